@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --generate-hashes \
+	--allow-unsafe --strip-extras --no-emit-index-url --no-emit-find-links --no-emit-trusted-host
+
+.PHONY: run test lint lock
+
+run: $(VENV)/run.installed
+	@$(BIN)/probe diff
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: $(VENV)/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: $(VENV)/dev.installed
+	$(COMPILE) -o requirements/run.txt pyproject.toml requirements/run.in
+	$(COMPILE) -o requirements/dev.txt --all-extras pyproject.toml requirements/dev.in
+
+$(VENV)/%.installed: requirements/%.txt pyproject.toml
+	@echo "Setting up $(VENV) from $<" >&2
+	@test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	@$(INSTALL) --require-hashes -r $<
+	@$(INSTALL) --no-deps --no-build-isolation -e .
+	@touch $@

@@ -1,0 +1,115 @@
+"""Reading text as people save it, and writing files so that they are never left half done."""
+
+import codecs
+import os
+import secrets
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from probe.errors import InputError, StoreError
+
+PARTIAL_SUFFIX = ".probe-partial"
+
+# UTF-32 comes first: its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+@dataclass(frozen=True)
+class SavedText:
+    """A file's text, with what it takes to write it back in the same form."""
+
+    text: str
+    encoding: str
+    mark: bytes
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding)
+
+
+def read_saved(path: Path) -> SavedText:
+    """Decode a file, leaving its line ends as they are."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        cause = "it is a folder" if path.is_dir() else error.strerror
+        raise InputError(f"{path}: cannot be read: {cause}") from error
+    mark, encodings = _likely_encodings(data)
+    for encoding in encodings:
+        with suppress(UnicodeDecodeError):
+            text = data[len(mark) :].decode(encoding)
+            if "\0" not in text:
+                return SavedText(text, encoding, mark)
+    raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
+
+
+def _likely_encodings(data: bytes) -> tuple[bytes, tuple[str, ...]]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return mark, (encoding,)
+    if b"\0" in data:
+        little_endian = data[1::2].count(0) > data[0::2].count(0)
+        return b"", ("utf-16-le" if little_endian else "utf-16-be",)
+    return b"", ("utf-8", "cp1252")
+
+
+def read_text(path: Path) -> str:
+    """Decode a file, with every line ending in a line feed."""
+    return read_saved(path).text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        refuse_conflict_marks(path, text)
+        raise InputError(f"{path}: is not valid TOML: {error}") from error
+
+
+def refuse_conflict_marks(path: Path, text: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith(("<<<<<<<", ">>>>>>>")):
+            raise InputError(f"{path}:{number}: has merge-conflict marks; resolve the conflict")
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("xb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            partial.chmod(path.stat().st_mode)
+        partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_file(path: Path, content: str | bytes) -> bool:
+    """Write atomically, and say whether any byte changed."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if path.is_file() and path.read_bytes() == data:
+            return False
+        # Resolving keeps a symbolic link a link.
+        with replacing(path.resolve()) as file:
+            file.write(data)
+    except OSError as error:
+        raise StoreError(f"{path}: cannot be written: {error.strerror}") from error
+    return True

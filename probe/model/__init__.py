@@ -1,0 +1,1 @@
+"""Facts, readings, releases and changes: data only."""

@@ -1,0 +1,103 @@
+"""What to watch: targets, their facts, and the three ways to locate a fact."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from probe.errors import InputError
+
+Bounds = Literal["steps", "retries", "seconds", "tokens", "cost"]
+Measure = Literal["messages", "tokens", "seconds"]
+
+_SYMBOL = re.compile(r"([^()]+)(?:\(([^()]*)\))?")
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A public name: `pkg.mod.CONSTANT`, `pkg.Class.attribute` or `pkg.function(parameter)`."""
+
+    path: tuple[str, ...]
+    parameter: str | None = None
+    releases: str | None = None
+    """A version specifier, for a name that means something else in other releases."""
+
+    @classmethod
+    def parse(cls, text: str, releases: str | None = None) -> "Symbol":
+        # Python itself normalises identifiers this way.
+        match = _SYMBOL.fullmatch(unicodedata.normalize("NFKC", text).strip())
+        if match:
+            path = tuple(part.strip() for part in match[1].split("."))
+            parameter = None if match[2] is None else match[2].strip()
+            names = path if parameter is None else (*path, parameter)
+            if all(name.isidentifier() for name in names):
+                return cls(path, parameter, releases)
+        raise InputError(
+            f'"{text}" is not a symbol: write pkg.mod.CONSTANT, pkg.Class.attribute, '
+            "pkg.Class(parameter) or pkg.function(parameter)"
+        )
+
+    def __str__(self) -> str:
+        return ".".join(self.path) + (f"({self.parameter})" if self.parameter else "")
+
+
+@dataclass(frozen=True)
+class BySymbol:
+    """The default behind the first of several names that the release has."""
+
+    symbols: tuple[Symbol, ...]
+
+
+@dataclass(frozen=True)
+class BySubclasses:
+    """The concrete subclasses of `base` that `module` exports."""
+
+    base: Symbol
+    module: Symbol
+    measures: tuple[tuple[Measure, tuple[str, ...]], ...] = ()
+    """For each measure, the constructor parameters (as globs) that imply it."""
+
+
+@dataclass(frozen=True)
+class ByPattern:
+    """An ast-grep rule inside the first of several functions or classes where it matches."""
+
+    symbols: tuple[Symbol, ...]
+    rule: dict[str, Any] = field(hash=False)
+    capture: str | None = None
+    mentions: str | None = None
+    """A word whose presence turns a failed match from absent into unresolved."""
+
+
+Locator = BySymbol | BySubclasses | ByPattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class Meaning:
+    """What a fact's value stands for."""
+
+    bounds: Bounds
+    entry: str
+    """The entry point that the value belongs to."""
+    counts: str | None = None
+    """What one unit counts, in the singular."""
+    says: str | None = None
+    """What the value tells, for one that is not a number of units."""
+    none_lifts: bool = False
+    """Whether None is known to lift the bound."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    id: str
+    locator: Locator
+    meaning: Meaning | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    facts: tuple[Fact, ...]
+    """The first is the headline."""
+    title: str
+    history_from: str | None = None
