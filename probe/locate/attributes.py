@@ -1,0 +1,138 @@
+"""`Class.attribute`: a class attribute, a field, or what `__init__` sets on the instance."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import suppress
+
+from probe.errors import did_you_mean
+from probe.locate import bindings, classes, evaluate, fields, instances, names, tampering
+from probe.locate.values import (
+    Absent,
+    Builtin,
+    Class,
+    Context,
+    Function,
+    Known,
+    NeedsDependency,
+    Unresolved,
+    Value,
+)
+from probe.model.readings import same_value
+
+
+def on_class(cls: Class, name: str, context: Context) -> Value:
+    """What the expression `Class.name` gives."""
+    owner, binding = _holder(cls, name, context)
+    if classes.kind_of(owner) in ("pydantic", "attrs", "namedtuple"):
+        declared = fields.declaration(owner, name)
+        if declared and bindings.assigned(binding)[1] and fields.is_field(declared):
+            raise context.unresolved(f"{declared.label} is a field, and not a class attribute")
+    value = names.in_class(name, owner, _finished(owner))
+    if value is None:
+        raise Absent(f'{cls.name} has no "{name}"')
+    if isinstance(value, Function):
+        return Function(value.node, value.context, cls)
+    if isinstance(value, Known):
+        _refuse_enum(cls, name)
+    return value
+
+
+def _finished(owner: Class) -> Context:
+    return Context(owner.context.world, owner.site, None, owner)
+
+
+def _holder(cls: Class, name: str, context: Context) -> tuple[Class, ast.stmt]:
+    for owner in classes.search(cls):
+        tampering.check_patches(owner, name, context)
+        if binding := names.class_binding(name, owner):
+            if owner != cls:
+                context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
+            tampering.check_class_hooks(cls, name)
+            return owner, binding
+    raise missing(cls, name)
+
+
+def _refuse_enum(cls: Class, name: str) -> None:
+    if classes.is_enum(cls):
+        raise Unresolved(
+            f"{cls.name}.{name} is an object (an enum member), not a plain value", cls.site
+        )
+
+
+def default(cls: Class, name: str, context: Context) -> Value:
+    """What `name` is on an instance that was made with no optional arguments."""
+    with context.world.following((cls, name), f"{cls.name}.{name}", cls.site):
+        declared = declaration(cls, name, context)
+        if declared is None:
+            value = instances.set_by_constructor(cls, name)
+            if value is None:
+                raise missing(cls, name)
+            return value
+        if declared.owner != cls:
+            context.world.step(
+                f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
+            )
+        value = fields.default(declared)
+        if isinstance(value, Function):
+            return Function(value.node, value.context, cls)
+        if isinstance(value, Known):
+            _refuse_enum(cls, name)
+            _check_instances_agree(cls, name, value)
+        return value
+
+
+def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:
+    tampering.check_class_hooks(cls, name)
+    for owner in classes.search(cls):
+        tampering.check_patches(owner, name, context)
+        declared = fields.declaration(owner, name)
+        if declared is None:
+            continue
+        if fields.is_field(declared):
+            return fields.find(cls, name) if classes.kind_of(cls) != "plain" else declared
+        if declared.binding:
+            return declared
+        if Builtin("typing.TypedDict") in classes.lineage(owner):
+            raise Absent(f"{declared.label} is a TypedDict key, which has no default")
+    return None
+
+
+def _check_instances_agree(cls: Class, name: str, declared: Known) -> None:
+    """A class attribute that every instance overrides is not the default that anyone gets."""
+    if declared.value is None:
+        return
+    actual: Value | None = None
+    with cls.context.world.aside(), suppress(Unresolved, Absent, NeedsDependency):
+        actual = instances.set_by_constructor(cls, name)
+    if isinstance(actual, Known) and not same_value(actual.value, declared.value):
+        raise Unresolved(
+            f"{cls.name}.{name} is {declared.value!r} on the class, "
+            f"but the constructor sets it to {actual.value!r} ({actual.site})",
+            declared.site,
+        )
+
+
+def missing(cls: Class, name: str) -> Absent | Unresolved:
+    """Absent, unless something in the class could supply the name at run time."""
+    known: set[str] = set()
+    for owner in classes.readable(cls):
+        known.update(fields.declared_names(owner))
+        for node in ast.walk(owner.node) if name in owner.module.source.text else ():
+            if (
+                isinstance(node, ast.Attribute)
+                and node.attr == name
+                and isinstance(node.ctx, ast.Store)
+            ):
+                site = owner.inside(owner.node).written(node.lineno, None).site
+                return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
+        meta = classes.metaclass(owner)
+        maker = evaluate.peek(meta, owner.context) if meta else None
+        hooks = [owner, *(classes.readable(maker) if isinstance(maker, Class) else ())]
+        if any("__getattr__" in fields.declared_names(each) for each in hooks):
+            return Unresolved(
+                f'{cls.name} has a __getattr__, which might supply "{name}"', owner.site
+            )
+    if name in known:
+        return Absent(f"{cls.name}.{name} is declared with no default")
+    return Absent(f'{cls.name} has no "{name}"{did_you_mean(name, known)}')

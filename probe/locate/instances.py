@@ -1,0 +1,171 @@
+"""Attributes that a constructor sets on the instance."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from probe.locate import (
+    bindings,
+    classes,
+    evaluate,
+    fields,
+    forwarding,
+    parameters,
+    scopes,
+    tampering,
+)
+from probe.locate.values import Class, Deferred, Function, FunctionNode, Unresolved, Value
+
+
+def set_by_constructor(cls: Class, name: str) -> Value | None:
+    return _set_by(cls, name, None, None)
+
+
+def _set_by(
+    cls: Class,
+    name: str,
+    after: Class | None,
+    made: tuple[ast.Call, scopes.DefaultCall, ast.stmt] | None,
+) -> Value | None:
+    constructor = parameters.constructor(cls, after)
+    if isinstance(constructor, Class):
+        return _set_by_generated(cls, constructor, name, made)
+    if constructor is None:
+        return None
+    tampering.check_decorators(constructor.node, constructor.context, name)
+    call = scopes.DefaultCall(constructor, _arguments(constructor, *made) if made else {})
+    return _last_set(constructor.node.body, cls, name, call)
+
+
+def _set_by_generated(
+    cls: Class, owner: Class, name: str, made: tuple[ast.Call, scopes.DefaultCall, ast.stmt] | None
+) -> Value | None:
+    for holder in classes.readable(cls):
+        for hook in methods(holder):
+            if hook.name in ("__post_init__", "__attrs_post_init__", "model_post_init"):
+                call = scopes.DefaultCall(Function(hook, holder.inside(hook), cls))
+                if value := _last_set(hook.body, cls, name, call):
+                    return value
+    if made and (given := bindings.keyword(made[0], name)):
+        return evaluate.value_of(given, made[1].context(made[2], given))
+    if made and made[0].args:
+        raise Unresolved(f"{name} may be passed by position to {owner.name}", owner.site)
+    declared = fields.find(owner, name)
+    return fields.default(declared) if declared else None
+
+
+def _last_set(
+    block: list[ast.stmt], cls: Class, name: str, call: scopes.DefaultCall
+) -> Value | None:
+    function = call.function
+    for statement in reversed(block):
+        targets, value = bindings.assigned(statement)
+        if value and any(is_own_attribute(target, function.node, name) for target in targets):
+            if _may_return_before(statement, function.node):
+                break
+            context = call.context(statement, value)
+            context.world.step(
+                f"{function.name} sets {name} to {context.text(value)}", context.site
+            )
+            return evaluate.value_of(value, context)
+        if _may_set(statement, cls, name, function.node):
+            if not isinstance(statement, ast.If):
+                break
+            taken = evaluate.decide(
+                statement.test, call.context(statement, statement.test), statement
+            )
+            if result := _last_set(statement.body if taken else statement.orelse, cls, name, call):
+                return result
+        elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            made = statement.value
+            start = (
+                forwarding.base_call(made, function)
+                if bindings.last_name(made) == "__init__"
+                else None
+            )
+            if start and (result := _set_by(start[0], name, start[1], (made, call, statement))):
+                return result
+    else:
+        return None
+    raise call.context(statement, value).unresolved(
+        f"{function.name} sets {name} in a way that is not followed"
+    )
+
+
+def _may_return_before(statement: ast.stmt, node: FunctionNode) -> bool:
+    earlier = (each for each in bindings.statements(node.body) if each.lineno < statement.lineno)
+    return any(isinstance(each, ast.Return) for each in earlier)
+
+
+def _may_set(
+    statement: ast.stmt, cls: Class, name: str, method: FunctionNode, depth: int = 0
+) -> bool:
+    """Whether a statement stores the attribute, itself or through a method that it calls."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            if is_own_attribute(node, method, name) and not _is_bare_annotation(statement):
+                return True
+        elif isinstance(node, ast.Call):
+            called = bindings.last_name(node)
+            if called in ("setattr", "__setattr__") and any(
+                bindings.is_text(arg, name) for arg in node.args
+            ):
+                return True
+            if called == "__init__" and not isinstance(statement, ast.Expr):
+                return True
+            if depth < 3 and is_own_attribute(node.func, method, called):
+                callees = [
+                    each
+                    for owner in classes.readable(cls)
+                    for each in methods(owner)
+                    if each.name == called
+                ]
+                if any(
+                    _may_set(part, cls, name, each, depth + 1)
+                    for each in callees
+                    for part in each.body
+                ):
+                    return True
+    return False
+
+
+def _is_bare_annotation(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.AnnAssign) and statement.value is None
+
+
+def methods(cls: Class) -> Iterator[FunctionNode]:
+    return (each for each in cls.node.body if isinstance(each, FunctionNode))
+
+
+def is_own_attribute(node: ast.AST, method: FunctionNode, name: str) -> bool:
+    """Whether the node is `self.name` in the method."""
+    receiver = bindings.positional_names(method)[:1]
+    return (
+        isinstance(node, ast.Attribute)
+        and node.attr == name
+        and any(bindings.is_name(node.value, each) for each in receiver)
+    )
+
+
+def _arguments(
+    callee: Function, made: ast.Call, caller: scopes.DefaultCall, statement: ast.stmt
+) -> dict[str, Deferred]:
+    """What a `super().__init__(...)` call passes, when its own caller passed nothing extra."""
+    context = caller.context(statement, made)
+    spec = caller.function.node.args
+    passed_on = [arg.arg for arg in (spec.vararg, spec.kwarg) if arg]
+    spread = [arg.value for arg in made.args if isinstance(arg, ast.Starred)]
+    spread += [given.value for given in made.keywords if given.arg is None]
+    untouched = all(
+        isinstance(each, ast.Name)
+        and each.id in passed_on
+        and forwarding.count_uses(each.id, caller.function.node) == 1
+        for each in spread
+    )
+    if not untouched:
+        raise context.unresolved(f"{caller.function.name} builds the arguments of {callee.name}")
+    positional = forwarding.positional_arguments(made)
+    given = dict(zip(bindings.positional_names(callee.node)[1:], positional, strict=False))
+    given.update({each.arg: each.value for each in made.keywords if each.arg})
+    return {name: evaluate.defer(node, context) for name, node in given.items()}

@@ -1,0 +1,126 @@
+"""One source file: its text, its tree, and excerpts of it."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections import OrderedDict
+from contextlib import suppress
+from functools import cached_property
+from importlib.util import decode_source
+
+from probe import limits
+from probe.locate import bindings
+from probe.locate.values import Unresolved, end
+
+# A tree takes about 40 times the memory of its text.
+_KEPT_SOURCE_BYTES = 1_500_000
+
+
+class Source:
+    """The tree is parsed on first use, so a look at the text alone is cheap."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self._bound: dict[ast.stmt, frozenset[str]] = {}
+
+    @cached_property
+    def text(self) -> str:
+        try:
+            return decode_source(self.data)
+        except (SyntaxError, ValueError, LookupError) as error:
+            raise Unresolved(f"{self.path} cannot be decoded: {error}") from error
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @property
+    def tree(self) -> ast.Module:
+        if isinstance(self._parsed, str):
+            raise Unresolved(f"{self.path} cannot be parsed: {self._parsed}")
+        return self._parsed
+
+    @cached_property
+    def _parsed(self) -> ast.Module | str:
+        try:
+            return _parse(self.text)
+        except SyntaxError as error:
+            return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+        except (ValueError, RecursionError, MemoryError):
+            return "it is too large or too deeply nested, or is not text"
+
+    def bound_by(self, statement: ast.stmt) -> frozenset[str]:
+        if statement not in self._bound:
+            self._bound[statement] = bindings.bound_by(statement, walrus=self._has_walrus)
+        return self._bound[statement]
+
+    @cached_property
+    def _has_walrus(self) -> bool:
+        return ":=" in self.text
+
+    def excerpt(self, node: ast.expr) -> str:
+        """An expression as written, on one line, without comments and cut to length."""
+        last_line, last_column = end(node)
+        # Columns count bytes of UTF-8.
+        rows = [line.encode(errors="replace") for line in self.lines[node.lineno - 1 : last_line]]
+        rows[-1] = rows[-1][:last_column]
+        rows[0] = rows[0][node.col_offset :]
+        text = b"\n".join(rows[:60]).decode(errors="replace")
+        text = _on_one_line(text) if len(rows) > 1 else text
+        if len(text) > limits.EXPRESSION_LENGTH:
+            return text[: limits.EXPRESSION_LENGTH - 3] + "..."
+        return text
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        # A stranger's invalid escape sequence is not our user's concern.
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(text)
+        except IndentationError:
+            raise
+        except SyntaxError:
+            from probe.locate.grep import without_newer_syntax
+
+            return ast.parse(without_newer_syntax(text))
+
+
+def _on_one_line(text: str) -> str:
+    rows = text.split("\n")
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(f"(\n{text}\n)").readline):
+            if token.type == tokenize.COMMENT:
+                row, column = token.start
+                rows[row - 2] = rows[row - 2][:column]
+    joined = ""
+    for line in filter(None, (row.strip().removesuffix("\\").strip() for row in rows)):
+        if line[0] in ")]}":
+            joined = joined.removesuffix(",") + line
+        else:
+            joined += line if not joined or joined[-1] in "([{" else f" {line}"
+    return joined
+
+
+class SourceCache:
+    """Keeps recent files by content, so one that many releases share is parsed once."""
+
+    def __init__(self) -> None:
+        self._sources: OrderedDict[tuple[str, bytes], Source] = OrderedDict()
+        self._size = 0
+
+    def get(self, path: str, data: bytes) -> Source:
+        key = (path, data)
+        if key not in self._sources:
+            self._sources[key] = Source(path, data)
+            self._size += len(data)
+        self._sources.move_to_end(key)
+        return self._sources[key]
+
+    def trim(self) -> None:
+        """Call between readings only: within one, a file's nodes must keep their identity."""
+        while self._size > _KEPT_SOURCE_BYTES:
+            (_, data), _ = self._sources.popitem(last=False)
+            self._size -= len(data)

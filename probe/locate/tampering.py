@@ -1,0 +1,342 @@
+"""Code that changes a value after it is written. Finding any makes the reading unresolved."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from probe.locate import bindings, classes, evaluate, imports, lazy
+from probe.locate.values import (
+    Builtin,
+    Class,
+    Context,
+    Function,
+    FunctionNode,
+    Imported,
+    Site,
+    Unresolved,
+    Value,
+    start,
+)
+from probe.locate.world import Module, ancestors
+
+_MUTATORS = frozenset(
+    {
+        "add",
+        "append",
+        "clear",
+        "discard",
+        "extend",
+        "insert",
+        "pop",
+        "popitem",
+        "remove",
+        "reverse",
+        "setdefault",
+        "sort",
+        "update",
+    }
+)
+_ONLY_READ = frozenset(
+    {
+        "MappingProxyType",
+        "dict",
+        "frozenset",
+        "len",
+        "list",
+        "max",
+        "min",
+        "set",
+        "sorted",
+        "str",
+        "sum",
+        "tuple",
+    }
+)
+_DEFAULTS = ("__defaults__", "__kwdefaults__")
+
+
+def _on_import(module: Module, context: Context) -> Iterator[tuple[ast.AST, ast.stmt]]:
+    """What runs when a module is imported, with the bodies of its own functions that it calls.
+
+    Each node comes with the top-level statement that sets it off.
+    """
+    key = (module, "on import")
+    if key not in context.world.memo:
+        context.world.memo[key] = list(_walk_import(module.source.tree))
+    nodes: list[tuple[ast.AST, ast.stmt]] = context.world.memo[key]
+    return iter(nodes)
+
+
+def _walk_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
+    functions = {
+        each.name: each for each in bindings.statements(tree.body) if isinstance(each, FunctionNode)
+    }
+    for statement in tree.body:
+        if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+            continue
+        pending, called = [[statement]], set[str]()
+        while pending:
+            for node in bindings.run_at_once(pending.pop()):
+                yield node, statement
+                callees = (
+                    [node.func]
+                    if isinstance(node, ast.Call)
+                    else getattr(node, "decorator_list", [])
+                )
+                for name in {each.id for each in callees if isinstance(each, ast.Name)} - called:
+                    called.add(name)
+                    pending += [functions[name].body] if name in functions else []
+
+
+def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> None:
+    """`global name` in a function that is called on import, or a write through `globals()`."""
+    module = context.module
+    text = module.source.text
+    if not re.search(
+        rf"global\s[^\n]*\b{name}\b|globals\(|locals\(|vars\(\)|exec\(|\.modules\[", text
+    ):
+        return
+    last = max(map(start, binders), default=(0, 0))
+    for node, statement in _on_import(module, context):
+        if start(statement) <= last or (context.at and start(statement) >= context.at):
+            continue
+        is_declared = isinstance(node, ast.Global) and name in node.names
+        if is_declared or _writes_namespace(node, name):
+            raise Unresolved(
+                f"{name} may be changed while {module.name} is imported",
+                Site(module, statement.lineno),
+            )
+
+
+def _writes_namespace(node: ast.AST, name: str) -> bool:
+    match node:
+        case ast.Subscript(value=space, slice=key, ctx=ast.Store() | ast.Del()):
+            return lazy.is_own_namespace(space) and _may_be(key, name)
+        case ast.Call(func=ast.Attribute(value=space, attr="update")):
+            return lazy.is_own_namespace(space) and _may_update(node, name)
+        case ast.Call(func=ast.Name(id="setattr"), args=[space, key, _]):
+            return lazy.is_own_namespace(space) and _may_be(key, name)
+        case ast.Attribute(value=space, ctx=ast.Store()):
+            return lazy.is_own_namespace(space) and node.attr == name
+        case ast.Call(func=ast.Name(id="exec")):
+            return True
+    return False
+
+
+def _may_be(key: ast.expr, name: str) -> bool:
+    return not isinstance(key, ast.Constant) or key.value == name
+
+
+def _may_update(call: ast.Call, name: str) -> bool:
+    if any(given.arg in (name, None) for given in call.keywords):
+        return True
+    return any(
+        not isinstance(arg, ast.Dict) or any(key is None or _may_be(key, name) for key in arg.keys)
+        for arg in call.args
+    )
+
+
+def check_swapped(name: str, context: Context) -> None:
+    """An object in the module's place may answer for a name in any way."""
+    module = context.module
+    if ".modules[__name__]" not in module.source.text or context.at:
+        return
+    for statement in bindings.statements(module.source.tree.body):
+        targets, value = bindings.assigned(statement)
+        if value and any(map(lazy.is_own_namespace, targets)):
+            constants = (each for each in module.source.tree.body if bindings.assigned(each)[1])
+            if any(name in module.source.bound_by(each) for each in constants):
+                reason = f"{module.name} replaces itself with another object"
+                raise Unresolved(reason, Site(module, statement.lineno, value))
+
+
+def check_container(name: str, context: Context) -> None:
+    """A table or list that is changed in sight, or handed to code that could change it."""
+    for module in _in_sight(context.module, context):
+        if name not in module.source.text:
+            continue
+        on_import = {node for node, _ in _on_import(module, context)}
+        for node in ast.walk(module.source.tree):
+            if any(
+                bindings.last_name(each) == name for each in _changed_by(node, node in on_import)
+            ):
+                raise Unresolved(
+                    f"{name} may be changed after it is written",
+                    Site(module, getattr(node, "lineno", 1)),
+                )
+
+
+def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
+    match node:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()):
+            return [node.value]
+        case ast.Call(func=ast.Attribute(value=receiver, attr=method)) if method in _MUTATORS:
+            return [receiver]
+        case ast.Call() if on_import and bindings.last_name(node) not in _ONLY_READ:
+            given = [*node.args, *(each.value for each in node.keywords if each.arg)]
+            return [each for each in given if isinstance(each, ast.Name | ast.Attribute)]
+        case ast.Assign(value=ast.Name() | ast.Attribute()) if on_import:
+            return [node.value]
+    return []
+
+
+def _in_sight(home: Module, context: Context) -> list[Module]:
+    """The modules that the reading has passed through, and the packages above its home."""
+    world = context.world
+    above = filter(None, map(world.find, ancestors(home.name)))
+    found = dict.fromkeys([home, *above, *world.visited.values()])
+    return [module for module in found if module.path.endswith(".py")]
+
+
+def check_patches(
+    owner: Imported | Class | Function, name: str, context: Context, *, fields_only: bool = False
+) -> None:
+    """`owner.name = ...` or `setattr(owner, ...)`, run on import by a module in sight."""
+    world = context.world
+    key = (owner, name, "patches")
+    if world.is_following(key):
+        return
+    home = owner.context.module if isinstance(owner, Function) else owner.module
+    hint = re.compile(
+        rf"(?<!self)\.{name}\b[^\n=(,]*=(?!=)|setattr\((?!self)"
+        rf"|del [\w.]+\.{name}|fields\w*\[|__kwdefaults__"
+    )
+    with world.following(key, name, context.site):
+        for module in _in_sight(home, context):
+            if not hint.search(module.source.text):
+                continue
+            for node, statement in _on_import(module, context):
+                patched = _patched(node, name, fields_only)
+                if patched and _may_be_owner(
+                    patched, owner, Context(world, Site(module, statement.lineno), start(statement))
+                ):
+                    site = Site(module, getattr(node, "lineno", statement.lineno))
+                    raise Unresolved(f"{name} is changed after its definition, at {site}", site)
+
+
+def _patched(node: ast.AST, name: str, fields_only: bool) -> ast.expr | None:
+    """The object whose `name` the node changes."""
+    match node:
+        case ast.Attribute(
+            value=ast.Subscript(value=ast.Attribute(value=model), slice=key),
+            attr="default",
+            ctx=ast.Store(),
+        ) if _may_be(key, name):
+            return model
+        case _ if fields_only:
+            return None
+        case ast.Attribute(ctx=ast.Store() | ast.Del()) if node.attr == name:
+            return node.value
+        case ast.Subscript(value=ast.Attribute(value=holder, attr=attr), ctx=ast.Store()) if (
+            attr == name
+        ):
+            return holder
+        case ast.Call(
+            func=ast.Attribute(value=ast.Attribute(value=holder, attr=attr), attr="update")
+        ) if attr == name:
+            return holder
+        case ast.Call(func=ast.Name(id="setattr"), args=[holder, key, _]) if _may_be(key, name):
+            return holder
+    return None
+
+
+def _may_be_owner(node: ast.expr, owner: Value, context: Context) -> bool:
+    value = evaluate.peek(node, context)
+    if value is None and isinstance(owner, Imported):
+        return bindings.last_name(node) == owner.module.name.rpartition(".")[2]
+    return value == owner
+
+
+def check_import_cycle(module: Module, name: str, asker: Context) -> None:
+    """A module that rebinds a name around an import shows a cyclic importer the earlier value."""
+    if asker.at is None or asker.module == module or module.is_namespace:
+        return
+    body = module.source.tree.body
+    binders = [index for index, each in enumerate(body) if name in module.source.bound_by(each)]
+    if len(binders) < 2:
+        return
+    pending = [(module, each) for each in bindings.statements(body[binders[0] + 1 : binders[-1]])]
+    seen = {module}
+    while pending:
+        importer, statement = pending.pop()
+        for other in filter(
+            None, imports.imported_modules(statement, asker.world.context(importer))
+        ):
+            if other == asker.module:
+                raise asker.unresolved(f"{name} depends on the order of an import cycle")
+            if other not in seen:
+                seen.add(other)
+                pending += [(other, each) for each in bindings.statements(other.source.tree.body)]
+
+
+def check_function(function: Function, name: str) -> None:
+    check_decorators(function.node, function.context, name)
+    for attribute in _DEFAULTS:
+        if attribute in function.context.module.source.text:
+            check_patches(function, attribute, function.context)
+
+
+def check_class_hooks(cls: Class, name: str) -> None:
+    """A decorator, metaclass or `__init_subclass__` that sets the name."""
+    for owner in classes.readable(cls):
+        check_decorators(owner.node, owner.context, name)
+        meta = classes.metaclass(owner)
+        maker = evaluate.peek(meta, owner.context) if meta else None
+        hooks: list[ast.AST] = [*owner.node.keywords]
+        hooks += [each.node for each in classes.readable(maker)] if isinstance(maker, Class) else []
+        if owner != cls:
+            hooks += [
+                each for each in owner.node.body if getattr(each, "name", "") == "__init_subclass__"
+            ]
+        if any(_sets(hook, name) for hook in hooks):
+            raise Unresolved(
+                f"{name} may be set by a hook of {owner.name} when the class is made", owner.site
+            )
+
+
+def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: str) -> None:
+    """A decorator is taken to leave a default alone, unless its call or source says otherwise."""
+    for decorator in node.decorator_list:
+        is_called = isinstance(decorator, ast.Call)
+        value = evaluate.peek(
+            decorator.func if isinstance(decorator, ast.Call) else decorator, context
+        )
+        suspect = _sets(decorator, name) and not isinstance(value, Builtin)
+        if isinstance(value, Function | Class):
+            suspect = suspect or _sets(value.node, name) or _sets(value.node, *_DEFAULTS)
+        if isinstance(value, Function) and not is_called:
+            suspect = suspect or _discards_argument(value.node)
+        if suspect:
+            where = context.written(decorator.lineno, decorator)
+            raise where.unresolved(
+                f"the decorator {bindings.last_name(decorator)} may change {name}"
+            )
+
+
+def _sets(root: ast.AST, *names: str) -> bool:
+    for node in ast.walk(root):
+        match node:
+            case ast.keyword(arg=name) | ast.Attribute(attr=name, ctx=ast.Store()) if name in names:
+                return True
+            case ast.Subscript(slice=ast.Constant(name), ctx=ast.Store()) if name in names:
+                return True
+            case ast.Dict() if any(
+                isinstance(key, ast.Constant) and key.value in names for key in node.keys
+            ):
+                return True
+            case ast.Call() if bindings.last_name(node) in ("setattr", "setdefault"):
+                if any(isinstance(arg, ast.Constant) and arg.value in names for arg in node.args):
+                    return True
+    return False
+
+
+def _discards_argument(node: FunctionNode) -> bool:
+    """Whether a decorator can return something that is not built from what it decorates."""
+    taken = bindings.positional_names(node)[:1]
+    if taken and not any(bindings.is_name(each, taken[0]) for each in ast.walk(node)):
+        return True
+    local = {*taken, *(name for part in node.body for name in bindings.bound_by(part))}
+    returned = (
+        each.value for each in bindings.statements(node.body) if isinstance(each, ast.Return)
+    )
+    return any(isinstance(each, ast.Name) and each.id not in local for each in returned)

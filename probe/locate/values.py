@@ -1,0 +1,193 @@
+"""What an expression can stand for while it is being followed, and the ways following can end."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Protocol
+
+from probe.model.readings import Scalar
+
+if TYPE_CHECKING:
+    from probe.locate.world import Module, World
+
+Position = tuple[int, int]
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def start(node: ast.stmt | ast.expr) -> Position:
+    return node.lineno, node.col_offset
+
+
+def end(node: ast.stmt | ast.expr) -> Position:
+    return node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+@dataclass(frozen=True)
+class Site:
+    """The statement or parameter where an expression is written."""
+
+    module: Module
+    line: int
+    expression: ast.expr | None = None
+
+    def __str__(self) -> str:
+        return f"{self.module.path}:{self.line}"
+
+
+class Unresolved(Exception):
+    """The code does something that cannot be told without running it."""
+
+    def __init__(self, reason: str, site: Site | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.site = site
+
+
+class Absent(Exception):
+    """The code was understood, and has no such default."""
+
+
+class NeedsDependency(Exception):
+    """The way leads into a module that a declared dependency may hold."""
+
+    def __init__(self, module: str) -> None:
+        super().__init__(module)
+        self.module = module
+
+
+class OverBudget(Exception):
+    """Following took too many steps. Unlike Unresolved, nothing recovers from it."""
+
+
+class Locals(Protocol):
+    """The names of a function that is being read."""
+
+    def get(self, name: str, at: Position) -> Value | None:
+        """The name's value, or None when it is not local."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where an expression is evaluated."""
+
+    world: World
+    site: Site
+    at: Position | None = None
+    """How far the module has run; None once it is fully imported."""
+    owner: Class | None = None
+    """The class whose body the expression is in."""
+    locals: Locals | None = None
+
+    @property
+    def module(self) -> Module:
+        return self.site.module
+
+    def written(self, line: int, expression: ast.expr | None) -> Context:
+        return replace(self, site=Site(self.module, line, expression))
+
+    def unresolved(self, reason: str) -> Unresolved:
+        return Unresolved(reason, self.site)
+
+    def text(self, node: ast.expr) -> str:
+        return self.module.source.excerpt(node)
+
+
+@dataclass(frozen=True)
+class Known:
+    """A number, string, boolean or None."""
+
+    value: Scalar
+    site: Site
+    env: tuple[str, ...] = ()
+    """The environment variables that were taken to be unset."""
+
+    def with_env(self, *names: str) -> Known:
+        return replace(self, env=tuple(dict.fromkeys((*self.env, *names))))
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """An expression that is evaluated only if it is needed."""
+
+    node: ast.expr
+    context: Context
+
+
+@dataclass(frozen=True)
+class Table:
+    """A dictionary whose keys are all known."""
+
+    entries: dict[Scalar, Deferred] = field(hash=False)
+    site: Site
+
+
+@dataclass(frozen=True)
+class Items:
+    """A tuple, list or set display."""
+
+    items: tuple[Deferred, ...]
+    site: Site
+    kind: str
+
+
+@dataclass(frozen=True)
+class Instance:
+    """An object that a call of a class made. The call's node is its identity."""
+
+    call: ast.Call
+    of: Class | Builtin = field(compare=False)
+    site: Site = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A name from the standard library or a field library, which is known by name alone."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Imported:
+    module: Module
+
+
+@dataclass(frozen=True)
+class Class:
+    node: ast.ClassDef
+    module: Module
+    context: Context = field(compare=False)
+    """Where the class statement runs."""
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def site(self) -> Site:
+        return Site(self.module, self.node.lineno)
+
+    def inside(self, statement: ast.stmt, expression: ast.expr | None = None) -> Context:
+        site = Site(self.module, statement.lineno, expression)
+        return Context(self.context.world, site, start(statement), self)
+
+
+@dataclass(frozen=True)
+class Function:
+    node: FunctionNode
+    context: Context = field(compare=False)
+    """Where the def statement runs, and so where its defaults are evaluated."""
+    receiver: Class | None = field(default=None, compare=False)
+    """The class through which a method was reached."""
+
+    @property
+    def name(self) -> str:
+        owner = self.context.owner
+        return f"{owner.name}.{self.node.name}" if owner else self.node.name
+
+    @property
+    def site(self) -> Site:
+        return Site(self.context.module, self.node.lineno)
+
+
+Value = Known | Table | Items | Instance | Builtin | Imported | Class | Function
