@@ -1,0 +1,1 @@
+"""Targets in, readings out: joins fetching to locating. Every command goes through it."""

@@ -1,0 +1,60 @@
+"""Which declared dependency may hold a module, and which of its releases to read."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from probe.errors import FetchError
+from probe.model.releases import Release
+from probe.read.jobs import Need
+
+
+def candidate(need: Need, taken: Collection[str]) -> Requirement | None:
+    """The likeliest dependency that is not at hand yet.
+
+    Metadata does not say which modules a distribution holds, so names are the only guide.
+    Downloading every dependency to find out could take gigabytes.
+    """
+    ranked = []
+    for line in need.requirements:
+        with suppress(InvalidRequirement):
+            requirement = Requirement(line)
+            name = canonicalize_name(requirement.name)
+            likeness = _likeness(need.module, name)
+            is_optional = "extra" in str(requirement.marker)
+            if name not in taken and not requirement.url and likeness > is_optional:
+                ranked.append((-likeness, is_optional, name, line))
+    return Requirement(min(ranked)[-1]) if ranked else None
+
+
+def _likeness(module: str, distribution: str) -> int:
+    dashed = canonicalize_name(module)
+    top = canonicalize_name(module.partition(".")[0])
+    if f"{dashed}-".startswith(f"{distribution}-"):
+        return 3 + len(distribution)
+    if distribution in (f"py{top}", f"python-{top}"):
+        return 2
+    return int(top in distribution)
+
+
+def choose(requirement: Requirement, releases: list[Release], before: str | None) -> Release:
+    """The newest release that is admitted; with `before`, the newest uploaded by then."""
+    wheels = [each for each in releases if each.wheel]
+    admitted = [
+        each for each in wheels if requirement.specifier.contains(each.version, prereleases=True)
+    ]
+    if not admitted:
+        raise FetchError(f"the index has no wheel for the dependency {requirement}")
+    earlier = [each for each in admitted if not before or (each.uploaded or "") <= before]
+    # Projects that are released together are not always uploaded in order.
+    return max(
+        earlier or admitted[:1],
+        key=lambda each: (
+            not each.yanked,
+            not Version(each.version).is_prerelease,
+            Version(each.version),
+        ),
+    )

@@ -1,0 +1,61 @@
+"""Cached outcomes, keyed by everything that decides them, so that none can be stale."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from probe.fetch.cache import Cache
+from probe.model.encoding import plain
+from probe.model.facts import Fact
+from probe.model.releases import Release
+from probe.read.jobs import Outcome
+
+_DECIDING_CODE = (
+    "locate/*.py",
+    "model/*.py",
+    "read/worker.py",
+    "fetch/wheel.py",
+    "limits.py",
+    "errors.py",
+)
+
+
+@cache
+def _code_digest() -> str:
+    root = Path(__file__).parents[1]
+    digest = hashlib.sha256(repr(sys.version_info[:2]).encode())
+    for path in sorted(path for pattern in _DECIDING_CODE for path in root.glob(pattern)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+@cache
+def _adapter() -> TypeAdapter[Outcome]:
+    return TypeAdapter(Outcome)
+
+
+def key(releases: Sequence[Release], searched: Sequence[str], fact: Fact) -> str:
+    wheels = [(each.package, each.version, each.sha256) for each in releases]
+    parts = (_code_digest(), wheels, searched, replace(fact, meaning=None))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def recall(store: Cache, name: str) -> Outcome | None:
+    seal, _, body = (store.load("readings", name) or b"").partition(b"\n")
+    return _adapter().validate_python(json.loads(body)) if seal == _seal(name, body) else None
+
+
+def remember(store: Cache, name: str, outcome: Outcome) -> None:
+    body = json.dumps(plain(outcome)).encode()
+    store.store("readings", name, _seal(name, body) + b"\n" + body)
+
+
+def _seal(name: str, body: bytes) -> bytes:
+    """A damaged entry could otherwise still be valid JSON, with another number in it."""
+    return hashlib.sha256(name.encode() + body).hexdigest().encode()

@@ -1,0 +1,58 @@
+"""The process that opens wheels and parses them, so that a hostile file can take down only it."""
+
+import gc
+import pickle
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from probe import limits
+from probe.errors import ProbeError
+from probe.fetch.wheel import Wheel
+from probe.locate import readings
+from probe.locate.source import SourceCache
+from probe.locate.values import NeedsDependency
+from probe.locate.world import World
+from probe.read.jobs import Job, Need, Outcome, Refusal, WheelFile
+
+
+@lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
+def _opened(file: WheelFile) -> Wheel:
+    return Wheel(Path(file.path), file.package, file.version)
+
+
+def perform(job: Job, sources: SourceCache) -> Outcome | Refusal:
+    try:
+        wheels = [_opened(file) for file in job.wheels]
+        try:
+            return readings.read(job.fact, World(wheels, sources, job.searched))
+        except NeedsDependency as need:
+            return Need(need.module, tuple(line for each in wheels for line in each.requirements))
+    except ProbeError as error:
+        return Refusal(str(error))
+    except Exception as error:  # A fault of ours must not pass for a reading.
+        return Refusal(f"reading {job.fact.id} hit a fault in probe: {error!r}")
+
+
+def _cap_memory() -> None:
+    # Where there is no such limit, the size limits and the time limit still hold.
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_BYTES, limits.WORKER_BYTES))
+
+
+def serve() -> None:
+    _cap_memory()
+    sys.setrecursionlimit(4000)
+    # Syntax trees are many small objects with no cycles: collecting often doubles the parse time.
+    gc.set_threshold(200_000, 5, 5)
+    sources = SourceCache()
+    with suppress(EOFError):
+        while True:
+            pickle.dump(perform(pickle.load(sys.stdin.buffer), sources), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            sources.trim()
