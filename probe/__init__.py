@@ -1,0 +1,47 @@
+"""What stops this agent framework's loop, in this release, and when did that change?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from probe.api import Settings, diff, get, init, show, snapshot
+    from probe.errors import ProbeError
+    from probe.model.readings import PackageReading, Reading
+    from probe.model.results import Change, Comparison, Failure, Lookup, Survey, Written
+    from probe.read.reader import Listener
+
+__all__ = [
+    "Change",
+    "Comparison",
+    "Failure",
+    "Listener",
+    "Lookup",
+    "PackageReading",
+    "ProbeError",
+    "Reading",
+    "Settings",
+    "Survey",
+    "Written",
+    "diff",
+    "get",
+    "init",
+    "show",
+    "snapshot",
+]
+
+# Cheapest first. Nothing is imported until it is used, as every worker process loads this file.
+_HOMES = ("errors", "model.readings", "model.results", "api", "read.reader")
+
+# Hidden from type checkers, which would otherwise accept any mistyped name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for home in _HOMES:
+                module = import_module(f"probe.{home}")
+                if hasattr(module, name):
+                    return getattr(module, name)
+        raise AttributeError(f"module 'probe' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,8 @@
+"""What the commands do, as functions that return data."""
+
+from probe.api.comparing import diff
+from probe.api.reading import get, show
+from probe.api.settings import Settings
+from probe.api.storing import init, snapshot
+
+__all__ = ["Settings", "diff", "get", "init", "show", "snapshot"]

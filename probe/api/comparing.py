@@ -1,0 +1,77 @@
+"""Comparing a release with its snapshot, or with another release."""
+
+from typing import TYPE_CHECKING
+
+from packaging.version import Version
+
+from probe.api.reading import read_all, read_one
+from probe.api.selection import Choice, choose, parse_version
+from probe.api.settings import Settings, load_targets, open_reader, open_store
+from probe.errors import InputError, ProbeError
+from probe.model.readings import PackageReading
+from probe.model.results import Change, Comparison, Failure
+from probe.model.snapshots import Snapshot
+from probe.track.diff import compare
+from probe.track.snapshots import Store
+
+if TYPE_CHECKING:
+    from probe.read.reader import Reader
+
+
+def diff(
+    *targets: str,
+    from_version: str | None = None,
+    to_version: str | None = None,
+    strict: bool = False,
+    settings: Settings | None = None,
+) -> Comparison:
+    """Compare the snapshot (or `from_version`) with the current release (or `to_version`)."""
+    settings = settings or Settings()
+    choices = choose(load_targets(settings), targets)
+    if len(choices) != 1 and (from_version is not None or to_version is not None):
+        raise InputError("--from and --to are versions of one package: name exactly one target")
+    if to_version is not None:
+        choices = [_pin(choices[0], parse_version(to_version, "--to"))]
+    baseline: Store | Choice
+    if from_version is None:
+        baseline = open_store(settings)
+    else:
+        baseline = Choice(choices[0].target, parse_version(from_version, "--from"))
+    changes: list[Change] = []
+    with open_reader(settings) as reader:
+        packages, errors = read_all(reader, choices)
+        for new in packages:
+            try:
+                changes += compare(_old_side(reader, baseline, new), new, strict=strict)
+            except ProbeError as error:
+                errors.append(Failure(new.package, str(error)))
+    return Comparison(packages=tuple(packages), changes=tuple(changes), errors=tuple(errors))
+
+
+def _pin(choice: Choice, version: str) -> Choice:
+    if choice.version and Version(choice.version) != Version(version):
+        raise InputError(
+            f"{choice.target.name}=={choice.version} and --to {version} disagree: give one of them"
+        )
+    return Choice(choice.target, version)
+
+
+def _old_side(
+    reader: "Reader", baseline: Store | Choice, new: PackageReading
+) -> Snapshot | PackageReading | None:
+    if isinstance(baseline, Choice):
+        return read_one(reader, baseline)
+    old = baseline.load(new.package)
+    if old is None:
+        reader.warn(f"{new.package} has no snapshot yet; `probe snapshot` writes one")
+        return None
+    if dropped := [reading.id for reading in old.facts if not new.fact(reading.id)]:
+        reader.warn(f"{new.package}: in the snapshot but no longer watched: {', '.join(dropped)}")
+    warn_if_older(reader, old, new)
+    return old
+
+
+def warn_if_older(reader: "Reader", old: Snapshot, new: PackageReading) -> None:
+    """A yank, a lagging mirror or an old cache would otherwise pass for a new release."""
+    if Version(new.version) < Version(old.version):
+        reader.warn(f"{new.package} {new.version} is older than the snapshot's {old.version}")

@@ -1,0 +1,1 @@
+"""Snapshots, and what changed between two sets of readings."""
