@@ -1,0 +1,42 @@
+"""The command line. Each module in `commands` defines the command of the same name."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+from probe.cli import commands, streams
+from probe.cli.command import examples
+from probe.cli.exits import guarded
+
+
+class Probe(click.Group):
+    """Guards parsing and running, where click would exit with 1 on Ctrl-C or a closed pipe."""
+
+    def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
+        streams.prepare()
+        with guarded():
+            return super().make_context(*args, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with guarded():
+            return super().invoke(ctx)
+
+
+@click.group(
+    "probe",
+    cls=Probe,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=examples("probe show langgraph", "probe diff", "probe diff --help"),
+)
+@click.version_option(package_name="framework-defaults-probe")
+def main() -> None:
+    """Read what stops an agent framework's loop from its wheels, and report when it changes.
+
+    Exits with 0 when there is nothing to act on, 1 on a finding, and 2 when it could not finish.
+    """
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    main.add_command(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))

@@ -1,0 +1,27 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from probe.cli.command import command
+
+if TYPE_CHECKING:
+    from probe.api import Settings
+    from probe.model.results import Result
+
+
+@command("probe diff", "probe diff langgraph --from 1.0.5 --to 1.0.6", keys=("packages", "changes"))
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@click.option("--from", "old", metavar="VERSION", help="The old side. Default: the snapshot.")
+@click.option("--to", "new", metavar="VERSION", help="The new side. Default: the current release.")
+@click.option("--strict", is_flag=True, help="Count a value that only moved as drift.")
+def diff(
+    settings: "Settings", targets: tuple[str, ...], old: str | None, new: str | None, strict: bool
+) -> "Result":
+    """Compare the snapshots with the current releases.
+
+    TARGET is NAME or NAME==VERSION; none means every target. Writes nothing. Exits with 1 on
+    drift: a value that changed, appeared or went away.
+    """
+    from probe import api
+
+    return api.diff(*targets, from_version=old, to_version=new, strict=strict, settings=settings)

@@ -1,0 +1,22 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from probe.cli.command import command
+
+if TYPE_CHECKING:
+    from probe.api import Settings
+    from probe.model.results import Result
+
+
+@command("probe snapshot", "probe snapshot langgraph==1.0.5", keys=("packages", "written"))
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+def snapshot(settings: "Settings", targets: tuple[str, ...]) -> "Result":
+    """Accept the readings into snapshots/.
+
+    TARGET is NAME or NAME==VERSION; none means every target. An unresolved reading or a failed
+    download never replaces a good snapshot.
+    """
+    from probe import api
+
+    return api.snapshot(*targets, settings=settings)

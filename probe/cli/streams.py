@@ -1,0 +1,57 @@
+"""Writing to stdout and stderr, whatever they are connected to."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+from typing import TextIO
+
+import click
+
+
+def prepare() -> None:
+    """Spell out what a stream's encoding lacks, where Python would raise."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def wants_colour() -> bool:
+    return is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+
+
+def output(text: str) -> None:
+    """Print a finished report."""
+    if sys.stdout is None:
+        raise BrokenPipeError
+    click.echo(text, file=sys.stdout, nl=False)
+
+
+def say(message: str) -> None:
+    """Print a message. A broken stderr must not cost the result."""
+    from probe.report.escaping import terminal
+
+    if sys.stderr is None:
+        return
+    try:
+        print(terminal(message), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def settle() -> None:
+    """Drop output that cannot be delivered, or Python would complain of it when it exits."""
+    if sys.stdout is not None:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard(sys.stdout)
+
+
+def _discard(stream: TextIO) -> None:
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,96 @@
+"""How every report words a reading, so that they all say the same thing."""
+
+import json
+import re
+
+from probe.model.facts import Meaning
+from probe.model.readings import Member, Reading, Value
+
+DECLARED = "Declared default"
+NOT_MEASURED = "Values are declared in the source, not measured."
+
+# The noun to inflect ends where its qualifiers start: "retry of a failed task".
+_HEAD = re.compile(
+    r".+?(?=[,:;]| \(| (?:of|in|on|at|to|by|for|per|from|with|without|after|before|that|and|or) |$)"
+)
+
+
+def plural(noun: str) -> str:
+    def inflect(match: re.Match[str]) -> str:
+        head = match[0]
+        if re.search(r"[^aeiou]y$", head):
+            return head[:-1] + "ies"
+        return head + ("es" if head.endswith(("s", "x", "ch", "sh")) else "s")
+
+    return _HEAD.sub(inflect, noun, count=1)
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number} {noun if number == 1 else plural(noun)}"
+
+
+def value(item: Value) -> str:
+    """A value without its unit."""
+    if item is None:
+        return "none declared"
+    if isinstance(item, list):
+        return count(len(item), "class")
+    return json.dumps(item, ensure_ascii=False)
+
+
+def with_unit(item: Value, meaning: Meaning | None) -> str:
+    if meaning and meaning.counts and isinstance(item, int | float) and not isinstance(item, bool):
+        return count(item, meaning.counts)
+    return value(item)
+
+
+def answer(reading: Reading, *, unit: bool = True) -> str:
+    """All of a reading whose change is drift, in a few words."""
+    if reading.status != "found":
+        return reading.status
+    meaning = reading.meaning if unit else None
+    if reading.effective:
+        return f"{value(reading.value)}, effective {with_unit(reading.effective.value, meaning)}"
+    if reading.replaced_by is not None:
+        return f"{value(reading.value)}, replaced at run time"
+    if reading.value is None and reading.meaning and reading.meaning.none_lifts:
+        return "none declared, so unlimited"
+    return with_unit(reading.value, meaning)
+
+
+def notes(reading: Reading) -> list[str]:
+    """What a reader needs beside the answer."""
+    said = [reading.reason] if reading.reason else []
+    if reading.status == "unresolved" and reading.expression:
+        said.append(f"expression: {reading.expression}")
+    if reading.status == "found" and reading.meaning:
+        said += _meaning(reading, reading.meaning)
+    if reading.replaced_by is not None:
+        said.append(f"the body replaces it with {reading.replaced_by}")
+    variables = (reading.env, reading.effective.env if reading.effective else None)
+    said += [f"env {name} overrides it" for name in dict.fromkeys(variables) if name]
+    if reading.origin:
+        said.append(f"from the dependency {reading.origin.package} {reading.origin.version}")
+    return said
+
+
+def _meaning(reading: Reading, meaning: Meaning) -> list[str]:
+    if meaning.says:
+        return [meaning.says]
+    if meaning.counts and reading.value is None and not reading.effective:
+        return [f"counts {plural(meaning.counts)} when set"]
+    return []
+
+
+def place(reading: Reading) -> str | None:
+    if reading.file and reading.line:
+        return f"{reading.file}:{reading.line}"
+    return reading.file
+
+
+def measures(member: Member) -> str:
+    return f"counts {member.measures or 'nothing'}"
+
+
+def signature(member: Member) -> str:
+    return f"{member.name}({', '.join(member.parameters)})"

@@ -1,0 +1,107 @@
+"""The changes that `diff` found, and the headline bound of every package."""
+
+from probe.model.readings import PackageReading
+from probe.model.results import Change, Comparison
+from probe.report import entries, phrases
+from probe.report.blocks import (
+    Block,
+    Entries,
+    Entry,
+    Heading,
+    Line,
+    Paragraph,
+    Span,
+    Tone,
+    code,
+    view,
+)
+
+
+@view.register
+def comparison(result: Comparison) -> list[Block]:
+    blocks = change_blocks(result.changes)
+    if headlines := [_headline(package) for package in result.packages if package.facts]:
+        blocks.append(Heading("Headline bounds, as declared"))
+        blocks.append(Entries(("Release", phrases.DECLARED, "Where"), headlines))
+    return [*blocks, Paragraph(_verdict(result))]
+
+
+def change_blocks(changes: tuple[Change, ...]) -> list[Block]:
+    groups: dict[str, list[Entry]] = {}
+    for change in changes:
+        groups.setdefault(_releases(change), []).append(_entry(change))
+    blocks: list[Block] = []
+    for title, group in groups.items():
+        blocks += [Heading(title), Entries(("Fact", "Change, as declared", "Where"), group)]
+    return blocks
+
+
+def _releases(change: Change) -> str:
+    if change.old_version in (None, change.new_version):
+        return f"{change.package} {change.new_version}"
+    return f"{change.package} {change.old_version} -> {change.new_version}"
+
+
+def _entry(change: Change) -> Entry:
+    old, new = change.old_reading, change.new_reading
+    tone: Tone = "bad" if change.kind == "unresolved" else "warning" if change.drift else "quiet"
+    values = phrases.answer(new)
+    if old and (old.answer != new.answer or change.kind == "unresolved"):
+        values = f"{phrases.answer(old, unit=False)} -> {values}"
+    elif old:
+        values = f"still {values}"
+    notes = [*_members(change), *phrases.notes(new), *_earlier(change)]
+    places = entries.places(new)
+    if old and entries.places(old) != places:
+        places = entries.places(old, "was ") + entries.places(new, "now ")
+    return Entry([code(change.fact)], [Span(change.kind, tone), f": {values}"], notes, places)
+
+
+def _members(change: Change) -> list[Line]:
+    lines: list[Line] = [
+        f"added {phrases.signature(member)}, which {phrases.measures(member)}"
+        for member in change.added_members
+    ]
+    return lines + [f"removed {member.name}" for member in change.removed_members]
+
+
+def _earlier(change: Change) -> list[str]:
+    """What the old side said, where the two values alone would not explain the entry."""
+    old, new = change.old_reading, change.new_reading
+    if old is None:
+        return ["there is no earlier reading"]
+    if old.status == "unresolved":
+        return [f"before: {note}" for note in phrases.notes(old)]
+    if old.answer != new.answer:
+        return []
+    said = []
+    if old.expression and new.expression and old.expression != new.expression:
+        said += [f"was written {old.expression}", f"now written {new.expression}"]
+    if old.env and old.env != new.env:
+        said.append(f"env {old.env} no longer overrides it")
+    return said
+
+
+def _headline(package: PackageReading) -> Entry:
+    reading = package.facts[0]
+    return Entry(
+        f"{package.package} {package.version}",
+        [code(reading.id), ": ", entries.answer(reading)],
+        phrases.notes(reading),
+        entries.places(reading),
+    )
+
+
+def _verdict(result: Comparison) -> Line:
+    drifted = [change for change in result.changes if change.drift]
+    names = ", ".join(dict.fromkeys(change.package for change in drifted))
+    drift: Line = [Span("Drift", "warning"), f" in {phrases.count(len(drifted), 'fact')}: {names}."]
+    if result.incomplete:
+        unresolved = sum(change.kind == "unresolved" for change in result.changes)
+        causes = ((len(result.errors), "error"), (unresolved, "unresolved fact"))
+        listed = ", ".join(phrases.count(number, noun) for number, noun in causes if number)
+        rest = drift if drifted else ["Drift cannot be ruled out."]
+        return [Span("Incomplete", "bad"), f": {listed}. ", *rest]
+    if drifted:
+        return drift
+    return [Span("No drift", "good"), f" in {phrases.count(len(result.packages), 'package')}."]
