@@ -120,7 +120,7 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
     for key, value in settings.items():
         if key.lower() != "format":
             raise _Mistake(f"{unknown('key', key, ['format'])}; a package is a table: [name]")
-        if isinstance(value, bool) or value != FORMAT:
+        if str(value) != str(FORMAT):
             raise _Mistake(f"is {value!r}, but this probe reads only format {FORMAT}", key)
     targets: dict[str, Target] = {}
     for key, table in packages.items():
