@@ -1,0 +1,62 @@
+"""Addresses, kept apart from the credentials that may be written in them."""
+
+from dataclasses import dataclass, field
+from urllib.parse import unquote_to_bytes, urlsplit
+
+from probe.errors import FetchError
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """An index, and what it takes to reach it."""
+
+    url: str
+    """Without credentials, and ending in a slash."""
+    credentials: tuple[bytes, bytes] | None = field(default=None, repr=False)
+    cert: str | None = None
+
+    @classmethod
+    def parse(cls, url: str, source: str, cert: str | None = None) -> "Endpoint":
+        # A malformed address is never quoted: there is no telling which part is the password.
+        url = url.strip()
+        if origin(url) is None or "?" in url or "#" in url:
+            raise FetchError(
+                f"{source} is not an index address such as https://index.example/simple/ "
+                "(in a user name or password, percent-encode / ? # and @)"
+            )
+        parts = urlsplit(url)
+        credentials = None
+        if parts.username is not None:
+            credentials = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
+        return cls(without_credentials(url).rstrip("/") + "/", credentials, cert)
+
+    def credentials_for(self, url: str) -> tuple[bytes, bytes] | None:
+        return self.credentials if origin(url) == origin(self.url) else None
+
+
+def origin(url: str) -> tuple[str, str, int] | None:
+    """Scheme, host and port; None for anything but a well-formed HTTP address."""
+    try:
+        url.encode()
+        parts = urlsplit(url)
+        # Parsers disagree on whether a backslash ends the host.
+        if parts.scheme in _DEFAULT_PORTS and parts.hostname and "\\" not in parts.netloc:
+            return parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS[parts.scheme]
+    except ValueError:
+        pass
+    return None
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()
+
+
+def shown(url: str) -> str:
+    """An address fit for a message: a query may be a signature, and what precedes @ a password."""
+    scheme, _, rest = without_credentials(url).partition("?")[0].partition("://")
+    if "@" in rest:
+        rest = "...@" + rest.rpartition("@")[2]
+    return "".join(filter(str.isprintable, f"{scheme}://{rest}"))[:300]
