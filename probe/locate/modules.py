@@ -77,13 +77,22 @@ def declared_exports(module: Module, context: Context) -> list[str] | None:
     """The module's `__all__`, or None when it has none."""
     if "__all__" not in module.source.text:
         return None
-    listed: list[str] | None = None
-    body = module.source.tree.body
     with context.world.following((module, "__all__"), "__all__", Site(module, 1)):
-        for statement in body:
-            if not isinstance(statement, bindings.DEFINITIONS) and _changes_all(statement):
-                where = Context(context.world, Site(module, statement.lineno), start(statement))
-                listed = _after(statement, listed or [], where)
+        return _after_block(module.source.tree.body, None, context.world.context(module))
+
+
+def _after_block(
+    block: list[ast.stmt], listed: list[str] | None, context: Context
+) -> list[str] | None:
+    for statement in block:
+        if isinstance(statement, bindings.DEFINITIONS) or not _changes_all(statement):
+            continue
+        where = Context(context.world, Site(context.module, statement.lineno), start(statement))
+        if isinstance(statement, ast.If):
+            taken = evaluate.decide(statement.test, where, statement)
+            listed = _after_block(statement.body if taken else statement.orelse, listed, context)
+        else:
+            listed = _after(statement, listed or [], where)
     return listed
 
 

@@ -121,8 +121,6 @@ def bound_value(name: str, statement: ast.stmt, context: Context) -> Value | Non
                 return imports.bound_value(name, statement, context)
             case ast.Delete():
                 return None
-            case ast.AugAssign(target=ast.Name() as target) if target.id == name:
-                return _augmented(statement, target, context.written(statement.lineno, None))
         # Constants are shared, so without this a chain of doublings would take for ever.
         if key not in world.memo:
             world.memo[key] = _assigned_value(name, statement, context)
@@ -138,6 +136,9 @@ def _augmented(statement: ast.AugAssign, target: ast.Name, context: Context) -> 
 
 
 def _assigned_value(name: str, statement: ast.stmt, context: Context) -> Value:
+    match statement:
+        case ast.AugAssign(target=ast.Name() as augmented) if augmented.id == name:
+            return _augmented(statement, augmented, context)
     targets, value = bindings.assigned(statement)
     for target in reversed(targets):
         part = _part_for(name, target, value)

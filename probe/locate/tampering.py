@@ -176,7 +176,7 @@ def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
             given = [*node.args, *(each.value for each in node.keywords if each.arg)]
             return [each for each in given if isinstance(each, ast.Name | ast.Attribute)]
         case ast.Assign(value=ast.Name() | ast.Attribute()) if on_import:
-            return [node.value]
+            return [] if bindings.is_name(node.targets[0], "__all__") else [node.value]
     return []
 
 

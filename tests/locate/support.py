@@ -1,0 +1,37 @@
+"""An in-memory distribution, and one call that reads from it."""
+
+from textwrap import dedent
+
+from probe.locate import readings
+from probe.locate.source import SourceCache
+from probe.locate.values import NeedsDependency
+from probe.locate.world import World
+from probe.model.facts import BySymbol, Fact, Symbol
+
+
+class Tree:
+    def __init__(self, files, package="pkg", version="1.0"):
+        """`files` maps paths to source; a bare source is `pkg/__init__.py`."""
+        self.package, self.version = package, version
+        self.paths = files if isinstance(files, dict) else {"pkg/__init__.py": files}
+        self.folders = {p[:i] for p in self.paths for i, c in enumerate(p) if c == "/"}
+        self.opened = set()
+
+    def read(self, path):
+        self.opened.add(path)
+        source = self.paths[path]
+        return source if isinstance(source, bytes) else dedent(source).encode()
+
+
+def read(files, locator, *dependencies):
+    """Reads a symbol or a locator, as if every search for a further wheel found nothing."""
+    if isinstance(locator, str):
+        locator = BySymbol((Symbol.parse(locator),))
+    trees = [files if isinstance(files, Tree) else Tree(files), *dependencies]
+    searched = set()
+    while True:
+        try:
+            return readings.read(Fact("fact", locator), World(trees, SourceCache(), searched))
+        except NeedsDependency as need:
+            assert need.module not in searched
+            searched.add(need.module)
