@@ -15,7 +15,7 @@ from packaging.version import Version
 from probe.errors import StoreError
 from probe.files import PARTIAL_SUFFIX, write_file
 from probe.model.encoding import document, dumps
-from probe.model.snapshots import Snapshot
+from probe.model.snapshots import Kept, Snapshot
 from probe.track import stored
 
 # The lock is held only while files are written, so a wait this long means a stopped process.
@@ -83,7 +83,8 @@ def _check(snapshot: Snapshot, package: str) -> None:
     """Raise ValueError for what the types alone let through."""
     if canonicalize_name(snapshot.package) != canonicalize_name(package):
         raise ValueError(f'is a snapshot of "{snapshot.package}", not of "{package}"')
-    for source in (snapshot, *(snapshot.kept or ())):
+    sources: list[Snapshot | Kept] = [snapshot, *(snapshot.kept or ())]
+    for source in sources:
         Version(source.version)
         for day in (source.read, source.uploaded):
             if day is not None and date.fromisoformat(day).isoformat() != day:
