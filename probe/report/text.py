@@ -81,8 +81,9 @@ class TextWriter:
             yield self._indented(row, indent)
 
     def _indented(self, row: list[Span], indent: int) -> str:
-        # A long path gives up its indent before it runs past the edge.
-        return " " * min(indent, max(self.width - _length(row), 0)) + self._paint(row)
+        # A long path gives up its indent, if that makes it fit.
+        spare = self.width - _length(row)
+        return " " * (spare if 0 <= spare < indent else indent) + self._paint(row)
 
     def _paint(self, row: list[Span]) -> str:
         return "".join(

@@ -62,7 +62,9 @@ def _members(change: Change) -> list[Line]:
         f"added {phrases.signature(member)}, which {phrases.measures(member)}"
         for member in change.added_members
     ]
-    return lines + [f"removed {member.name}" for member in change.removed_members]
+    if isinstance(change.old, list) and isinstance(change.new, list):
+        lines += [f"removed {name}" for name in change.old if name not in change.new]
+    return lines
 
 
 def _earlier(change: Change) -> list[str]:
