@@ -84,7 +84,8 @@ def test_markdown():
     [
         (LIMIT, "limit: 25 model calls", "No drift in 1 package."),
         (replace(LIMIT, value=9), "changed: 25 -> 9 model calls", "Drift in 1 fact: demo."),
-        (replace(LIMIT, line=4), "was demo/a.py:3\n      now demo/a.py:4", "No drift"),
+        (replace(LIMIT, line=4), "demo/a.py:4 (was line 3)", "No drift"),
+        (replace(LIMIT, file="b.py"), "was demo/a.py:3\n      now b.py:3", "No drift"),
         (Reading(id="limit", status="absent"), "removed: 25 -> absent", "Drift"),
         (UNRESOLVED, "it is a call", "Incomplete: 1 unresolved fact."),
     ],

@@ -1,6 +1,6 @@
 """The changes that `diff` found, and the headline bound of every package."""
 
-from probe.model.readings import PackageReading
+from probe.model.readings import PackageReading, Reading
 from probe.model.results import Change, Comparison
 from probe.report import entries, phrases
 from probe.report.blocks import (
@@ -50,11 +50,21 @@ def _entry(change: Change) -> Entry:
         values = f"{phrases.answer(old, unit=False)} -> {values}"
     elif old:
         values = f"still {values}"
-    notes = [*_members(change), *phrases.notes(new), *_earlier(change)]
+    # A move is not the news, so it repeats only the notes that it brought.
+    known = phrases.notes(old) if old and change.kind == "moved" else []
+    fresh = [note for note in phrases.notes(new) if note not in known]
+    notes = [*_members(change), *fresh, *_earlier(change)]
+    summary: Line = [Span(change.kind, tone), f": {values}"]
+    return Entry([code(change.fact)], summary, notes, _places(old, new))
+
+
+def _places(old: Reading | None, new: Reading) -> list[Line]:
     places = entries.places(new)
-    if old and entries.places(old) != places:
-        places = entries.places(old, "was ") + entries.places(new, "now ")
-    return Entry([code(change.fact)], [Span(change.kind, tone), f": {values}"], notes, places)
+    if old is None or entries.places(old) == places:
+        return places
+    if old.file == new.file and places and not (old.effective or new.effective):
+        return [[*places[0], Span(f" (was line {old.line})", "quiet")]]
+    return entries.places(old, "was ") + entries.places(new, "now ")
 
 
 def _members(change: Change) -> list[Line]:
