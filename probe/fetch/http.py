@@ -169,7 +169,7 @@ def _redirected(url: str, location: str) -> str:
 
 def _receive(response: requests.Response, download: Download, deadline: float) -> None:
     too_large = FetchError(
-        f"{shown(download.url)}: is larger than the limit of {download.max_bytes / limits.MIB:g} MiB"
+        f"{shown(download.url)}: larger than the limit of {download.max_bytes / limits.MIB:g} MiB"
     )
     if (response.raw.length_remaining or 0) > download.max_bytes:
         raise too_large

@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar, cast
 
@@ -107,14 +107,14 @@ class Index:
                 raise
             raise FetchError(f"{error}; --offline uses the cached copy") from None
         if page != known:
-            stored = [page.etag, page.digest, [astuple(each) for each in page.releases]]
+            stored = [page.etag, page.digest, [asdict(each) for each in page.releases]]
             self._cache.store(_PAGES, url, json.dumps(stored).encode())
         return page.releases
 
     def _load_page(self, url: str) -> _Page | None:
         try:
             etag, digest, rows = json.loads(self._cache.load(_PAGES, url) or b"")
-            return _Page(etag, digest, [Release(*row) for row in rows])
+            return _Page(etag, digest, [Release(**row) for row in rows])
         except (ValueError, TypeError):
             return None
 
