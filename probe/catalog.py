@@ -68,6 +68,7 @@ class _FactTable(_Table):
     symbol: _Names | None = None
     subclasses: Any = None
     pattern: Any = None
+    fallback: Any = None
 
 
 class _SymbolTable(_Table):
@@ -191,7 +192,9 @@ def _fact(fact_id: str, table: dict[str, Any]) -> Fact:
         says=fact.says,
         none_lifts=fact.none_lifts,
     )
-    return Fact(fact_id, locator, meaning)
+    with _under("fallback"):
+        fallback = None if fact.fallback is None else _checked(_PatternTable, fact.fallback)
+        return Fact(fact_id, locator, meaning, _pattern(fallback) if fallback else None)
 
 
 def _locator(fact: _FactTable) -> Locator:

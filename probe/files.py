@@ -73,7 +73,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         refuse_conflict_marks(path, text)
-        raise InputError(f"{path}: is not valid TOML: {error}") from error
+        hint = "; it has a non-breaking space, which TOML does not allow" if "\xa0" in text else ""
+        raise InputError(f"{path}: is not valid TOML: {error}{hint}") from error
 
 
 def refuse_conflict_marks(path: Path, text: str) -> None:

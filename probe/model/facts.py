@@ -92,6 +92,8 @@ class Fact:
     id: str
     locator: Locator
     meaning: Meaning | None = None
+    fallback: ByPattern | None = None
+    """Tried where the locator's answer is absent: for releases in which the value had no name."""
 
 
 @dataclass(frozen=True)

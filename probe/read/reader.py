@@ -154,7 +154,7 @@ class Reader:
             try:
                 releases.append(self._with_hash(self._dependency(requirement, release, locked)))
             except FetchError as error:
-                way = f"{fact.id} of {release.package} {release.version} leads into {requirement.name}"
+                way = f"{fact.id} of {release.version} leads into {requirement.name}"
                 raise FetchError(f"{way}: {error}") from error
         reason = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
         return Reading(id=fact.id, status="unresolved", reason=reason, meaning=fact.meaning)
