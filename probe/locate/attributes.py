@@ -100,6 +100,7 @@ def declaration(cls: Class, name: str, context: Context) -> fields.Declaration |
 
 def _check_instances_agree(cls: Class, name: str, declared: Known) -> None:
     """A class attribute that every instance overrides is not the default that anyone gets."""
+    instances.check_arguments_untouched(cls, name)
     if declared.value is None:
         return
     actual: Value | None = None

@@ -184,6 +184,8 @@ def default(declared: Declaration) -> Value:
     else:
         given = None
     given = given or _annotated(declared) or _inherited_attribute(declared)
+    if given is None and declared.option("init") is False:
+        raise Unresolved(f"{declared.label} is set only while the program runs", owner.site)
     if given is None:
         raise Absent(f"{declared.label} is required: it has no default")
     return given

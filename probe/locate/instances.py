@@ -17,6 +17,28 @@ from probe.locate import (
 )
 from probe.locate.values import Class, Deferred, Function, FunctionNode, Unresolved, Value
 
+_AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
+
+
+def _is_validator(method: FunctionNode) -> bool:
+    decorators = map(bindings.last_name, method.decorator_list)
+    return any(name in ("model_validator", "root_validator") for name in decorators)
+
+
+def check_arguments_untouched(cls: Class, name: str) -> None:
+    """A constructor or validator that always fills in the keyword hides the field's default."""
+    for holder in classes.readable(cls):
+        hooks = (each for each in methods(holder) if each.name == "__init__" or _is_validator(each))
+        for hook in hooks:
+            taken = {each.arg for each in ast.walk(hook.args) if isinstance(each, ast.arg)}
+            for statement in hook.body:
+                match statement:
+                    case ast.Assign(targets=[ast.Subscript(ast.Name(bag), key)]) | ast.Expr(
+                        ast.Call(ast.Attribute(ast.Name(bag), "setdefault"), [key, _])
+                    ) if bag in taken and bindings.is_text(key, name):
+                        reason = f"{holder.name}.{hook.name} fills in {name} itself"
+                        raise holder.inside(statement).unresolved(reason)
+
 
 def set_by_constructor(cls: Class, name: str) -> Value | None:
     return _set_by(cls, name, None, None)
@@ -43,7 +65,7 @@ def _set_by_generated(
 ) -> Value | None:
     for holder in classes.readable(cls):
         for hook in methods(holder):
-            if hook.name in ("__post_init__", "__attrs_post_init__", "model_post_init"):
+            if hook.name in _AFTER_INIT or _is_validator(hook):
                 call = scopes.DefaultCall(Function(hook, holder.inside(hook), cls))
                 if value := _last_set(hook.body, cls, name, call):
                     return value

@@ -17,6 +17,14 @@ from probe.model.readings import Effective, Origin, Reading
 
 def read(fact: Fact, world: World) -> Reading:
     """Raises NeedsDependency when the way leads into a wheel that is not at hand."""
+    reading = _located(fact, world)
+    if reading.status == "absent" and fact.fallback:
+        other = _located(Fact(fact.id, fact.fallback), world)
+        return reading if other.status == "absent" else other
+    return reading
+
+
+def _located(fact: Fact, world: World) -> Reading:
     locator = fact.locator
     if isinstance(locator, BySubclasses):
         return _attempt(fact.id, world, lambda: _of_subclasses(fact.id, locator, world))

@@ -32,15 +32,11 @@ class DefaultCall:
         return Context(defined.world, site, locals=self)
 
     def get(self, name: str, at: Position) -> Value | None:
-        node = self.function.node
-        binders = [part for part in node.body if self._binds(part, name)]
-        earlier = [part for part in binders if start(part) < at]
-        if earlier and at < end(earlier[-1]) and not self._binds_before(earlier[-1], name, at):
-            earlier.pop()
-        if earlier:
-            return self._assigned(name, earlier[-1])
+        body = self.function.node.body
+        if binder := self._last_binder(body, name, at):
+            return self._assigned(name, binder)
         parameter = self.parameter(name)
-        if parameter is None and binders:
+        if parameter is None and any(self._binds(part, name) for part in body):
             raise Unresolved(
                 f"{name} has no value yet in {self.function.name}()", self.function.site
             )
@@ -57,6 +53,23 @@ class DefaultCall:
             isinstance(arg, ast.arg) and arg.arg == name for arg in ast.iter_child_nodes(node.args)
         ):
             raise Unresolved(f"it depends on the argument {name}", self.function.site)
+        return None
+
+    def _last_binder(self, block: list[ast.stmt], name: str, at: Position) -> ast.stmt | None:
+        for statement in reversed(block):
+            if start(statement) >= at or not self._binds(statement, name):
+                continue
+            if at >= end(statement):
+                return statement
+            if isinstance(statement, ast.If) and not _stores(statement.test, name):
+                # Only the branch that holds the position has run, and only as far as that.
+                branches = (each for each in bindings.blocks(statement) if at < end(each[-1]))
+                if binder := self._last_binder(next(branches, []), name, at):
+                    return binder
+            elif self._binds_before(statement, name, at):
+                raise self.context(statement, None).unresolved(
+                    f"{name} is computed inside {self.function.name}()"
+                )
         return None
 
     def _binds(self, statement: ast.stmt, name: str) -> bool:
@@ -104,7 +117,7 @@ class DefaultCall:
         return value and conditions.with_env(value, test)
 
 
-def _stores(root: ast.stmt, name: str) -> list[Position]:
+def _stores(root: ast.AST, name: str) -> list[Position]:
     return [
         (node.lineno, node.col_offset)
         for node in ast.walk(root)

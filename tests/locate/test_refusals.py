@@ -5,6 +5,7 @@ import pytest
 from tests.locate.support import read
 
 INIT = "pkg/__init__.py"
+MODEL = "from pydantic import BaseModel, model_validator\nclass A(BaseModel):\n  n: int = 1\n"
 
 
 @pytest.mark.parametrize(
@@ -57,6 +58,22 @@ def test_absent(source, symbol, reason):
             "cycle",
         ),
         ("def f(): return f()\nN = f()", "N", "cycle"),
+        (
+            MODEL
+            + "  def __init__(self, **kw):\n    kw.setdefault('n', 2)\n    super().__init__(**kw)",
+            "A.n",
+            "fills in",
+        ),
+        (
+            MODEL + "  @model_validator(mode='after')\n  def fix(self):\n    self.n = 2",
+            "A.n",
+            "sets it to 2",
+        ),
+        (
+            "from dataclasses import *\n@dataclass\nclass A:\n  n: int = field(init=False)",
+            "A.n",
+            "while the program runs",
+        ),
         ("N = 1 / 0", "N", "ZeroDivisionError"),
         ("N = 1e999", "N", "not a finite"),
     ],

@@ -58,6 +58,11 @@ CLASSES = {
     ),
     "class attribute": ("M = 1\nclass A:\n  M = 7\n  n = M", "A.n"),
     "instance attribute": ("class A:\n  def __init__(self, m=7):\n    self.n = m", "A.n"),
+    "local rebound around a loop": (
+        "class A:\n  def __init__(self, n=None):\n    if n is None:\n      for _ in (): pass\n"
+        "      n = 7\n      self.n = n\n      n = 1",
+        "A.n",
+    ),
     "override": ("class B:\n  n = 1\nclass A(B):\n  n = 7", "A.n"),
     "aliased base": (BASE + "Other = Base\nclass A(Other): ...", "A(n)"),
     "subscripted base": (BASE + "class A(Base[int]): ...", "A(n)"),
