@@ -73,7 +73,14 @@ def default(cls: Class, name: str, context: Context) -> Value:
             context.world.step(
                 f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
             )
-        value = fields.default(declared)
+        try:
+            value = fields.default(declared)
+        except Absent:
+            # A hand-written constructor can supply what the field itself requires.
+            supplied = instances.set_by_constructor(cls, name)
+            if supplied is None:
+                raise
+            return supplied
         if isinstance(value, Function):
             return Function(value.node, value.context, cls)
         if isinstance(value, Known):

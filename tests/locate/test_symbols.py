@@ -90,6 +90,11 @@ CLASSES = {
         "class A(BaseModel):\n  n: Annotated[int, Field(default=7)]",
         "A.n",
     ),
+    "required field that the constructor supplies": (
+        MODEL + "class A(BaseModel):\n  n: int\n"
+        "  def __init__(self, n=7):\n    super().__init__(n=n)",
+        "A.n",
+    ),
     "attrs": ("import attrs\n@attrs.define\nclass A:\n  _n: int = attrs.field(default=7)", "A(n)"),
     "NamedTuple": ("import typing\nclass A(typing.NamedTuple):\n  n: int = 7", "A(n)"),
 }
