@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probe.api import Settings, diff, get, init, show, snapshot
+    from probe.api import Settings, diff, get, history, init, show, snapshot
     from probe.errors import ProbeError
     from probe.model.readings import PackageReading, Reading
-    from probe.model.results import Change, Comparison, Failure, Lookup, Survey, Written
+    from probe.model.results import Change, Comparison, Failure, Lookup, Survey, Timeline, Written
     from probe.read.reader import Listener
 
 __all__ = [
@@ -21,9 +21,11 @@ __all__ = [
     "Reading",
     "Settings",
     "Survey",
+    "Timeline",
     "Written",
     "diff",
     "get",
+    "history",
     "init",
     "show",
     "snapshot",

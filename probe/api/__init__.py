@@ -1,8 +1,9 @@
 """What the commands do, as functions that return data."""
 
 from probe.api.comparing import diff
+from probe.api.histories import history
 from probe.api.reading import get, show
 from probe.api.settings import Settings
 from probe.api.storing import init, snapshot
 
-__all__ = ["Settings", "diff", "get", "init", "show", "snapshot"]
+__all__ = ["Settings", "diff", "get", "history", "init", "show", "snapshot"]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
+from probe.api.histories import traced
 from probe.api.reading import read_all, read_one
 from probe.api.selection import Choice, choose, parse_version
 from probe.api.settings import Settings, load_targets, open_reader, open_store
@@ -38,11 +39,16 @@ def diff(
     else:
         baseline = Choice(choices[0].target, parse_version(from_version, "--from"))
     changes: list[Change] = []
+    watched = {choice.target.name: choice.target for choice in choices}
     with open_reader(settings) as reader:
         packages, errors = read_all(reader, choices)
         for new in packages:
             try:
-                changes += compare(_old_side(reader, baseline, new), new, strict=strict)
+                old = _old_side(reader, baseline, new)
+                found = compare(old, new, strict=strict)
+                if old:
+                    found = traced(reader, settings, watched[new.package], (old, new), found)
+                changes += found
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
     return Comparison(packages=tuple(packages), changes=tuple(changes), errors=tuple(errors))

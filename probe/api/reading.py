@@ -46,16 +46,17 @@ def get(
     return Lookup(packages=tuple(packages), errors=tuple(errors))
 
 
-def read_one(reader: "Reader", choice: Choice) -> PackageReading:
-    return reader.read(reader.release(choice.target.name, choice.version), choice.target.facts)
+def read_one(reader: "Reader", choice: Choice, *, fresh: bool = False) -> PackageReading:
+    release = reader.release(choice.target.name, choice.version)
+    return reader.read(release, choice.target.facts, fresh=fresh)
 
 
 def read_all(
-    reader: "Reader", choices: Sequence[Choice]
+    reader: "Reader", choices: Sequence[Choice], *, fresh: bool = False
 ) -> tuple[list[PackageReading], list[Failure]]:
     return reader.each(
         choices,
-        lambda choice: read_one(reader, choice),
+        lambda choice: read_one(reader, choice, fresh=fresh),
         name=lambda choice: choice.target.name,
         label="Reading",
     )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from probe.api.comparing import warn_if_older
+from probe.api.histories import extend
 from probe.api.reading import read_all
 from probe.api.selection import choose
 from probe.api.settings import (
@@ -19,12 +20,16 @@ from probe.api.settings import (
 from probe.errors import InputError, ProbeError, StoreError
 from probe.files import write_file
 from probe.model.results import Failure, Written
+from probe.track import histories
 from probe.track.accept import accept
 from probe.track.snapshots import Store
 
 
-def snapshot(*targets: str, settings: Settings | None = None) -> Written:
-    """Accept the readings of each `name` or `name==version`, or of every target."""
+def snapshot(*targets: str, rebuild: bool = False, settings: Settings | None = None) -> Written:
+    """Accept the readings of each `name` or `name==version`, or of every target.
+
+    Histories gain the releases that they lack; `rebuild` reads them all again.
+    """
     settings = settings or Settings()
     known = load_targets(settings)
     choices = choose(known, targets)
@@ -35,7 +40,7 @@ def snapshot(*targets: str, settings: Settings | None = None) -> Written:
     today = datetime.now(UTC).date().isoformat()
     written = []
     with open_reader(settings) as reader:
-        packages, errors = read_all(reader, choices)
+        packages, errors = read_all(reader, choices, fresh=rebuild)
         for new in packages:
             try:
                 with store.locked():
@@ -45,6 +50,11 @@ def snapshot(*targets: str, settings: Settings | None = None) -> Written:
                     accepted = accept(old, new, title=known[new.package].title, today=today)
                     if accepted and store.save(accepted):
                         written.append(str(store.path(new.package)))
+                if known[new.package].history_from:
+                    changed, failures = extend(reader, store, known[new.package], rebuild=rebuild)
+                    errors += failures
+                    if changed:
+                        written.append(str(histories.path(store, new.package)))
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
     return Written(packages=tuple(packages), written=tuple(written), errors=tuple(errors))

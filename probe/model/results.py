@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from probe.model.history import FactHistory, ValueSpan
 from probe.model.readings import Member, PackageReading, Reading, Value
 
 Kind = Literal["changed", "added", "removed", "moved", "reverted", "unresolved"]
@@ -66,6 +67,10 @@ class Change:
     new: Value
     old_reading: Reading | None
     new_reading: Reading
+    since: str | None = None
+    """The release from which the new value has held, when that is known."""
+    between: tuple[ValueSpan, ...] | None = None
+    """What the releases before `since` had in place of the old value."""
 
     @property
     def added_members(self) -> list[Member]:
@@ -102,3 +107,14 @@ class Written(Survey):
     """The files that a command changed, with the readings that it stored."""
 
     written: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline(Result):
+    package: str
+    facts: tuple[FactHistory, ...] = ()
+
+    @property
+    def incomplete(self) -> bool:
+        spans = (span for fact in self.facts for span in fact.spans)
+        return bool(self.errors) or any(span.status == "unresolved" for span in spans)

@@ -1,1 +1,1 @@
-"""Snapshots, and what changed between two sets of readings."""
+"""Snapshots, histories, and what changed between two sets of readings."""

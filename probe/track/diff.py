@@ -13,21 +13,32 @@ def compare(
     for after in new.facts:
         before = old.fact(after.id) if old else None
         if kind := kind_of(before, after):
-            changes.append(
-                Change(
-                    package=new.package,
-                    fact=after.id,
-                    kind=kind,
-                    drift=strict if kind == "moved" else kind != "unresolved",
-                    old_version=_version_of(old, after.id),
-                    new_version=new.version,
-                    old=before.value if before else None,
-                    new=after.value,
-                    old_reading=before,
-                    new_reading=after,
-                )
-            )
+            drift = strict if kind == "moved" else kind != "unresolved"
+            changes.append(change_of(old, new, after, kind, drift=drift))
     return changes
+
+
+def change_of(
+    old: Snapshot | PackageReading | None,
+    new: PackageReading,
+    after: Reading,
+    kind: Kind,
+    *,
+    drift: bool,
+) -> Change:
+    before = old.fact(after.id) if old else None
+    return Change(
+        package=new.package,
+        fact=after.id,
+        kind=kind,
+        drift=drift,
+        old_version=version_of(old, after.id),
+        new_version=new.version,
+        old=before.value if before else None,
+        new=after.value,
+        old_reading=before,
+        new_reading=after,
+    )
 
 
 def kind_of(old: Reading | None, new: Reading) -> Kind | None:
@@ -58,7 +69,7 @@ def _place(reading: Reading) -> tuple[object, ...]:
     )
 
 
-def _version_of(old: Snapshot | PackageReading | None, fact_id: str) -> str | None:
+def version_of(old: Snapshot | PackageReading | None, fact_id: str) -> str | None:
     if isinstance(old, Snapshot):
         return old.version_of(fact_id)
     return old.version if old else None

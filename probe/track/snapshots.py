@@ -26,6 +26,10 @@ _LOCK_SECONDS = 30.0
 class Store:
     folder: Path
 
+    @property
+    def history_folder(self) -> Path:
+        return self.folder / "history"
+
     def path(self, package: str) -> Path:
         return self.folder / f"{canonicalize_name(package)}.json"
 
@@ -68,8 +72,9 @@ class Store:
             except OSError as error:
                 raise StoreError(f"{self.folder}: cannot be locked: {error}") from error
             with suppress(OSError):
-                for partial in self.folder.glob(f".*{PARTIAL_SUFFIX}"):
-                    partial.unlink()
+                for folder in (self.folder, self.history_folder):
+                    for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+                        partial.unlink()
             yield
 
     def _lock_path(self) -> Path:

@@ -20,7 +20,7 @@ def diff(
     """Compare the snapshots with the current releases.
 
     TARGET is NAME or NAME==VERSION; none means every target. Writes nothing. Exits with 1 on
-    drift: a value that changed, appeared or went away.
+    drift: a value that changed, appeared, went away, or changed and changed back.
     """
     from probe import api
 

@@ -11,12 +11,13 @@ if TYPE_CHECKING:
 
 @command("probe snapshot", "probe snapshot langgraph==1.0.5", keys=("packages", "written"))
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
-def snapshot(settings: "Settings", targets: tuple[str, ...]) -> "Result":
+@click.option("--rebuild", is_flag=True, help="Read every release of the history afresh.")
+def snapshot(settings: "Settings", targets: tuple[str, ...], rebuild: bool) -> "Result":
     """Accept the readings into snapshots/.
 
     TARGET is NAME or NAME==VERSION; none means every target. An unresolved reading or a failed
-    download never replaces a good snapshot.
+    download never replaces a good snapshot. A stored history gains the releases that it lacks.
     """
     from probe import api
 
-    return api.snapshot(*targets, settings=settings)
+    return api.snapshot(*targets, rebuild=rebuild, settings=settings)

@@ -49,11 +49,13 @@ def _entry(change: Change) -> Entry:
     if old and (old.answer != new.answer or change.kind == "unresolved"):
         values = f"{phrases.answer(old, unit=False)} -> {values}"
     elif old:
-        values = f"still {values}"
+        values = f"{'back to' if change.kind == 'reverted' else 'still'} {values}"
+    if change.since:
+        values += f", since {change.since}"
     # A move is not the news, so it repeats only the notes that it brought.
-    known = phrases.notes(old) if old and change.kind == "moved" else []
+    known = phrases.notes(old) if old and change.kind in ("moved", "reverted") else []
     fresh = [note for note in phrases.notes(new) if note not in known]
-    notes = [*_members(change), *fresh, *_earlier(change)]
+    notes = [*_between(change), *_members(change), *fresh, *_earlier(change)]
     summary: Line = [Span(change.kind, tone), f": {values}"]
     return Entry([code(change.fact)], summary, notes, _places(old, new))
 
@@ -65,6 +67,14 @@ def _places(old: Reading | None, new: Reading) -> list[Line]:
     if old.file == new.file and places and not (old.effective or new.effective):
         return [[*places[0], Span(f" (was line {old.line})", "quiet")]]
     return entries.places(old, "was ") + entries.places(new, "now ")
+
+
+def _between(change: Change) -> list[str]:
+    return [
+        f"was {phrases.span_answer(span)} in {phrases.releases(span.first, span.last)}"
+        + (f" (yanked: {', '.join(span.yanked)})" if span.yanked else "")
+        for span in change.between or ()
+    ]
 
 
 def _members(change: Change) -> list[Line]:
