@@ -6,7 +6,7 @@ import ast
 from contextlib import suppress
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, classes, evaluate, fields, instances, names, tampering
+from probe.locate import bindings, classes, evaluate, fields, hooks, instances, names, tampering
 from probe.locate.values import (
     Absent,
     Builtin,
@@ -48,7 +48,7 @@ def _holder(cls: Class, name: str, context: Context) -> tuple[Class, ast.stmt]:
         if binding := names.class_binding(name, owner):
             if owner != cls:
                 context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
-            tampering.check_class_hooks(cls, name)
+            hooks.check_class_hooks(cls, name)
             return owner, binding
     raise missing(cls, name)
 
@@ -90,7 +90,7 @@ def default(cls: Class, name: str, context: Context) -> Value:
 
 
 def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:
-    tampering.check_class_hooks(cls, name)
+    hooks.check_class_hooks(cls, name)
     for owner in classes.search(cls):
         tampering.check_patches(owner, name, context)
         declared = fields.declaration(owner, name)
@@ -136,8 +136,8 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
                 return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
         meta = classes.metaclass(owner)
         maker = evaluate.peek(meta, owner.context) if meta else None
-        hooks = [owner, *(classes.readable(maker) if isinstance(maker, Class) else ())]
-        if any("__getattr__" in fields.declared_names(each) for each in hooks):
+        found_hooks = [owner, *(classes.readable(maker) if isinstance(maker, Class) else ())]
+        if any("__getattr__" in fields.declared_names(each) for each in found_hooks):
             return Unresolved(
                 f'{cls.name} has a __getattr__, which might supply "{name}"', owner.site
             )

@@ -77,8 +77,11 @@ def run_at_once(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
         node = pending.pop()
         yield node
         if isinstance(node, _FUNCTIONS):
-            pending += [node.args, *getattr(node, "decorator_list", ())]
-        else:
+            defaults = filter(None, [*node.args.defaults, *node.args.kw_defaults])
+            pending += [*defaults, *getattr(node, "decorator_list", ())]
+        elif isinstance(node, ast.AnnAssign):
+            pending += filter(None, [node.target, node.value])
+        elif not isinstance(node, ast.Name | ast.Constant | ast.alias):
             pending += ast.iter_child_nodes(node)
 
 
@@ -130,3 +133,28 @@ def last_name(node: ast.AST) -> str:
 
 def keyword(call: ast.Call, name: str) -> ast.expr | None:
     return next((given.value for given in call.keywords if given.arg == name), None)
+
+
+def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
+    """What runs when a module is imported, with the bodies of its own functions that it calls.
+
+    Each node comes with the top-level statement that sets it off.
+    """
+    functions = {
+        each.name: each for each in statements(tree.body) if isinstance(each, FunctionNode)
+    }
+    for statement in tree.body:
+        if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
+            continue
+        pending, called = [[statement]], set[str]()
+        while pending:
+            for node in run_at_once(pending.pop()):
+                yield node, statement
+                callees = (
+                    [node.func]
+                    if isinstance(node, ast.Call)
+                    else getattr(node, "decorator_list", [])
+                )
+                for name in {each.id for each in callees if isinstance(each, ast.Name)} - called:
+                    called.add(name)
+                    pending += [functions[name].body] if name in functions else []

@@ -84,9 +84,9 @@ def _in_methods(
         function and all(arg.arg != name for arg, _ in bindings.parameters(function.node))
     )
     for holder in classes.readable(owner):
-        if name not in holder.module.source.text:
-            continue
         for method in instances.methods(holder):
+            if not holder.module.source.spells(name, method):
+                continue
 
             def is_subject(node: ast.AST, method: FunctionNode = method) -> bool:
                 own = any(instances.is_own_attribute(node, method, each) for each in stored)

@@ -11,9 +11,9 @@ from probe.locate import (
     evaluate,
     fields,
     forwarding,
+    hooks,
     parameters,
     scopes,
-    tampering,
 )
 from probe.locate.values import Class, Deferred, Function, FunctionNode, Unresolved, Value
 
@@ -28,8 +28,10 @@ def _is_validator(method: FunctionNode) -> bool:
 def check_arguments_untouched(cls: Class, name: str) -> None:
     """A constructor or validator that always fills in the keyword hides the field's default."""
     for holder in classes.readable(cls):
-        hooks = (each for each in methods(holder) if each.name == "__init__" or _is_validator(each))
-        for hook in hooks:
+        found_hooks = (
+            each for each in methods(holder) if each.name == "__init__" or _is_validator(each)
+        )
+        for hook in found_hooks:
             taken = {each.arg for each in ast.walk(hook.args) if isinstance(each, ast.arg)}
             for statement in hook.body:
                 match statement:
@@ -41,6 +43,11 @@ def check_arguments_untouched(cls: Class, name: str) -> None:
 
 
 def set_by_constructor(cls: Class, name: str) -> Value | None:
+    sources = [holder.module.source for holder in classes.readable(cls)]
+    if not any(source.matches(rf"\.{name}\b", f"{name}[\"'=:]") for source in sources):
+        # No class at hand can set it. Going through the bases raises if one is not at hand.
+        list(classes.search(cls))
+        return None
     return _set_by(cls, name, None, None)
 
 
@@ -55,7 +62,7 @@ def _set_by(
         return _set_by_generated(cls, constructor, name, made)
     if constructor is None:
         return None
-    tampering.check_decorators(constructor.node, constructor.context, name)
+    hooks.check_decorators(constructor.node, constructor.context, name)
     call = scopes.DefaultCall(constructor, _arguments(constructor, *made) if made else {})
     return _last_set(constructor.node.body, cls, name, call)
 
@@ -63,7 +70,9 @@ def _set_by(
 def _set_by_generated(
     cls: Class, owner: Class, name: str, made: tuple[ast.Call, scopes.DefaultCall, ast.stmt] | None
 ) -> Value | None:
-    for holder in classes.readable(cls):
+    sources = [holder.module.source for holder in classes.readable(cls)]
+    stores = (rf"\.{name}\b[^\n=(]*=(?!=)", rf"setattr_*\([^)]*{name}")
+    for holder in classes.readable(cls) if any(each.matches(*stores) for each in sources) else ():
         for hook in methods(holder):
             if hook.name in _AFTER_INIT or _is_validator(hook):
                 call = scopes.DefaultCall(Function(hook, holder.inside(hook), cls))

@@ -18,7 +18,7 @@ from probe.locate.values import (
 )
 from probe.locate.world import Module
 
-_NAMESPACE_CALLS = re.compile(r"globals\(|locals\(|vars\(\)|exec\(|\.modules\[")
+NAMESPACE_CALLS = (r"globals\(", r"locals\(", r"vars\(\)", r"exec\(", r"\.modules\[")
 _SWAP = re.compile(r"\.modules\[__name__\](\.__class__)?\s*=[^=]|\.modules\[__name__\]\s*,")
 
 
@@ -32,7 +32,7 @@ def is_dynamic(module: Module) -> bool:
 
 def writes_own_globals(module: Module) -> bool:
     """Whether the module gets hold of its own namespace while it is imported."""
-    if not _NAMESPACE_CALLS.search(module.source.text):
+    if not module.source.matches(*NAMESPACE_CALLS):
         return False
     return any(map(is_own_namespace, bindings.run_at_once(module.source.tree.body)))
 

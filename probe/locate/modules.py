@@ -1,7 +1,6 @@
 """A module seen from outside: its attributes, and what a star import takes from it."""
 
 import ast
-import re
 
 from probe.errors import did_you_mean
 from probe.locate import bindings, evaluate, imports, lazy, names, tampering
@@ -18,7 +17,7 @@ from probe.locate.values import (
 )
 from probe.locate.world import Module
 
-_MAY_BIND_UNSEEN = re.compile(r"import\s*\*|__getattr__|globals\(|locals\(|vars\(|\.modules|exec\(")
+_MAY_BIND_UNSEEN = (r"import\s*\*", "__getattr__", r"\.modules")
 
 
 def attribute(module: Module, name: str, asker: Context) -> Value:
@@ -54,8 +53,7 @@ def known_names(module: Module, context: Context) -> set[str]:
 
 
 def star_exports(module: Module, name: str, asker: Context) -> bool:
-    text = module.source.text
-    if name not in text and not _MAY_BIND_UNSEEN.search(text):
+    if not module.source.matches(name, *_MAY_BIND_UNSEEN, *lazy.NAMESPACE_CALLS):
         return False
     context = asker.world.context(module)
     try:

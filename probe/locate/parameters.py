@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, classes, evaluate, fields, forwarding, names, tampering
+from probe.locate import bindings, classes, evaluate, fields, forwarding, hooks, names, tampering
 from probe.locate.values import (
     Absent,
     Class,
@@ -72,7 +72,7 @@ def _generates_constructor(owner: Class) -> bool:
 
 
 def of_constructor(cls: Class, name: str, after: Class | None = None) -> Default:
-    tampering.check_class_hooks(cls, name)
+    hooks.check_class_hooks(cls, name)
     found = constructor(cls, after)
     if after is None:
         _refuse_unknown_fields(cls, name, found)
@@ -131,7 +131,7 @@ def _of_field(owner: Class, name: str, cls: Class) -> Default:
 def of_function(function: Function, name: str) -> Default:
     world = function.context.world
     with world.following((function.node, name, "parameter"), function.name, function.site):
-        tampering.check_function(function, name)
+        hooks.check_function(function, name)
         if (declared := _declared(function, name)) is not None:
             return declared
         if function.node.args.kwarg is None:

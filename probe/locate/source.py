@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 import tokenize
 import warnings
 from collections import OrderedDict
@@ -24,6 +25,7 @@ class Source:
         self.path = path
         self.data = data
         self._bound: dict[ast.stmt, frozenset[str]] = {}
+        self._matches: dict[str, bool] = {}
 
     @cached_property
     def text(self) -> str:
@@ -50,6 +52,23 @@ class Source:
             return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
         except (ValueError, RecursionError, MemoryError):
             return "it is too large or too deeply nested, or is not text"
+
+    @cached_property
+    def changes_on_import(self) -> list[tuple[ast.AST, ast.stmt]]:
+        """The nodes that run on import and could change something, each with its statement."""
+        kinds = (ast.Assign, ast.Attribute, ast.Call, ast.Global, ast.Subscript)
+        return [pair for pair in bindings.run_on_import(self.tree) if isinstance(pair[0], kinds)]
+
+    def matches(self, *patterns: str) -> bool:
+        """A quick look at the text. Patterns that start with a literal are many times faster."""
+        for pattern in patterns:
+            if pattern not in self._matches:
+                self._matches[pattern] = re.search(pattern, self.text) is not None
+        return any(self._matches[pattern] for pattern in patterns)
+
+    def spells(self, name: str, node: ast.stmt) -> bool:
+        """Whether a statement's lines hold the name at all, which is cheaper than walking it."""
+        return name in "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
 
     def bound_by(self, statement: ast.stmt) -> frozenset[str]:
         if statement not in self._bound:

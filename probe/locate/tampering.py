@@ -1,16 +1,13 @@
 """Code that changes a value after it is written. Finding any makes the reading unresolved."""
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from probe.locate import bindings, classes, evaluate, imports, lazy
+from probe.locate import bindings, evaluate, imports, lazy
 from probe.locate.values import (
-    Builtin,
     Class,
     Context,
     Function,
-    FunctionNode,
     Imported,
     Site,
     Unresolved,
@@ -52,52 +49,15 @@ _ONLY_READ = frozenset(
         "tuple",
     }
 )
-_DEFAULTS = ("__defaults__", "__kwdefaults__")
-
-
-def _on_import(module: Module, context: Context) -> Iterator[tuple[ast.AST, ast.stmt]]:
-    """What runs when a module is imported, with the bodies of its own functions that it calls.
-
-    Each node comes with the top-level statement that sets it off.
-    """
-    key = (module, "on import")
-    if key not in context.world.memo:
-        context.world.memo[key] = list(_walk_import(module.source.tree))
-    nodes: list[tuple[ast.AST, ast.stmt]] = context.world.memo[key]
-    return iter(nodes)
-
-
-def _walk_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
-    functions = {
-        each.name: each for each in bindings.statements(tree.body) if isinstance(each, FunctionNode)
-    }
-    for statement in tree.body:
-        if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
-            continue
-        pending, called = [[statement]], set[str]()
-        while pending:
-            for node in bindings.run_at_once(pending.pop()):
-                yield node, statement
-                callees = (
-                    [node.func]
-                    if isinstance(node, ast.Call)
-                    else getattr(node, "decorator_list", [])
-                )
-                for name in {each.id for each in callees if isinstance(each, ast.Name)} - called:
-                    called.add(name)
-                    pending += [functions[name].body] if name in functions else []
 
 
 def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> None:
     """`global name` in a function that is called on import, or a write through `globals()`."""
     module = context.module
-    text = module.source.text
-    if not re.search(
-        rf"global\s[^\n]*\b{name}\b|globals\(|locals\(|vars\(\)|exec\(|\.modules\[", text
-    ):
+    if not module.source.matches(rf"global\s[^\n]*\b{name}\b", *lazy.NAMESPACE_CALLS):
         return
     last = max(map(start, binders), default=(0, 0))
-    for node, statement in _on_import(module, context):
+    for node, statement in module.source.changes_on_import:
         if start(statement) <= last or (context.at and start(statement) >= context.at):
             continue
         is_declared = isinstance(node, ast.Global) and name in node.names
@@ -155,7 +115,7 @@ def check_container(name: str, context: Context) -> None:
     for module in _in_sight(context.module, context):
         if name not in module.source.text:
             continue
-        on_import = {node for node, _ in _on_import(module, context)}
+        on_import = {node for node, _ in module.source.changes_on_import}
         for node in ast.walk(module.source.tree):
             if any(
                 bindings.last_name(each) == name for each in _changed_by(node, node in on_import)
@@ -197,15 +157,17 @@ def check_patches(
     if world.is_following(key):
         return
     home = owner.context.module if isinstance(owner, Function) else owner.module
-    hint = re.compile(
-        rf"(?<!self)\.{name}\b[^\n=(,]*=(?!=)|setattr\((?!self)"
-        rf"|del [\w.]+\.{name}|fields\w*\[|__kwdefaults__"
+    hints = (
+        rf"\.{name}\b(?<!self\.{name})([^\n=(]*=(?!=)|\.update\()",
+        rf"del [\w.]+\.{name}",
+        r"setattr\((?!self)",
+        r"\]\.default\s*=",
     )
     with world.following(key, name, context.site):
         for module in _in_sight(home, context):
-            if not hint.search(module.source.text):
+            if not module.source.matches(*hints):
                 continue
-            for node, statement in _on_import(module, context):
+            for node, statement in module.source.changes_on_import:
                 patched = _patched(node, name, fields_only)
                 if patched and _may_be_owner(
                     patched, owner, Context(world, Site(module, statement.lineno), start(statement))
@@ -267,76 +229,3 @@ def check_import_cycle(module: Module, name: str, asker: Context) -> None:
             if other not in seen:
                 seen.add(other)
                 pending += [(other, each) for each in bindings.statements(other.source.tree.body)]
-
-
-def check_function(function: Function, name: str) -> None:
-    check_decorators(function.node, function.context, name)
-    for attribute in _DEFAULTS:
-        if attribute in function.context.module.source.text:
-            check_patches(function, attribute, function.context)
-
-
-def check_class_hooks(cls: Class, name: str) -> None:
-    """A decorator, metaclass or `__init_subclass__` that sets the name."""
-    for owner in classes.readable(cls):
-        check_decorators(owner.node, owner.context, name)
-        meta = classes.metaclass(owner)
-        maker = evaluate.peek(meta, owner.context) if meta else None
-        hooks: list[ast.AST] = [*owner.node.keywords]
-        hooks += [each.node for each in classes.readable(maker)] if isinstance(maker, Class) else []
-        if owner != cls:
-            hooks += [
-                each for each in owner.node.body if getattr(each, "name", "") == "__init_subclass__"
-            ]
-        if any(_sets(hook, name) for hook in hooks):
-            raise Unresolved(
-                f"{name} may be set by a hook of {owner.name} when the class is made", owner.site
-            )
-
-
-def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: str) -> None:
-    """A decorator is taken to leave a default alone, unless its call or source says otherwise."""
-    for decorator in node.decorator_list:
-        is_called = isinstance(decorator, ast.Call)
-        value = evaluate.peek(
-            decorator.func if isinstance(decorator, ast.Call) else decorator, context
-        )
-        suspect = _sets(decorator, name) and not isinstance(value, Builtin)
-        if isinstance(value, Function | Class):
-            suspect = suspect or _sets(value.node, name) or _sets(value.node, *_DEFAULTS)
-        if isinstance(value, Function) and not is_called:
-            suspect = suspect or _discards_argument(value.node)
-        if suspect:
-            where = context.written(decorator.lineno, decorator)
-            raise where.unresolved(
-                f"the decorator {bindings.last_name(decorator)} may change {name}"
-            )
-
-
-def _sets(root: ast.AST, *names: str) -> bool:
-    for node in ast.walk(root):
-        match node:
-            case ast.keyword(arg=name) | ast.Attribute(attr=name, ctx=ast.Store()) if name in names:
-                return True
-            case ast.Subscript(slice=ast.Constant(name), ctx=ast.Store()) if name in names:
-                return True
-            case ast.Dict() if any(
-                isinstance(key, ast.Constant) and key.value in names for key in node.keys
-            ):
-                return True
-            case ast.Call() if bindings.last_name(node) in ("setattr", "setdefault"):
-                if any(isinstance(arg, ast.Constant) and arg.value in names for arg in node.args):
-                    return True
-    return False
-
-
-def _discards_argument(node: FunctionNode) -> bool:
-    """Whether a decorator can return something that is not built from what it decorates."""
-    taken = bindings.positional_names(node)[:1]
-    if taken and not any(bindings.is_name(each, taken[0]) for each in ast.walk(node)):
-        return True
-    local = {*taken, *(name for part in node.body for name in bindings.bound_by(part))}
-    returned = (
-        each.value for each in bindings.statements(node.body) if isinstance(each, ast.Return)
-    )
-    return any(isinstance(each, ast.Name) and each.id not in local for each in returned)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from probe import limits
@@ -30,6 +30,8 @@ class SourceTree(Protocol):
     def folders(self) -> Collection[str]: ...
 
     def read(self, path: str) -> bytes: ...
+
+    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -120,8 +122,9 @@ class World:
         path = next((path for path in paths if path in tree.paths), None)
         if path is None:
             prefixes = (f"{stem}.", f"{stem}/__init__.")
-            compiled = (path for path in tree.paths if path.endswith(COMPILED_SUFFIXES))
-            path = min((path for path in compiled if path.startswith(prefixes)), default=None)
+            path = min(
+                (path for path in _compiled(tree) if path.startswith(prefixes)), default=None
+            )
         if path is None and stem in tree.folders:
             path = stem
         return Module(name, path, tree, self.sources) if path else None
@@ -167,6 +170,11 @@ class World:
             yield
         finally:
             self._active.discard(key)
+
+
+@lru_cache(maxsize=4)
+def _compiled(tree: SourceTree) -> list[str]:
+    return [path for path in tree.paths if path.endswith(COMPILED_SUFFIXES)]
 
 
 def ancestors(name: str) -> list[str]:

@@ -47,15 +47,11 @@ def key(releases: Sequence[Release], searched: Sequence[str], fact: Fact) -> str
 
 
 def recall(store: Cache, name: str) -> Outcome | None:
-    seal, _, body = (store.load("readings", name) or b"").partition(b"\n")
-    return _adapter().validate_python(json.loads(body)) if seal == _seal(name, body) else None
+    body = store.load("readings", name)
+    return _adapter().validate_python(json.loads(body)) if body else None
 
 
 def remember(store: Cache, name: str, outcome: Outcome) -> None:
     body = json.dumps(plain(outcome)).encode()
-    store.store("readings", name, _seal(name, body) + b"\n" + body)
-
-
-def _seal(name: str, body: bytes) -> bytes:
-    """A damaged entry could otherwise still be valid JSON, with another number in it."""
-    return hashlib.sha256(name.encode() + body).hexdigest().encode()
+    if store.load("readings", name) != body:
+        store.store("readings", name, body)

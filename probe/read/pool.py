@@ -1,12 +1,14 @@
 """Worker processes, one a core, each under a time limit."""
 
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from probe import limits
@@ -15,13 +17,15 @@ from probe.read.jobs import Job, Outcome, Refusal
 
 # multiprocessing would import the caller's main module again, and cannot end one stuck task.
 _START = "import sys; sys.path += sys.argv[1:]; from probe.read.worker import serve; serve()"
-_MOST_WORKERS = 16
+_MOST_WORKERS = limits.DOWNLOADS_AT_ONCE
+_LONGEST_STRETCH = 40
 
 
 class Worker:
     def __init__(self) -> None:
         self.package: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
+        self._deadline = math.inf
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
@@ -33,20 +37,21 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
+            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
+    def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        while self._process is process and not self._is_late():
+            time.sleep(0.1)
+        process.kill()
 
     def perform(self, job: Job) -> Outcome:
         process = self.start()
         assert process.stdin and process.stdout
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            process.kill()
-
-        timer = threading.Timer(limits.READ_SECONDS, expire)
-        timer.daemon = True
-        timer.start()
+        self._deadline = time.monotonic() + limits.READ_SECONDS
         try:
             pickle.dump(job, process.stdin)
             process.stdin.flush()
@@ -54,10 +59,10 @@ class Worker:
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             self.stop()
             slow = f"took more than {limits.READ_SECONDS:g} seconds"
-            cause = slow if expired.is_set() else "crashed the parser, or used too much memory"
+            cause = slow if self._is_late() else "crashed the parser, or used too much memory"
             raise WheelError(f"reading {job.fact.id} {cause}") from error
         finally:
-            timer.cancel()
+            self._deadline = math.inf
         if isinstance(outcome, Refusal):
             raise WheelError(outcome.message)
         return outcome
@@ -78,6 +83,7 @@ class Pool:
         self._idle = list(self._workers)
         self._changed = threading.Condition()
         self._closed = False
+        self._queues = [threading.Lock() for _ in self._workers]
 
     def warm(self) -> None:
         """Start one more worker, so that it is ready when a download ends."""
@@ -87,15 +93,39 @@ class Pool:
                 cold.package = ""
                 cold.start()
 
+    def schedule(self, count: int) -> list[tuple[int, int | None]]:
+        """An order for `count` items, each with the worker that should take it.
+
+        Neighbouring releases share most of their files, so each worker gets an unbroken stretch
+        of a long list and parses those files once. The stretches advance in turn.
+        """
+        if count <= limits.DOWNLOADS_AT_ONCE * 2:
+            return [(position, None) for position in range(count)]
+        stretch = min(-(-count // len(self._workers)), _LONGEST_STRETCH)
+        lanes = len(self._workers)
+        order = sorted(range(count), key=lambda at: (at // (stretch * lanes), at % stretch))
+        return [(position, position // stretch % lanes) for position in order]
+
     @contextmanager
-    def worker(self, package: str) -> Iterator[Worker]:
+    def worker(self, package: str, lane: int | None) -> Iterator[Worker]:
+        wanted = self._workers if lane is None else [self._workers[lane]]
+        # Queueing on a lock spares waking every waiting thread after every job.
+        with (
+            nullcontext() if lane is None else self._queues[lane],
+            self._one_of(wanted, package) as worker,
+        ):
+            yield worker
+
+    @contextmanager
+    def _one_of(self, wanted: list[Worker], package: str) -> Iterator[Worker]:
         with self._changed:
-            self._changed.wait_for(lambda: self._idle)
+            self._changed.wait_for(lambda: any(each in self._idle for each in wanted))
             if self._closed:
                 raise WheelError("reading was interrupted")
             # The worker that last read this package still holds its parsed files.
             worker = max(
-                self._idle, key=lambda each: (each.package == package, each.package is not None)
+                (each for each in wanted if each in self._idle),
+                key=lambda each: (each.package == package, each.package is not None),
             )
             self._idle.remove(worker)
             worker.package = package
@@ -104,7 +134,7 @@ class Pool:
         finally:
             with self._changed:
                 self._idle.append(worker)
-                self._changed.notify()
+                self._changed.notify_all()
 
     def close(self) -> None:
         with self._changed:

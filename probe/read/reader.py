@@ -1,6 +1,7 @@
 """Reads facts from releases: fetches what is needed, asks a worker, and remembers the answer."""
 
 import hashlib
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
@@ -50,6 +51,7 @@ class Reader:
         self._pool = Pool()
         self._local: dict[str | None, Path] = {}
         self._has_read = False
+        self._thread = threading.local()
 
     def __enter__(self) -> Self:
         return self
@@ -72,20 +74,25 @@ class Reader:
     ) -> tuple[list[R], list[Failure]]:
         """Do the work side by side. One item's failure leaves the others' results whole."""
 
-        def attempt(item: T) -> R | Failure:
+        def attempt(item: T, lane: int | None) -> R | Failure:
+            self._thread.lane = lane
             try:
                 return work(item)
             except ProbeError as error:
                 return Failure(name(item), str(error))
 
+        listed = list(items)
         threads = ThreadPoolExecutor(limits.DOWNLOADS_AT_ONCE)
         try:
-            futures = [threads.submit(attempt, item) for item in items]
-            for done, _ in enumerate(as_completed(futures), 1):
+            futures = {
+                position: threads.submit(attempt, listed[position], lane)
+                for position, lane in self._pool.schedule(len(listed))
+            }
+            for done, _ in enumerate(as_completed(futures.values()), 1):
                 self._listener.progress(label or "Reading", done, len(futures))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-        outcomes = [future.result() for future in futures]
+        outcomes = [futures[position].result() for position in sorted(futures)]
         return (
             [each for each in outcomes if not isinstance(each, Failure)],
             [each for each in outcomes if isinstance(each, Failure)],
@@ -169,12 +176,11 @@ class Reader:
         return dependencies.choose(requirement, self.index.releases(name), before)
 
     def _is_old(self, release: Release) -> bool:
-        finals = versions.finals(self.index.releases(release.package))
-        return any(
-            Version(each.version) > Version(release.version)
-            for each in reversed(finals)
-            if not each.yanked
+        listed = reversed(self.index.releases(release.package))
+        newest = next(
+            (each for each in listed if not each.yanked and versions.finals([each])), release
         )
+        return Version(newest.version) > Version(release.version)
 
     def _outcome(
         self, releases: list[Release], searched: list[str], fact: Fact, fresh: bool
@@ -185,7 +191,9 @@ class Reader:
             self._has_read = True
             self._pool.warm()
             job = Job(tuple(map(self._file, releases)), tuple(searched), fact)
-            with self._pool.worker(releases[0].package) as worker:
+            with self._pool.worker(
+                releases[0].package, getattr(self._thread, "lane", None)
+            ) as worker:
                 outcome = worker.perform(job)
             memory.remember(self._cache, key, outcome)
         return outcome

@@ -1,6 +1,7 @@
 """The process that opens wheels and parses them, so that a hostile file can take down only it."""
 
 import gc
+import itertools
 import pickle
 import sys
 from contextlib import suppress
@@ -16,6 +17,8 @@ from probe.locate.values import NeedsDependency
 from probe.locate.world import World
 from probe.read.jobs import Job, Need, Outcome, Refusal, WheelFile
 
+_JOBS_BETWEEN_COLLECTIONS = 400
+
 
 @lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
 def _opened(file: WheelFile) -> Wheel:
@@ -25,10 +28,13 @@ def _opened(file: WheelFile) -> Wheel:
 def perform(job: Job, sources: SourceCache) -> Outcome | Refusal:
     try:
         wheels = [_opened(file) for file in job.wheels]
+        world = World(wheels, sources, job.searched)
         try:
-            return readings.read(job.fact, World(wheels, sources, job.searched))
+            return readings.read(job.fact, world)
         except NeedsDependency as need:
             return Need(need.module, tuple(line for each in wheels for line in each.requirements))
+        finally:
+            world.memo.clear()
     except ProbeError as error:
         return Refusal(str(error))
     except Exception as error:  # A fault of ours must not pass for a reading.
@@ -48,11 +54,14 @@ def _cap_memory() -> None:
 def serve() -> None:
     _cap_memory()
     sys.setrecursionlimit(4000)
-    # Syntax trees are many small objects with no cycles: collecting often doubles the parse time.
-    gc.set_threshold(200_000, 5, 5)
+    # Syntax trees are millions of objects with no cycles, and looking for cycles among them
+    # costs a third of the parse time. A world's own cycles are broken when it is done with.
+    gc.disable()
     sources = SourceCache()
     with suppress(EOFError):
-        while True:
+        for count in itertools.count(1):
             pickle.dump(perform(pickle.load(sys.stdin.buffer), sources), sys.stdout.buffer)
             sys.stdout.buffer.flush()
             sources.trim()
+            if count % _JOBS_BETWEEN_COLLECTIONS == 0:
+                gc.collect()

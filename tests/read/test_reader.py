@@ -62,8 +62,8 @@ def test_a_damaged_cached_reading_is_read_again(family, run):
     reading(run, "app", "app.OWN")
     (entry,) = [
         path
-        for path in Path(os.environ["PROBE_CACHE_DIR"], "readings").rglob("*")
-        if path.is_file()
+        for path in Path(os.environ["PROBE_CACHE_DIR"]).rglob("*")
+        if path.is_file() and b'"value": 7' in path.read_bytes()
     ]
     entry.write_bytes(entry.read_bytes().replace(b'"value": 7', b'"value": 8'))
     assert reading(run, "app", "app.OWN")["value"] == 7
@@ -71,7 +71,7 @@ def test_a_damaged_cached_reading_is_read_again(family, run):
 
 def test_a_reading_past_the_time_limit_is_refused(tmp_path, run, monkeypatch):
     monkeypatch.setattr(limits, "READ_SECONDS", 0.001)
-    wheel = build_wheel(tmp_path, "app", "1.0", {"app.py": "X = 1\n" * 100_000})
+    wheel = build_wheel(tmp_path, "app", "1.0", {"app.py": "X = 1\n" * 300_000})
     result = run("get", str(wheel), "app.X")
     assert result.exit_code == 2
     assert "took more than" in result.stderr
