@@ -2,9 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
-from tests.support.wheels import build_wheel
 
 from probe import limits
+from tests.support.wheels import build_wheel
 
 APP = {"app/__init__.py": "from app_core import LIMIT\nOWN = 7\n"}
 
