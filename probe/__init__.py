@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probe.api import Settings, diff, get, history, init, show, snapshot
+    from probe.api import Settings, diff, feed, get, history, init, show, snapshot
     from probe.errors import ProbeError
     from probe.model.readings import PackageReading, Reading
     from probe.model.results import Change, Comparison, Failure, Lookup, Survey, Timeline, Written
@@ -24,6 +24,7 @@ __all__ = [
     "Timeline",
     "Written",
     "diff",
+    "feed",
     "get",
     "history",
     "init",

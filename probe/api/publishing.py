@@ -1,0 +1,73 @@
+"""Publishing the snapshots as a feed and a page."""
+
+import json
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+
+from probe.api.settings import Settings, load_targets, open_store
+from probe.errors import InputError, StoreError
+from probe.files import read_text
+from probe.model.feed import Ledger
+from probe.model.results import Comparison, Failure, Written
+from probe.track import histories, stored
+from probe.track.published import publish
+
+
+def feed(
+    out: str | os.PathLike[str],
+    *,
+    base_url: str | None = None,
+    checked: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+) -> Written:
+    """Write the feed and the page. `checked` is a file of today's `probe diff --format json`."""
+    from probe.report.feed.bundle import bundle
+    from probe.report.feed.ledger import Check, package_file
+
+    settings, base = settings or Settings(), _base(base_url)
+    today = datetime.now(UTC).date().isoformat()
+    check = None if checked is None else Check(today, _load_diff(Path(checked)))
+    store = open_store(settings)
+    packages, errors = [], []
+    for name in load_targets(settings):
+        try:
+            if not ((snapshot := store.load(name)) and snapshot.facts):
+                raise StoreError(f"{name} has no snapshot yet; `probe snapshot` writes one")
+            packages.append(package_file(snapshot, histories.load(store, name), check, base))
+        except StoreError as error:
+            errors.append(Failure(name, str(error)))
+    if not packages:
+        return Written(errors=tuple(errors))
+    rows = tuple(row for package in packages for row in package.facts)
+    ledger = Ledger(
+        checked=today if check else max(row.checked for row in rows),
+        facts=rows,
+        # The full messages name local paths.
+        errors=tuple(Failure(error.package, "no usable snapshot") for error in errors),
+    )
+    written = publish(Path(out), bundle(ledger, packages, base), prune=not errors)
+    return Written(written=tuple(written), errors=tuple(errors))
+
+
+def _base(url: str | None) -> str:
+    if not url:
+        return ""
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url, re.IGNORECASE):
+        raise InputError(
+            "--base-url must be an address such as https://pages.example/defaults/, "
+            "without a login, query or fragment"
+        )
+    return url.rstrip("/") + "/"
+
+
+def _load_diff(path: Path) -> Comparison:
+    text = read_text(path)
+    try:
+        data = json.loads(text)
+        needed = {key: data[key] for key in ("format", "errors", "changes")}
+        needed["packages"] = data.get("packages", [])
+        return stored.parse(path, json.dumps(needed), Comparison)
+    except (ValueError, KeyError, TypeError, RecursionError, StoreError) as error:
+        raise InputError(f"{path}: is not the output of `probe diff --format json`") from error

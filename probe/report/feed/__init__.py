@@ -1,0 +1,1 @@
+"""Snapshots and histories, as the files of a feed."""

@@ -1,0 +1,47 @@
+"""index.html. Each section is a template of its own, which `index.html.j2` includes."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from packaging.utils import canonicalize_name
+
+from probe.model.feed import JsonFeed, Ledger, PackageFile
+from probe.report import phrases
+from probe.report.escaping import visible
+from probe.report.feed.ledger import row_id
+from probe.report.site.timeline import charts
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def page(ledger: Ledger, packages: Sequence[PackageFile], feed: JsonFeed) -> str:
+    environment = Environment(
+        loader=PackageLoader("probe.report.site"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"day": _day, "file_name": canonicalize_name}
+    environment.globals |= {"phrases": phrases, "row_id": row_id}
+    return environment.get_template("index.html.j2").render(
+        ledger=ledger,
+        packages=packages,
+        feed=feed,
+        titles={package.package: package.title for package in packages},
+        charts=[chart for package in packages for chart in charts(package)],
+    )
+
+
+def _shown(item: object) -> object:
+    return visible(item) if isinstance(item, str) and not isinstance(item, Markup) else item
+
+
+def _day(text: str) -> str:
+    # Not strftime, whose month names follow the locale.
+    day = date.fromisoformat(text)
+    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
