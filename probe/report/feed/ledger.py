@@ -101,6 +101,8 @@ def _source(reading: Reading, wheel: str) -> str:
     if origin := reading.origin:
         wheel = f"{origin.package} {origin.version}, a dependency of {wheel}"
     place = phrases.place(reading)
+    if effective := reading.effective:
+        place = f"{place} and {effective.file}:{effective.line}"
     return f"{place} in {wheel}" if place else wheel
 
 
@@ -110,7 +112,7 @@ def _claim(release: str, reading: Reading) -> str:
     if reading.status == "unresolved":
         return f"In {release}, the default of {name} could not be determined."
     if reading.status == "absent":
-        return f"{release} has no {name}."
+        return f"{release} has no default for {name}."
     if isinstance(reading.value, list):
         return f"{release} ships {phrases.value(reading.value)} as {name}."
     if reading.value is True and meaning and meaning.says:
