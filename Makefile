@@ -18,6 +18,7 @@ lint: $(VENV)/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/zizmor --offline --quiet action.yml .github
 
 lock: $(VENV)/dev.installed
 	$(COMPILE) -o requirements/run.txt pyproject.toml requirements/run.in

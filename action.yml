@@ -1,0 +1,74 @@
+name: Framework defaults probe
+description: Reads the loop bounds of agent frameworks from their wheels, and reports drift.
+branding:
+  icon: activity
+  color: blue
+
+inputs:
+  targets:
+    description: What to watch. By default ./targets.toml, else the packaged copy.
+    default: ""
+  snapshots:
+    description: The accepted readings. By default snapshots/ beside the targets.
+    default: ""
+  fail-on-drift:
+    description: Whether drift fails the step. Failing to check always does.
+    default: "true"
+  update-snapshots:
+    description: Whether to write the day's readings to the snapshots in the checkout.
+    default: "false"
+  branch:
+    description: With update-snapshots, a fetched branch whose unmerged snapshots are built on.
+    default: ""
+
+outputs:
+  drift:
+    description: true, false, or unknown when none was found but the check was incomplete.
+    value: ${{ steps.check.outputs.drift || 'unknown' }}
+  complete:
+    description: Whether every fact was checked.
+    value: ${{ steps.check.outputs.complete || 'false' }}
+  report:
+    description: The path of the Markdown report.
+    value: ${{ steps.check.outputs.report }}
+  json:
+    description: The path of the comparison as JSON.
+    value: ${{ steps.check.outputs.json }}
+  proposal:
+    description: With update-snapshots, the path of the file that `probe action propose` reads.
+    value: ${{ steps.check.outputs.proposal }}
+  folder:
+    description: The folder that holds these files.
+    value: ${{ steps.check.outputs.folder }}
+  probe:
+    description: The path of the installed command, for later steps.
+    value: ${{ steps.install.outputs.probe }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+      with:
+        python-version: "3.11"
+        update-environment: false
+    - id: install
+      name: Install probe
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/.github/install.sh"
+    - id: check
+      name: Check for drift
+      shell: bash
+      env:
+        PROBE: ${{ steps.install.outputs.probe }}
+        TARGETS: ${{ inputs.targets }}
+        SNAPSHOTS: ${{ inputs.snapshots }}
+        FAIL_ON_DRIFT: ${{ inputs.fail-on-drift }}
+        UPDATE_SNAPSHOTS: ${{ inputs.update-snapshots }}
+        BRANCH: ${{ inputs.branch }}
+      run: >-
+        "$PROBE" action check --out "$(mktemp -d "$RUNNER_TEMP/probe-XXXXXX")"
+        --targets "$TARGETS" --snapshots "$SNAPSHOTS" --branch "$BRANCH"
+        --fail-on-drift "${FAIL_ON_DRIFT:-true}" --update-snapshots "${UPDATE_SNAPSHOTS:-false}"

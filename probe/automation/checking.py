@@ -1,0 +1,62 @@
+"""The action's step: compare, write the reports, and tell the runner."""
+
+from pathlib import Path
+
+from probe import api
+from probe.api.settings import Settings, own_targets
+from probe.automation import proposal, runner
+from probe.automation.updating import update
+from probe.errors import InputError, ProbeError
+from probe.files import write_file
+from probe.model.results import Comparison, Failure
+from probe.report import phrases
+from probe.report.render import failure_text, render
+
+
+def check(settings: Settings, out: Path, *, accept: bool, branch: str | None) -> Comparison:
+    """Write the reports to `out`, and with `accept` the snapshots and a proposal."""
+    # Said first, so that not even a crash reads as "no drift".
+    runner.set_outputs({"drift": "unknown", "complete": "false"})
+    result, outputs = Comparison(), {"folder": str(out)}
+    try:
+        if accept and not (settings.snapshots or own_targets(settings)):
+            raise InputError("there are no snapshots to update: run `probe init` and commit them")
+        result = api.diff(settings=settings)
+        if accept:
+            result, proposed = update(result, settings, branch)
+            write_file(out / proposal.FILE, proposed.model_dump_json())
+            outputs["proposal"] = str(out / proposal.FILE)
+    except ProbeError as error:
+        errors = (*result.errors, Failure(None, str(error)))
+        result = Comparison(packages=result.packages, changes=result.changes, errors=errors)
+    report = "\n".join(_sections(result))
+    write_file(out / "report.md", report)
+    write_file(out / "diff.json", render(result, "json"))
+    runner.add_summary(report)
+    outputs |= {
+        "drift": "true" if result.has_finding else "unknown" if result.incomplete else "false",
+        "complete": "false" if result.incomplete else "true",
+        "report": str(out / "report.md"),
+        "json": str(out / "diff.json"),
+    }
+    runner.set_outputs(outputs)
+    return result
+
+
+def _sections(result: Comparison) -> list[str]:
+    """Most important first, since a long summary loses its end."""
+    return [render(result, "markdown")]
+
+
+def log(result: Comparison) -> str:
+    """The report for the job's log, with an annotation for each failure and each drift."""
+    errors = [failure_text(failure) for failure in result.errors]
+    warnings = []
+    for change in result.changes:
+        fact = f"{change.package} {change.new_version}: {change.fact}"
+        if change.kind == "unresolved":
+            errors.append(f"{fact} is unresolved")
+        elif change.drift:
+            warnings.append(f"{fact} {change.kind}, now {phrases.answer(change.new_reading)}")
+    notes = runner.annotations("error", errors) + runner.annotations("warning", warnings)
+    return render(result, "text", width=100) + notes

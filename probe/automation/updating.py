@@ -1,0 +1,85 @@
+"""Accepting the day's readings into the checkout, and describing that as a proposal."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from probe import api, limits
+from probe.api.settings import Settings, open_store
+from probe.automation.branch import Branch
+from probe.automation.proposal import Proposal
+from probe.errors import StoreError
+from probe.files import read_text, write_file
+from probe.model.results import Comparison
+from probe.report.render import render
+from probe.track.snapshots import Store
+
+_TITLE_NAMES = 3
+
+
+def update(
+    result: Comparison, settings: Settings, branch: str | None
+) -> tuple[Comparison, Proposal]:
+    """The comparison with any failure to store added, and what a pull request would hold."""
+    store = open_store(settings, writing=True)
+    before, due = _files(store), _refresh_due(store, result)
+    if branch:
+        # So that a package which fails today keeps its unmerged reading, and `read` its day.
+        for name, text in Branch(branch, store.folder).pending().items():
+            write_file(store.folder / name, text)
+    failed = {failure.package for failure in result.errors}
+    # Pinned, or a release that appears in between would be stored without being reported.
+    pins = [f"{p.package}=={p.version}" for p in result.packages if p.package not in failed]
+    if pins:
+        stored = api.snapshot(*pins, settings=settings)
+        result = replace(result, errors=result.errors + stored.errors)
+    drift = _drift(result)
+    return result, Proposal(
+        title=_title(list(drift)),
+        report=render(result, "markdown"),
+        complete=not result.incomplete,
+        base=_digest(before),
+        drift=sorted(_digest({name: values}) for name, values in drift.items()),
+        refresh_due=due,
+        files={name: text for name, text in _files(store).items() if before.get(name) != text},
+    )
+
+
+def _files(store: Store) -> dict[str, str]:
+    paths = [*store.folder.glob("*.json"), *store.history_folder.glob("*.json")]
+    return {path.relative_to(store.folder).as_posix(): read_text(path) for path in paths}
+
+
+def _refresh_due(store: Store, result: Comparison) -> bool:
+    days = []
+    for package in result.packages:
+        # The comparison has already reported a damaged file.
+        with suppress(StoreError):
+            if snapshot := store.load(package.package):
+                days.append(snapshot.read)
+    cutoff = datetime.now(UTC).date() - timedelta(days=limits.REFRESH_DAYS)
+    return bool(days) and max(days) <= cutoff.isoformat()
+
+
+def _drift(result: Comparison) -> dict[str, list[object]]:
+    drift: dict[str, list[object]] = {}
+    for change in result.changes:
+        if change.drift:
+            new = change.new_reading
+            effective = [new.effective.value] if new.effective else []
+            drift.setdefault(change.package, []).append([new.id, new.status, new.value, effective])
+    return drift
+
+
+def _title(names: list[str]) -> str:
+    if not names:
+        return "Refresh the snapshots: new releases, same values"
+    rest = f" and {len(names) - _TITLE_NAMES} more" if len(names) > _TITLE_NAMES else ""
+    return f"Accept the changed defaults of {', '.join(names[:_TITLE_NAMES])}{rest}"
+
+
+def _digest(data: Mapping[str, object]) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,69 @@
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from probe.cli import streams
+from probe.cli.command import PATH, examples
+
+_BRANCH = "The branch of the pull request."
+
+
+@click.group(epilog=examples("probe action check --out report"))
+def action() -> None:
+    """Run the steps of the GitHub Action."""
+
+
+@action.command(epilog=examples("probe action check --out report --fail-on-drift false"))
+@click.option("--out", type=PATH, metavar="DIR", required=True, help="Where the reports go.")
+@click.option("--targets", default="", metavar="FILE", help="What to watch.")
+@click.option("--snapshots", default="", metavar="DIR", help="The accepted readings.")
+@click.option("--fail-on-drift", type=bool, default=True, help="Default: true.")
+@click.option("--update-snapshots", type=bool, default=False, help="Default: false.")
+@click.option("--branch", default="", metavar="NAME", help=_BRANCH)
+def check(
+    out: Path,
+    targets: str,
+    snapshots: str,
+    fail_on_drift: bool,
+    update_snapshots: bool,
+    branch: str,
+) -> None:
+    """Compare, and write the reports, the step summary and the outputs.
+
+    An empty value stands for the default, as an action's unset input does.
+    """
+    from probe.api import Settings
+    from probe.automation import checking
+    from probe.cli.progress import Console
+
+    with closing(Console()) as console:
+        settings = Settings(
+            targets=Path(targets) if targets else None,
+            snapshots=Path(snapshots) if snapshots else None,
+            listener=console,
+        )
+        result = checking.check(settings, out, accept=update_snapshots, branch=branch or None)
+    streams.output(checking.log(result))
+    raise click.exceptions.Exit(result.exit_code if fail_on_drift or result.incomplete else 0)
+
+
+@action.command(epilog=examples("probe action propose report --base main --branch probe/snapshots"))
+@click.argument("folder", type=PATH, metavar="DIR")
+@click.option("--base", required=True, metavar="NAME", help="The branch to merge into.")
+@click.option("--branch", required=True, metavar="NAME", help=_BRANCH)
+@click.option("--snapshots", type=PATH, default="snapshots", metavar="DIR", help="Where they are.")
+def propose(folder: Path, base: str, branch: str, snapshots: Path) -> None:
+    """Open, update or close the pull request, from what `check` wrote to DIR.
+
+    Commits in this checkout, pushes the branch, and needs git and gh.
+    """
+    from probe.automation import proposal, proposing
+    from probe.automation.branch import Branch
+    from probe.errors import InputError
+
+    if branch == base:
+        raise InputError(f"--branch and --base are both {base}, which would be overwritten")
+    proposed = proposal.load(folder)
+    snapshots.mkdir(parents=True, exist_ok=True)
+    streams.say(proposing.propose(proposed, Branch(branch, snapshots), base))
