@@ -4,9 +4,20 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from probe.locate import attributes, bindings, classes, evaluate, instances, scopes
+from probe.locate import (
+    attributes,
+    bindings,
+    classes,
+    evaluate,
+    forwarding,
+    imports,
+    instances,
+    parameters,
+    scopes,
+)
 from probe.locate.values import (
     Absent,
     Class,
@@ -14,6 +25,7 @@ from probe.locate.values import (
     FunctionNode,
     Known,
     NeedsDependency,
+    Position,
     Unresolved,
     Value,
     start,
@@ -45,6 +57,8 @@ def replacement(
     swaps = list(_in_function(name, default, function)) if function else []
     if not swaps and owner:
         swaps = list(_in_methods(name, default, function, owner))
+    if not swaps and function and (base := _base_that_receives(name, function)):
+        return replacement(name, default, base, owner)
     values = [_value(swap) for swap in swaps]
     changed = [
         (swap, value)
@@ -54,7 +68,7 @@ def replacement(
     if not changed:
         return None
     swap, first = changed[0]
-    agreed = all(value and first and value.value == first.value for value in values)
+    agreed = all(value and first and value.value == first.value for _, value in changed)
     return Replacement(first if agreed else None, swap.function.context.text(swap.fallback))
 
 
@@ -63,16 +77,40 @@ def _in_function(name: str, default: Value, function: Function) -> Iterator[_Swa
     inner = (each for each in ast.walk(node) if isinstance(each, ast.arg) and each.arg == name)
     if sum(1 for _ in inner) > 1:
         return
-    for swap in _swaps(
-        function,
-        name,
-        default,
-        lambda each: bindings.is_name(each, name) or _is_keyword_read(each, name),
-    ):
-        yield swap
-        # From here on the name holds the replacement.
-        if any(bindings.is_name(target, name) for target in bindings.assigned(swap.statement)[0]):
+
+    def is_subject(each: ast.AST) -> bool:
+        return bindings.is_name(each, name) or _is_keyword_read(each, name)
+
+    swaps = list(_swaps(function, name, default, is_subject))
+    stores = [
+        statement
+        for statement in bindings.statements(node.body)
+        if not bindings.blocks(statement)
+        and name in bindings.bound_by(statement)
+        and not is_subject(bindings.assigned(statement)[1] or statement)
+    ]
+    others = [each for each in stores if all(each is not swap.statement for swap in swaps)]
+    for swap in swaps:
+        # After some other assignment, the name may no longer hold its default.
+        is_touched = any(start(each) < start(swap.statement) for each in others)
+        yield replace(swap, conditional=swap.conditional or is_touched)
+        value = _value(swap)
+        if swap.statement in stores and not (value and value.value is None):
             return
+
+
+def _base_that_receives(name: str, function: Function) -> Function | None:
+    """The constructor to which `super().__init__(name=name)` hands the value unchanged."""
+    if function.node.name != "__init__" or forwarding.count_uses(name, function.node) != 1:
+        return None
+    for statement in function.node.body:
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        if isinstance(call, ast.Call) and bindings.is_name(bindings.keyword(call, name), name):
+            with suppress(Unresolved, NeedsDependency):
+                base = forwarding.base_call(call, function)
+                found = parameters.constructor(*base) if base else None
+                return found if isinstance(found, Function) and found != function else None
+    return None
 
 
 def _in_methods(
@@ -240,6 +278,7 @@ def _is_conditional(
             for part in block
             for node in ast.walk(part)
         }
+        own.update(ast.walk(outer.test))
         elsewhere = [node for node in parents if node not in own and is_subject(node)]
         if any(not isinstance(parents[node], ast.Compare) for node in elsewhere):
             return True
@@ -260,11 +299,29 @@ def _same_target(one: ast.stmt, other: ast.stmt) -> bool:
     return bool(spelled[0] & spelled[1])
 
 
+@dataclass
+class _WithImports:
+    """A function's locals, with any name that one import binds, in an inner function too."""
+
+    call: scopes.DefaultCall
+
+    def get(self, name: str, at: Position) -> Value | None:
+        nodes = ast.walk(self.call.function.node)
+        simple = (
+            each for each in nodes if isinstance(each, ast.stmt) and not bindings.blocks(each)
+        )
+        binders = [each for each in simple if name in bindings.bound_by(each)]
+        if len(binders) == 1 and isinstance(binders[0], ast.Import | ast.ImportFrom):
+            return imports.bound_value(name, binders[0], self.call.context(binders[0], None))
+        return self.call.get(name, at)
+
+
 def _value(swap: _Swap) -> Known | None:
     if swap.conditional:
         return None
     function, fallback = swap.function, swap.fallback
-    context = scopes.DefaultCall(function).context(swap.statement, fallback)
+    call = scopes.DefaultCall(function)
+    context = replace(call.context(swap.statement, fallback), locals=_WithImports(call))
     try:
         if (
             function.receiver
