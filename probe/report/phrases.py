@@ -50,10 +50,12 @@ def answer(reading: Reading, *, unit: bool = True) -> str:
     if reading.status != "found":
         return reading.status
     meaning = reading.meaning if unit else None
+    # A None that the body replaces is a bound all the same, so it is not "none declared".
+    written = "None" if reading.value is None else value(reading.value)
     if reading.effective:
-        return f"{value(reading.value)}, effective {with_unit(reading.effective.value, meaning)}"
+        return f"{written}, effective {with_unit(reading.effective.value, meaning)}"
     if reading.replaced_by is not None:
-        return f"{value(reading.value)}, replaced at run time"
+        return f"{written}, replaced at run time"
     if reading.value is None and reading.meaning and reading.meaning.none_lifts:
         return "none declared, so unlimited"
     return with_unit(reading.value, meaning)

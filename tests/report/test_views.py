@@ -40,7 +40,10 @@ def diffed(old, new):
         ({"value": "a  b"}, '"a  b"\n'),
         ({"value": None}, "none declared\n      counts model calls when set"),
         ({"value": None, "meaning": replace(CALLS, none_lifts=True)}, "so unlimited"),
-        ({"value": None, "effective": Effective(9, "demo/b.py", 7)}, "effective 9 model calls"),
+        (
+            {"value": None, "effective": Effective(9, "demo/b.py", 7)},
+            "None, effective 9 model calls",
+        ),
         ({"value": None, "effective": Effective(9, "demo/b.py", 7)}, "effective: demo/b.py:7"),
         ({"value": None, "replaced_by": "load()"}, "replaces it with load()"),
         ({"env": "LIMIT"}, "env LIMIT overrides it"),
