@@ -4,15 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probe.api import Settings, diff, feed, get, history, init, show, snapshot
+    from probe.api import Settings, diff, discover, feed, get, history, init, show, snapshot
     from probe.errors import ProbeError
     from probe.model.readings import PackageReading, Reading
-    from probe.model.results import Change, Comparison, Failure, Lookup, Survey, Timeline, Written
+    from probe.model.results import (
+        Change,
+        Comparison,
+        Discovery,
+        Failure,
+        Lookup,
+        Survey,
+        Timeline,
+        Written,
+    )
     from probe.read.reader import Listener
 
 __all__ = [
     "Change",
     "Comparison",
+    "Discovery",
     "Failure",
     "Listener",
     "Lookup",
@@ -24,6 +34,7 @@ __all__ = [
     "Timeline",
     "Written",
     "diff",
+    "discover",
     "feed",
     "get",
     "history",

@@ -1,9 +1,11 @@
 """Comparing a release with its snapshot, or with another release."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
+from probe.api.discovering import untracked_changes
 from probe.api.histories import traced
 from probe.api.reading import read_all, read_one
 from probe.api.selection import Choice, choose, parse_version
@@ -24,6 +26,7 @@ def diff(
     from_version: str | None = None,
     to_version: str | None = None,
     strict: bool = False,
+    discover: bool = False,
     settings: Settings | None = None,
 ) -> Comparison:
     """Compare the snapshot (or `from_version`) with the current release (or `to_version`)."""
@@ -39,6 +42,7 @@ def diff(
     else:
         baseline = Choice(choices[0].target, parse_version(from_version, "--from"))
     changes: list[Change] = []
+    spans = []
     watched = {choice.target.name: choice.target for choice in choices}
     with open_reader(settings) as reader:
         packages, errors = read_all(reader, choices)
@@ -47,11 +51,16 @@ def diff(
                 old = _old_side(reader, baseline, new)
                 found = compare(old, new, strict=strict)
                 if old:
+                    spans.append((watched[new.package], old.version, new.version))
                     found = traced(reader, settings, watched[new.package], (old, new), found)
                 changes += found
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
-    return Comparison(packages=tuple(packages), changes=tuple(changes), errors=tuple(errors))
+        result = Comparison(packages=tuple(packages), changes=tuple(changes), errors=tuple(errors))
+        if discover:
+            discovered, failures = untracked_changes(reader, spans)
+            result = replace(result, discovered=discovered, undiscovered=failures)
+    return result
 
 
 def _pin(choice: Choice, version: str) -> Choice:

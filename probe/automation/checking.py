@@ -1,5 +1,6 @@
 """The action's step: compare, write the reports, and tell the runner."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from probe import api
@@ -21,14 +22,14 @@ def check(settings: Settings, out: Path, *, accept: bool, branch: str | None) ->
     try:
         if accept and not (settings.snapshots or own_targets(settings)):
             raise InputError("there are no snapshots to update: run `probe init` and commit them")
-        result = api.diff(settings=settings)
+        result = api.diff(discover=True, settings=settings)
         if accept:
             result, proposed = update(result, settings, branch)
             write_file(out / proposal.FILE, proposed.model_dump_json())
             outputs["proposal"] = str(out / proposal.FILE)
     except ProbeError as error:
         errors = (*result.errors, Failure(None, str(error)))
-        result = Comparison(packages=result.packages, changes=result.changes, errors=errors)
+        result = replace(result, errors=errors)
     report = "\n".join(_sections(result))
     write_file(out / "report.md", report)
     write_file(out / "diff.json", render(result, "json"))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from probe.model.discovery import Candidate, UntrackedChange
 from probe.model.history import FactHistory, ValueSpan
 from probe.model.readings import Member, PackageReading, Reading, Value
 
@@ -92,6 +93,9 @@ class Comparison(Survey):
     """The changes, with the new side's readings as `packages`."""
 
     changes: tuple[Change, ...] = ()
+    discovered: tuple[UntrackedChange, ...] | None = None
+    undiscovered: tuple[Failure, ...] | None = None
+    """Where discovery failed. Like `discovered`, it plays no part in the exit code."""
 
     @property
     def incomplete(self) -> bool:
@@ -100,6 +104,18 @@ class Comparison(Survey):
     @property
     def has_finding(self) -> bool:
         return any(change.drift for change in self.changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discovery(Result):
+    package: str
+    version: str
+    candidates: tuple[Candidate, ...]
+    omitted: int
+    """How many more candidates a limit left out."""
+    unreadable: tuple[Candidate, ...]
+    skipped: tuple[str, ...]
+    toml: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

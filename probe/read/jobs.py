@@ -1,7 +1,8 @@
 """What passes between probe and its worker processes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from probe.model.discovery import Findings
 from probe.model.facts import Fact
 from probe.model.readings import Reading
 
@@ -33,6 +34,20 @@ class Need:
 @dataclass(frozen=True)
 class Refusal:
     message: str
+
+
+@dataclass(frozen=True)
+class Search:
+    """Discovery in one wheel, or with `facts`, their readings from that wheel alone."""
+
+    wheel: WheelFile
+    facts: tuple[Fact, ...] | None
+
+
+@dataclass(frozen=True)
+class Searched:
+    findings: Findings = field(default_factory=lambda: Findings((), ()))
+    readings: tuple[Reading, ...] = ()
 
 
 Outcome = Reading | Need

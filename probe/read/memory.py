@@ -14,12 +14,14 @@ from probe.fetch.cache import Cache
 from probe.model.encoding import plain
 from probe.model.facts import Fact
 from probe.model.releases import Release
-from probe.read.jobs import Outcome
+from probe.read.jobs import Outcome, Searched
 
 _DECIDING_CODE = (
     "locate/*.py",
     "model/*.py",
     "read/worker.py",
+    "read/searching.py",
+    "read/dependencies.py",
     "fetch/wheel.py",
     "limits.py",
     "errors.py",
@@ -46,12 +48,23 @@ def key(releases: Sequence[Release], searched: Sequence[str], fact: Fact) -> str
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
+def search_key(release: Release, facts: Sequence[Fact] | None) -> str:
+    asked = facts and [replace(fact, meaning=None) for fact in facts]
+    parts = (_code_digest(), "search", release.package, release.version, release.sha256, asked)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def recall_search(store: Cache, name: str) -> Searched | None:
+    body = store.load("readings", name)
+    return TypeAdapter(Searched).validate_python(json.loads(body)) if body else None
+
+
 def recall(store: Cache, name: str) -> Outcome | None:
     body = store.load("readings", name)
     return _adapter().validate_python(json.loads(body)) if body else None
 
 
-def remember(store: Cache, name: str, outcome: Outcome) -> None:
+def remember(store: Cache, name: str, outcome: Outcome | Searched) -> None:
     body = json.dumps(plain(outcome)).encode()
     if store.load("readings", name) != body:
         store.store("readings", name, body)

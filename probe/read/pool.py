@@ -10,10 +10,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import cast
 
 from probe import limits
 from probe.errors import WheelError
-from probe.read.jobs import Job, Outcome, Refusal
+from probe.read.jobs import Job, Outcome, Refusal, Search, Searched
 
 # multiprocessing would import the caller's main module again, and cannot end one stuck task.
 _START = "import sys; sys.path += sys.argv[1:]; from probe.read.worker import serve; serve()"
@@ -49,18 +50,24 @@ class Worker:
         process.kill()
 
     def perform(self, job: Job) -> Outcome:
+        return cast(Outcome, self._ask(job, f"reading {job.fact.id}", limits.READ_SECONDS))
+
+    def search(self, job: Search) -> Searched:
+        return cast(Searched, self._ask(job, "discovery", limits.DISCOVER_SECONDS))
+
+    def _ask(self, job: Job | Search, what: str, seconds: float) -> object:
         process = self.start()
         assert process.stdin and process.stdout
-        self._deadline = time.monotonic() + limits.READ_SECONDS
+        self._deadline = time.monotonic() + seconds
         try:
             pickle.dump(job, process.stdin)
             process.stdin.flush()
-            outcome: Outcome | Refusal = pickle.load(process.stdout)
+            outcome: object = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             self.stop()
-            slow = f"took more than {limits.READ_SECONDS:g} seconds"
+            slow = f"took more than {seconds:g} seconds"
             cause = slow if self._is_late() else "crashed the parser, or used too much memory"
-            raise WheelError(f"reading {job.fact.id} {cause}") from error
+            raise WheelError(f"{what} {cause}") from error
         finally:
             self._deadline = math.inf
         if isinstance(outcome, Refusal):

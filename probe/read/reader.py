@@ -18,12 +18,13 @@ from probe.fetch import versions
 from probe.fetch.cache import Cache
 from probe.fetch.index import Index
 from probe.fetch.wheel import Wheel
+from probe.model.discovery import Findings
 from probe.model.facts import Fact
 from probe.model.readings import PackageReading, Reading
 from probe.model.releases import Release
 from probe.model.results import Failure
 from probe.read import dependencies, memory
-from probe.read.jobs import Job, Outcome, WheelFile
+from probe.read.jobs import Job, Outcome, Search, Searched, WheelFile
 from probe.read.pool import Pool
 
 T = TypeVar("T")
@@ -128,6 +129,10 @@ class Reader:
         )
 
     def read_file(self, path: Path, facts: Sequence[Fact]) -> PackageReading:
+        return self.read(self.local(path), facts)
+
+    def local(self, path: Path) -> Release:
+        """A wheel file, as a release that this reader can read."""
         try:
             with path.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -136,10 +141,27 @@ class Reader:
         wheel = Wheel(path)
         wheel.close()
         self._local[digest] = path.resolve()
-        return self.read(
-            Release(package=wheel.package, version=wheel.version, wheel=path.name, sha256=digest),
-            facts,
-        )
+        return Release(package=wheel.package, version=wheel.version, wheel=path.name, sha256=digest)
+
+    def discover(self, release: Release) -> Findings:
+        return self._search(release, None).findings
+
+    def read_alone(self, release: Release, facts: Sequence[Fact]) -> tuple[Reading, ...]:
+        """Readings for which no dependency is fetched: one that needs any is unresolved."""
+        return self._search(release, tuple(facts)).readings if facts else ()
+
+    def _search(self, release: Release, facts: tuple[Fact, ...] | None) -> Searched:
+        release = self._with_hash(release)
+        key = memory.search_key(release, facts)
+        searched = memory.recall_search(self._cache, key)
+        if searched is None:
+            self._has_read = True
+            self._pool.warm()
+            job = Search(self._file(release), facts)
+            with self._pool.worker(release.package, None) as worker:
+                searched = worker.search(job)
+            memory.remember(self._cache, key, searched)
+        return searched
 
     def _with_hash(self, release: Release) -> Release:
         return release if release.sha256 else replace(release, sha256=self.index.wheel(release)[1])

@@ -15,7 +15,7 @@ from probe.locate import readings
 from probe.locate.source import SourceCache
 from probe.locate.values import NeedsDependency
 from probe.locate.world import World
-from probe.read.jobs import Job, Need, Outcome, Refusal, WheelFile
+from probe.read.jobs import Job, Need, Outcome, Refusal, Search, Searched, WheelFile
 
 _JOBS_BETWEEN_COLLECTIONS = 400
 
@@ -41,6 +41,19 @@ def perform(job: Job, sources: SourceCache) -> Outcome | Refusal:
         return Refusal(f"reading {job.fact.id} hit a fault in probe: {error!r}")
 
 
+def search(job: Search, sources: SourceCache) -> Searched | Refusal:
+    from probe.read import searching
+
+    try:
+        return searching.perform(job, _opened(job.wheel), sources)
+    except ProbeError as error:
+        return Refusal(str(error))
+    except MemoryError:
+        return Refusal("discovery used too much memory")
+    except Exception as error:
+        return Refusal(f"discovery hit a fault in probe: {error!r}")
+
+
 def _cap_memory() -> None:
     # Where there is no such limit, the size limits and the time limit still hold.
     if sys.platform != "win32":
@@ -60,8 +73,10 @@ def serve() -> None:
     sources = SourceCache()
     with suppress(EOFError):
         for count in itertools.count(1):
-            pickle.dump(perform(pickle.load(sys.stdin.buffer), sources), sys.stdout.buffer)
+            job = pickle.load(sys.stdin.buffer)
+            outcome = search(job, sources) if isinstance(job, Search) else perform(job, sources)
+            pickle.dump(outcome, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             sources.trim()
-            if count % _JOBS_BETWEEN_COLLECTIONS == 0:
+            if count % _JOBS_BETWEEN_COLLECTIONS == 0 or isinstance(job, Search):
                 gc.collect()

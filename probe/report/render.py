@@ -4,7 +4,7 @@ import pkgutil
 from importlib import import_module
 
 from probe.model.encoding import document, dumps
-from probe.model.results import Failure, Result
+from probe.model.results import Discovery, Failure, Result
 from probe.report import markdown, views
 from probe.report.blocks import Block, Paragraph, Span, view
 from probe.report.escaping import json_safe
@@ -16,6 +16,9 @@ def render(
 ) -> str:
     if form == "json":
         return as_json(document(result))
+    if isinstance(result, Discovery) and result.toml:
+        # It holds only identifiers, and wrapping or escaping would break it.
+        return f"```toml{result.toml}```\n" if form == "markdown" else result.toml
     if form == "markdown":
         # Markdown is pasted without stderr, and must not look complete when it is not.
         errors = [Paragraph([Span("Error", "bad"), f": {failure_text(e)}"]) for e in result.errors]

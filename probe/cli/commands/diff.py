@@ -14,8 +14,14 @@ if TYPE_CHECKING:
 @click.option("--from", "old", metavar="VERSION", help="The old side. Default: the snapshot.")
 @click.option("--to", "new", metavar="VERSION", help="The new side. Default: the current release.")
 @click.option("--strict", is_flag=True, help="Count a value that only moved as drift.")
+@click.option("--discover", is_flag=True, help="Add changes of untracked bounds, as information.")
 def diff(
-    settings: "Settings", targets: tuple[str, ...], old: str | None, new: str | None, strict: bool
+    settings: "Settings",
+    targets: tuple[str, ...],
+    old: str | None,
+    new: str | None,
+    strict: bool,
+    discover: bool,
 ) -> "Result":
     """Compare the snapshots with the current releases.
 
@@ -24,4 +30,11 @@ def diff(
     """
     from probe import api
 
-    return api.diff(*targets, from_version=old, to_version=new, strict=strict, settings=settings)
+    return api.diff(
+        *targets,
+        from_version=old,
+        to_version=new,
+        strict=strict,
+        discover=discover,
+        settings=settings,
+    )

@@ -15,6 +15,7 @@ from probe.report.blocks import (
     code,
     view,
 )
+from probe.report.views.discovery import untracked_blocks
 
 
 @view.register
@@ -23,7 +24,8 @@ def comparison(result: Comparison) -> list[Block]:
     if headlines := [_headline(package) for package in result.packages if package.facts]:
         blocks.append(Heading("Headline bounds, as declared"))
         blocks.append(Entries(("Release", phrases.DECLARED, "Where"), headlines))
-    return [*blocks, Paragraph(_verdict(result))]
+    # Last, since a long summary loses its end.
+    return [*blocks, Paragraph(_verdict(result)), *untracked_blocks(result)]
 
 
 def change_blocks(changes: tuple[Change, ...]) -> list[Block]:
