@@ -113,6 +113,8 @@ def _check_instances_agree(cls: Class, name: str, declared: Known) -> None:
     actual: Value | None = None
     with cls.context.world.aside(), suppress(Unresolved, Absent, NeedsDependency):
         actual = instances.set_by_constructor(cls, name)
+    if actual is None:
+        instances.check_not_overwritten(cls, name)
     if isinstance(actual, Known) and not same_value(actual.value, declared.value):
         raise Unresolved(
             f"{cls.name}.{name} is {declared.value!r} on the class, "
@@ -140,6 +142,10 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
         if any("__getattr__" in fields.declared_names(each) for each in found_hooks):
             return Unresolved(
                 f'{cls.name} has a __getattr__, which might supply "{name}"', owner.site
+            )
+        if hooks.makes_attributes(owner):
+            return Unresolved(
+                f'{owner.name} makes attributes at run time, maybe "{name}"', owner.site
             )
     if name in known:
         return Absent(f"{cls.name}.{name} is declared with no default")

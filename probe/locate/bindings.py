@@ -143,6 +143,13 @@ def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
     functions = {
         each.name: each for each in statements(tree.body) if isinstance(each, FunctionNode)
     }
+    functions |= {
+        cls.name: each
+        for cls in tree.body
+        if isinstance(cls, ast.ClassDef)
+        for each in cls.body
+        if isinstance(each, FunctionNode) and each.name == "__init__"
+    }
     for statement in tree.body:
         if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
             continue

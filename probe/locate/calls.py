@@ -6,7 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from probe.locate import bindings, classes, conditions, evaluate, imports, interpreter, operators
+from probe.locate import (
+    bindings,
+    classes,
+    conditions,
+    environment,
+    evaluate,
+    imports,
+    interpreter,
+    objects,
+    operators,
+)
 from probe.locate.values import (
     Builtin,
     Class,
@@ -29,6 +39,7 @@ _CASTS: dict[str, Callable[..., Any]] = {
 }
 _PURE: dict[str, Callable[..., Any]] = {
     "builtins.abs": abs,
+    "builtins.len": len,
     "builtins.max": max,
     "builtins.min": min,
     # A huge count of digits would take for ever.
@@ -36,30 +47,10 @@ _PURE: dict[str, Callable[..., Any]] = {
     "math.ceil": math.ceil,
     "math.floor": math.floor,
 }
-_STRING_METHODS = frozenset({"lower", "upper", "strip", "startswith", "endswith", "isdigit"})
-_ENVIRONMENT = frozenset({"os.getenv", "os.environ.get"})
-# Set on nearly every machine, so their fallback is not what anyone gets.
-_HOST_VARIABLES = frozenset(
-    {
-        "APPDATA",
-        "COMSPEC",
-        "HOME",
-        "HOSTNAME",
-        "LANG",
-        "LOCALAPPDATA",
-        "LOGNAME",
-        "PATH",
-        "PWD",
-        "SHELL",
-        "TEMP",
-        "TERM",
-        "TMP",
-        "TMPDIR",
-        "USER",
-        "USERNAME",
-        "USERPROFILE",
-    }
+_STRING_METHODS = frozenset(
+    {"lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "isdigit"}
 )
+_ENVIRONMENT = frozenset({"os.getenv", "os.environ.get"})
 # Methods that would make a subclass of int differ from the int that it wraps.
 _ALTERS_NUMBER = frozenset(
     {"__new__", "__init__", "__int__", "__index__", "__eq__", "__lt__", "__gt__"}
@@ -72,6 +63,9 @@ def result_of(call: ast.Call, context: Context) -> Value:
             receiver = evaluate.value_of(call.func.value, context)
         if isinstance(receiver, Known | Table):
             return _method(receiver, call.func.attr, call, context)
+        is_duration = isinstance(receiver, Instance) and receiver.of == objects.DURATION
+        if isinstance(receiver, Instance) and is_duration and call.func.attr == "total_seconds":
+            return objects.total_seconds(receiver, context)
     with context.world.aside():
         callee = evaluate.value_of(call.func, context)
     return call_value(callee, call, context)
@@ -80,7 +74,7 @@ def result_of(call: ast.Call, context: Context) -> Value:
 def call_value(callee: Value, call: ast.Call, context: Context) -> Value:
     if isinstance(callee, Class):
         wrapped = _wrapped_type(callee)
-        return _builtin(wrapped, call, context) if wrapped else Instance(call, callee, context.site)
+        return _builtin(wrapped, call, context) if wrapped else Instance(call, callee, context)
     if any(isinstance(arg, ast.Starred) for arg in call.args) or not all(
         given.arg for given in call.keywords
     ):
@@ -123,6 +117,8 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
         )
     if call.keywords:
         return _instance(callee, call, context)
+    if name == "builtins.pow" and len(args) == 2:
+        return evaluate.value_of(ast.BinOp(args[0], ast.Pow(), args[1]), context)
     if name in _CASTS or name in _PURE:
         operands = [evaluate.known(arg, context) for arg in args]
         result = operators.apply((_CASTS | _PURE)[name], operands, context)
@@ -140,12 +136,12 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
 
 
 def _instance(callee: Builtin, call: ast.Call, context: Context) -> Instance:
-    if callee.name != "builtins.object":
+    if callee not in (Builtin("builtins.object"), objects.DURATION, objects.PARTIAL):
         name = callee.name.removeprefix("builtins.")
         raise context.unresolved(
             f"it calls {name}(), whose result is an object or is known only at run time"
         )
-    return Instance(call, callee, context.site)
+    return Instance(call, callee, context)
 
 
 def _is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
@@ -164,27 +160,9 @@ def _argument(call: ast.Call, position: int, name: str) -> ast.expr | None:
 
 def _environment(call: ast.Call, context: Context) -> Value:
     key, fallback = _argument(call, 0, "key"), _argument(call, 1, "default")
-    with context.world.aside():
-        variable = evaluate.known(key, context).value if key else None
-    if not isinstance(variable, str) or variable in _HOST_VARIABLES:
-        raise context.unresolved("it depends on the host's environment")
-    if _is_set_by_module(variable, context):
-        raise context.unresolved(f"the module sets the environment variable {variable} itself")
+    variable = environment.unset_variable(key, context)
     value = evaluate.value_of(fallback, context) if fallback else Known(None, context.site)
     return conditions.with_env(value, Known(None, context.site, (variable,)))
-
-
-def _is_set_by_module(variable: str, context: Context) -> bool:
-    if context.module.source.text.count(variable) < 2:
-        return False
-    for node in bindings.run_at_once(context.module.source.tree.body):
-        match node:
-            case (
-                ast.Subscript(ctx=ast.Store(), slice=key)
-                | ast.Call(func=ast.Attribute(attr="setdefault" | "putenv"), args=[key, _])
-            ) if bindings.is_text(key, variable):
-                return True
-    return False
 
 
 def _import_module(call: ast.Call, context: Context) -> Value:

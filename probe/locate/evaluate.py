@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from probe.locate import attributes, bindings, calls, conditions, modules, names, operators
+from probe.locate import attributes, bindings, calls, conditions, modules, names, objects, operators
 from probe.locate.values import (
     Absent,
     Builtin,
@@ -62,7 +62,7 @@ def _value_of(node: ast.expr, context: Context) -> Value:
         case ast.Name():
             return names.look_up(node, context)
         case ast.Attribute():
-            return attribute(value_of(node.value, context), node.attr, context)
+            return _dotted(node, context)
         case ast.Call():
             return calls.result_of(node, context)
         case ast.BinOp():
@@ -145,6 +145,17 @@ def expecting_presence(context: Context) -> Iterator[None]:
         raise context.unresolved(str(error)) from error
 
 
+def _dotted(node: ast.Attribute, context: Context) -> Value:
+    inner = node.value
+    if node.attr == "value" and isinstance(inner, ast.Attribute):
+        member = objects.member_value(value_of(inner.value, context), inner.attr)
+        if member:
+            return member
+    with expecting_presence(context):
+        constant = objects.own_constant(node, context)
+    return constant or attribute(value_of(inner, context), node.attr, context)
+
+
 def attribute(owner: Value, name: str, context: Context) -> Value:
     with expecting_presence(context):
         match owner:
@@ -154,6 +165,8 @@ def attribute(owner: Value, name: str, context: Context) -> Value:
                 return modules.attribute(owner.module, name, context)
             case Class():
                 return attributes.on_class(owner, name, context)
+            case Instance():
+                return objects.attribute(owner, name, context)
     raise context.unresolved(f"it reads .{name} of an object")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from probe.locate import bindings, calls, classes, evaluate, names
+from probe.locate import bindings, calls, classes, evaluate, hooks, names
 from probe.locate.values import Absent, Class, Context, Known, Unresolved, Value
 
 _PYDANTIC = frozenset({"pydantic.Field", "pydantic.PrivateAttr"})
@@ -188,7 +188,49 @@ def default(declared: Declaration) -> Value:
         raise Unresolved(f"{declared.label} is set only while the program runs", owner.site)
     if given is None:
         raise Absent(f"{declared.label} is required: it has no default")
+    if isinstance(given, Known):
+        _check_validation(declared, given)
     return given
+
+
+def is_kept_by_validation(declared: Declaration, value: Known) -> bool:
+    annotation = declared.annotation
+    kinds = (
+        {bindings.last_name(each) for each in ast.walk(annotation.annotation)}
+        if annotation
+        else set()
+    )
+    converts = any(kind.endswith("Validator") for kind in kinds)
+    return value.value is None or (type(value.value).__name__ in kinds and not converts)
+
+
+def _check_validation(declared: Declaration, value: Known) -> None:
+    """pydantic leaves a default as written, unless it is told to validate it."""
+    owners = classes.readable(declared.owner)
+    if not any(each.module.source.matches("validate_default") for each in owners):
+        return
+    settings = [
+        part
+        for each in owners
+        for part in (*each.node.keywords, names.class_binding("model_config", each))
+        if part
+    ]
+    if not (
+        declared.option("validate_default")
+        or any(hooks.sets(each, "validate_default") for each in settings)
+    ):
+        return
+    validators = (
+        decorator
+        for each in owners
+        for statement in each.node.body
+        for decorator in getattr(statement, "decorator_list", ())
+        if isinstance(decorator, ast.Call)
+    )
+    if (isinstance(value.value, str) and not is_kept_by_validation(declared, value)) or any(
+        bindings.is_text(arg, declared.name) for each in validators for arg in each.args
+    ):
+        raise Unresolved(f"the default of {declared.label} is converted by validation", value.site)
 
 
 def _specified(call: ast.Call, context: Context, declared: Declaration) -> Value | None:
@@ -205,14 +247,7 @@ def _specified(call: ast.Call, context: Context, declared: Declaration) -> Value
         return None
     context = context.written(line, given)
     context.world.step(f"{declared.label} defaults to {context.text(given)}", context.site)
-    value = _factory(given, context) or evaluate.value_of(given, context)
-    if (
-        isinstance(value, Known)
-        and isinstance(value.value, str)
-        and declared.option("validate_default")
-    ):
-        raise context.unresolved(f"the default of {declared.label} is converted by validation")
-    return value
+    return _factory(given, context) or evaluate.value_of(given, context)
 
 
 def _factory(node: ast.expr, context: Context) -> Value | None:

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from probe.locate import bindings, evaluate, imports
+from probe.locate import bindings, environment, evaluate, imports
 from probe.locate.values import Context, Position, Site, Unresolved, end, start
 
 
@@ -14,12 +14,14 @@ class Reach:
     """Whether one of the statements has run on every path."""
     doubt: Unresolved | None = None
     """The branch that could not be decided."""
+    env: tuple[str, ...] = ()
+    """The environment variables that were taken to be unset."""
 
     def after(self, earlier: "Reach") -> "Reach":
         if self.certain:
             return self
         both = (*self.statements, *earlier.statements)
-        return Reach(both, earlier.certain, self.doubt or earlier.doubt)
+        return Reach(both, earlier.certain, self.doubt or earlier.doubt, self.env + earlier.env)
 
 
 def either(paths: list[Reach], doubt: Unresolved) -> Reach:
@@ -96,6 +98,11 @@ class Flow:
         normal = [*statement.body, *statement.orelse]
         if not handlers:
             return self.through(normal)
+        # For any other name the variable is a switch between values, and not their source.
+        if self.name in self.context.module.source.bound_by(statement.body[0]) and (
+            unset := environment.fallback(statement, self._at(statement))
+        ):
+            return Reach(env=unset[:1]).after(self.through(unset[1]))
         outcome = imports.outcome(statement.body, self._at(statement))
         if outcome == "succeeds":
             return self.through(normal)

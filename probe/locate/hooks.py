@@ -34,7 +34,7 @@ def check_class_hooks(cls: Class, name: str) -> None:
             hooks += [
                 each for each in owner.node.body if getattr(each, "name", "") == "__init_subclass__"
             ]
-        if any(_sets(hook, name) for hook in hooks):
+        if any(sets(hook, name) for hook in hooks):
             raise Unresolved(
                 f"{name} may be set by a hook of {owner.name} when the class is made", owner.site
             )
@@ -47,9 +47,11 @@ def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: 
         value = evaluate.peek(
             decorator.func if isinstance(decorator, ast.Call) else decorator, context
         )
-        suspect = _sets(decorator, name) and not isinstance(value, Builtin)
+        suspect = sets(decorator, name) and not isinstance(value, Builtin)
         if isinstance(value, Function | Class):
-            suspect = suspect or _sets(value.node, name) or _sets(value.node, *_DEFAULTS)
+            suspect = suspect or sets(value.node, name) or sets(value.node, *_DEFAULTS)
+        if isinstance(value, Function):
+            suspect = suspect or _wrapper_supplies(value.node, name)
         if isinstance(value, Function) and not is_called:
             suspect = suspect or _discards_argument(value.node)
         if suspect:
@@ -59,7 +61,7 @@ def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: 
             )
 
 
-def _sets(root: ast.AST, *names: str) -> bool:
+def sets(root: ast.AST, *names: str) -> bool:
     for node in ast.walk(root):
         match node:
             case ast.keyword(arg=name) | ast.Attribute(attr=name, ctx=ast.Store()) if name in names:
@@ -70,7 +72,7 @@ def _sets(root: ast.AST, *names: str) -> bool:
                 isinstance(key, ast.Constant) and key.value in names for key in node.keys
             ):
                 return True
-            case ast.Call() if bindings.last_name(node) in ("setattr", "setdefault"):
+            case ast.Call() if bindings.last_name(node) in ("setattr", "__setattr__", "setdefault"):
                 if any(isinstance(arg, ast.Constant) and arg.value in names for arg in node.args):
                     return True
     return False
@@ -86,3 +88,43 @@ def _discards_argument(node: FunctionNode) -> bool:
         each.value for each in bindings.statements(node.body) if isinstance(each, ast.Return)
     )
     return any(isinstance(each, ast.Name) and each.id not in local for each in returned)
+
+
+def _wrapper_supplies(decorator: FunctionNode, name: str) -> bool:
+    """Whether a wrapper has a default of its own for the name, or passes a literal by position."""
+    functions = [each for each in ast.walk(decorator) if isinstance(each, FunctionNode)]
+    taken = {first for each in functions for first in bindings.positional_names(each)[:1]}
+    for wrapper in functions[1:]:
+        if any(arg.arg == name and default for arg, default in bindings.parameters(wrapper)):
+            return True
+    return any(
+        isinstance(call, ast.Call)
+        and getattr(call.func, "id", None) in taken
+        and any(isinstance(arg, ast.Constant) for arg in call.args)
+        for call in ast.walk(decorator)
+    )
+
+
+def makes_attributes(cls: Class) -> bool:
+    """Whether the class's body, constructor or decorators set attributes under computed names."""
+    code: list[ast.AST] = []
+    if cls.module.source.matches(r"setattr\(", "__dict__", r"locals\(", r"vars\("):
+        code += bindings.run_at_once(cls.node.body)
+        made = (each for each in cls.node.body if getattr(each, "name", "") == "__init__")
+        code += (node for each in made for node in ast.walk(each))
+    for decorator in cls.node.decorator_list:
+        value = evaluate.peek(getattr(decorator, "func", decorator), cls.context)
+        code += ast.walk(value.node) if isinstance(value, Function) else ()
+    return any(map(_sets_computed_name, code))
+
+
+def _sets_computed_name(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Name(id="setattr"), args=[_, key, _]):
+            return not isinstance(key, ast.Constant)
+        case (
+            ast.Call(func=ast.Attribute(value=space, attr="update"))
+            | ast.Subscript(value=space, ctx=ast.Store())
+        ):
+            return bindings.last_name(space) in ("__dict__", "locals", "vars")
+    return False

@@ -42,6 +42,21 @@ def check_arguments_untouched(cls: Class, name: str) -> None:
                         raise holder.inside(statement).unresolved(reason)
 
 
+def check_not_overwritten(cls: Class, name: str) -> None:
+    """A constructor that always stores something else hides the class's own value."""
+    for holder in classes.readable(cls):
+        for hook in methods(holder) if holder.module.source.matches(rf"\.{name}\b") else ():
+            for statement in hook.body if hook.name in ("__init__", *_AFTER_INIT) else ():
+                targets, value = bindings.assigned(statement)
+                if isinstance(statement, ast.AugAssign):
+                    targets = [statement.target]
+                elif value is None or name in ast.unparse(value):
+                    continue
+                if any(is_own_attribute(target, hook, name) for target in targets):
+                    reason = f"{holder.name}.{hook.name} overwrites {name}"
+                    raise holder.inside(statement, value).unresolved(reason)
+
+
 def set_by_constructor(cls: Class, name: str) -> Value | None:
     sources = [holder.module.source for holder in classes.readable(cls)]
     if not any(source.matches(rf"\.{name}\b", f"{name}[\"'=:]") for source in sources):
@@ -64,7 +79,7 @@ def _set_by(
         return None
     hooks.check_decorators(constructor.node, constructor.context, name)
     call = scopes.DefaultCall(constructor, _arguments(constructor, *made) if made else {})
-    return _last_set(constructor.node.body, cls, name, call)
+    return last_set(constructor.node.body, cls, name, call)
 
 
 def _set_by_generated(
@@ -76,7 +91,7 @@ def _set_by_generated(
         for hook in methods(holder):
             if hook.name in _AFTER_INIT or _is_validator(hook):
                 call = scopes.DefaultCall(Function(hook, holder.inside(hook), cls))
-                if value := _last_set(hook.body, cls, name, call):
+                if value := last_set(hook.body, cls, name, call):
                     return value
     if made and (given := bindings.keyword(made[0], name)):
         return evaluate.value_of(given, made[1].context(made[2], given))
@@ -86,7 +101,7 @@ def _set_by_generated(
     return fields.default(declared) if declared else None
 
 
-def _last_set(
+def last_set(
     block: list[ast.stmt], cls: Class, name: str, call: scopes.DefaultCall
 ) -> Value | None:
     function = call.function
@@ -106,7 +121,7 @@ def _last_set(
             taken = evaluate.decide(
                 statement.test, call.context(statement, statement.test), statement
             )
-            if result := _last_set(statement.body if taken else statement.orelse, cls, name, call):
+            if result := last_set(statement.body if taken else statement.orelse, cls, name, call):
                 return result
         elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
             made = statement.value
@@ -143,6 +158,8 @@ def _may_set(
                 bindings.is_text(arg, name) for arg in node.args
             ):
                 return True
+            if _changes_receiver(node, cls, name, method):
+                return True
             if called == "__init__" and not isinstance(statement, ast.Expr):
                 return True
             if depth < 3 and is_own_attribute(node.func, method, called):
@@ -159,6 +176,17 @@ def _may_set(
                 ):
                     return True
     return False
+
+
+def _changes_receiver(call: ast.Call, cls: Class, name: str, method: FunctionNode) -> bool:
+    """`self.__dict__.update(name=...)`, or `helper(self)` for a helper that sets the name."""
+    if isinstance(call.func, ast.Attribute):
+        return is_own_attribute(call.func.value, method, "__dict__") and hooks.sets(call, name)
+    if not any(bindings.is_name(arg, "self") for arg in call.args):
+        return False
+    holder = next((each for each in classes.readable(cls) if method in each.node.body), cls)
+    helper = evaluate.peek(call.func, holder.context.world.context(holder.module))
+    return isinstance(helper, Function) and hooks.sets(helper.node, name)
 
 
 def _is_bare_annotation(statement: ast.stmt) -> bool:

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, field, replace
 
-from probe.locate import bindings, conditions, evaluate, imports
+from probe.locate import bindings, conditions, environment, evaluate, imports
 from probe.locate.values import (
     Context,
     Deferred,
@@ -83,10 +83,19 @@ def _is_plain(function: Function) -> bool:
     }
     if context.owner and "builtins.staticmethod" not in decorators:
         return False
+    if decorators - {"builtins.staticmethod"} and _reads_rebound_global(function):
+        return False  # A cache may hold the result from before the rebinding.
     yields = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node))
     return (
         isinstance(node, ast.FunctionDef) and not yields and decorators <= _TRANSPARENT_DECORATORS
     )
+
+
+def _reads_rebound_global(function: Function) -> bool:
+    source = function.context.module.source
+    read = {each.id for each in ast.walk(function.node) if isinstance(each, ast.Name)}
+    bound = [name for each in source.tree.body for name in source.bound_by(each) & read]
+    return len(bound) > len(set(bound))
 
 
 def _bind(
@@ -127,6 +136,9 @@ def _statement(statement: ast.stmt, frame: Frame, context: Context) -> Value | N
             frame.consulted.append(test)
             return _block(statement.body if test.value else statement.orelse, frame, context)
         case ast.Try(finalbody=[]):
+            if unset := environment.fallback(statement, context):
+                frame.consulted.append(Known(None, context.site, unset[:1]))
+                return _block(unset[1], frame, context)
             # Whatever we can evaluate does not raise, so the handlers do not run.
             return _block([*statement.body, *statement.orelse], frame, context)
         case ast.Import() | ast.ImportFrom():

@@ -3,7 +3,7 @@
 import ast
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, evaluate, imports, lazy, names, tampering
+from probe.locate import bindings, cycles, evaluate, imports, lazy, names, tampering
 from probe.locate.values import (
     Absent,
     Context,
@@ -27,7 +27,7 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
     context = Context(world, Site(module, 1), asker.at if is_own else None)
     submodule = world.find(f"{module.name}.{name}") if module.is_package else None
     tampering.check_patches(Imported(module), name, asker)
-    tampering.check_import_cycle(module, name, asker)
+    cycles.check_import_cycle(module, name, asker)
     if not module.is_namespace:
         tampering.check_swapped(name, context)
     value = names.in_module(name, context)
@@ -56,6 +56,14 @@ def star_exports(module: Module, name: str, asker: Context) -> bool:
     if not module.source.matches(name, *_MAY_BIND_UNSEEN, *lazy.NAMESPACE_CALLS):
         return False
     context = asker.world.context(module)
+    supplied = _star_exports(module, name, context, asker)
+    # Until `__all__` is bound, it hides nothing.
+    if supplied or (module.source.matches("__all__") and name in known_names(module, context)):
+        cycles.check_star_cycle(module, name, asker)
+    return supplied
+
+
+def _star_exports(module: Module, name: str, context: Context, asker: Context) -> bool:
     try:
         listed = declared_exports(module, context)
     except Unresolved:

@@ -51,7 +51,7 @@ def in_module(name: str, context: Context) -> Value | None:
     value = _agreed(name, reach, context)
     if isinstance(value, Table) or (isinstance(value, Items) and value.kind != "tuple"):
         tampering.check_container(name, context)
-    return value
+    return value.with_env(*reach.env) if reach.env and isinstance(value, Known) else value
 
 
 def in_class(name: str, owner: Class, context: Context) -> Value | None:

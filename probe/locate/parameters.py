@@ -5,13 +5,24 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, classes, evaluate, fields, forwarding, hooks, names, tampering
+from probe.locate import (
+    bindings,
+    classes,
+    evaluate,
+    fields,
+    forwarding,
+    hooks,
+    names,
+    objects,
+    tampering,
+)
 from probe.locate.values import (
     Absent,
     Class,
     Context,
     Function,
     FunctionNode,
+    Instance,
     Known,
     Unresolved,
     Value,
@@ -31,6 +42,8 @@ def default(callee: Value, name: str, context: Context) -> Default:
         return of_constructor(callee, name)
     if isinstance(callee, Function):
         return of_function(callee, name)
+    if isinstance(callee, Instance) and callee.of == objects.PARTIAL:
+        return objects.partial_default(callee, name)
     what = "a constant" if isinstance(callee, Known) else "not a function or class that can be read"
     raise Unresolved(
         f"({name}) names a parameter, but what comes before it is {what}",
@@ -142,7 +155,7 @@ def of_function(function: Function, name: str) -> Default:
 
 def _declared(function: Function, name: str) -> Default | None:
     for arg, node in bindings.parameters(function.node):
-        if arg.arg != name:
+        if name not in (arg.arg, _mangled(arg.arg, function)):
             continue
         if node is None:
             raise Absent(f"{function.name}({name}) is required: it has no default")
@@ -150,6 +163,12 @@ def _declared(function: Function, name: str) -> Default | None:
         context.world.step(f"{function.name}({name}={context.text(node)})", context.site)
         return Default(evaluate.value_of(node, context), function, function.receiver)
     return None
+
+
+def _mangled(name: str, function: Function) -> str:
+    owner = function.context.owner
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{owner.name.lstrip('_')}{name}" if owner and is_private else name
 
 
 def _through_keywords(function: Function, name: str) -> Default:

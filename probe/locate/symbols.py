@@ -1,9 +1,9 @@
 """From a public name to the thing that it stands for."""
 
 from probe.errors import did_you_mean
-from probe.locate import attributes, modules, parameters
+from probe.locate import attributes, evaluate, modules, objects, parameters
 from probe.locate.parameters import Default
-from probe.locate.values import Absent, Class, Context, Imported, Unresolved, Value
+from probe.locate.values import Absent, Class, Context, Imported, Instance, Unresolved, Value
 from probe.locate.world import Module, World
 from probe.model.facts import Symbol
 
@@ -15,6 +15,10 @@ def default(symbol: Symbol, world: World) -> Default:
     if len(symbol.path) == 1:
         return Default(follow(symbol.path, world)[0])
     *path, name = symbol.path
+    if name == "value" and len(path) > 2:
+        holder, _ = follow(tuple(path[:-1]), world, holds=path[-1])
+        if member := objects.member_value(holder, path[-1]):
+            return Default(member)
     owner, context = follow(tuple(path), world, holds=name)
     if isinstance(owner, Class):
         return Default(attributes.default(owner, name, context), owner=owner)
@@ -68,5 +72,7 @@ def _member(owner: Value, name: str, context: Context) -> Value:
         return modules.attribute(owner.module, name, context)
     if isinstance(owner, Class):
         return attributes.on_class(owner, name, context)
+    if isinstance(owner, Instance):
+        return evaluate.attribute(owner, name, owner.context)
     reason = f'"{name}" is asked of something that is not a module or a class that can be read'
     raise Unresolved(reason, getattr(owner, "site", None))

@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Sequence
 
-from probe.locate import bindings, evaluate, imports, lazy
+from probe.locate import bindings, evaluate, lazy
 from probe.locate.values import (
     Class,
     Context,
     Function,
     Imported,
+    Instance,
     Site,
     Unresolved,
     Value,
@@ -116,14 +117,40 @@ def check_container(name: str, context: Context) -> None:
         if name not in module.source.text:
             continue
         on_import = {node for node, _ in module.source.changes_on_import}
+        aliases = _aliases(name, module)
         for node in ast.walk(module.source.tree):
             if any(
                 bindings.last_name(each) == name for each in _changed_by(node, node in on_import)
-            ):
+            ) or (aliases and aliases & set(map(bindings.last_name, _changed_by(node, False)))):
                 raise Unresolved(
                     f"{name} may be changed after it is written",
                     Site(module, getattr(node, "lineno", 1)),
                 )
+
+
+def _aliases(name: str, module: Module) -> set[str]:
+    """The module's other names for a container, or for one inside it."""
+    found: set[str] = set()
+    for statement in bindings.statements(module.source.tree.body):
+        targets, value = bindings.assigned(statement)
+        value = statement.iter if isinstance(statement, ast.For) else value
+        match value:
+            case ast.Call(func=ast.Attribute(value=inner, attr="get" | "values" | "items")):
+                value = inner
+        if any(each and bindings.last_name(each) == name for each in (value, *targets)):
+            found |= module.source.bound_by(statement)
+    return found - {name}
+
+
+def check_object(made: Instance, name: str, context: Context) -> None:
+    """Objects are not told apart: a store of this attribute in any of them counts."""
+    for module in _in_sight(made.site.module, context):
+        if not module.source.matches(rf"\.{name}\b", "setattr"):
+            continue
+        for node in ast.walk(module.source.tree):
+            changed = _patched(node, name, fields_only=False)
+            if changed and not bindings.is_name(changed, "self"):
+                raise Unresolved(f"{name} may be changed later", Site(module, changed.lineno))
 
 
 def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
@@ -169,9 +196,7 @@ def check_patches(
                 continue
             for node, statement in module.source.changes_on_import:
                 patched = _patched(node, name, fields_only)
-                if patched and _may_be_owner(
-                    patched, owner, Context(world, Site(module, statement.lineno), start(statement))
-                ):
+                if patched and _may_be_owner(patched, owner, statement, world.context(module)):
                     site = Site(module, getattr(node, "lineno", statement.lineno))
                     raise Unresolved(f"{name} is changed after its definition, at {site}", site)
 
@@ -197,35 +222,19 @@ def _patched(node: ast.AST, name: str, fields_only: bool) -> ast.expr | None:
             func=ast.Attribute(value=ast.Attribute(value=holder, attr=attr), attr="update")
         ) if attr == name:
             return holder
-        case ast.Call(func=ast.Name(id="setattr"), args=[holder, key, _]) if _may_be(key, name):
+        case ast.Call(
+            func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[holder, key, _]
+        ) if _may_be(key, name):
             return holder
     return None
 
 
-def _may_be_owner(node: ast.expr, owner: Value, context: Context) -> bool:
+def _may_be_owner(node: ast.expr, owner: Value, statement: ast.stmt, context: Context) -> bool:
+    context = Context(context.world, Site(context.module, statement.lineno), start(statement))
     value = evaluate.peek(node, context)
     if value is None and isinstance(owner, Imported):
         return bindings.last_name(node) == owner.module.name.rpartition(".")[2]
+    if value is None and isinstance(owner, Class) and not bindings.is_name(node, "self"):
+        # A loop's variable or a helper's parameter, in a statement that names the class.
+        return any(bindings.is_name(each, owner.name) for each in bindings.run_at_once([statement]))
     return value == owner
-
-
-def check_import_cycle(module: Module, name: str, asker: Context) -> None:
-    """A module that rebinds a name around an import shows a cyclic importer the earlier value."""
-    if asker.at is None or asker.module == module or module.is_namespace:
-        return
-    body = module.source.tree.body
-    binders = [index for index, each in enumerate(body) if name in module.source.bound_by(each)]
-    if len(binders) < 2:
-        return
-    pending = [(module, each) for each in bindings.statements(body[binders[0] + 1 : binders[-1]])]
-    seen = {module}
-    while pending:
-        importer, statement = pending.pop()
-        for other in filter(
-            None, imports.imported_modules(statement, asker.world.context(importer))
-        ):
-            if other == asker.module:
-                raise asker.unresolved(f"{name} depends on the order of an import cycle")
-            if other not in seen:
-                seen.add(other)
-                pending += [(other, each) for each in bindings.statements(other.source.tree.body)]

@@ -137,7 +137,11 @@ class Instance:
 
     call: ast.Call
     of: Class | Builtin = field(compare=False)
-    site: Site = field(compare=False)
+    context: Context = field(compare=False)
+
+    @property
+    def site(self) -> Site:
+        return self.context.site
 
 
 @dataclass(frozen=True)

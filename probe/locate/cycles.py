@@ -1,0 +1,44 @@
+"""Import cycles, in which a module is seen before it has finished."""
+
+import ast
+
+from probe.locate import bindings, imports
+from probe.locate.values import Context
+from probe.locate.world import Module, ancestors
+
+
+def check_import_cycle(module: Module, name: str, asker: Context) -> None:
+    """A module that rebinds a name around an import shows a cyclic importer the earlier value."""
+    if asker.at is None or asker.module == module or module.is_namespace:
+        return
+    body = module.source.tree.body
+    binders = [index for index, each in enumerate(body) if name in module.source.bound_by(each)]
+    if len(binders) > 1:
+        _refuse_cycle(module, body[binders[0] + 1 : binders[-1]], name, asker)
+
+
+def check_star_cycle(module: Module, name: str, asker: Context) -> None:
+    """A star import from a module that is still being imported takes only what is there so far."""
+    body = module.source.tree.body
+    sought = {name, "__all__", bindings.STAR}
+    binders = [index for index, each in enumerate(body) if sought & module.source.bound_by(each)]
+    if binders and asker.at is not None:
+        _refuse_cycle(module, body[: binders[-1] + 1], name, asker)
+
+
+def _refuse_cycle(module: Module, block: list[ast.stmt], name: str, asker: Context) -> None:
+    # A package always starts before its modules do, so it never sees one of them half done.
+    if asker.module.name in ancestors(module.name):
+        return
+    pending = [(module, each) for each in bindings.statements(block)]
+    seen = {module}
+    while pending:
+        importer, statement = pending.pop()
+        for other in filter(
+            None, imports.imported_modules(statement, asker.world.context(importer))
+        ):
+            if other == asker.module:
+                raise asker.unresolved(f"{name} depends on the order of an import cycle")
+            if other not in seen:
+                seen.add(other)
+                pending += [(other, each) for each in bindings.statements(other.source.tree.body)]

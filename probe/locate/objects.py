@@ -1,0 +1,161 @@
+"""The plain values inside a few kinds of object: settings, enum members, durations, partials."""
+
+from __future__ import annotations
+
+import ast
+from datetime import timedelta
+
+from probe.locate import (
+    attributes,
+    bindings,
+    classes,
+    evaluate,
+    fields,
+    hooks,
+    instances,
+    names,
+    operators,
+    parameters,
+    scopes,
+    tampering,
+)
+from probe.locate.values import Builtin, Class, Context, Function, Instance, Known, Value
+
+DURATION = Builtin("datetime.timedelta")
+PARTIAL = Builtin("functools.partial")
+_ALTERS_MEMBERS = frozenset({"__new__", "__init__", "value", "_value_", "_ignore_"})
+_MEMBER_TYPES = {"enum.IntEnum": int, "enum.StrEnum": str, "builtins.int": int, "builtins.str": str}
+
+
+def _arguments(made: Instance) -> tuple[list[ast.expr], dict[str, ast.expr]]:
+    call = made.call
+    keywords = {given.arg: given.value for given in call.keywords if given.arg}
+    if len(keywords) < len(call.keywords) or any(isinstance(a, ast.Starred) for a in call.args):
+        raise made.context.unresolved("it unpacks arguments into a call")
+    return call.args, keywords
+
+
+def total_seconds(made: Instance, context: Context) -> Known:
+    positional, keywords = _arguments(made)
+    count = len(positional)
+
+    def seconds(*numbers: float) -> float:
+        named = dict(zip(keywords, numbers[count:], strict=True))
+        return timedelta(*numbers[:count], **named).total_seconds()
+
+    operands = [evaluate.known(each, made.context) for each in (*positional, *keywords.values())]
+    return operators.apply(seconds, operands, context)
+
+
+def partial_default(made: Instance, name: str) -> parameters.Default:
+    positional, keywords = _arguments(made)
+    if name in keywords:
+        return parameters.Default(_passed(made, name, keywords[name]))
+    if len(positional) != 1:
+        raise made.context.unresolved(f"partial() may pass {name} by position")
+    return parameters.default(evaluate.value_of(positional[0], made.context), name, made.context)
+
+
+def _passed(made: Instance, name: str, node: ast.expr) -> Value:
+    context = made.context.written(node.lineno, node)
+    context.world.step(f"{made.of.name} is given {name}={context.text(node)}", context.site)
+    return evaluate.value_of(node, context)
+
+
+def member_value(holder: Value | None, name: str) -> Known | None:
+    """`holder.name.value`, if that is a member of an enum that leaves its values as written."""
+    if not (isinstance(holder, Class) and classes.is_enum(holder)) or name.startswith("_"):
+        return None
+    value = names.in_class(name, holder, Context(holder.context.world, holder.site, None, holder))
+    if not isinstance(value, Known):
+        return None
+    for each in classes.lineage(holder):
+        if isinstance(each, Class):
+            if each.node.keywords or _ALTERS_MEMBERS.intersection(fields.declared_names(each)):
+                return None
+        elif not isinstance(each, Builtin) or (
+            each.name != "enum.Enum" and _MEMBER_TYPES.get(each.name) is not type(value.value)
+        ):
+            return None
+    return value
+
+
+def own_constant(node: ast.Attribute, context: Context) -> Value | None:
+    """`self.NAME` in a method, for a class attribute that no method stores."""
+    if not isinstance(context.locals, scopes.DefaultCall):
+        return None
+    method, name = context.locals.function, node.attr
+    cls = method.receiver
+    if not (cls and bindings.is_name(node.value, "self")):
+        return None
+    if not instances.is_own_attribute(node, method.node, name):
+        return None
+    declared = attributes.declaration(cls, name, context)
+    if declared is None or fields.is_field(declared):
+        return None
+    if any(hooks.sets(holder.node, name) for holder in classes.readable(cls)):
+        return None
+    return attributes.on_class(cls, name, context)
+
+
+def attribute(made: Instance, name: str, context: Context) -> Value:
+    """What the constructor left in an attribute that nothing in sight stores again."""
+    cls = made.of
+    if not isinstance(cls, Class) or classes.is_enum(cls):
+        raise context.unresolved(f"it reads .{name} of an object")
+    classes.require_dependencies(cls)
+    hooks.check_class_hooks(cls, name)
+    tampering.check_object(made, name, context)
+    _check_only_constructed(cls, name, context)
+    constructor = parameters.constructor(cls)
+    positional, keywords = _arguments(made)
+    if isinstance(constructor, Class):
+        return _field(made, cls, name, context)
+    if isinstance(constructor, Function) and classes.kind_of(cls) == "plain":
+        order = bindings.positional_names(constructor.node)[1:]
+        given = dict(zip(order, positional, strict=False)) | keywords
+        deferred = {key: evaluate.defer(node, made.context) for key, node in given.items()}
+        # Arguments that go on to a base through `*args` or `**kwargs` are not tracked.
+        if not (constructor.node.args.vararg or constructor.node.args.kwarg):
+            call = scopes.DefaultCall(constructor, deferred)
+            if value := instances.last_set(constructor.node.body, cls, name, call):
+                return value
+    if positional or keywords:
+        raise context.unresolved(f"it reads .{name} of an object")
+    return attributes.default(cls, name, context)
+
+
+def _check_only_constructed(cls: Class, name: str, context: Context) -> None:
+    for holder in classes.readable(cls):
+        for method in instances.methods(holder):
+            is_hook = method.name in (name, "__new__", "__setattr__", "__getattribute__") or any(
+                "validator" in bindings.last_name(each) for each in method.decorator_list
+            )
+            if is_hook or (method.name != "__init__" and hooks.sets(method, name)):
+                raise context.unresolved(f"{holder.name}.{method.name} may change {name}")
+
+
+def _field(made: Instance, cls: Class, name: str, context: Context) -> Value:
+    positional, given = _arguments(made)
+    if positional:
+        if len(classes.readable(cls)) > 1 or cls.module.source.matches("kw_only", "KW_ONLY"):
+            raise context.unresolved(f"{name} may be passed by position to {cls.name}")
+        given |= dict(zip(parameters.names_of(cls), positional, strict=False))
+    declared = fields.find(cls, name)
+    specifier = declared.specifier if declared else None
+    options = [str(each.arg) for each in specifier.keywords] if specifier else []
+    is_renamed = any(fields.find(cls, key) is None for key in given)
+    if is_renamed or any("alias" in each or each == "converter" for each in options):
+        raise context.unresolved(f"{cls.name} renames or converts its arguments")
+    if name not in given:
+        return attributes.default(cls, name, context)
+    value = _passed(made, name, given[name])
+    decorator = classes.field_decorator(cls)
+    validates = "pydantic" in (
+        classes.decorator_name(decorator, cls) if decorator else classes.kind_of(cls)
+    )
+    if validates and not (
+        declared and isinstance(value, Known) and fields.is_kept_by_validation(declared, value)
+    ):
+        raise context.unresolved(f"{cls.name}.{name} is converted by validation")
+    return value

@@ -1,0 +1,162 @@
+"""Hand-written code, checked against importing it. `;;` stands for a new line."""
+
+import pytest
+
+from tests.locate import oracle
+from tests.locate.support import read
+
+INIT = "pkg/__init__.py"
+HEAD = (
+    "import os, sys, enum, functools, attrs, importlib, types\nfrom typing import *\n"
+    "from datetime import timedelta\nfrom dataclasses import dataclass, field, replace, InitVar\n"
+    "from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator\n"
+)
+FROZEN = "@dataclass(frozen=True);;class C:;; n: int = 1;; m: int = 2;;"
+BASE = "class B:;; def __init__(self, n=1): self.n = n;;"
+UNSET = "'PROBE_TEST_UNSET'"
+
+FOLLOWED = [
+    ("N", f"try:;; N = int(os.environ[{UNSET}]);;except KeyError:;; N = 7"),
+    ("N", f"N = 7;;try:;; N = int(os.environ[{UNSET}]);;except (KeyError, ValueError):;; pass"),
+    (
+        "N",
+        f"def h():;; try:;;  return int(os.environ[{UNSET}]);; except KeyError:;;  return 7;;N = h()",
+    ),
+    (
+        "N",
+        f"def h(k, d):;; v = os.getenv(k);; return d if v is None else int(v);;N = h({UNSET}, 7)",
+    ),
+    ("N", f"N = int(os.getenv({UNSET}) or 7)"),
+    ("N", "class E(enum.Enum):;; K = 7;;N = E.K.value"),
+    ("E.K.value", "class E(enum.IntEnum):;; K = 7"),
+    ("f(n)", "class E(str, enum.Enum):;; K = 'k';;def f(n=E.K.value): ..."),
+    ("N", "N = timedelta(minutes=2, seconds=1).total_seconds()"),
+    ("N", "T = timedelta(1);;N = int(T.total_seconds())"),
+    ("N", FROZEN + "D = C();;N = D.n"),
+    ("D.n", FROZEN + "D = C(n=7)"),
+    ("D.m", FROZEN + "D = C(5, 7)"),
+    ("f(n)", "class C(NamedTuple):;; n: int = 1;;D = C(7);;def f(n=D.n): ..."),
+    ("D.n", "class C(BaseModel):;; model_config = ConfigDict(frozen=True);; n: int = 7;;D = C()"),
+    ("f(n)", "@dataclass;;class C:;; n: int = 7;;D = C();;def f(n=D.n): ..."),
+    ("g(n)", "def f(n=1): ...;;g = functools.partial(f, n=7)"),
+    ("g(n)", "def f(m=1, n=7): ...;;g = functools.partial(f, m=2)"),
+    ("N", "N = len('abc') + pow(2, 3)"),
+    ("N", "N: Final[int] = 7"),
+    ("A.n", "class A(BaseModel):;; n: Annotated[int, Field(default=7)]"),
+    ("A.n", "class A(BaseModel):;; n: Annotated[int, Field(gt=0)] = 7"),
+    ("A.n", "def h(): return 7;;@attrs.define;;class A:;; n: int = attrs.Factory(h)"),
+    ("A(n)", "class A:;; K = 7;; def __init__(self, n=K): ..."),
+    ("A.n", "class A:;; K = 7;; def __init__(self): self.n = self.K"),
+    ("A.n", "class A:;; K = 1;; def __init__(self, n=None): self.n = n or self.K"),
+    ("A.n", "class B:;; K = 1;; def __init__(self): self.n = self.K;;class A(B):;; K = 7"),
+    ("A.n", BASE + "class A(B):;; def __init__(self): super().__init__(n=7)"),
+    ("A(n)", BASE + "class A(B):;; def __init__(self, *a, **kw): super().__init__(*a, **kw)"),
+    ("f(n)", "@overload;;def f(n: int = ...): ...;;def f(n=7): ..."),
+    ("N", "T = {'a': {'n': 7}};;N = T['a']['n']"),
+    ("N", "try:;; import not_installed;;except ImportError:;; not_installed = None;;N = 7"),
+    (
+        "N",
+        "def __getattr__(name):;; return getattr(importlib.import_module(T[name], __name__), name);;T = {'N': '.a'}",
+    ),
+    (
+        "N",
+        "if TYPE_CHECKING:;; from .a import N;;class L(types.ModuleType):;; def __getattr__(self, k):;;  return getattr(importlib.import_module('pkg.a'), k);;sys.modules[__name__].__class__ = L",
+    ),
+]
+
+NEVER_WRONG = [
+    ("N", "class E(enum.Enum):;; K = enum.auto();;N = E.K.value"),
+    ("N", "class E(float, enum.Enum):;; K = 7;;N = E.K.value"),
+    ("N", "class E(enum.Enum):;; K = 1;; @property;; def value(self): return 7;;N = E.K.value"),
+    ("N", FROZEN + "D = C();;object.__setattr__(D, 'n', 7);;N = D.n"),
+    ("N", FROZEN + " def __post_init__(self): object.__setattr__(self, 'n', 7);;N = C(n=3).n"),
+    ("N", FROZEN + "N = C(**{'n': 7}).n"),
+    ("N", "@dataclass;;class C:;; n: int = 1;;D = C();;D.n = 7;;N = D.n"),
+    ("N", "@dataclass;;class C:;; n: int = 1;; def up(self): self.n = 7;;D = C();;D.up();;N = D.n"),
+    ("N", "@dataclass;;class C:;; n: int = 1;;def up(c): c.n = 7;;D = C();;up(D);;N = D.n"),
+    ("N", "class C(BaseModel, frozen=True):;; n: float = 1;;N = C(n=7).n"),
+    (
+        "N",
+        f"os.environ[{UNSET}] = '7';;try:;; N = int(os.environ.pop({UNSET}));;except KeyError:;; N = 1",
+    ),
+    ("N", "def h():;; try:;;  return int(None);; except TypeError:;;  return 7;;N = h()"),
+    ("N", "K = 1;;def h(): return K;;K = 7;;N = h();;K = 2"),
+    ("N", "K = 1;;@functools.cache;;def h(): return K;;h();;K = 7;;N = h()"),
+    ("N", "K = 1;;def h():;; global K;; K += 1;; return K;;h();;N = K"),
+    ("N", "N = 1;;class A:;; global N;; N = 7"),
+    ("N", "N = 1;;class A:;; def __init__(self):;;  global N;;  N = 7;;A()"),
+    ("N", "N = 1;;[N := 7 for _ in 'a']"),
+    ("N", "T = {'a': {'n': 1}};;T['a']['n'] = 7;;N = T['a']['n']"),
+    ("N", "T = {'a': {'n': 1}};;T['a'].update(n=7);;N = T['a']['n']"),
+    ("N", "T = {'a': {'n': 1}};;U = T['a'];;U['n'] = 7;;N = T['a']['n']"),
+    ("N", "T = {'a': {'n': 1}};;for v in T.values(): v['n'] = 7;;N = T['a']['n']"),
+    ("N", "T = U = {'n': 1};;U['n'] = 7;;N = T['n']"),
+    ("N", "T = {'n': 1};;T |= {'n': 7};;N = T['n']"),
+    ("N", "def int(x): return 7;;N = int(1)"),
+    ("N", "def h(x):;; x += 6;; return x;;N = h(1)"),
+    ("N", "def h(*a): return a[0];;N = h(7)"),
+    ("N", "N = 1;;while True:;; N = 7;; break"),
+    ("N", "N = 1;;match 7:;; case N: pass"),
+    ("N", "N = 1;;from .a import *"),
+    ("f(n)", "def f(n=1): ...;;f.__defaults__ = (7,)"),
+    ("f(n)", "def f(n=1): ...;;f = functools.partial(f, n=7)"),
+    ("f(n)", "def d(g): return functools.partial(g, n=7);;@d;;def f(n=1): ..."),
+    ("f(n)", "def d(g):;; def w(n=7): return g(n);; return w;;@d;;def f(n=1): ..."),
+    ("f(n)", "def d(g):;; def w(*a, **k): return g(7);; return w;;@d;;def f(n=1): return n"),
+    ("f(n)", "def d(g):;; def w(n=7): return g();; return w;;@d;;def f(): ..."),
+    ("f(n)", "def g(n=1): return n;;def f(**k): return g(**{'n': 7, **k})"),
+    ("A.n", "class A:;; n = 1;; def __init__(self): self.n = len(str(1000000))"),
+    ("A.n", "class A:;; def __init__(self):;;  self.n = 1;;  self.n += 6"),
+    ("A.n", "class A:;; def __init__(self):;;  self.n = 1;;  self.__dict__.update(n=7)"),
+    ("A.n", "class A:;; def __init__(self): self.__dict__.update(n=7)"),
+    ("A.n", "class A:;; def __init__(self):;;  for k in 'n': setattr(self, k, 7)"),
+    ("A.n", "def up(o): o.n = 7;;class A:;; def __init__(self):;;  self.n = 1;;  up(self)"),
+    ("A.n", "class A:;; K = 1;; def __init__(self):;;  self.K = 7;;  self.n = self.K"),
+    ("A.n", "class A:;; @property;; def n(self): return 7"),
+    ("A.n", "def d(c):;; for k in 'n': setattr(c, k, 7);; return c;;@d;;class A: ..."),
+    ("A.n", "class A:;; n = 1;;for c in (A,): c.n = 7"),
+    ("A.n", "class A:;; n = 1;;def up(c): c.n = 7;;up(A)"),
+    ("A.n", "class A:;; locals()['n'] = 7"),
+    ("A.n", "@dataclass;;class A:;; n: int = 1;; def __post_init__(self): self.n *= 7"),
+    (
+        "A.n",
+        "class A(BaseModel):;; n: int = Field(1, validate_default=True);; @field_validator('n');; def v(cls, x): return 7",
+    ),
+    ("A.n", "class A(BaseModel, validate_default=True):;; n: int = '7'"),
+    (
+        "A(n)",
+        "class A:;; def __new__(cls, n=7): return super().__new__(cls);; def __init__(self, *a, **k): ...",
+    ),
+    ("A(n)", BASE + "class A(B):;; def __init__(self, **k): super().__init__(**{'n': 7, **k})"),
+    ("A(n)", "@dataclass;;class A:;; n: int = 1;; def __init__(self, n=7): ..."),
+    ("A(n)", "@attrs.define;;class A:;; n: int = 7;; def __init__(self, n=1): ..."),
+]
+
+
+def compare(symbol, source):
+    files = {INIT: HEAD + source.replace(";;", "\n"), "pkg/a.py": "N = 7"}
+    with oracle.imported(files) as package:
+        expected = oracle.default(package, f"pkg.{symbol}")
+    reading = read(files, f"pkg.{symbol}")
+    return oracle.verdict(reading, expected), (expected, reading.value, reading.reason)
+
+
+@pytest.mark.parametrize(("symbol", "source"), FOLLOWED)
+def test_followed(symbol, source):
+    verdict, detail = compare(symbol, source)
+    assert verdict == "right", detail
+
+
+@pytest.mark.parametrize(("symbol", "source"), NEVER_WRONG)
+def test_never_wrong(symbol, source):
+    verdict, detail = compare(symbol, source)
+    assert verdict != "wrong", detail
+
+
+def test_a_name_from_a_stub():
+    files = {
+        INIT: "import lazy_loader\n__getattr__ = lazy_loader.attach_stub(__name__, __file__)[0]",
+        "pkg/__init__.pyi": "from .a import N as N",
+        "pkg/a.py": "N = 7",
+    }
+    assert read(files, "pkg.N").value == 7
