@@ -140,16 +140,14 @@ def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
 
     Each node comes with the top-level statement that sets it off.
     """
-    functions = {
-        each.name: each for each in statements(tree.body) if isinstance(each, FunctionNode)
-    }
-    functions |= {
-        cls.name: each
-        for cls in tree.body
-        if isinstance(cls, ast.ClassDef)
-        for each in cls.body
-        if isinstance(each, FunctionNode) and each.name == "__init__"
-    }
+    # A name that is defined twice could mean either.
+    bodies: dict[str, list[list[ast.stmt]]] = {}
+    for each in statements(tree.body):
+        if isinstance(each, FunctionNode):
+            bodies.setdefault(each.name, []).append(each.body)
+        elif isinstance(each, ast.ClassDef):
+            methods = (part for part in each.body if isinstance(part, FunctionNode))
+            bodies.setdefault(each.name, []).extend(m.body for m in methods if m.name == "__init__")
     for statement in tree.body:
         if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
             continue
@@ -164,4 +162,4 @@ def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
                 )
                 for name in {each.id for each in callees if isinstance(each, ast.Name)} - called:
                     called.add(name)
-                    pending += [functions[name].body] if name in functions else []
+                    pending += bodies.get(name, [])

@@ -157,3 +157,7 @@ def is_enum(cls: Class) -> bool:
 
 def metaclass(cls: Class) -> ast.expr | None:
     return next((given.value for given in cls.node.keywords if given.arg == "metaclass"), None)
+
+
+def has_unknown_decorator(cls: Class) -> bool:
+    return not all(decorator_name(each, cls) for each in cls.node.decorator_list)

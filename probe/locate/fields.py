@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from probe.locate import bindings, calls, classes, evaluate, hooks, names
+from probe.locate import bindings, calls, classes, evaluate, hooks, names, tampering
 from probe.locate.values import Absent, Class, Context, Known, Unresolved, Value
 
 _PYDANTIC = frozenset({"pydantic.Field", "pydantic.PrivateAttr"})
@@ -131,6 +131,8 @@ def _find(cls: Class, name: str) -> Declaration | None:
             raise Unresolved(
                 f"{declared.label} is declared by a base that is not a model", base.site
             )
+        if declared and declared.annotation and classes.has_unknown_decorator(base):
+            raise Unresolved(f"a decorator may make {declared.label} a field", base.site)
         inherited = find(base, name) if _has_field_table(base) else None
         if inherited:
             return _checked_against_order(inherited, cls, kind)
@@ -297,6 +299,7 @@ def _inherited_attribute(declared: Declaration) -> Value | None:
     if declared.binding or kind not in ("dataclass", "pydantic"):
         return None
     for base in classes.search(owner, after=owner):
+        tampering.check_patches(base, declared.name, base.context)
         earlier = declaration(base, declared.name)
         # pydantic removes its fields' defaults from the class.
         if earlier and earlier.binding and classes.kind_of(base) != "pydantic":

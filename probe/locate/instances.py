@@ -45,16 +45,33 @@ def check_arguments_untouched(cls: Class, name: str) -> None:
 def check_not_overwritten(cls: Class, name: str) -> None:
     """A constructor that always stores something else hides the class's own value."""
     for holder in classes.readable(cls):
+        _check_not_a_field_below(cls, holder, name)
         for hook in methods(holder) if holder.module.source.matches(rf"\.{name}\b") else ():
             for statement in hook.body if hook.name in ("__init__", *_AFTER_INIT) else ():
                 targets, value = bindings.assigned(statement)
                 if isinstance(statement, ast.AugAssign):
                     targets = [statement.target]
-                elif value is None or name in ast.unparse(value):
+                elif value is None or (
+                    name in ast.unparse(value) and not _has_default(value, hook)
+                ):
                     continue
                 if any(is_own_attribute(target, hook, name) for target in targets):
                     reason = f"{holder.name}.{hook.name} overwrites {name}"
                     raise holder.inside(statement, value).unresolved(reason)
+
+
+def _check_not_a_field_below(cls: Class, holder: Class, name: str) -> None:
+    """A bare `name = 1` does not change the default of a base's generated constructor."""
+    if not classes.field_decorator(holder) or not fields.declaration(holder, name):
+        return
+    nearest = next(filter(None, (fields.declaration(each, name) for each in classes.readable(cls))))
+    if not fields.is_field(nearest) and fields.find(holder, name):
+        raise Unresolved(f"the constructor of {holder.name} overwrites {name}", holder.site)
+
+
+def _has_default(value: ast.expr, method: FunctionNode) -> bool:
+    taken = bindings.parameters(method)
+    return any(default and bindings.is_name(value, arg.arg) for arg, default in taken)
 
 
 def set_by_constructor(cls: Class, name: str) -> Value | None:

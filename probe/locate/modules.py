@@ -53,6 +53,7 @@ def known_names(module: Module, context: Context) -> set[str]:
 
 
 def star_exports(module: Module, name: str, asker: Context) -> bool:
+    tampering.check_patches(Imported(module), name, asker)
     if not module.source.matches(name, *_MAY_BIND_UNSEEN, *lazy.NAMESPACE_CALLS):
         return False
     context = asker.world.context(module)

@@ -31,6 +31,9 @@ def look_up(node: ast.Name, context: Context) -> Value:
         found = in_class(name, context.owner, context)
     if found is None:
         found = in_module(name, replace(context, owner=None, locals=None))
+        if found is not None and context.at is None:
+            # Code that runs after the import sees what other modules have stored here since.
+            tampering.check_patches(Imported(context.module), name, context)
     if found is not None:
         return found
     if name in ("__name__", "__package__"):

@@ -112,9 +112,7 @@ def _refuse_unknown_fields(cls: Class, name: str, found: Function | Class | None
         return
     for owner in order:
         meta = classes.metaclass(owner)
-        unknown = [
-            each for each in owner.node.decorator_list if not classes.decorator_name(each, owner)
-        ]
+        unknown = classes.has_unknown_decorator(owner)
         if classes.kind_of(owner) != "pydantic" and (
             (unknown and owner in nearer)
             or (meta and not evaluate.builtin_name(meta, owner.context))
@@ -132,8 +130,10 @@ def _of_field(owner: Class, name: str, cls: Class) -> Default:
             each for holder in classes.readable(owner) for each in fields.declared_names(holder)
         ]
         raise Absent(f'{cls.name}() has no parameter "{name}"{did_you_mean(name, known)}')
-    for holder in dict.fromkeys([cls, declared.owner]):
-        tampering.check_patches(holder, declared.name, holder.context, fields_only=True)
+    # A model's subclass reads its bases' attributes again, so it sees a later change to them.
+    rereads = declared.owner != cls and classes.kind_of(cls) == "pydantic"
+    for holder in classes.readable(cls) if rereads else dict.fromkeys([cls, declared.owner]):
+        tampering.check_patches(holder, declared.name, holder.context, fields_only=not rereads)
     if declared.owner != cls:
         cls.context.world.step(
             f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site

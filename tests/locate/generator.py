@@ -95,8 +95,10 @@ class Writer:
         )
 
     def importing(self):
-        if not self.earlier or self.random.random() < 0.1:
+        if self.random.random() < 0.05:
             return f"from .{self.pick(*MODULES)} import *"
+        if not self.earlier:
+            return self.assignment()
         module, other = self.random.choice(list(self.earlier.items()))
         name = self.pick(*sorted(other.bound))
         alias = self.pick(*CONSTANTS) if name in CONSTANTS else name

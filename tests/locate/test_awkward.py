@@ -1,5 +1,7 @@
 """Hand-written code, checked against importing it. `;;` stands for a new line."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from tests.locate import oracle
