@@ -91,6 +91,9 @@ def default(cls: Class, name: str, context: Context) -> Value:
 
 def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:
     hooks.check_class_hooks(cls, name)
+    # A model's fields leave no class attribute, so a change to any base shows through them.
+    for owner in classes.readable(cls) if classes.kind_of(cls) == "pydantic" else ():
+        tampering.check_patches(owner, name, context)
     for owner in classes.search(cls):
         tampering.check_patches(owner, name, context)
         declared = fields.declaration(owner, name)

@@ -49,13 +49,13 @@ def _base(node: ast.expr, cls: Class) -> Ancestor:
     except NeedsDependency as need:
         return Opaque(f"{need.module}:{bindings.last_name(node)}", need)
     except Unresolved as error:
-        cause = error.reason
+        cause, kind = error.reason, type(error)
     else:
         if isinstance(value, Class | Builtin):
             return value
-        cause = "it is not a class"
+        cause, kind = "it is not a class", Unresolved
     text = context.text(node)
-    return Opaque(text, context.unresolved(f"{cls.name}'s base {text} cannot be followed: {cause}"))
+    return Opaque(text, kind(f"{cls.name}'s base {text} cannot be followed: {cause}", context.site))
 
 
 def lineage(cls: Class) -> list[Ancestor]:

@@ -3,7 +3,7 @@
 import ast
 
 from probe.locate import bindings, imports
-from probe.locate.values import Context
+from probe.locate.values import Context, Cycle
 from probe.locate.world import Module, ancestors
 
 
@@ -38,7 +38,7 @@ def _refuse_cycle(module: Module, block: list[ast.stmt], name: str, asker: Conte
             None, imports.imported_modules(statement, asker.world.context(importer))
         ):
             if other == asker.module:
-                raise asker.unresolved(f"{name} depends on the order of an import cycle")
+                raise Cycle(f"{name} depends on the order of an import cycle", asker.site)
             if other not in seen:
                 seen.add(other)
                 pending += [(other, each) for each in bindings.statements(other.source.tree.body)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from probe.locate import bindings, calls, classes, evaluate, hooks, names, tampering
+from probe.locate import bindings, calls, classes, evaluate, names, tampering, validation
 from probe.locate.values import Absent, Class, Context, Known, Unresolved, Value
 
 _PYDANTIC = frozenset({"pydantic.Field", "pydantic.PrivateAttr"})
@@ -175,6 +175,8 @@ def for_parameter(cls: Class, parameter: str) -> Declaration | None:
 def default(declared: Declaration) -> Value:
     """The declared default, whether it is written plainly or in a specifier."""
     owner, binding, specifier = declared.owner, declared.binding, declared.specifier
+    if classes.field_decorator(owner) and classes.MODELS.intersection(classes.lineage(owner)):
+        raise Unresolved(f"two field libraries both make {owner.name}", owner.site)
     if binding and specifier:
         given = _specified(specifier, owner.inside(binding, specifier), declared)
     elif binding:
@@ -191,48 +193,8 @@ def default(declared: Declaration) -> Value:
     if given is None:
         raise Absent(f"{declared.label} is required: it has no default")
     if isinstance(given, Known):
-        _check_validation(declared, given)
+        validation.check_default(declared, given)
     return given
-
-
-def is_kept_by_validation(declared: Declaration, value: Known) -> bool:
-    annotation = declared.annotation
-    kinds = (
-        {bindings.last_name(each) for each in ast.walk(annotation.annotation)}
-        if annotation
-        else set()
-    )
-    converts = any(kind.endswith("Validator") for kind in kinds)
-    return value.value is None or (type(value.value).__name__ in kinds and not converts)
-
-
-def _check_validation(declared: Declaration, value: Known) -> None:
-    """pydantic leaves a default as written, unless it is told to validate it."""
-    owners = classes.readable(declared.owner)
-    if not any(each.module.source.matches("validate_default") for each in owners):
-        return
-    settings = [
-        part
-        for each in owners
-        for part in (*each.node.keywords, names.class_binding("model_config", each))
-        if part
-    ]
-    if not (
-        declared.option("validate_default")
-        or any(hooks.sets(each, "validate_default") for each in settings)
-    ):
-        return
-    validators = (
-        decorator
-        for each in owners
-        for statement in each.node.body
-        for decorator in getattr(statement, "decorator_list", ())
-        if isinstance(decorator, ast.Call)
-    )
-    if (isinstance(value.value, str) and not is_kept_by_validation(declared, value)) or any(
-        bindings.is_text(arg, declared.name) for each in validators for arg in each.args
-    ):
-        raise Unresolved(f"the default of {declared.label} is converted by validation", value.site)
 
 
 def _specified(call: ast.Call, context: Context, declared: Declaration) -> Value | None:

@@ -15,7 +15,7 @@ from probe.locate import (
     parameters,
     scopes,
 )
-from probe.locate.values import Class, Deferred, Function, FunctionNode, Unresolved, Value
+from probe.locate.values import Class, Cycle, Deferred, Function, FunctionNode, Unresolved, Value
 
 _AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 
@@ -44,6 +44,9 @@ def check_arguments_untouched(cls: Class, name: str) -> None:
 
 def check_not_overwritten(cls: Class, name: str) -> None:
     """A constructor that always stores something else hides the class's own value."""
+    for base in classes.lineage(cls):
+        if isinstance(base, classes.Opaque) and isinstance(base.problem, Cycle):
+            raise base.problem
     for holder in classes.readable(cls):
         _check_not_a_field_below(cls, holder, name)
         for hook in methods(holder) if holder.module.source.matches(rf"\.{name}\b") else ():
@@ -51,9 +54,7 @@ def check_not_overwritten(cls: Class, name: str) -> None:
                 targets, value = bindings.assigned(statement)
                 if isinstance(statement, ast.AugAssign):
                     targets = [statement.target]
-                elif value is None or (
-                    name in ast.unparse(value) and not _has_default(value, hook)
-                ):
+                elif value is None or (_mentions(value, name) and not _has_default(value, hook)):
                     continue
                 if any(is_own_attribute(target, hook, name) for target in targets):
                     reason = f"{holder.name}.{hook.name} overwrites {name}"
@@ -67,6 +68,15 @@ def _check_not_a_field_below(cls: Class, holder: Class, name: str) -> None:
     nearest = next(filter(None, (fields.declaration(each, name) for each in classes.readable(cls))))
     if not fields.is_field(nearest) and fields.find(holder, name):
         raise Unresolved(f"the constructor of {holder.name} overwrites {name}", holder.site)
+
+
+def _mentions(value: ast.expr, name: str) -> bool:
+    """`self.limit = limit or self.limit` may well keep the class's value."""
+    words = (
+        getattr(each, "value", "") if isinstance(each, ast.Constant) else bindings.last_name(each)
+        for each in ast.walk(value)
+    )
+    return any(str(word).strip("_") == name.strip("_") for word in words)
 
 
 def _has_default(value: ast.expr, method: FunctionNode) -> bool:

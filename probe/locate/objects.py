@@ -18,6 +18,7 @@ from probe.locate import (
     parameters,
     scopes,
     tampering,
+    validation,
 )
 from probe.locate.values import Builtin, Class, Context, Function, Instance, Known, Value
 
@@ -155,7 +156,7 @@ def _field(made: Instance, cls: Class, name: str, context: Context) -> Value:
         classes.decorator_name(decorator, cls) if decorator else classes.kind_of(cls)
     )
     if validates and not (
-        declared and isinstance(value, Known) and fields.is_kept_by_validation(declared, value)
+        declared and isinstance(value, Known) and validation.keeps(declared, value)
     ):
         raise context.unresolved(f"{cls.name}.{name} is converted by validation")
     return value

@@ -57,9 +57,9 @@ def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> No
     module = context.module
     if not module.source.matches(rf"global\s[^\n]*\b{name}\b", *lazy.NAMESPACE_CALLS):
         return
-    last = max(map(start, binders), default=(0, 0))
+    first = min(map(start, binders), default=(0, 0))
     for node, statement in module.source.changes_on_import:
-        if start(statement) <= last or (context.at and start(statement) >= context.at):
+        if start(statement) <= first or (context.at and start(statement) >= context.at):
             continue
         is_declared = isinstance(node, ast.Global) and name in node.names
         if is_declared or _writes_namespace(node, name):

@@ -44,6 +44,10 @@ class Unresolved(Exception):
         self.site = site
 
 
+class Cycle(Unresolved):
+    """The answer depends on itself, or on which module of a ring is imported first."""
+
+
 class Absent(Exception):
     """The code was understood, and has no such default."""
 

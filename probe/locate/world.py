@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from probe import limits
 from probe.errors import WheelError
 from probe.locate.source import Source, SourceCache
-from probe.locate.values import Context, NeedsDependency, OverBudget, Site, Unresolved
+from probe.locate.values import Context, Cycle, NeedsDependency, OverBudget, Site, Unresolved
 
 # Their behaviour is built in, so a class that uses them needs no further wheel.
 FIELD_LIBRARIES = frozenset({"attr", "attrs", "pydantic", "pydantic_settings", "typing_extensions"})
@@ -161,7 +161,7 @@ class World:
     def following(self, key: Hashable, what: str, site: Site) -> Iterator[None]:
         """Guards against cycles and bottomless chains."""
         if key in self._active:
-            raise Unresolved(f"{what} is defined in terms of itself (a cycle)", site)
+            raise Cycle(f"{what} is defined in terms of itself (a cycle)", site)
         if len(self._active) > limits.NESTING:
             raise OverBudget(f"its definition is nested more than {limits.NESTING} deep")
         self.spend()

@@ -52,7 +52,9 @@ def default(package, text):
     if not symbol.parameter:
         return getattr(owner() if inspect.isclass(owner) else owner, last, MISSING)
     callee, name = getattr(owner, last), symbol.parameter
-    taken = inspect.signature(callee, follow_wrapped=False).parameters
+    # A class can inherit a `__signature__` that its own constructor does not have.
+    own = vars(callee).get("__init__", callee) if inspect.isclass(callee) else callee
+    taken = inspect.signature(own, follow_wrapped=False).parameters
     if name in taken and taken[name].default is inspect.Parameter.empty:
         return MISSING
     if name in taken and isinstance(taken[name].default, int | float | str | None):

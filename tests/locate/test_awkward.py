@@ -67,6 +67,10 @@ FOLLOWED = [
 ]
 
 NEVER_WRONG = [
+    ("N", "def h():;; global N;; N = 7;;N = 1;;h();;if sys.platform == 'x':;; N = 1"),
+    ("N", "def h():;; global N;; N = 7;;N = 1;;h();;def h(): ..."),
+    ("A.n", "class B(BaseModel):;; n: int = 1;;B.n = 7;;class C(B):;; n: int = 2;;class A(C): ..."),
+    ("A.n", "@dataclass;;class B:;; n: int = os.getpid();;class A(B):;; n = -1"),
     ("N", "class E(enum.Enum):;; K = enum.auto();;N = E.K.value"),
     ("N", "class E(float, enum.Enum):;; K = 7;;N = E.K.value"),
     ("N", "class E(enum.Enum):;; K = 1;; @property;; def value(self): return 7;;N = E.K.value"),
