@@ -54,11 +54,20 @@ def default(callee: Value, name: str, context: Context) -> Default:
 def constructor(cls: Class, after: Class | None = None) -> Function | Class | None:
     """The `__init__` that runs, or the class whose fields generate it."""
     for owner in classes.search(cls, after):
+        if owner != cls and _is_behind_model(owner, cls):
+            break
         if _generates_constructor(owner):
             return owner
         if own := _method(owner, "__init__", cls):
             return own
     return cls if classes.kind_of(cls) == "pydantic" else None
+
+
+def _is_behind_model(owner: Class, cls: Class) -> bool:
+    """pydantic's own constructor does not call those of the bases that come after it."""
+    order = classes.lineage(cls)
+    models = [position for position, each in enumerate(order) if each in classes.MODELS]
+    return bool(models) and order.index(owner) > models[-1]
 
 
 def _method(owner: Class, name: str, receiver: Class) -> Function | None:

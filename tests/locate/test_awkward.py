@@ -18,6 +18,7 @@ BASE = "class B:;; def __init__(self, n=1): self.n = n;;"
 UNSET = "'PROBE_TEST_UNSET'"
 
 FOLLOWED = [
+    ("A(n)", BASE + "class A(BaseModel, B):;; n: int = 7"),
     ("N", f"try:;; N = int(os.environ[{UNSET}]);;except KeyError:;; N = 7"),
     ("N", f"N = 7;;try:;; N = int(os.environ[{UNSET}]);;except (KeyError, ValueError):;; pass"),
     (
