@@ -3,11 +3,13 @@
 import ast
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, imports, interpreter, modules, names
+from probe.locate import bindings, evaluate, imports, interpreter, modules, names
 from probe.locate.values import (
     Absent,
+    Class,
     Context,
     Function,
     Imported,
@@ -15,11 +17,13 @@ from probe.locate.values import (
     Site,
     Unresolved,
     Value,
+    start,
 )
 from probe.locate.world import Module
 
 NAMESPACE_CALLS = (r"globals\(", r"locals\(", r"vars\(\)", r"exec\(", r"\.modules\[")
 _SWAP = re.compile(r"\.modules\[__name__\](\.__class__)?\s*=[^=]|\.modules\[__name__\]\s*,")
+_ONLY_READS_NAME = re.compile(r"(?i)log|version|trace|meter|path|warn")
 
 
 def is_dynamic(module: Module) -> bool:
@@ -28,6 +32,25 @@ def is_dynamic(module: Module) -> bool:
         "__getattr__" in source.bound_by(statement) for statement in source.tree.body
     )
     return has_hook or bool(_SWAP.search(source.text)) or writes_own_globals(module)
+
+
+def hands_itself_over(context: Context) -> bool:
+    """Whether the module gives its name to code that could then add to it or replace it."""
+    source = context.module.source
+    if not source.matches(r"__name__\s*[,)]"):
+        return False
+    for node, statement in source.changes_on_import:
+        if not isinstance(node, ast.Call) or _ONLY_READS_NAME.search(bindings.last_name(node)):
+            continue
+        given = [*node.args, *(each.value for each in node.keywords)]
+        if any(bindings.is_name(each, "__name__") for each in given):
+            callee = evaluate.peek(node.func, replace(context, at=start(statement)))
+            if callee is None or (
+                isinstance(callee, Function | Class)
+                and callee.context.module.source.matches(r"\.modules\b", "import_module")
+            ):
+                return True
+    return False
 
 
 def writes_own_globals(module: Module) -> bool:

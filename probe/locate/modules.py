@@ -41,6 +41,8 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
         return lazy.attribute(module, name, submodule, context)
     if submodule:
         return Imported(submodule)
+    if lazy.hands_itself_over(context):
+        return lazy.attribute(module, name, None, context)
     tampering.check_global(name, (), context)
     raise Absent(f'{module.name} has no "{name}"{did_you_mean(name, known_names(module, asker))}')
 

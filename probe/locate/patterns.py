@@ -1,4 +1,4 @@
-"""An ast-grep rule inside a named function or class."""
+"""An ast-grep rule inside a named module, class or function."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from probe.locate.values import (
     Context,
     Function,
     FunctionNode,
+    Imported,
     Known,
     Position,
     Site,
@@ -23,30 +24,37 @@ from probe.locate.world import World
 from probe.model.facts import ByPattern, Symbol
 from probe.model.readings import same_value
 
+Holder = Imported | Class | Function
+
 
 def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str | None]:
     """The captured value; or True, with the first line of the construct that is there."""
     holder, _ = symbols.follow(symbol.path, world)
-    if not isinstance(holder, Function | Class):
-        raise Unresolved(f"{symbol} is not a function or a class, so a pattern cannot search it")
-    node, module = holder.node, holder.context.module
-    rows = module.source.lines[node.lineno - 1 : node.end_lineno]
+    if not isinstance(holder, Holder):
+        raise Unresolved(f"{symbol} is not a module, class or function, which a pattern can search")
+    if isinstance(holder, Imported):
+        module, first, last, indented = holder.module, 1, None, False
+    else:
+        module, first, last = holder.context.module, holder.node.lineno, holder.node.end_lineno
+        indented = holder.node.col_offset > 0
+    site = Site(module, first)
+    rows = module.source.lines[first - 1 : last]
     # A first line of our own makes an indented definition valid by itself.
-    text = "\n".join(["if 1:" if node.col_offset else "", *rows])
+    text = "\n".join(["if 1:" if indented else "", *rows])
     matches = grep.find(text, locator.rule, locator.capture)
     if not matches:
         if locator.mentions and locator.mentions in text:
             raise Unresolved(
-                f"{symbol} mentions {locator.mentions}, but the pattern does not match", holder.site
+                f"{symbol} mentions {locator.mentions}, but the pattern does not match", site
             )
         raise Absent(f"the pattern does not match in {symbol}")
 
     def in_file(position: Position) -> Position:
         row, column = position
-        return node.lineno + row - 1, len(rows[row - 1][:column].encode())
+        return first + row - 1, len(rows[row - 1][:column].encode())
 
     first_line = in_file(matches[0].whole.start)[0]
-    world.step(f"the pattern matches in {holder.name}", Site(module, first_line))
+    world.step(f"the pattern matches in {symbol}", Site(module, first_line))
     if locator.capture is None:
         row, column = matches[0].whole.start
         return Known(True, Site(module, first_line)), _without_comment(rows[row - 1][column:])
@@ -54,9 +62,10 @@ def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str 
     for match in matches:
         if match.captured is None:
             raise Unresolved(f"the pattern's rule does not capture ${locator.capture}")
-        values.append(_captured(holder, in_file(match.captured.start), in_file(match.captured.end)))
+        span = in_file(match.captured.start), in_file(match.captured.end)
+        values.append(_captured(holder, *span, Context(world, site)))
     if not all(same_value(other.value, values[0].value) for other in values):
-        raise Unresolved(f"the pattern matches several different values in {symbol}", holder.site)
+        raise Unresolved(f"the pattern matches several different values in {symbol}", site)
     return values[0], None
 
 
@@ -64,15 +73,29 @@ def _without_comment(line: str) -> str:
     return line.partition("  #")[0].strip()
 
 
-def _captured(holder: Function | Class, first: Position, last: Position) -> Known:
-    nodes = [node for node in ast.walk(holder.node) if isinstance(node, ast.stmt | ast.expr)]
+def _captured(holder: Holder, first: Position, last: Position, outside: Context) -> Known:
+    root = holder.module.source.tree if isinstance(holder, Imported) else holder.node
+    nodes = [node for node in ast.walk(root) if isinstance(node, ast.stmt | ast.expr)]
     inside = (node for node in nodes if first <= start(node) and end(node) <= last)
     expression = next((node for node in inside if isinstance(node, ast.expr)), None)
     around = [
         node for node in nodes if isinstance(node, ast.stmt) and start(node) <= first < end(node)
     ]
     if expression is None or not around:
-        raise Unresolved("the pattern captures something that is not an expression", holder.site)
+        raise Unresolved("the pattern captures something that is not an expression", outside.site)
+    if isinstance(holder, Imported):
+        here = replace(outside, at=start(around[-1])).written(around[-1].lineno, expression)
+        inner = next(
+            (node for node in around if isinstance(node, FunctionNode | ast.ClassDef)), None
+        )
+        if inner is None:
+            return evaluate.known(expression, here)
+        here = replace(here, at=start(inner))
+        holder = (
+            Class(inner, here.module, here)
+            if isinstance(inner, ast.ClassDef)
+            else Function(inner, here)
+        )
     return evaluate.known(expression, _context(holder, around, expression))
 
 

@@ -25,6 +25,8 @@ class Source:
         self.path = path
         self.data = data
         self._bound: dict[ast.stmt, frozenset[str]] = {}
+        # Line numbers that costly questions about this file alone have led to.
+        self.answers: dict[tuple[str, str], int | None] = {}
         self._matches: dict[str, bool] = {}
 
     @cached_property

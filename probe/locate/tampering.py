@@ -116,16 +116,22 @@ def check_container(name: str, context: Context) -> None:
     for module in _in_sight(context.module, context):
         if name not in module.source.text:
             continue
-        on_import = {node for node, _ in module.source.changes_on_import}
-        aliases = _aliases(name, module)
-        for node in ast.walk(module.source.tree):
-            if any(
-                bindings.last_name(each) == name for each in _changed_by(node, node in on_import)
-            ) or (aliases and aliases & set(map(bindings.last_name, _changed_by(node, False)))):
-                raise Unresolved(
-                    f"{name} may be changed after it is written",
-                    Site(module, getattr(node, "lineno", 1)),
-                )
+        key = ("container", name)
+        if key not in module.source.answers:
+            module.source.answers[key] = _line_that_changes(name, module)
+        if line := module.source.answers[key]:
+            raise Unresolved(f"{name} may be changed after it is written", Site(module, line))
+
+
+def _line_that_changes(name: str, module: Module) -> int | None:
+    on_import = {node for node, _ in module.source.changes_on_import}
+    aliases = _aliases(name, module)
+    for node in ast.walk(module.source.tree):
+        if name in map(bindings.last_name, _changed_by(node, node in on_import)) or (
+            aliases and aliases & set(map(bindings.last_name, _changed_by(node, False)))
+        ):
+            return getattr(node, "lineno", 1)
+    return None
 
 
 def _aliases(name: str, module: Module) -> set[str]:

@@ -60,7 +60,7 @@ class BySubclasses:
 
 @dataclass(frozen=True)
 class ByPattern:
-    """An ast-grep rule inside the first of several functions or classes where it matches."""
+    """An ast-grep rule inside the first of several definitions or modules where it matches."""
 
     symbols: tuple[Symbol, ...]
     rule: dict[str, Any] = field(hash=False)
