@@ -20,6 +20,12 @@ inputs:
   branch:
     description: With update-snapshots, a fetched branch whose unmerged snapshots are built on.
     default: ""
+  against:
+    description: An older lock file. With it, the step compares two locks and uses no snapshots.
+    default: ""
+  lock-file:
+    description: With against, the newer lock file. By default the one in the working folder.
+    default: ""
 
 outputs:
   drift:
@@ -68,7 +74,10 @@ runs:
         FAIL_ON_DRIFT: ${{ inputs.fail-on-drift }}
         UPDATE_SNAPSHOTS: ${{ inputs.update-snapshots }}
         BRANCH: ${{ inputs.branch }}
+        AGAINST: ${{ inputs.against }}
+        LOCK_FILE: ${{ inputs.lock-file }}
       run: >-
         "$PROBE" action check --out "$(mktemp -d "$RUNNER_TEMP/probe-XXXXXX")"
         --targets "$TARGETS" --snapshots "$SNAPSHOTS" --branch "$BRANCH"
+        --against "$AGAINST" --lock-file "$LOCK_FILE"
         --fail-on-drift "${FAIL_ON_DRIFT:-true}" --update-snapshots "${UPDATE_SNAPSHOTS:-false}"

@@ -4,8 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probe.api import Settings, diff, discover, feed, get, history, init, show, snapshot
+    from probe.api import (
+        Settings,
+        check,
+        cite,
+        diff,
+        discover,
+        feed,
+        get,
+        history,
+        init,
+        pinned,
+        show,
+        snapshot,
+    )
     from probe.errors import ProbeError
+    from probe.model.claims import Checked, Citation, Claim
+    from probe.model.locks import LockComparison, Pinned
     from probe.model.readings import PackageReading, Reading
     from probe.model.results import (
         Change,
@@ -21,30 +36,46 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Change",
+    "Checked",
+    "Citation",
+    "Claim",
     "Comparison",
     "Discovery",
     "Failure",
     "Listener",
+    "LockComparison",
     "Lookup",
     "PackageReading",
+    "Pinned",
     "ProbeError",
     "Reading",
     "Settings",
     "Survey",
     "Timeline",
     "Written",
+    "check",
+    "cite",
     "diff",
     "discover",
     "feed",
     "get",
     "history",
     "init",
+    "pinned",
     "show",
     "snapshot",
 ]
 
 # Cheapest first. Nothing is imported until it is used, as every worker process loads this file.
-_HOMES = ("errors", "model.readings", "model.results", "api", "read.reader")
+_HOMES = (
+    "errors",
+    "model.readings",
+    "model.results",
+    "model.locks",
+    "model.claims",
+    "api",
+    "read.reader",
+)
 
 # Hidden from type checkers, which would otherwise accept any mistyped name.
 if not TYPE_CHECKING:

@@ -29,6 +29,9 @@ INTEGER_BITS = 256
 STRING_LENGTH = 10_000
 EXPRESSION_LENGTH = 120
 
+LOCK_INCLUDES = 100
+RESOLVE_SECONDS = 900.0
+
 CACHE_BYTES = 2048 * MIB
 
 # GitHub's own limits. A body's is in characters, which bytes never undercount.

@@ -14,15 +14,33 @@ from probe.report import phrases
 from probe.report.render import failure_text, render
 
 
-def check(settings: Settings, out: Path, *, accept: bool, branch: str | None) -> Comparison:
-    """Write the reports to `out`, and with `accept` the snapshots and a proposal."""
+def check(
+    settings: Settings,
+    out: Path,
+    *,
+    accept: bool,
+    branch: str | None,
+    against: str | None = None,
+    lock: str | None = None,
+) -> Comparison:
+    """Write the reports to `out`, and with `accept` the snapshots and a proposal.
+
+    With `against`, the two sides are that lock file and `lock`.
+    """
     # Said first, so that not even a crash reads as "no drift".
     runner.set_outputs({"drift": "unknown", "complete": "false"})
     result, outputs = Comparison(), {"folder": str(out)}
     try:
+        if lock and not against:
+            raise InputError("lock-file needs against: the older lock to compare it with")
+        if against and accept:
+            raise InputError("against compares two locks, so it cannot go with update-snapshots")
         if accept and not (settings.snapshots or own_targets(settings)):
             raise InputError("there are no snapshots to update: run `probe init` and commit them")
-        result = api.diff(discover=True, settings=settings)
+        if against:
+            result = api.pinned(lock, against=against, settings=settings)
+        else:
+            result = api.diff(discover=True, settings=settings)
         if accept:
             result, proposed = update(result, settings, branch)
             write_file(out / proposal.FILE, proposed.model_dump_json())

@@ -21,6 +21,8 @@ def action() -> None:
 @click.option("--fail-on-drift", type=bool, default=True, help="Default: true.")
 @click.option("--update-snapshots", type=bool, default=False, help="Default: false.")
 @click.option("--branch", default="", metavar="NAME", help=_BRANCH)
+@click.option("--against", default="", metavar="FILE", help="An older lock to compare with.")
+@click.option("--lock-file", default="", metavar="FILE", help="The newer lock.")
 def check(
     out: Path,
     targets: str,
@@ -28,6 +30,8 @@ def check(
     fail_on_drift: bool,
     update_snapshots: bool,
     branch: str,
+    against: str,
+    lock_file: str,
 ) -> None:
     """Compare, and write the reports, the step summary and the outputs.
 
@@ -43,7 +47,14 @@ def check(
             snapshots=Path(snapshots) if snapshots else None,
             listener=console,
         )
-        result = checking.check(settings, out, accept=update_snapshots, branch=branch or None)
+        result = checking.check(
+            settings,
+            out,
+            accept=update_snapshots,
+            branch=branch or None,
+            against=against or None,
+            lock=lock_file or None,
+        )
     streams.output(checking.log(result))
     raise click.exceptions.Exit(result.exit_code if fail_on_drift or result.incomplete else 0)
 

@@ -1,0 +1,82 @@
+"""Reading a pinned release, with its dependencies at their locked versions."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from probe.model.facts import Fact, Target
+from probe.model.locks import Lock, LockedReading, Pin
+from probe.model.readings import Reading
+from probe.model.releases import Release
+
+if TYPE_CHECKING:
+    from probe.read.reader import Reader
+
+
+class _Undecided(Exception):
+    def __init__(self, pins: list[Pin]) -> None:
+        self.pins = pins
+
+
+class _Versions(Mapping[str, str]):
+    """Stops the reading when it asks for a dependency that has no single version."""
+
+    def __init__(self, lock: Lock, root: Pin, chosen: dict[str, str]) -> None:
+        self._lock, self._root, self._chosen = lock, root, chosen
+
+    def __getitem__(self, name: str) -> str:
+        if name in self._chosen:
+            return self._chosen[name]
+        pins = self._lock.of(name)
+        if not pins:
+            raise KeyError(name)
+        if self._root.marker and all(pin.marker for pin in pins):
+            pins = [pin for pin in pins if pin.marker == self._root.marker] or pins
+        if len(pins) > 1 or not pins[0].version:
+            raise _Undecided(pins)
+        return pins[0].version
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict.fromkeys(pin.package for pin in self._lock.pins))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def read_pin(reader: "Reader", lock: Lock, pin: Pin, target: Target) -> LockedReading:
+    release = reader.release(pin.package, pin.version)
+    facts = tuple(_read(reader, release, fact, lock, pin, {}) for fact in target.facts)
+    for origin in dict.fromkeys(fact.origin for fact in facts):
+        if origin and not lock.of(origin.package):
+            reader.warn(
+                f"{pin.package} leads into {origin.package}, which {lock.name} does not lock; "
+                f"read {origin.version}"
+            )
+    wheel = reader.read(release, ())
+    return LockedReading(**{**vars(wheel), "facts": facts}, marker=pin.marker)
+
+
+def _read(
+    reader: "Reader", release: Release, fact: Fact, lock: Lock, root: Pin, chosen: dict[str, str]
+) -> Reading:
+    try:
+        return reader.read(release, [fact], locked=_Versions(lock, root, chosen)).facts[0]
+    except _Undecided as undecided:
+        pins = undecided.pins
+    name = pins[0].package
+    if problem := next((pin.reason for pin in pins if pin.reason), None):
+        reason = f"it leads into {name}, which cannot be read: {problem}"
+    else:
+        readings = [
+            _read(reader, release, fact, lock, root, {**chosen, name: str(pin.version)})
+            for pin in pins
+        ]
+        if all(each.answer == readings[0].answer for each in readings):
+            return readings[0]
+        told = "; ".join(map(_told, pins, readings))
+        reason = f"it leads into {name}, whose locked versions disagree: {told}"
+    return Reading(id=fact.id, status="unresolved", reason=reason, meaning=fact.meaning)
+
+
+def _told(pin: Pin, reading: Reading) -> str:
+    value = repr(reading.value) if reading.status == "found" else reading.status
+    return f"{value} in {pin.version}" + (f" ({pin.marker})" if pin.marker else "")
