@@ -3,6 +3,7 @@
 import pkgutil
 from importlib import import_module
 
+from probe.model.claims import Citation
 from probe.model.encoding import document, dumps
 from probe.model.results import Discovery, Failure, Result
 from probe.report import markdown, views
@@ -16,6 +17,8 @@ def render(
 ) -> str:
     if form == "json":
         return as_json(document(result))
+    if isinstance(result, Citation):
+        return f"{result.sentence}\n"
     if isinstance(result, Discovery) and result.toml:
         # It holds only identifiers, and wrapping or escaping would break it.
         return f"```toml{result.toml}```\n" if form == "markdown" else result.toml

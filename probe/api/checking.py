@@ -1,0 +1,79 @@
+"""Checking drafts and ledgers, and mending drafts."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from probe.api.judging import Judge
+from probe.api.settings import Settings, open_reader
+from probe.claims import drafts, figures, ledger
+from probe.claims.statements import Statement
+from probe.errors import InputError, ProbeError
+from probe.files import SavedText, read_saved, write_file
+from probe.model.claims import Checked, Claim
+from probe.model.results import Failure
+
+
+def check(
+    *files: str | os.PathLike[str],
+    strict: bool = False,
+    fix: bool = False,
+    settings: Settings | None = None,
+) -> Checked:
+    """Judge the marked values of Markdown and HTML files, and the claims of TOML ledgers."""
+    if not files:
+        raise InputError("name at least one file to check")
+    settings = settings or Settings()
+    claims: list[Claim] = []
+    errors, empty = [], []
+    with open_reader(settings) as reader:
+        judge = Judge(reader, settings, strict)
+        for path in dict.fromkeys(map(Path, files)):
+            try:
+                saved = read_saved(path)
+                is_ledger = path.suffix.lower() == ".toml"
+                said = ledger.load(path) if is_ledger else _scan(path, saved)
+                judged = [judge.judge(str(path), each) for each in said]
+                claims += judged
+                if not said:
+                    empty.append(path)
+                elif fix and not is_ledger:
+                    claims[-len(said) :] = _fix(path, saved, said, judged)
+            except ProbeError as error:
+                errors.append(Failure(None, str(error)))
+    if not claims:
+        advice = "no claim found; `probe cite` writes a marker"
+        errors += [Failure(None, f"{path}:1: {advice}") for path in empty]
+    return Checked(claims=tuple(claims), strict=strict, errors=tuple(errors))
+
+
+def _is_html(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm", ".xhtml")
+
+
+def _scan(path: Path, saved: SavedText) -> list[Statement]:
+    # A stray NUL makes UTF-8 look like UTF-16, in which its markers would go unseen.
+    if saved.encoding.startswith("utf-16") and b"probe" in saved.encode(saved.text).lower():
+        raise InputError(f"{path}: has a NUL byte or mixed encodings; save it as UTF-8")
+    return list(drafts.scan(saved.text, html=_is_html(path)).values())
+
+
+def _fix(path: Path, saved: SavedText, said: list[Statement], judged: list[Claim]) -> list[Claim]:
+    text, claims = saved.text, list(judged)
+    for position, claim in enumerate(judged):
+        if claim.verdict != "wrong" or claim.version:
+            continue
+        changed, actual = None, claim.actual
+        are_numbers = {type(claim.claimed), type(actual)} <= {int, float}
+        if are_numbers and isinstance(actual, int | float):
+            new = figures.spell(actual, said[position].written or "")
+            changed = drafts.rewrite(text, position, new, html=_is_html(path))
+        if changed is None:
+            claims[position] = replace(claim, message=f"{claim.message}; edit this one yourself")
+        else:
+            text, claims[position] = changed, replace(claim, fixed=True)
+    if text != saved.text:
+        if read_saved(path) != saved:
+            raise InputError(f"{path}: was edited during the check, so nothing was fixed")
+        write_file(path, saved.encode(text))
+    return claims

@@ -1,0 +1,107 @@
+"""Values as people write them. What could be read in two ways is refused."""
+
+import json
+import re
+from contextlib import suppress
+
+from probe.errors import InputError
+from probe.model.readings import Scalar
+
+_SMALL = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+    "twenty",
+]
+_WORDS: dict[str, Scalar] = {"none": None, "none declared": None, "null": None}
+_WORDS |= {"true": True, "false": False} | {word: n for n, word in enumerate(_SMALL)}
+_NUMBER_WORD = r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?: and)?|point"
+
+_QUOTED = re.compile(r"""(?<![\w\\])("(?:[^"\\]|\\.)*"|'[^']*'|“[^“”]*”|\u2018[^\u2018]*\u2019)$""")
+# The whole word, and whatever before it would change its meaning: a range, a sign, more digits.
+_WORD = re.compile(
+    r"(?:\d\s*[-\u2010-\u2015\u2212~/*^\xd7]\s*(?=\d)"
+    r"|(?<![\w.,])[-\u2212]?\d{1,3}(?:\s\d{3})*\s(?=\d{3}\b)"
+    rf"|\b(?:{_NUMBER_WORD})\s(?=[a-z])|\b(?:minus|negative)\s|\u2212\s|\bnone\s(?=declared$))?"
+    r"(?:[^\s(\[=|`\u2014:]|(?<=\d):)+$",
+    re.IGNORECASE,
+)
+_VERSION = re.compile(r"(?:==|[<>~]=|\b(?:version|release|python)\s+)\d+\.\d+$", re.IGNORECASE)
+_SEPARATOR = r"[,_'\u2019\xa0\u2009\u202f]"
+_NUMBER = re.compile(
+    rf"[-+]?(?:[1-9]\d{{0,2}}(?:{_SEPARATOR}\d{{3}})+|[1-9]\d{{0,2}} 0\d\d(?: \d{{3}})*"
+    r"|0|[1-9]\d{0,77}|(?=\.))(\.\d+)?(e[-+]?\d\d?)?",
+    re.ASCII | re.IGNORECASE,
+)
+_DOTTED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}\.\d{3}")
+
+
+def last_value(seen: str, package: str) -> str:
+    """The value at the end of what the reader sees."""
+    text = re.sub(r"[.,;:)`]+$", "", seen.rstrip())
+    if quoted := _QUOTED.search(text):
+        return quoted[0]
+    word = _WORD.search(text[-200:])
+    if not word:
+        raise InputError("no value comes right before the marker; put both on one line")
+    named = re.search(rf"{re.escape(package)}\s+\d+\.\d+$", text, re.IGNORECASE)
+    if named or _VERSION.search(text):
+        raise InputError(f'"{word[0]}" is a version; put the marker right after the value')
+    return word[0].removeprefix("$")
+
+
+def parse(written: str, actual: object) -> Scalar:
+    """The value meant. `actual` only settles whether a bare word or 1.234 can be one."""
+    if _QUOTED.fullmatch(written):
+        with suppress(ValueError):
+            return _inside(json.loads(written), actual)
+        return _inside(written[1:-1], actual)
+    if written == actual:
+        return written
+    if written.lower() in _WORDS:
+        return _WORDS[written.lower()]
+    if _DOTTED.fullmatch(written) and written != str(actual):
+        raise InputError(f'"{written}" could be a decimal or thousands; write thousands as 1,234')
+    number = _number(written)
+    if number is not None:
+        return number
+    if isinstance(actual, str):
+        return written
+    raise InputError(f'"{written}" is not one plain value; put the marker right after the number')
+
+
+def _inside(text: str, actual: object) -> Scalar:
+    return text if isinstance(actual, str) or _number(text) is None else parse(text, actual)
+
+
+def _number(written: str) -> int | float | None:
+    text = written.replace("\u2212", "-")
+    match = _NUMBER.fullmatch(text)
+    if match:
+        digits = re.sub(f"{_SEPARATOR}| ", "", text)
+        with suppress(ValueError):
+            return float(digits) if match[1] or match[2] else int(digits)
+    return None
+
+
+def spell(number: float, like: str) -> str:
+    """A number, with its thousands parted as they are in `like`."""
+    separator = re.search(f"{_SEPARATOR}| ", like)
+    return f"{number:,}".replace(",", separator[0] if separator else "")

@@ -1,0 +1,66 @@
+"""A claims.toml file."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from probe.claims.statements import Statement
+from probe.errors import InputError, unknown
+from probe.files import read_text, read_toml
+
+_TEXTS = ("id", "text", "package", "version", "fact", "file")
+_KEYS = (*_TEXTS, "value", "line")
+_HEADER = re.compile(r"""\s*\[\[\s*["']?claims?["']?\s*\]\]""", re.IGNORECASE)
+
+
+def load(path: Path) -> list[Statement]:
+    entries: list[Any] = []
+    for key, value in read_toml(path).items():
+        if key.lower() in ("claim", "claims") and isinstance(value, list) and not entries:
+            entries = value
+        elif (key.lower(), value) != ("format", 1):
+            raise InputError(f'{path}:1: unexpected "{key}": start every claim with [[claim]]')
+    lines = [n for n, row in enumerate(read_text(path).split("\n"), 1) if _HEADER.match(row)]
+    if len(lines) != len(entries):
+        lines = [1] * len(entries)
+    return [_statement(entry, line) for entry, line in zip(entries, lines, strict=True)]
+
+
+def _statement(given: object, line: int) -> Statement:
+    if not isinstance(given, dict):
+        return Statement(line=line, problem="a claim must be a table")
+    entry: dict[str, Any] = {
+        k.strip().lower(): v.strip() if isinstance(v, str) else v for k, v in given.items()
+    }
+    if problem := "a key is given twice" if len(entry) < len(given) else _problem(entry):
+        return Statement(line=line, problem=problem)
+    version, value = entry.get("version"), entry["value"]
+    return Statement(
+        line=line,
+        id=entry.get("id"),
+        target=entry["package"] + ("" if version is None else f"=={version}"),
+        fact=entry["fact"],
+        written=value if isinstance(value, str) else None,
+        value=sorted(value) if isinstance(value, list) else value,
+        file=entry.get("file"),
+        file_line=entry.get("line"),
+    )
+
+
+def _problem(entry: dict[str, Any]) -> str | None:
+    for key, value in entry.items():
+        if key not in _KEYS:
+            return unknown("key", key, _KEYS)
+        if key in _TEXTS and not isinstance(value, str):
+            return f'"{key}" must be in quotes'
+    if missing := [key for key in ("package", "fact", "value") if key not in entry]:
+        return f'the claim has no "{missing[0]}"'
+    if type(entry.get("line", 1)) is not int:
+        return '"line" must be a whole number, without quotes'
+    value = entry["value"]
+    is_names = isinstance(value, list) and all(isinstance(each, str) for each in value)
+    is_float = isinstance(value, float) and math.isfinite(value)
+    if not (is_names or is_float or isinstance(value, int | str)):
+        return '"value" must be a number, a string, true, false or a list of class names'
+    return None

@@ -1,0 +1,21 @@
+"""When a claimed value is true of an answer."""
+
+from probe.model.readings import Answer, Value, same_value
+
+
+def figure(answer: Answer) -> Value:
+    """What a sentence would give: the effective value, and a count for a set of classes."""
+    if isinstance(answer.value, list):
+        return len(answer.value)
+    return answer.value if answer.effective is None else answer.effective
+
+
+def is_true(claimed: Value, answer: Answer) -> bool:
+    return answer.status == "found" and (
+        same_value(claimed, figure(answer)) or same_value(claimed, answer.value)
+    )
+
+
+def is_open(claimed: Value, answer: Answer) -> bool:
+    """Whether the source cannot settle the claim."""
+    return answer.status == "unresolved" or (answer.replaced and not is_true(claimed, answer))

@@ -1,0 +1,54 @@
+"""What a writer says of a fact, and whether it is so."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from probe.model.readings import Reading, Value
+from probe.model.results import Result
+
+Verdict = Literal["holds", "outdated", "wrong", "unchecked"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    source: str
+    line: int
+    package: str | None
+    fact: str | None
+    claimed: Value
+    actual: Value
+    verdict: Verdict
+    message: str = ""
+    id: str | None = None
+    version: str | None = None
+    """The release that the claim names."""
+    release: str | None = None
+    """The release that `actual` was read from."""
+    since: str | None = None
+    true_of: tuple[tuple[str, str], ...] | None = None
+    fixed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(Result):
+    claims: tuple[Claim, ...] = ()
+    strict: bool = False
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(self.errors) or any(each.verdict == "unchecked" for each in self.claims)
+
+    @property
+    def has_finding(self) -> bool:
+        failing = ("wrong", "outdated") if self.strict else ("wrong",)
+        return any(each.verdict in failing and not each.fixed for each in self.claims)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Citation(Result):
+    package: str
+    version: str
+    reading: Reading
+    read: str
+    sentence: str
+    """Markdown, already escaped."""

@@ -1,0 +1,37 @@
+"""A reading as one line of Markdown that `check` can read back."""
+
+import json
+
+from probe.claims.truth import figure
+from probe.model.readings import PackageReading, Reading
+from probe.report import phrases
+from probe.report.escaping import log_safe, markdown, markdown_code
+
+
+def sentence(package: PackageReading, reading: Reading, day: str) -> str:
+    value = figure(reading.answer)
+    if isinstance(value, str):
+        shown = markdown(json.dumps(value))
+    else:
+        shown = str(value) if value is None or isinstance(value, bool) else f"{value:,}"
+    owner = f" of {markdown_code(reading.meaning.entry)}" if reading.meaning else ""
+    verb = "has" if isinstance(reading.value, list) else "defaults to"
+    if reading.effective:
+        verb = "effectively defaults to"
+    elif isinstance(value, bool) and reading.meaning and reading.meaning.says:
+        verb = "is"
+    source = reading.effective or reading
+    place = markdown_code(f"{source.file}:{source.line}" if source.line else str(source.file))
+    details = [f"declared at {place}", *map(markdown, phrases.notes(reading)), f"read {day}"]
+    return log_safe(
+        f"In {package.package} {package.version}, {markdown_code(reading.id)}{owner} {verb} "
+        f"{shown}<!-- probe: {package.package}=={package.version} {reading.id} -->"
+        f"{markdown(_unit(reading))} ({'; '.join(details)})."
+    )
+
+
+def _unit(reading: Reading) -> str:
+    if isinstance(reading.value, list):
+        return " " + phrases.value(reading.value).partition(" ")[2]
+    value = figure(reading.answer)
+    return phrases.with_unit(value, reading.meaning).removeprefix(phrases.value(value))
