@@ -59,7 +59,9 @@ def _structured(path: Path, text: str) -> list[Pin]:
         raise InputError(f"{path}: is not valid {'JSON' if is_json else 'TOML'}: {error}") from None
     try:
         found = structured.from_json(data) if is_json else structured.from_toml(data)
-    except (AttributeError, KeyError, TypeError) as error:
+    except KeyError as error:
+        raise InputError(f"{path}: a package entry has no {error}; lock it again") from error
+    except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: has a malformed package entry; lock it again") from error
     if found is None:
         raise InputError(f"{path}: is not a lock; probe reads {', '.join(NAMES)}")

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from probe.locks import pins
 from probe.model.locks import Pin
 
@@ -46,7 +48,8 @@ def from_json(data: Table) -> list[Pin] | None:
 
 
 def _pin(entry: Table, marker: object, source: str | None) -> Pin:
-    return pins.make(entry["name"], entry.get("version"), _marker(marker), source)
+    name = canonicalize_name(entry["name"].strip(), validate=True)
+    return pins.make(name, entry.get("version"), _marker(marker), source)
 
 
 def _marker(marker: object) -> str | None:

@@ -94,6 +94,8 @@ def test_skipped(pinned, text, reason):
         ("<<<<<<< HEAD", "conflict"),
         ("[project]", "not a lock"),
         (UV + "package = 3", "malformed"),
+        (PDM.replace("Loop", ""), "malformed"),
+        (UV + ENTRY, "no 'source'"),
         ("{", "JSON"),
     ],
 )

@@ -1,5 +1,7 @@
 """The bounds at a lock's versions, and the drift between two locks."""
 
+from textwrap import shorten
+
 from probe.model.locks import LockComparison, LockedReading, Pinned
 from probe.report import phrases
 from probe.report.blocks import Block, Entries, Heading, Paragraph, Span, code, view
@@ -33,7 +35,9 @@ def between_locks(result: LockComparison) -> list[Block]:
 def _marker(package: LockedReading) -> list[Block]:
     if not package.marker:
         return []
-    return [Paragraph([f"{package.package} {package.version} applies when ", code(package.marker)])]
+    # uv lists every platform and Python that it resolved for, which can fill a screen.
+    marker = shorten(package.marker, 200, placeholder=" ... (--format json has the rest)")
+    return [Paragraph([f"{package.package} {package.version} applies when ", code(marker)])]
 
 
 def _upgrade(result: Pinned, package: LockedReading) -> list[Block]:
