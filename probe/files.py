@@ -56,7 +56,8 @@ def _likely_encodings(data: bytes) -> tuple[bytes, tuple[str, ...]]:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return mark, (encoding,)
-    if b"\0" in data:
+    # UTF-16 without a mark has a zero beside every ASCII letter. A stray zero is only damage.
+    if data.count(0) > len(data) // 4:
         little_endian = data[1::2].count(0) > data[0::2].count(0)
         return b"", ("utf-16-le" if little_endian else "utf-16-be",)
     return b"", ("utf-8", "cp1252")
