@@ -41,3 +41,6 @@ ANNOTATIONS = 10
 ANNOTATION_LENGTH = 1000
 PROGRAM_SECONDS = 120.0
 REFRESH_DAYS = 30
+
+# The model calls that `verify` answers before it ends a run.
+BACKSTOP = 500

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from probe.errors import InputError, StoreError
 from probe.files import read_text
 from probe.model.feed import Ledger
 from probe.model.results import Comparison, Failure, Written
-from probe.track import histories, stored
+from probe.model.verification import MeasuredFile
+from probe.track import histories, measured, stored
 from probe.track.published import publish
+from probe.track.snapshots import Store
 
 
 def feed(
@@ -31,7 +34,8 @@ def feed(
     check = None if checked is None else Check(today, _load_diff(Path(checked)))
     store = open_store(settings)
     packages, errors = [], []
-    for name in load_targets(settings):
+    names = load_targets(settings)
+    for name in names:
         try:
             if not ((snapshot := store.load(name)) and snapshot.facts):
                 raise StoreError(f"{name} has no snapshot yet; `probe snapshot` writes one")
@@ -47,8 +51,24 @@ def feed(
         # The full messages name local paths.
         errors=tuple(Failure(error.package, "no usable snapshot") for error in errors),
     )
-    written = publish(Path(out), bundle(ledger, packages, base), prune=not errors)
+    counted, unreadable = _measurements(store, names)
+    errors += unreadable
+    written = publish(Path(out), bundle(ledger, packages, counted, base), prune=not errors)
     return Written(written=tuple(written), errors=tuple(errors))
+
+
+def _measurements(store: Store, names: Iterable[str]) -> tuple[MeasuredFile, list[Failure]]:
+    from probe.report.feed.measured import measured_package
+
+    packages, errors = [], []
+    for name in names:
+        try:
+            if record := measured.load(store, name):
+                packages.append(measured_package(record))
+        except StoreError as error:
+            errors.append(Failure(name, str(error)))
+    public = tuple(Failure(error.package, "no usable measurement") for error in errors)
+    return MeasuredFile(packages=tuple(packages), errors=public), errors
 
 
 def _base(url: str | None) -> str:

@@ -30,6 +30,10 @@ class Store:
     def history_folder(self) -> Path:
         return self.folder / "history"
 
+    @property
+    def measured_folder(self) -> Path:
+        return self.folder / "measured"
+
     def path(self, package: str) -> Path:
         return self.folder / f"{canonicalize_name(package)}.json"
 
@@ -72,7 +76,7 @@ class Store:
             except OSError as error:
                 raise StoreError(f"{self.folder}: cannot be locked: {error}") from error
             with suppress(OSError):
-                for folder in (self.folder, self.history_folder):
+                for folder in (self.folder, self.history_folder, self.measured_folder):
                     for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
                         partial.unlink()
             yield

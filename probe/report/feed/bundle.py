@@ -6,21 +6,26 @@ from packaging.utils import canonicalize_name
 
 from probe.model.encoding import document, dumps, plain
 from probe.model.feed import Badge, Ledger, PackageFile, Row
+from probe.model.verification import MeasuredFile
 from probe.report.feed.changes import json_feed
 from probe.report.feed.schemas import schemas
 from probe.report.site.page import page
 
 
-def bundle(ledger: Ledger, packages: Sequence[PackageFile], base_url: str) -> dict[str, str]:
+def bundle(
+    ledger: Ledger, packages: Sequence[PackageFile], measured: MeasuredFile, base_url: str
+) -> dict[str, str]:
     feed = json_feed(packages, base_url)
     data = {"facts.json": document(ledger), "feed.json": plain(feed)}
+    if measured.packages or measured.errors:
+        data["measured.json"] = document(measured)
     for package in packages:
         name = canonicalize_name(package.package)
         data[f"packages/{name}.json"] = document(package)
         data[f"badges/{name}.json"] = plain(_badge(package.facts[0]))
     data |= {f"schemas/{name}.json": schema for name, schema in schemas().items()}
     files = {path: dumps(content) for path, content in data.items()}
-    return files | {"index.html": page(ledger, packages, feed)}
+    return files | {"index.html": page(ledger, packages, feed, measured)}
 
 
 def _badge(row: Row) -> Badge:

@@ -8,6 +8,7 @@ from probe.model.encoding import FORMAT
 from probe.model.feed import Badge, JsonFeed, Ledger, Manifest, PackageFile
 from probe.model.history import StoredHistory
 from probe.model.snapshots import Snapshot
+from probe.model.verification import MeasuredFile, Record
 
 _OURS: dict[str, type] = {
     "facts": Ledger,
@@ -15,6 +16,8 @@ _OURS: dict[str, type] = {
     "manifest": Manifest,
     "snapshot": Snapshot,
     "history": StoredHistory,
+    "measured": MeasuredFile,
+    "measurement": Record,
 }
 # These follow the formats of others, and so have no "format" key.
 _FOREIGN: dict[str, type] = {"feed": JsonFeed, "badge": Badge}

@@ -8,15 +8,19 @@ from markupsafe import Markup
 from packaging.utils import canonicalize_name
 
 from probe.model.feed import JsonFeed, Ledger, PackageFile
-from probe.report import phrases
+from probe.model.verification import MeasuredFile
+from probe.report import outcomes, phrases
 from probe.report.escaping import visible
 from probe.report.feed.ledger import row_id
+from probe.report.site.calls import pictures
 from probe.report.site.timeline import charts
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def page(ledger: Ledger, packages: Sequence[PackageFile], feed: JsonFeed) -> str:
+def page(
+    ledger: Ledger, packages: Sequence[PackageFile], feed: JsonFeed, measured: MeasuredFile
+) -> str:
     environment = Environment(
         loader=PackageLoader("probe.report.site"),
         autoescape=True,
@@ -27,11 +31,13 @@ def page(ledger: Ledger, packages: Sequence[PackageFile], feed: JsonFeed) -> str
         keep_trailing_newline=True,
     )
     environment.filters |= {"day": _day, "file_name": canonicalize_name}
-    environment.globals |= {"phrases": phrases, "row_id": row_id}
+    environment.globals |= {"outcomes": outcomes, "phrases": phrases, "row_id": row_id}
     return environment.get_template("index.html.j2").render(
         ledger=ledger,
         packages=packages,
         feed=feed,
+        measured=measured,
+        pictures=pictures(measured.packages),
         titles={package.package: package.title for package in packages},
         charts=[chart for package in packages for chart in charts(package)],
     )
