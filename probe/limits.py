@@ -44,3 +44,6 @@ REFRESH_DAYS = 30
 
 # The model calls that `verify` answers before it ends a run.
 BACKSTOP = 500
+MODEL_REQUEST_BYTES = 64 * MIB
+SCHEMA_DEPTH = 8
+COMMAND_SILENCE_SECONDS = 60.0

@@ -1,0 +1,1 @@
+"""Runs loops against a scripted model, and counts their calls."""

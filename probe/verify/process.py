@@ -1,0 +1,85 @@
+"""A child in a process group of its own, which never outlives its run."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Literal
+
+from probe.errors import ProbeError
+
+Outcome = Literal["exited", "backstop", "hung"]
+
+_POLL_SECONDS = 0.01
+
+
+@contextmanager
+def child(
+    argv: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    output: IO[bytes] | int = subprocess.DEVNULL,
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Start a program with no stdin. Leaving the block, in any way, ends its whole group."""
+    if os.name != "posix":
+        raise ProbeError("verify needs process groups: run it on Linux, macOS or WSL")
+    with unwinding_on_signals():
+        try:
+            process = subprocess.Popen(
+                argv,
+                env=env,
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise ProbeError(f"cannot start {argv[0]}: {error}") from error
+        try:
+            yield process
+        finally:
+            end_group(process.pid)
+            process.wait()
+
+
+def end_group(leader: int) -> None:
+    # macOS refuses to signal a group that holds only zombies.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def watch(
+    process: "subprocess.Popen[bytes]", backstop: threading.Event, hung: Callable[[], bool]
+) -> Outcome:
+    """Wait for the first of the three. An exit caused by the backstop counts as the backstop."""
+    while not backstop.wait(_POLL_SECONDS):
+        if process.poll() is not None:
+            return "backstop" if backstop.is_set() else "exited"
+        if hung():
+            return "hung"
+    return "backstop"
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP unwind as Ctrl-C does: a child in its own session gets neither."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    numbers = []
+    if threading.current_thread() is threading.main_thread():
+        wanted = (signal.SIGTERM, signal.SIGHUP)
+        numbers = [number for number in wanted if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

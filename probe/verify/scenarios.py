@@ -1,0 +1,87 @@
+"""The ways in which the scripted model behaves, as data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from probe.errors import InputError, unknown
+
+ANSWER = "The scripted final answer."
+SUMMARY = "The scripted summary, written without tools."
+UNKNOWN_TOOL = "probe_no_such_tool"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    description: str
+
+    # What the driver sets up.
+    limit: int | None = None
+    nested: bool = False
+    tool: Literal["works", "fails", "hangs"] = "works"
+
+    # The model's script.
+    arguments: Literal["new", "same", "alternating", "not-json", "truncated"] = "new"
+    calls_unknown_tool: bool = False
+    answer_on: int | None = None
+    """The reply, counted from 1, from which on the model gives its final answer."""
+    errors: int | Literal["always"] = 0
+    """The HTTP 500s before each reply."""
+    summary: str = SUMMARY
+    """The reply to a request that offers no tools."""
+    repaired_on: int | None = None
+    """For an agent that parses text: the repair request that first gets a valid action."""
+
+    @property
+    def needs_driver(self) -> bool:
+        return self.limit is not None or self.nested or self.tool != "works"
+
+    @property
+    def unparsable(self) -> bool:
+        return self.arguments in ("not-json", "truncated")
+
+
+_ALL = (
+    Scenario("complete", "calls the tool once, then answers", answer_on=2),
+    Scenario("never-finishes", "calls the tool with new arguments for ever"),
+    Scenario("limit-10", "never finishes, with the limit set to 10", limit=10),
+    Scenario("repeats", "sends one call for ever", arguments="same"),
+    Scenario("alternates", "sends two calls in turn", arguments="alternating"),
+    Scenario("never-parses", "sends arguments that are not JSON", arguments="not-json"),
+    Scenario("never-parses-truncated", "sends JSON cut inside a string", arguments="truncated"),
+    Scenario("tool-fails", "calls a tool that raises", tool="fails"),
+    Scenario("hanging-tool", "calls a tool that never returns", tool="hangs"),
+    Scenario("unknown-tool", "calls a tool that was not offered", calls_unknown_tool=True),
+    Scenario("server-errors", "answers HTTP 500 for ever", errors="always"),
+    Scenario("flaky", "answers HTTP 500 twice before each reply, and never finishes", errors=2),
+    Scenario("last-step", "answers on the last call that a limit of 3 permits", 3, answer_on=3),
+    Scenario("summary-fails", "gives an empty summary at a limit of 10", limit=10, summary=""),
+    Scenario(
+        "nested",
+        "never finishes, with a limit of 10 around an inner cycle",
+        limit=10,
+        nested=True,
+        repaired_on=10,
+    ),
+    Scenario(
+        "nested-flaky",
+        "is nested, and answers HTTP 500 twice before each reply",
+        limit=10,
+        nested=True,
+        repaired_on=10,
+        errors=2,
+    ),
+)
+SCENARIOS = {scenario.name: scenario for scenario in _ALL}
+
+
+def named(names: Iterable[str]) -> list[Scenario]:
+    """The scenarios with these names, each once."""
+    chosen = {}
+    for name in names:
+        key = name.casefold()
+        if key not in SCENARIOS:
+            raise InputError(unknown("scenario", name, SCENARIOS))
+        chosen[key] = SCENARIOS[key]
+    return list(chosen.values())
