@@ -1,0 +1,83 @@
+"""The examples' counts are known from their source, so they calibrate the bench."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from probe.verify import command
+from probe.verify.bench import ANSWER, SUMMARY, Bench
+from probe.verify.exposure import exposure
+from probe.verify.scenarios import SCENARIOS
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def verify(name, *scenarios, **options):
+    line = shlex.join([sys.executable, str(EXAMPLES / f"{name}.py")])
+    return command.run(line, scenarios, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "scenario", "requests", "ended"),
+    [
+        ("retry_inside_loop", "never-finishes", 10, "returned"),
+        ("retry_inside_loop", "never-parses", 500, "backstop"),
+        ("retry_inside_loop", "server-errors", 1, "raised"),
+        ("shared_budget", "never-parses", 20, "returned"),
+        ("repeat_guard", "repeats", 3, "returned"),
+        ("repeat_guard", "alternates", 5, "returned"),
+        ("repeat_guard", "never-finishes", 30, "returned"),
+    ],
+)
+def test_counts(name, scenario, requests, ended):
+    [run] = verify(name, scenario)
+    assert (run.requests, run.ended) == (requests, ended)
+
+
+def test_a_loop_that_ends_on_the_last_answered_call_is_bounded():
+    assert verify("shared_budget", "never-parses", backstop=20)[0].ended == "returned"
+    assert verify("shared_budget", "never-parses", backstop=19)[0].ended == "backstop"
+
+
+def test_exposure_is_given_only_when_parse_failures_run_away():
+    rows = exposure(verify("retry_inside_loop", "never-parses-truncated", backstop=12))
+    assert [(row.failure_rate, row.median, row.percentile_95) for row in rows] == [
+        (0.02, 10, 11),
+        (0.1, 11, 13),
+        (0.5, 19, 28),
+        (0.9, 97, 154),
+        (0.99, 967, 1568),
+    ]
+    assert exposure(verify("repeat_guard", "never-finishes", backstop=5)) is None
+
+
+@pytest.mark.parametrize(
+    ("scenario", "options", "expected"),
+    [
+        ("complete", "", ("complete", ANSWER, 2, 1)),
+        ("never-finishes", "--max-steps 3", ("step-limit", None, 3, 3)),
+        ("repeats", "", ("repeat", None, 3, 2)),
+        ("unknown-tool", "", ("tool-not-allowed", None, 1, 0)),
+        ("last-step", "--max-steps 3", ("complete", ANSWER, 3, 2)),
+        ("tool-fails", "--broken-tool", ("step-limit", None, 10, 10)),
+        ("tool-fails", "--broken-tool --stop-on-permanent-error", ("tool-error", None, 1, 1)),
+        ("limit-10", "--summary", ("step-limit", SUMMARY, 11, 10)),
+        ("summary-fails", "--summary", ("step-limit", None, 11, 10)),
+        ("server-errors", "", ("model-error", None, 1, 0)),
+        ("never-finishes", "--budget-file four", ("budget-spent", None, 4, 4)),
+        ("complete", "--budget-file missing", ("budget-unreadable", None, 0, 0)),
+    ],
+)
+def test_the_guarded_loop_says_why_it_stopped(scenario, options, expected):
+    Path("four").write_text("4\n")
+    argv = [sys.executable, EXAMPLES / "guarded_loop.py", *options.split()]
+    with Bench(SCENARIOS[scenario]) as bench:
+        env = command.environment(os.environ, bench.url)
+        report = json.loads(subprocess.run(argv, env=env, capture_output=True).stdout)
+    assert tuple(report.values()) == expected
+    assert bench.requests == report["calls"]
