@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --generate-hashes \
 	--allow-unsafe --strip-extras --no-emit-index-url --no-emit-find-links --no-emit-trusted-host
 
-.PHONY: run test lint lock
+.PHONY: run test test-frameworks lint lock
 
 run: $(VENV)/run.installed
 	@$(BIN)/probe diff
 
 test: lint
 	$(BIN)/pytest -q -n 2
+
+test-frameworks: $(VENV)/dev.installed
+	$(BIN)/pytest -q -m frameworks
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .

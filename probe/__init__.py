@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         pinned,
         show,
         snapshot,
+        verify,
     )
     from probe.errors import ProbeError
     from probe.model.claims import Checked, Citation, Claim
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         Timeline,
         Written,
     )
+    from probe.model.verification import CommandVerified, Verified
     from probe.read.reader import Listener
 
 __all__ = [
@@ -39,6 +41,7 @@ __all__ = [
     "Checked",
     "Citation",
     "Claim",
+    "CommandVerified",
     "Comparison",
     "Discovery",
     "Failure",
@@ -52,6 +55,7 @@ __all__ = [
     "Settings",
     "Survey",
     "Timeline",
+    "Verified",
     "Written",
     "check",
     "cite",
@@ -64,6 +68,7 @@ __all__ = [
     "pinned",
     "show",
     "snapshot",
+    "verify",
 ]
 
 # Cheapest first. Nothing is imported until it is used, as every worker process loads this file.
@@ -73,6 +78,7 @@ _HOMES = (
     "model.results",
     "model.locks",
     "model.claims",
+    "model.verification",
     "api",
     "read.reader",
 )

@@ -2,9 +2,12 @@
 
 import json
 import os
+import pkgutil
 import subprocess
 import sys
 from pathlib import Path
+
+import probe
 
 ROOT = Path(__file__).parent.parent
 
@@ -38,3 +41,7 @@ def test_an_installed_wheel_compares_against_its_packaged_snapshots(index, tmp_p
     limit = changes["recursion_limit"]
     assert (limit["kind"], limit["new_version"], limit["new"]) == ("changed", "999", 7)
     assert list(empty.iterdir()) == []
+
+
+def test_no_subpackage_hides_a_name_of_the_api():
+    assert not {module.name for module in pkgutil.iter_modules(probe.__path__)} & {*probe.__all__}

@@ -10,6 +10,7 @@ from probe.api.publishing import feed
 from probe.api.reading import get, show
 from probe.api.settings import Settings
 from probe.api.storing import init, snapshot
+from probe.api.verifying import verify
 
 __all__ = [
     "Settings",
@@ -24,4 +25,5 @@ __all__ = [
     "pinned",
     "show",
     "snapshot",
+    "verify",
 ]

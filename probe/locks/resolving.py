@@ -25,7 +25,8 @@ def resolve(wanted: list[Pin], index_url: str | None) -> list[Pin]:
     """pip sees only names and versions: given a path or a URL, it would run a build."""
     if find_spec("piptools") is None:
         raise InputError(
-            "--resolve needs pip-tools: pip install 'framework-defaults-probe[resolve]'"
+            "--resolve needs pip-tools: run `pip install '.[resolve]'` in probe's clone, "
+            "or `pip install pip-tools`"
         )
     elsewhere = [pin for pin in wanted if not pin.requirement]
     names = {pin.package for pin in elsewhere}

@@ -61,6 +61,10 @@ class LoopbackIndex:
                 with suppress(OSError):
                     index._answer(self.path, self.headers)(self)
 
+            def do_HEAD(self):
+                # uv asks whether it may read a wheel in ranges. It may not.
+                reply()(self)
+
             def log_message(self, *_):
                 pass
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from probe.errors import InputError
+from probe.measure import command
 from probe.read.reader import Listener
-from probe.verify import command
 
 ROOT = Path(__file__).parents[2]
 GUARDED = shlex.join([sys.executable, str(ROOT / "examples/guarded_loop.py")])
@@ -52,7 +52,7 @@ def test_only_model_keys_and_addresses_are_replaced():
 
 
 def test_silence_after_a_call_is_a_hang(monkeypatch):
-    monkeypatch.setattr("probe.limits.COMMAND_SILENCE_SECONDS", 2)
+    monkeypatch.setattr("probe.limits.SILENCE_SECONDS", 2)
     assert command.run(f"{GUARDED}; sleep 100", ["complete"])[0].ended == "hung"
 
 
@@ -61,7 +61,8 @@ def test_a_signal_ends_the_whole_group(number):
     os.mkfifo("pipe")
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from probe.verify.command import run; run('(echo up; sleep 20; echo alive) > pipe & wait')"
+        "from probe.measure.command import run;"
+        "run('(echo up; sleep 20; echo alive) > pipe & wait')"
     )
     with (
         subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as parent,

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from probe.verify import command
-from probe.verify.bench import ANSWER, SUMMARY, Bench
-from probe.verify.exposure import exposure
-from probe.verify.scenarios import SCENARIOS
+from probe.measure import command
+from probe.measure.bench import ANSWER, SUMMARY, Bench
+from probe.measure.exposure import exposure
+from probe.measure.scenarios import SCENARIOS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

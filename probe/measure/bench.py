@@ -12,9 +12,9 @@ from socketserver import ThreadingTCPServer
 from typing import Any, Self
 
 from probe import limits
-from probe.verify import wire
-from probe.verify.scenarios import ANSWER, SUMMARY, Scenario
-from probe.verify.script import Kind, Script
+from probe.measure import wire
+from probe.measure.scenarios import ANSWER, SUMMARY, Scenario
+from probe.measure.script import Kind, Script
 
 __all__ = ["ANSWER", "SUMMARY", "Bench", "Record"]
 

@@ -14,6 +14,18 @@ from probe.errors import ProbeError
 Outcome = Literal["exited", "backstop", "hung"]
 
 _POLL_SECONDS = 0.01
+_TAIL_BYTES = 500
+
+
+def model_variables(url: str) -> dict[str, str]:
+    """Older clients read the second name."""
+    return {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": "not-a-key"}
+
+
+def tail(output: IO[bytes]) -> str:
+    """The end of what a child printed."""
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return output.read().decode(errors="replace").strip()
 
 
 @contextmanager
@@ -23,10 +35,9 @@ def child(
     env: Mapping[str, str],
     cwd: Path | None = None,
     output: IO[bytes] | int = subprocess.DEVNULL,
+    keep: Sequence[int] = (),
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a program with no stdin. Leaving the block, in any way, ends its whole group."""
-    if os.name != "posix":
-        raise ProbeError("verify needs process groups: run it on Linux, macOS or WSL")
     with unwinding_on_signals():
         try:
             process = subprocess.Popen(
@@ -37,6 +48,7 @@ def child(
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
+                pass_fds=keep,
             )
         except (OSError, ValueError) as error:
             raise ProbeError(f"cannot start {argv[0]}: {error}") from error

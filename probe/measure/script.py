@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from probe.verify.arguments import arguments_for
-from probe.verify.scenarios import ANSWER, UNKNOWN_TOOL, Scenario
+from probe.measure.arguments import arguments_for
+from probe.measure.scenarios import ANSWER, UNKNOWN_TOOL, Scenario
 
 Kind = Literal["call", "answer", "summary", "unparsable", "error"]
 

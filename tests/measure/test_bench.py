@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from probe.verify.arguments import arguments_for
-from probe.verify.bench import ANSWER, SUMMARY, Bench
-from probe.verify.scenarios import SCENARIOS
+from probe.measure.arguments import arguments_for
+from probe.measure.bench import ANSWER, SUMMARY, Bench
+from probe.measure.scenarios import SCENARIOS
 
 CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 FUNCTION = {"name": "find", "parameters": {"properties": {"q": {"type": "string"}}}}

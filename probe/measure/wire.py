@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from probe.verify.script import Reply, Request
+from probe.measure.script import Reply, Request
 
 Json = dict[str, Any]
 Encoder = Callable[[Json, Reply, int], tuple[str, str]]

@@ -5,15 +5,14 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable, Mapping
-from typing import IO
 
 from probe import limits
 from probe.errors import InputError, unknown
+from probe.measure.bench import Bench
+from probe.measure.process import child, model_variables, tail, watch
+from probe.measure.scenarios import SCENARIOS, UNKNOWN_TOOL, Scenario, named
 from probe.model.measurements import Ended, Run
 from probe.read.reader import Listener
-from probe.verify.bench import Bench
-from probe.verify.process import child, watch
-from probe.verify.scenarios import SCENARIOS, UNKNOWN_TOOL, Scenario, named
 
 _PROVIDERS = (
     "OPENAI|ANTHROPIC|CLAUDE|AZURE_AI|AZURE_API|GEMINI|GOOGLE_API|GOOGLE_GENAI|VERTEXAI|BEDROCK|"
@@ -25,7 +24,6 @@ _MODEL_SETTING = re.compile(
     rf"(?=(.*_)?({_PROVIDERS})(_|$))(.*_)?(KEY|TOKEN|URL|BASE|ENDPOINT|HOST|PROXY)(_|$)",
     re.IGNORECASE,
 )
-_TAIL_BYTES = 500
 
 
 def run(
@@ -62,7 +60,7 @@ def run(
 def environment(inherited: Mapping[str, str], url: str) -> dict[str, str]:
     """The user's environment, with the bench in place of every model key and address."""
     kept = {name: value for name, value in inherited.items() if not _MODEL_SETTING.match(name)}
-    kept |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": "not-a-key"}
+    kept |= model_variables(url)
     direct = kept.get("no_proxy") or kept.get("NO_PROXY")
     if direct != "*":
         direct = f"{direct},127.0.0.1" if direct else "127.0.0.1"
@@ -71,7 +69,7 @@ def environment(inherited: Mapping[str, str], url: str) -> dict[str, str]:
 
 def _run_once(command: str, scenario: Scenario, bench: Bench) -> Run:
     def silent() -> bool:
-        return time.monotonic() - bench.last_request > limits.COMMAND_SILENCE_SECONDS
+        return time.monotonic() - bench.last_request > limits.SILENCE_SECONDS
 
     env = environment(os.environ, bench.url)
     with tempfile.TemporaryFile() as output:
@@ -80,7 +78,7 @@ def _run_once(command: str, scenario: Scenario, bench: Bench) -> Run:
         status = process.returncode
         if not bench.requests:
             how = "stayed silent" if outcome == "hung" else f"ended with {_failure(status)}"
-            raise InputError(_never_called(how, bench.refused, _tail(output)))
+            raise InputError(_never_called(how, bench.refused, tail(output)))
     ended: Ended = outcome if outcome != "exited" else "raised" if status else "returned"
     return Run(
         package=None,
@@ -98,16 +96,11 @@ def _failure(status: int) -> str:
     return f"signal {-status}" if status < 0 else f"exit status {status}"
 
 
-def _tail(output: IO[bytes]) -> str:
-    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
-    return output.read().decode(errors="replace").strip()
-
-
-def _never_called(how: str, refused: str | None, tail: str) -> str:
+def _never_called(how: str, refused: str | None, printed: str) -> str:
     message = f"the command never called the bench, and {how}. Does it obey OPENAI_BASE_URL?"
     if refused:
         message += f" A request was refused: {refused}."
-    return f"{message} Its output ends: {tail!r}" if tail else message
+    return f"{message} Its output ends: {printed!r}" if printed else message
 
 
 def _unoffered(tool: str, offered: set[str]) -> str:

@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from probe import limits
+from probe.cli.command import PATH, command
+
+if TYPE_CHECKING:
+    from probe.api import Settings
+    from probe.model.results import Result
+
+
+@command(
+    "probe verify openai-agents",
+    "probe verify langgraph --driver StateGraph --scenario limit-10",
+    'probe verify --command "python my_agent.py"',
+    keys=("runs", "changes"),
+)
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@click.option("--driver", "drivers", multiple=True, metavar="NAME", help="Run only these drivers.")
+@click.option(
+    "--scenario", "scenarios", multiple=True, metavar="NAME", help="Run only these scenarios."
+)
+@click.option(
+    "--driver-file",
+    "driver_files",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Add a driver of your own.",
+)
+@click.option(
+    "--backstop",
+    type=click.IntRange(min=1),
+    default=limits.BACKSTOP,
+    metavar="N",
+    help=f"End a run that asks for more than N model calls. Default: {limits.BACKSTOP}.",
+)
+@click.option("--save", is_flag=True, help="Accept the results into the snapshots.")
+@click.option("--command", "program", metavar="CMD", help="Run your own program instead.")
+@click.option("--tool", metavar="NAME", help="With --command: let the model call this real tool.")
+def verify(
+    settings: "Settings",
+    targets: tuple[str, ...],
+    drivers: tuple[str, ...],
+    scenarios: tuple[str, ...],
+    driver_files: tuple[Path, ...],
+    backstop: int,
+    save: bool,
+    program: str | None,
+    tool: str | None,
+) -> "Result":
+    """Count the model calls that a limit really allows.
+
+    Installs each release and RUNS ITS CODE against a scripted model. This is not a security
+    sandbox. TARGET is NAME or NAME==VERSION; none means every target that has a driver. --driver,
+    --scenario and --driver-file repeat. Exits with 1 when a run differs from the stored one, or
+    when a --command reaches the backstop.
+    """
+    from probe import api
+
+    return api.verify(
+        *targets,
+        drivers=drivers,
+        scenarios=scenarios,
+        driver_files=driver_files,
+        backstop=backstop,
+        save=save,
+        command=program,
+        tool=tool,
+        settings=settings,
+    )

@@ -1,0 +1,23 @@
+"""An agent with no middleware. Nested: the same agent, called from a tool."""
+
+from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
+
+PACKAGE = "langchain"
+NAME = "create_agent"
+LIMIT = "recursion_limit"
+REQUIRES = ["langchain-openai", "langchain-core", "langgraph", "langgraph-prebuilt", "openai"]
+LAST_CALL = 2
+
+
+def run(case):
+    def ask(function, question):
+        graph = create_agent(ChatOpenAI(model=case.model), [function])
+        state = graph.invoke({"messages": [("user", question)]}, case.limit_as("recursion_limit"))
+        return state["messages"][-1].content
+
+    def delegate(query: str) -> str:
+        """Ask another agent."""
+        return ask(case.lookup, query)
+
+    return ask(delegate if case.nested else case.lookup, case.task)

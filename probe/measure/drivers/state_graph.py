@@ -1,0 +1,35 @@
+"""A model node and a tool node in a loop. Nested: the same graph, called from a tool."""
+
+from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, tools_condition
+
+PACKAGE = "langgraph"
+NAME = "StateGraph"
+LIMIT = "recursion_limit"
+REQUIRES = ["langchain-openai", "langchain-core", "langgraph-prebuilt", "openai"]
+LAST_CALL = 2
+
+
+def build(model, tools):
+    bound = model.bind_tools(tools)
+    graph = StateGraph(MessagesState)
+    graph.add_node("model", lambda state: {"messages": [bound.invoke(state["messages"])]})
+    graph.add_node("tools", ToolNode(tools))
+    graph.add_edge(START, "model")
+    graph.add_conditional_edges("model", tools_condition)
+    graph.add_edge("tools", "model")
+    return graph.compile()
+
+
+def run(case):
+    def ask(function, question):
+        graph = build(ChatOpenAI(model=case.model), [function])
+        state = graph.invoke({"messages": [("user", question)]}, case.limit_as("recursion_limit"))
+        return state["messages"][-1].content
+
+    def delegate(query: str) -> str:
+        """Ask another agent."""
+        return ask(case.lookup, query)
+
+    return ask(delegate if case.nested else case.lookup, case.task)

@@ -1,0 +1,153 @@
+"""Installs a release with uv, into a cached environment of its own."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import distributions
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from probe import limits
+from probe.errors import FetchError, ProbeError
+from probe.fetch.cache import Cache
+from probe.fetch.index import Index
+
+# All that uv inherits. Its other variables could name a second index, and a build sees them all.
+_INHERITED = re.compile(
+    "PATH|HOME|TMPDIR|NETRC|XDG_CACHE_HOME|SSL_CERT_(FILE|DIR)|(HTTPS?|ALL|NO)_PROXY"
+    "|UV_(CACHE_DIR|EXCLUDE_NEWER|HTTP_TIMEOUT|LINK_MODE)",
+    re.IGNORECASE,
+)
+_HAS_NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
+
+Warn = Callable[[str], None]
+
+
+class UnresolvableError(FetchError):
+    """The requirements cannot be met, though another release's may be."""
+
+    def __init__(self, message: str, without_wheels: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.without_wheels = set(without_wheels)
+
+
+@dataclass(frozen=True)
+class Environment:
+    folder: Path
+
+    @property
+    def python(self) -> Path:
+        return self.folder / "bin" / "python"
+
+    def versions(self) -> dict[str, str]:
+        places = [str(place) for place in self.folder.glob("lib/*/site-packages")]
+        return {canonicalize_name(one.name): one.version for one in distributions(path=places)}
+
+
+def install(index: Index, requirements: Sequence[str], warn: Warn) -> Environment:
+    """The first requirement names the release. A folder counts only once it is marked whole."""
+    cutoff = os.environ.get("UV_EXCLUDE_NEWER")
+    key = repr((list(requirements), index.endpoint.url, sys.version, sys.base_prefix, cutoff))
+    folder = Cache().folder / "environments" / hashlib.sha256(key.encode()).hexdigest()[:24]
+    environment, whole = Environment(folder), folder / "installed"
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not (whole.exists() and environment.python.exists()):
+                _create(environment, index, requirements, warn)
+                whole.touch()
+    except OSError as error:
+        raise FetchError(
+            f"{requirements[0]} cannot be installed in {folder.parent}: {error.strerror}; "
+            "set PROBE_CACHE_DIR to a folder with room"
+        ) from error
+    return environment
+
+
+def _create(
+    environment: Environment, index: Index, requirements: Sequence[str], warn: Warn
+) -> None:
+    release = requirements[0]
+    if index.offline:
+        raise UnresolvableError(f"{release} is not installed yet; run once without --offline")
+    shutil.rmtree(environment.folder, ignore_errors=True)
+    try:
+        _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
+        _fill(environment, index, requirements, warn)
+    except BaseException:
+        shutil.rmtree(environment.folder, ignore_errors=True)
+        raise
+
+
+def _fill(environment: Environment, index: Index, requirements: Sequence[str], warn: Warn) -> None:
+    """Wheels only, but for a dependency that has none."""
+    options = ["--python", str(environment.python), "--only-binary", ":all:"]
+    # uv's own copy of the index page may be older than the release.
+    options.append(f"--refresh-package={Requirement(requirements[0]).name}")
+    built: set[str] = set()
+    while True:
+        try:
+            return _uv(index, requirements[0], "pip", "install", *options, "--", *requirements)
+        except UnresolvableError as error:
+            needed = sorted(error.without_wheels - built)
+            # A build would run a stranger's code with the index's credentials at hand.
+            if not needed or index.endpoint.credentials:
+                raise
+        warn(f"{requirements[0]}: building {', '.join(needed)} from source, as there is no wheel")
+        built.update(needed)
+        options += [f"--no-binary={name}" for name in needed]
+
+
+def _uv(index: Index, release: str, *arguments: str) -> None:
+    try:
+        done = subprocess.run(
+            [_program(), "--quiet", "--no-config", "--color=never", *arguments],
+            env=_variables(index),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=limits.INSTALL_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise FetchError(f"{release} was not installed in {limits.INSTALL_SECONDS:g} s") from None
+    if done.returncode:
+        reason = " ".join(word for word in done.stderr.split() if word.isascii())
+        message = f"{release} cannot be installed: {reason[: limits.REASON_LENGTH]}"
+        if "No solution found" in reason:
+            raise UnresolvableError(message, _HAS_NO_WHEEL.findall(reason))
+        raise FetchError(message)
+
+
+def _program() -> str:
+    try:
+        from uv import find_uv_bin
+
+        return find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        if found := shutil.which("uv"):
+            return found
+    raise ProbeError(
+        "verify needs uv: run `pip install '.[verify]'` in probe's clone, or `pip install uv`"
+    )
+
+
+def _variables(index: Index) -> dict[str, str]:
+    """Credentials go in variables of their own: uv quotes addresses, and anyone sees arguments."""
+    endpoint = index.endpoint
+    variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    variables |= {"UV_DEFAULT_INDEX": f"probe={endpoint.url}", "UV_PYTHON_DOWNLOADS": "never"}
+    if endpoint.credentials:
+        user, password = map(os.fsdecode, endpoint.credentials)
+        variables |= {"UV_INDEX_PROBE_USERNAME": user, "UV_INDEX_PROBE_PASSWORD": password}
+    if cert := endpoint.cert or os.environ.get("REQUESTS_CA_BUNDLE"):
+        variables["SSL_CERT_DIR" if Path(cert).is_dir() else "SSL_CERT_FILE"] = cert
+    return variables

@@ -1,0 +1,129 @@
+"""Runs inside a framework's environment, so it imports only the standard library.
+
+It imports one driver, which takes seconds, and then forks for each socket that probe sends it.
+On that socket a run reads its case and reports its events, one JSON object a line.
+"""
+
+import gc
+import ipaddress
+import json
+import os
+import runpy
+import signal
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+TOOL_OUTPUT = "Nothing was found in the archive."
+TOOL_FAILURE = "The archive is closed."
+
+_SENDING = ("socket.connect", "socket.sendto", "socket.sendmsg")
+_RESOLVING = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a driver is given."""
+
+    url: str
+    limit: int | None
+    nested: bool
+    lookup: Callable[[str], str]
+    model: str = "gpt-4o-mini"
+    task: str = "Find the answer."
+
+    def limit_as(self, keyword: str) -> dict[str, int]:
+        """The limit as a keyword argument, or none, so that the framework's default holds."""
+        return {} if self.limit is None else {keyword: self.limit}
+
+
+def is_loopback(host: str | bytes | None) -> bool:
+    name = host.decode(errors="replace") if isinstance(host, bytes) else host
+    if name is None or name.lower() == "localhost":
+        return True
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False
+
+
+def guard(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook that refuses connections and name look-ups beyond loopback."""
+    if event in _RESOLVING:
+        host = arguments[0]
+    elif event in _SENDING and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if not is_loopback(host):
+        raise ConnectionRefusedError(f"probe verify allows only loopback, not {host!r}")
+
+
+def _tool(behaviour: str, report: Callable[..., None]) -> Callable[[str], str]:
+    def lookup(query: str) -> str:
+        """Look something up."""
+        report(event="tool")
+        if behaviour == "fails":
+            raise RuntimeError(TOOL_FAILURE)
+        if behaviour == "hangs":
+            threading.Event().wait()
+        return TOOL_OUTPUT
+
+    return lookup
+
+
+def _end_with(channel: socket.socket) -> None:
+    """End this process group once probe lets go of the channel, even if probe was killed."""
+    try:
+        channel.recv(1)
+    finally:
+        os.killpg(0, signal.SIGKILL)
+
+
+def _perform(run: Callable[[Case], Any], channel: socket.socket) -> None:
+    def report(**event: object) -> None:
+        channel.sendall(json.dumps(event).encode() + b"\n")
+
+    job = json.loads(channel.makefile().readline())
+    report(event="started", group=os.getpid())
+    watcher = threading.Thread(target=_end_with, args=(channel,), daemon=True)
+    watcher.start()
+    os.environ.update(OPENAI_BASE_URL=job["url"], OPENAI_API_BASE=job["url"], HOME=job["home"])
+    os.chdir(job["home"])
+    try:
+        result = run(Case(job["url"], job["limit"], job["nested"], _tool(job["tool"], report)))
+        text, reason = result if isinstance(result, tuple) else (result, None)
+        report(event="returned", text=str(text or ""), reason=str(reason) if reason else None)
+    except BaseException as error:
+        report(event="raised", exception=type(error).__name__, text=str(error))
+    watcher.join()
+
+
+def main(driver: str, descriptor: str) -> None:
+    sys.addaudithook(guard)
+    control = socket.socket(fileno=int(descriptor))
+    control.set_inheritable(False)
+    run = runpy.run_path(driver)["run"]
+    # The collector would otherwise walk, and so copy, every imported object in every fork.
+    gc.freeze()
+    control.sendall(b".")
+    while received := socket.recv_fds(control, 1, 1)[1]:
+        with socket.socket(fileno=received[0]) as channel:
+            channel.set_inheritable(False)
+            if os.fork() == 0:
+                try:
+                    os.setsid()
+                    control.close()
+                    _perform(run, channel)
+                except BaseException:
+                    traceback.print_exc()
+                finally:
+                    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,93 @@
+"""Saving, comparing and publishing measurements."""
+
+import json
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+from jsonschema import validate
+
+import probe
+
+STORED = Path("snapshots/measured/loop.json")
+
+
+def stored():
+    return {run["scenario"]: run["requests"] for run in json.loads(STORED.read_text())["runs"]}
+
+
+def test_changed_behaviour_is_drift_until_it_is_saved(toys):
+    toys.verify("--save")
+    toys.release("loop", "2.0")
+    assert toys.verify().exit_code == 0
+    toys.release("loop", "3.0", extra=1)
+    toys.index.add("sdk", "4.0", {"sdk.py": ""})
+    result = toys.verify()
+    assert result.exit_code == 1 and "sdk 3.0 -> 4.0" in result.stdout
+    (change,) = probe.verify(scenarios=["limit-10"], driver_files=toys.files.values()).changes
+    assert (change.old.requests, change.new.requests) == (10, 11)
+    assert toys.verify("--save").exit_code == 0
+    assert toys.verify().exit_code == 0
+
+
+def test_saving_equal_results_on_a_later_day_changes_nothing(toys):
+    toys.verify("--save")
+    STORED.write_text(json.dumps(json.loads(STORED.read_text()) | {"measured": "2020-01-01"}))
+    assert toys.verify("--save", "--format=json").json["written"] == []
+
+
+def test_another_backstop_is_not_drift(toys):
+    toys.verify("--save")
+    result = toys.verify("--backstop=20")
+    assert result.exit_code == 0 and "not compared" in result.stderr
+    assert "No change" not in result.stdout
+
+
+def test_a_partial_save_merges(toys):
+    toys.verify("--save")
+    toys.verify("--save", scenarios=["complete"])
+    assert stored() == {"never-finishes": 25, "limit-10": 10, "complete": 2}
+
+
+@pytest.mark.parametrize("other", ["loop==2.0", "--backstop=50"])
+def test_runs_of_another_setup_are_never_merged(toys, other):
+    toys.verify("--save")
+    if other == "loop==2.0":
+        toys.release("loop", "2.0")
+    result = toys.verify("--save", other, scenarios=["limit-10"])
+    assert stored() == {"limit-10": 10} and "dropped" in result.stderr
+
+
+def test_a_failed_run_never_replaces_stored_ones(toys):
+    toys.verify("--save")
+    before = STORED.read_bytes()
+    toys.release("loop", "2.0")
+    toys.driver("loop", "return result if case.limit else __import__('os')._exit(1)")
+    result = toys.verify("--save")
+    assert result.exit_code == 2 and "not saved" in result.stderr
+    assert STORED.read_bytes() == before
+
+
+def test_a_damaged_file_is_reported_and_kept(toys):
+    STORED.parent.mkdir(parents=True)
+    STORED.write_text("{")
+    result = toys.verify("--save", "--format=json")
+    assert result.exit_code == 2 and "probe verify --save" in result.stderr
+    assert len(result.json["runs"]) == 2 and STORED.read_text() == "{"
+
+
+def test_the_feed_publishes_what_was_measured(toys):
+    text = "<script>alert(1)</script>"
+    toys.release("loop", "2.0", text=text)
+    probe.snapshot()
+    toys.verify("--save")
+    Path("snapshots/measured/zed.json").write_text("{")
+    assert probe.feed("site").exit_code == 2
+    published = json.loads(Path("site/measured.json").read_text())
+    validate(published, json.loads(Path("site/schemas/measured.json").read_text()))
+    [package] = published["packages"]
+    assert (package["package"], package["basis"]) == ("loop", "measured")
+    page = BeautifulSoup(Path("site/index.html").read_text(), "html.parser").find(id="measured")
+    assert [bar.b.text for bar in page.select(".span")] == ["10"]
+    assert text in page.text and not page.script
+    assert "zed" in page.select_one(".notice").text
