@@ -28,6 +28,7 @@ def feed(
     """Write the feed and the page. `checked` is a file of today's `probe diff --format json`."""
     from probe.report.feed.bundle import bundle
     from probe.report.feed.ledger import Check, package_file
+    from probe.report.feed.measured import measured_rows
 
     settings, base = settings or Settings(), _base(base_url)
     today = datetime.now(UTC).date().isoformat()
@@ -45,13 +46,13 @@ def feed(
     if not packages:
         return Written(errors=tuple(errors))
     rows = tuple(row for package in packages for row in package.facts)
+    counted, unreadable = _measurements(store, names)
     ledger = Ledger(
         checked=today if check else max(row.checked for row in rows),
-        facts=rows,
+        facts=(*rows, *(row for one in counted.packages for row in measured_rows(one, base))),
         # The full messages name local paths.
         errors=tuple(Failure(error.package, "no usable snapshot") for error in errors),
     )
-    counted, unreadable = _measurements(store, names)
     errors += unreadable
     written = publish(Path(out), bundle(ledger, packages, counted, base), prune=not errors)
     return Written(written=tuple(written), errors=tuple(errors))

@@ -137,13 +137,19 @@ def _measure(
         reader, target.name, subject.choice.version, subject.requires
     )
     results.listener.progress(f"Installing {target.name}", 1, 1)
-    facts = reader.read(release, target.facts, locked=environment.versions()).facts
+    declared = reader.read(release, target.facts, locked=environment.versions())
     plan = runner.Plan(
         target.name, release.version, environment, subject.drivers, scenarios, backstop
     )
     measurement, problems = runner.measure(plan, results.listener)
     results.errors += [Failure(target.name, problem) for problem in problems]
-    return Record(**vars(measurement), measured=datetime.now(UTC).date().isoformat(), facts=facts)
+    return Record(
+        **vars(measurement),
+        wheel=declared.wheel,
+        sha256=declared.sha256,
+        measured=datetime.now(UTC).date().isoformat(),
+        facts=declared.facts,
+    )
 
 
 @dataclass

@@ -12,6 +12,8 @@ from probe.model.results import Failure, Result
 class Record(Measurement):
     """A measurement, beside what the same release declares."""
 
+    wheel: str
+    sha256: str
     measured: str
     """The day on which these results were first seen."""
     facts: tuple[Reading, ...] = ()

@@ -51,7 +51,7 @@ def _budgets(record: Record) -> str:
         if one.meaning and one.meaning.bounds in ("seconds", "tokens", "cost")
     ]
     if not watched:
-        return "not known: no such fact was read"
+        return "not known: no watched fact is one; `probe discover` looks for them"
     listed = "; ".join(text for _, text in watched)
     if all(_is_unset(reading) for reading, _ in watched):
         return f"none declared among the watched facts ({listed})"
@@ -92,6 +92,14 @@ def _beyond(baseline: str) -> Callable[[Run, Runs], str]:
         return f"not counted: {calls(run)} in place of {base.requests}, a factor of {factor}"
 
     return answer
+
+
+def _http_retries(run: Run, runs: Runs) -> str:
+    """Where the default is beyond the backstop, the runs at a limit of 10 show the factor."""
+    nested = runs.get("nested-flaky")
+    if run.ended == "backstop" and nested and _finished(nested) and "nested" in runs:
+        return f"{_beyond('nested')(nested, runs)} (with an inner cycle, at 10)"
+    return _beyond("never-finishes")(run, runs)
 
 
 def _at_cap(run: Run, runs: Runs) -> str:
@@ -191,7 +199,7 @@ def _hanging_tool(run: Run, _: Runs) -> str:
 _QUESTIONS: tuple[tuple[str, str, str, Callable[[Run, Runs], str]], ...] = (
     ("default", "The default allows", "never-finishes", _allowed),
     ("limit-10", "A limit of 10 allows", "limit-10", _allowed),
-    ("http-retries", "HTTP retries", "flaky", _beyond("never-finishes")),
+    ("http-retries", "HTTP retries", "flaky", _http_retries),
     ("server-errors", "A server that always fails", "server-errors", _outcome),
     ("nested", "An inner cycle, at 10", "nested", _beyond("limit-10")),
     ("nested-retries", "The same with HTTP retries", "nested-flaky", _beyond("limit-10")),

@@ -80,13 +80,20 @@ def test_the_feed_publishes_what_was_measured(toys):
     text = "<script>alert(1)</script>"
     toys.release("loop", "2.0", text=text)
     probe.snapshot()
-    toys.verify("--save")
+    toys.verify("--save", "--backstop=20")
     Path("snapshots/measured/zed.json").write_text("{")
     assert probe.feed("site").exit_code == 2
     published = json.loads(Path("site/measured.json").read_text())
     validate(published, json.loads(Path("site/schemas/measured.json").read_text()))
     [package] = published["packages"]
     assert (package["package"], package["basis"]) == ("loop", "measured")
+    rows = json.loads(Path("site/facts.json").read_text())["facts"]
+    assert {
+        row["id"]: (row["status"], row["value"]) for row in rows if row["basis"] == "measured"
+    } == {
+        "loop.run.never-finishes": ("unresolved", None),
+        "loop.run.limit-10": ("found", 10),
+    }
     page = BeautifulSoup(Path("site/index.html").read_text(), "html.parser").find(id="measured")
     assert [bar.b.text for bar in page.select(".span")] == ["10"]
     assert text in page.text and not page.script

@@ -16,7 +16,14 @@ def ran(scenario, requests, ended="returned", tools=None, **more):
 
 def answers(*runs, facts=()):
     record = Record(
-        package="loop", version="1.0", backstop=500, runs=runs, measured="2026-01-02", facts=facts
+        package="loop",
+        version="1.0",
+        wheel="",
+        sha256="",
+        backstop=500,
+        runs=runs,
+        measured="2026-01-02",
+        facts=facts,
     )
     return {finding.id: finding.answer for finding in behaviours(record)[0].findings}
 
@@ -37,6 +44,11 @@ SUMMARY = ran("limit-10", 11, tools=10, got="summary")
         ("http-retries", [DEFAULT, ran("flaky", 15)], "no extra calls"),
         ("http-retries", [ENDLESS, ran("flaky", 500, "backstop")], "500; factor not measured"),
         ("http-retries", [DEFAULT, ran("flaky", 500, "backstop")], "of 500, in place of 15"),
+        (
+            "http-retries",
+            [ENDLESS, ran("flaky", 500, "backstop"), ran("nested", 6), ran("nested-flaky", 18)],
+            "18 model calls in place of 6, a factor of 3 (with an inner cycle, at 10)",
+        ),
         ("nested", [ran("nested", 110)], "factor not measured"),
         ("nested-retries", [RAISES, ran("nested-flaky", 330)], "a factor of 33"),
         ("restarts", [SUMMARY, ran("summary-fails", 33)], "in place of 11, a factor of 3"),
