@@ -79,6 +79,8 @@ def test_real_output_fits_its_schemas_and_every_link_leads_somewhere():
         "badge": list(site.glob("badges/*")),
         "snapshot": list(snapshots.glob("*.json")),
         "history": list(snapshots.glob("history/*.json")),
+        "measurement": list(snapshots.glob("measured/*.json")),
+        "measured": [site / "measured.json"],
     }
     for name, paths in documents.items():
         schema = load(site / f"schemas/{name}.json")
@@ -89,7 +91,8 @@ def test_real_output_fits_its_schemas_and_every_link_leads_somewhere():
             validator.validate(load(path))
     soup = page()
     ids = {element["id"] for element in soup.select("[id]")}
-    assert ids >= set(rows()) and not soup.select("[src]")
+    assert ids >= {row["url"].partition("#")[2] for row in rows().values()}
+    assert not soup.select("[src]")
     for href in (link["href"] for link in soup.select("a")):
         assert href[1:] in ids if href.startswith("#") else (site / href).is_file()
 
