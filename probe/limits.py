@@ -54,3 +54,6 @@ OLDER_RELEASES_TRIED = 60
 RUNS_AT_ONCE = 8
 REASON_LENGTH = 600
 RETURNED_LENGTH = 160
+
+# The lock on stored files is held only while they are written, so a longer wait is a stopped run.
+LOCK_SECONDS = 30.0
