@@ -1,0 +1,27 @@
+"""Run from a clone: `python -m benchmarks [NAME...]`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import griffe_check, scale, speed
+
+_BENCHMARKS = {
+    "cold": speed.cold,
+    "warm": speed.warm,
+    "start": speed.start,
+    "scale": scale.run,
+    "griffe": griffe_check.run,
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
+def main(names: tuple[str, ...]) -> None:
+    for name in names or _BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            _BENCHMARKS[name](Path(folder))
+
+
+main()
