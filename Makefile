@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --generate-hashes \
 	--allow-unsafe --strip-extras --no-emit-index-url --no-emit-find-links --no-emit-trusted-host
 
-.PHONY: run test test-frameworks lint lock
+.PHONY: run test test-frameworks bench lint lock
 
 run: $(VENV)/run.installed
 	@$(BIN)/probe diff
@@ -15,6 +15,9 @@ test: lint
 
 test-frameworks: $(VENV)/dev.installed
 	$(BIN)/pytest -q -m frameworks
+
+bench: $(VENV)/dev.installed
+	$(BIN)/python -m benchmarks
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .
