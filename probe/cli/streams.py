@@ -11,6 +11,10 @@ import click
 
 def prepare() -> None:
     """Spell out what a stream's encoding lacks, where Python would raise."""
+    # Unbuffered, Python drops the rest of a write that a full disk or a closed pipe cuts short.
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+        buffered = io.BufferedWriter(io.FileIO(raw.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -28,7 +32,14 @@ def output(text: str) -> None:
     """Print a finished report."""
     if sys.stdout is None:
         raise BrokenPipeError
-    click.echo(text, file=sys.stdout, nl=False)
+    try:
+        click.echo(text, file=sys.stdout, nl=False)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        from probe.errors import ProbeError
+
+        raise ProbeError(f"the result cannot be printed: {error.strerror}") from error
 
 
 def say(message: str) -> None:
