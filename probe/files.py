@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import secrets
 import tomllib
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from typing import Any, BinaryIO
 from probe.errors import InputError, StoreError
 
 PARTIAL_SUFFIX = ".probe-partial"
+PARTIAL_NAME = re.compile(rf"\.[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -80,7 +82,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def refuse_conflict_marks(path: Path, text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
-        if line.startswith(("<<<<<<<", ">>>>>>>")):
+        if line.startswith(("<<<<<<<", ">>>>>>>", "|||||||")) or line.rstrip() == "=======":
             raise InputError(f"{path}:{number}: has merge-conflict marks; resolve the conflict")
 
 

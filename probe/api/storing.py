@@ -20,9 +20,8 @@ from probe.api.settings import (
 from probe.errors import InputError, ProbeError, StoreError
 from probe.files import write_file
 from probe.model.results import Failure, Written
-from probe.track import histories
+from probe.track import histories, locking
 from probe.track.accept import accept
-from probe.track.snapshots import Store
 
 
 def snapshot(*targets: str, rebuild: bool = False, settings: Settings | None = None) -> Written:
@@ -70,7 +69,7 @@ def init(directory: str | os.PathLike[str] = ".") -> Written:
             raise InputError(f"{needed}: is not a folder")
     try:
         copies = {folder / path.relative_to(source): path.read_bytes() for path in originals}
-        with Store(folder / SNAPSHOTS).locked():
+        with locking.locked(folder / SNAPSHOTS, {path.parent for path in copies}):
             _refuse_to_overwrite(copies)
             written = [str(path) for path, data in copies.items() if write_file(path, data)]
     except OSError as error:

@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 from itertools import groupby
 from pathlib import Path
 
@@ -83,9 +82,8 @@ def _unpack(packed: StoredHistory, package: str) -> History:
         raise ValueError(f'is a history of "{packed.package}", not of "{package}"')
     history = History(package)
     for listed in packed.releases:
-        day, version = listed.uploaded, Version(listed.version)
-        if day is not None and date.fromisoformat(day).isoformat() != day:
-            raise ValueError(f'"{day}" is not a day written as YYYY-MM-DD')
+        version = Version(listed.version)
+        stored.check_day(listed.uploaded)
         if version in history.releases:
             raise ValueError(f"lists the release {listed.version} twice")
         history.releases[version] = listed

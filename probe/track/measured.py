@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -42,7 +41,7 @@ def _check(record: Record, package: str) -> None:
     if canonicalize_name(record.package) != canonicalize_name(package):
         raise ValueError(f'is a measurement of "{record.package}", not of "{package}"')
     Version(record.version)
-    date.fromisoformat(record.measured)
+    stored.check_day(record.measured)
     if len(_by_key(record)) < len(record.runs):
         raise ValueError("lists a run twice")
     if record.backstop < 1 or any(run.requests < 0 for run in record.runs):

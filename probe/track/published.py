@@ -8,7 +8,7 @@ from probe.errors import InputError, StoreError
 from probe.files import write_file
 from probe.model.encoding import document, dumps
 from probe.model.feed import Manifest
-from probe.track import stored
+from probe.track import locking, stored
 
 MANIFEST = "manifest.json"
 
@@ -17,6 +17,11 @@ def publish(folder: Path, files: dict[str, str], *, prune: bool) -> list[str]:
     """Write the files and name those that changed. `prune` removes probe's own leftovers."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder}: is not a folder")
+    with locking.locked(folder, {(folder / name).parent for name in (MANIFEST, *files)}):
+        return _publish(folder, files, prune)
+
+
+def _publish(folder: Path, files: dict[str, str], prune: bool) -> list[str]:
     before = _load(folder / MANIFEST)
     for name in files:
         if name not in before and os.path.lexists(folder / name):

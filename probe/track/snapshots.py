@@ -1,25 +1,18 @@
 """The folder of snapshots: one file a package."""
 
-import hashlib
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from probe.errors import StoreError
-from probe.files import PARTIAL_SUFFIX, write_file
+from probe.files import write_file
 from probe.model.encoding import document, dumps
 from probe.model.snapshots import Kept, Snapshot
-from probe.track import stored
-
-# The lock is held only while files are written, so a wait this long means a stopped process.
-_LOCK_SECONDS = 30.0
+from probe.track import locking, stored
 
 
 @dataclass(frozen=True)
@@ -63,29 +56,9 @@ class Store:
                 return False
         return write_file(path, text)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other runs out between a load and a save, and clear up after a killed one."""
-        from filelock import FileLock, Timeout
-
-        with ExitStack() as held:
-            try:
-                held.enter_context(FileLock(self._lock_path(), timeout=_LOCK_SECONDS))
-            except Timeout as error:
-                raise StoreError(f"{self.folder}: another run is writing it; try again") from error
-            except OSError as error:
-                raise StoreError(f"{self.folder}: cannot be locked: {error}") from error
-            with suppress(OSError):
-                for folder in (self.folder, self.history_folder, self.measured_folder):
-                    for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                        partial.unlink()
-            yield
-
-    def _lock_path(self) -> Path:
-        # Outside the folder, which is committed; one a user, who cannot open another's lock.
-        key = os.path.normcase(os.path.realpath(self.folder)) + os.path.expanduser("~")  # noqa: PTH111
-        digest = hashlib.sha256(os.fsencode(key)).hexdigest()[:24]
-        return Path(tempfile.gettempdir(), f"probe-{digest}.lock")
+        return locking.locked(self.folder, (self.folder, self.history_folder, self.measured_folder))
 
 
 def _check(snapshot: Snapshot, package: str) -> None:
@@ -95,9 +68,8 @@ def _check(snapshot: Snapshot, package: str) -> None:
     sources: list[Snapshot | Kept] = [snapshot, *(snapshot.kept or ())]
     for source in sources:
         Version(source.version)
-        for day in (source.read, source.uploaded):
-            if day is not None and date.fromisoformat(day).isoformat() != day:
-                raise ValueError(f'"{day}" is not a day written as YYYY-MM-DD')
+        stored.check_day(source.read)
+        stored.check_day(source.uploaded)
     ids = [reading.id for reading in snapshot.facts]
     for reading in snapshot.facts:
         if ids.count(reading.id) > 1:

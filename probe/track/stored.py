@@ -1,6 +1,8 @@
 """Reading the JSON files that probe stores, whatever happened to them since."""
 
 import json
+from contextlib import suppress
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,6 +23,8 @@ def load(path: Path, model: type[T]) -> T:
         refuse_conflict_marks(path, text)
     except InputError as error:
         raise StoreError(str(error)) from error
+    if not text.strip():
+        raise damaged(path, "is empty")
     return parse(path, text, model)
 
 
@@ -45,6 +49,14 @@ def damaged(path: Path, cause: str) -> StoreError:
     return StoreError(f"{path}: {cause}; restore the file, or delete it and run `probe snapshot`")
 
 
+def check_day(day: str | None) -> None:
+    """Raise ValueError unless it is written as probe writes days, which are compared as text."""
+    with suppress(ValueError):
+        if day is None or date.fromisoformat(day).isoformat() == day:
+            return
+    raise ValueError(f'"{day}" is not a day written as YYYY-MM-DD')
+
+
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
@@ -57,9 +69,11 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _body(path: Path, data: object) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise damaged(path, "is not a JSON object")
-    version = data.pop("format", None)
-    if type(version) is not int or version < FORMAT:
+    if "format" not in data:
         raise damaged(path, f'lacks "format": {FORMAT}')
+    version = data.pop("format")
+    if type(version) is not int or version < FORMAT:
+        raise damaged(path, f'"format" must be {FORMAT}, not {json.dumps(version)}')
     if version > FORMAT:
         raise StoreError(
             f"{path}: has format {version}, newer than this probe reads ({FORMAT}); upgrade probe"

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from probe import limits
 from probe.errors import StoreError
 from probe.files import PARTIAL_SUFFIX
 from probe.model.facts import Meaning
 from probe.model.readings import Member, PackageReading, Reading
-from probe.track import snapshots
 from probe.track.accept import accept
 from probe.track.diff import compare
 from probe.track.snapshots import Store
@@ -96,7 +96,8 @@ def test_nothing_resolved_gives_nothing_to_store(store):
     [
         ('  "title"', '<<<<<<< HEAD\n  "title"', "demo.json:4: has merge-conflict marks"),
         ('"format": 1', '"format": 2', "upgrade probe"),
-        ('"format": 1', '"format": true', 'lacks "format"'),
+        ('"format": 1', '"format": true', '"format" must be 1, not true'),
+        ('"format": 1,', "", 'lacks "format"'),
         ('"format": 1,', '"format": 1', "not valid JSON"),
         ('"value": 25', '"value": 25, "value": 9', "given twice"),
         ('"value": 25', '"valeu": 25', "facts.0.valeu: unknown key"),
@@ -107,6 +108,7 @@ def test_nothing_resolved_gives_nothing_to_store(store):
         ('"demo"', '"other"', 'snapshot of "other"'),
         ('"version": "1"', '"version": "one"', "Invalid version"),
         ("2026-01-01", "20260101", "not a day"),
+        ("2026-01-01", "01/01/2026", "not a day"),
     ],
 )
 def test_a_damaged_file_names_its_cause(store, old, new, message):
@@ -123,7 +125,7 @@ def test_locking_sweeps_partial_files_and_leaves_none_of_its_own(store):
 
 
 def test_a_second_run_is_kept_out(store, monkeypatch):
-    monkeypatch.setattr(snapshots, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr(limits, "LOCK_SECONDS", 0)
     outcomes = []
 
     def second():
