@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from probe.api import (
         Settings,
+        cache,
         check,
         cite,
         diff,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         verify,
     )
     from probe.errors import ProbeError
+    from probe.model.cache import CacheUsage
     from probe.model.claims import Checked, Citation, Claim
     from probe.model.locks import LockComparison, Pinned
     from probe.model.readings import PackageReading, Reading
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from probe.read.reader import Listener
 
 __all__ = [
+    "CacheUsage",
     "Change",
     "Checked",
     "Citation",
@@ -57,6 +60,7 @@ __all__ = [
     "Timeline",
     "Verified",
     "Written",
+    "cache",
     "check",
     "cite",
     "diff",
@@ -76,6 +80,7 @@ _HOMES = (
     "errors",
     "model.readings",
     "model.results",
+    "model.cache",
     "model.locks",
     "model.claims",
     "model.verification",
@@ -88,7 +93,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for home in _HOMES:
+            # A function's name, such as `cache`, may be something else in another module.
+            for home in ("api",) if name.islower() else _HOMES:
                 module = import_module(f"probe.{home}")
                 if hasattr(module, name):
                     return getattr(module, name)

@@ -1,5 +1,6 @@
 """What the commands do, as functions that return data."""
 
+from probe.api.caching import cache
 from probe.api.checking import check
 from probe.api.citing import cite
 from probe.api.comparing import diff
@@ -14,6 +15,7 @@ from probe.api.verifying import verify
 
 __all__ = [
     "Settings",
+    "cache",
     "check",
     "cite",
     "diff",

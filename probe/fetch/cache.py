@@ -1,6 +1,7 @@
 """The cache on disk. Whatever is damaged or missing in it is a miss, never an error."""
 
 import hashlib
+import math
 import os
 import re
 import shutil
@@ -9,22 +10,48 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from probe import limits
-from probe.errors import FetchError
-from probe.files import PARTIAL_SUFFIX, replacing
+from probe.errors import FetchError, InputError
+from probe.fetch.installs import NAME_LENGTH, Install, installs_in
+from probe.files import PARTIAL_NAME, replacing
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_OWN_FILE = re.compile(rf"[0-9a-f]{{64}}(\.whl)?|\.[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
+_OWN_FILE = re.compile(rf"[0-9a-f]{{64}}(\.whl)?|{PARTIAL_NAME.pattern}")
+_SIZE = re.compile(r"([0-9]{1,18}(?:\.[0-9]+)?) *(?:([kmgt])(i?))?b?")
 # A file touched this recently may be in use by another run.
 _IN_USE_SECONDS = 3600
+
+_INSTALLS = "environments"
+KINDS = ("wheels", "pages", "readings", _INSTALLS, "other")
+# The cache's place is the user's choice, so only these folders, and our names in them, are ours.
+# A number after the name is the version of the entries' form.
+_OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|settings|unhashed)(?:-[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    path: Path
+    size: int
+    used: float
+    is_whole: bool
+
+    def remove(self) -> bool:
+        """False for an environment that a run is using."""
+        if self.kind == _INSTALLS:
+            return Install(self.path).remove()
+        self.path.unlink(missing_ok=True)
+        return True
 
 
 class Cache:
     def __init__(self) -> None:
         self.folder = _chosen_folder()
+        self.limit = _chosen_limit()
         self._root = self.folder / "v1"
         self._spare: Path | None = None
         self._lock = threading.Lock()
@@ -67,28 +94,33 @@ class Cache:
                 f"{error.strerror}; set PROBE_CACHE_DIR to a folder with room"
             ) from error
 
-    def trim(self) -> None:
-        """Drop abandoned writes, then the least recently used files until the rest fit."""
-        files = self._files()
-        excess = sum(size for _, size, _ in files) - limits.CACHE_BYTES
-        for used, size, path in sorted(files):
-            if time.time() - used < _IN_USE_SECONDS:
-                break
-            if excess > 0 or path.name.endswith(PARTIAL_SUFFIX):
-                with suppress(OSError):
-                    path.unlink()
-                    excess -= size
+    def install(self, key: str) -> Install:
+        name = hashlib.sha256(key.encode()).hexdigest()[:NAME_LENGTH]
+        return Install(self.folder / _INSTALLS / name)
 
-    def _files(self) -> list[tuple[float, int, Path]]:
-        files = []
-        for folder, _, names in os.walk(self._root):
-            # The folder is the user's choice, and may hold files that are not ours.
-            for name in filter(_OWN_FILE.fullmatch, names):
-                with suppress(OSError):
-                    path = Path(folder, name)
-                    status = path.stat()
-                    files.append((status.st_mtime, status.st_size, path))
-        return files
+    def trim(self) -> None:
+        """Drop abandoned writes, then the least recently used entries until the rest fit."""
+        entries = self.entries(exact=False)
+        excess = sum(entry.size for entry in entries) - self.limit
+        for entry in sorted(entries, key=lambda entry: (entry.is_whole, entry.used)):
+            # An environment has a lock to say whether it is in use. A file has only its age.
+            if entry.kind != _INSTALLS and time.time() - entry.used < _IN_USE_SECONDS:
+                continue
+            with suppress(OSError):
+                if (excess > 0 or not entry.is_whole) and entry.remove():
+                    excess -= entry.size
+
+    def entries(self, *, exact: bool) -> list[Entry]:
+        """All that probe wrote here. Unless `exact`, an environment has the size last noted."""
+        entries = []
+        with suppress(OSError):
+            for folder in self._root.iterdir():
+                if match := _OWN_FOLDER.fullmatch(folder.name):
+                    entries += _files_in(folder, match[1] or "other")
+        for install in installs_in(self.folder / _INSTALLS):
+            size, used = install.size(exact=exact), install.last_used()
+            entries.append(Entry(_INSTALLS, install.folder, size, used or 0, used is not None))
+        return entries
 
     def _entry(self, kind: str, key: str) -> Path:
         return self._root / kind / hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
@@ -101,6 +133,17 @@ class Cache:
             return self._spare
 
 
+def _files_in(folder: Path, kind: str) -> list[Entry]:
+    files = []
+    with suppress(OSError), os.scandir(folder) as found:
+        for file in found:
+            with suppress(OSError):
+                if _OWN_FILE.fullmatch(file.name) and file.is_file(follow_symlinks=False):
+                    status, is_whole = file.stat(), not PARTIAL_NAME.fullmatch(file.name)
+                    files.append(Entry(kind, Path(file), status.st_size, status.st_mtime, is_whole))
+    return files
+
+
 def _chosen_folder() -> Path:
     if chosen := os.environ.get("PROBE_CACHE_DIR"):
         with suppress(RuntimeError):
@@ -109,6 +152,18 @@ def _chosen_folder() -> Path:
     from platformdirs import user_cache_path
 
     return user_cache_path("framework-defaults-probe", appauthor=False)
+
+
+def _chosen_limit() -> int:
+    chosen = os.environ.get("PROBE_CACHE_LIMIT", "").strip()
+    if not chosen:
+        return limits.CACHE_BYTES
+    match = _SIZE.fullmatch(chosen.lower())
+    if not match or ("." in chosen and not match[2]):
+        raise InputError(f'PROBE_CACHE_LIMIT: "{chosen}" is not a size such as 500MB or 1.5GiB')
+    number, prefix, binary = match.groups()
+    power = "kmgt".index(prefix) + 1 if prefix else 0
+    return round(float(number) * math.pow(1024 if binary else 1000, power))
 
 
 def _wheel_path(root: Path, sha256: str) -> Path:

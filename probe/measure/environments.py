@@ -1,17 +1,16 @@
 """Installs a release with uv, into a cached environment of its own."""
 
-import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import distributions
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -42,6 +41,8 @@ class UnresolvableError(FetchError):
 @dataclass(frozen=True)
 class Environment:
     folder: Path
+    claim: BaseFileLock | None = field(default=None, compare=False, repr=False)
+    """Keeps the cache from removing the folder for as long as this object lives."""
 
     @property
     def python(self) -> Path:
@@ -53,23 +54,23 @@ class Environment:
 
 
 def install(index: Index, requirements: Sequence[str], warn: Warn) -> Environment:
-    """The first requirement names the release. A folder counts only once it is marked whole."""
+    """The first requirement names the release."""
     cutoff = os.environ.get("UV_EXCLUDE_NEWER")
     key = repr((list(requirements), index.endpoint.url, sys.version, sys.base_prefix, cutoff))
-    folder = Cache().folder / "environments" / hashlib.sha256(key.encode()).hexdigest()[:24]
-    environment, whole = Environment(folder), folder / "installed"
+    cache = Cache()
+    place = cache.install(key)
+    environment = Environment(place.folder)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not (whole.exists() and environment.python.exists()):
-                _create(environment, index, requirements, warn)
-                whole.touch()
+        claim = place.claim(
+            lambda: _create(environment, index, requirements, warn), environment.python
+        )
     except OSError as error:
         raise FetchError(
-            f"{requirements[0]} cannot be installed in {folder.parent}: {error.strerror}; "
-            "set PROBE_CACHE_DIR to a folder with room"
+            f"{requirements[0]} cannot be installed in {place.folder.parent}: {error.strerror}; "
+            "set PROBE_CACHE_DIR to a writable folder with room"
         ) from error
-    return environment
+    cache.trim()
+    return Environment(place.folder, claim)
 
 
 def _create(
@@ -78,13 +79,8 @@ def _create(
     release = requirements[0]
     if index.offline:
         raise UnresolvableError(f"{release} is not installed yet; run once without --offline")
-    shutil.rmtree(environment.folder, ignore_errors=True)
-    try:
-        _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
-        _fill(environment, index, requirements, warn)
-    except BaseException:
-        shutil.rmtree(environment.folder, ignore_errors=True)
-        raise
+    _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
+    _fill(environment, index, requirements, warn)
 
 
 def _fill(environment: Environment, index: Index, requirements: Sequence[str], warn: Warn) -> None:

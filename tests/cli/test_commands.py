@@ -1,7 +1,10 @@
+import re
 from pathlib import Path
 
 import pytest
 
+import probe
+from probe.cli import main
 from tests.support.wheels import build_wheel
 
 TARGETS = """\
@@ -63,3 +66,11 @@ def test_json_is_printed_when_the_run_fails(demo, run):
 def test_init(run):
     assert run("init", "watch").exit_code == 0
     assert Path("watch/targets.toml").is_file()
+
+
+def test_the_manual_lists_every_command_and_function():
+    docs = Path(__file__).parents[2] / "docs"
+    commands = re.findall(r"^\| `probe (\w+)", (docs / "commands.md").read_text("utf-8"), re.M)
+    functions = re.findall(r"^\| `(\w+)\(", (docs / "api.md").read_text("utf-8"), re.M)
+    assert set(commands) == set(main.commands)
+    assert set(functions) == {name for name in probe.__all__ if name.islower()}

@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import click
 import pytest
 
 from probe import api
@@ -28,9 +30,16 @@ def closed_pipe():
     os.close(writing)
 
 
-@pytest.mark.parametrize("name", sorted(main.commands))
+def names(group):
+    for name, command in sorted(group.commands.items()):
+        yield name
+        if isinstance(command, click.Group):
+            yield from (f"{name} {inner}" for inner in names(command))
+
+
+@pytest.mark.parametrize("name", ["", *names(main)])
 def test_help_has_an_example(run, name):
-    assert f"Examples:\n    probe {name}" in run(name, "--help").stdout
+    assert f"Examples:\n    probe {name}" in run(*name.split(), "--help").stdout
 
 
 def test_help_imports_only_click():
@@ -81,3 +90,16 @@ def test_narrow_stdout(get, encoding):
     result = python(*get, PYTHONIOENCODING=encoding)
     assert result.returncode == 0
     assert rb'"\u4e09"' in result.stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_report_that_is_cut_short_is_no_answer(unbuffered):
+    script = (
+        "import resource; from probe.cli import main\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20)); main(['cache'])"
+    )
+    with Path("report").open("wb") as file:
+        result = python("-Bc", script, stdout=file, PYTHONUNBUFFERED=unbuffered)
+    assert result.returncode == 2
+    assert result.stderr == b"error: the result cannot be printed: File too large\n"
