@@ -135,9 +135,9 @@ class Index:
         digest = hashlib.sha256(reply.url.encode() + b"\n" + body.getvalue()).hexdigest()
         if known and known.digest == digest:
             return replace(known, etag=reply.etag)
-        from probe.fetch.pages import parse_page
+        from probe.fetch.parsing import releases_on
 
-        releases = parse_page(name, body.getvalue(), reply.content_type, reply.url)
+        releases = releases_on(name, body.getvalue(), reply.content_type, reply.url)
         return _Page(reply.etag, digest, releases)
 
     def _wheel(self, release: Release) -> tuple[Path, str]:

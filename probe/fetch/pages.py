@@ -33,12 +33,13 @@ _Listed = tuple[DistributionPackage, object]
 """A file, and its upload time as the page gives it."""
 
 
-def parse_page(name: str, body: bytes, content_type: str, url: str) -> list[Release]:
-    is_json = "json" in content_type.lower() or body.lstrip().startswith(b"{")
+def parse_page(name: str, body: bytes, is_json: bool, url: str) -> list[Release]:
     try:
         listed = list(_json_files(name, body, url) if is_json else _html_files(name, body, url))
     except UnsupportedRepoVersionError:
         raise FetchError(f"{shown(url)}: uses a newer index API than probe reads") from None
+    except MemoryError:
+        raise FetchError(f"{shown(url)}: parsing the page used too much memory") from None
     except Exception:
         # The parsers raise many kinds of error on a malformed page, and quote it in them.
         raise FetchError(f"{shown(url)}: the reply is not a valid package index page") from None

@@ -4,20 +4,18 @@ import math
 import os
 import pickle
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
 from typing import cast
 
 from probe import limits
 from probe.errors import WheelError
+from probe.fetch import confinement
 from probe.read.jobs import Job, Outcome, Refusal, Search, Searched
 
-# multiprocessing would import the caller's main module again, and cannot end one stuck task.
-_START = "import sys; sys.path += sys.argv[1:]; from probe.read.worker import serve; serve()"
+_START = "from probe.read.worker import serve; serve()"
 _MOST_WORKERS = limits.DOWNLOADS_AT_ONCE
 _LONGEST_STRETCH = 40
 
@@ -30,10 +28,8 @@ class Worker:
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            # The current folder is the user's, and may hold anything: it stays off the path.
-            paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _START, str(Path(__file__).parents[2]), *paths],
+                confinement.command(_START),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from probe import limits
 from probe.errors import ProbeError
+from probe.fetch import confinement
 from probe.fetch.wheel import Wheel
 from probe.locate import readings
 from probe.locate.source import SourceCache
@@ -54,18 +55,8 @@ def search(job: Search, sources: SourceCache) -> Searched | Refusal:
         return Refusal(f"discovery hit a fault in probe: {error!r}")
 
 
-def _cap_memory() -> None:
-    # Where there is no such limit, the size limits and the time limit still hold.
-    if sys.platform != "win32":
-        import resource
-
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_BYTES, limits.WORKER_BYTES))
-
-
 def serve() -> None:
-    _cap_memory()
+    confinement.cap_memory(limits.WORKER_BYTES)
     sys.setrecursionlimit(4000)
     # Syntax trees are millions of objects with no cycles, and looking for cycles among them
     # costs a third of the parse time. A world's own cycles are broken when it is done with.
@@ -74,7 +65,9 @@ def serve() -> None:
     with suppress(EOFError):
         for count in itertools.count(1):
             job = pickle.load(sys.stdin.buffer)
-            outcome = search(job, sources) if isinstance(job, Search) else perform(job, sources)
+            seconds = limits.DISCOVER_SECONDS if isinstance(job, Search) else limits.READ_SECONDS
+            with confinement.ending_if_orphaned(seconds):
+                outcome = search(job, sources) if isinstance(job, Search) else perform(job, sources)
             pickle.dump(outcome, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             sources.trim()

@@ -1,0 +1,37 @@
+"""Child processes for parsing what strangers publish, which can stall or exhaust a parser."""
+
+import faulthandler
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+def command(code: str) -> list[str]:
+    """The command that runs code in a new Python, which can import what this one can."""
+    # multiprocessing would import the caller's main module again, and cannot end one stuck task.
+    start = f"import sys; sys.path += sys.argv[1:]; {code}"
+    # The current folder is the user's, and may hold anything: it stays off the path.
+    paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
+    return [sys.executable, "-I", "-S", "-c", start, str(Path(__file__).parents[2]), *paths]
+
+
+def cap_memory(size: int) -> None:
+    # Where there is no such limit, the size limits and the time limit still hold.
+    if sys.platform != "win32":
+        import resource
+
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+
+@contextmanager
+def ending_if_orphaned(seconds: float) -> Iterator[None]:
+    """The parent ends a child after `seconds`, unless it was killed first."""
+    # Unlike a Python thread, this timer runs while a parser holds the interpreter's lock.
+    faulthandler.dump_traceback_later(seconds * 2, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
