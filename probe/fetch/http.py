@@ -21,6 +21,15 @@ from probe.fetch.addresses import Endpoint, origin, shown, without_credentials
 FIRST_PAUSE_SECONDS = 0.25
 _CHUNK_BYTES = 256 * 1024
 _PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, *range(520, 528)})
+_PROXY_REFUSED = "the proxy refused access; give its login in HTTPS_PROXY or HTTP_PROXY"
+# The libraries tell these apart only in words. The first that fits is the cause.
+_LASTING_FAULTS = {
+    "Tunnel connection failed: 407": _PROXY_REFUSED,
+    "NO_CERTIFICATE_OR_CRL_FOUND": "the CA bundle holds no certificate in PEM form",
+    "certificate is not valid for": "its TLS certificate is for another host",
+    "certificate has expired": "its TLS certificate has expired",
+    "CERTIFICATE": "its TLS certificate is not trusted; set PIP_CERT to your CA",
+}
 
 
 class NotFoundError(FetchError):
@@ -44,8 +53,27 @@ class Download:
     seconds: float
     etag: str | None = None
 
-    def too_slow(self) -> FetchError:
-        return FetchError(f"{shown(self.url)}: timed out: not received in {self.seconds:g} seconds")
+
+class _Clock:
+    """A download's time: the whole, and the shorter wait for the next piece of its body."""
+
+    def __init__(self, download: Download) -> None:
+        self._download = download
+        self._started = self._heard = time.monotonic()
+
+    def heard(self) -> None:
+        self._heard = time.monotonic()
+
+    def left(self) -> float:
+        ends = self._started + self._download.seconds, self._heard + limits.PAGE_SECONDS
+        return min(ends) - time.monotonic()
+
+    def check(self) -> None:
+        if self.left() <= 0:
+            whole = self._download.seconds
+            seconds = whole if time.monotonic() - self._started >= whole else limits.PAGE_SECONDS
+            where = shown(self._download.url)
+            raise FetchError(f"{where}: timed out: not received in {seconds:g} seconds")
 
 
 @dataclass(frozen=True)
@@ -73,35 +101,35 @@ class Client:
         """Write the body to the download's sink, within its time, retries included."""
         outcome: Future[Reply] = Future()
 
-        def work() -> None:
+        def work(clock: _Clock) -> None:
             try:
-                outcome.set_result(self._with_retries(download))
+                outcome.set_result(self._with_retries(download, clock))
             except Exception as error:
                 outcome.set_exception(error)
 
         # A socket's timeout is per read, and a name lookup has none. Only a thread that can be
         # left behind puts a bound on dripping headers.
         with self._slots:
-            threading.Thread(target=work, daemon=True).start()
-            if not wait([outcome], download.seconds).done:
-                raise download.too_slow()
+            clock = _Clock(download)
+            threading.Thread(target=work, args=[clock], daemon=True).start()
+            while not wait([outcome], clock.left()).done:
+                clock.check()
         return outcome.result()
 
-    def _with_retries(self, download: Download) -> Reply:
-        deadline = time.monotonic() + download.seconds
+    def _with_retries(self, download: Download, clock: _Clock) -> Reply:
         tries = 0
         while True:
             try:
-                return self._once(download, deadline)
+                return self._once(download, clock)
             except _PassingError as error:
                 pause = max(error.pause, FIRST_PAUSE_SECONDS * 2**tries)
                 tries += 1
-                if tries > limits.RETRIES or time.monotonic() + pause >= deadline:
+                if tries > limits.RETRIES or pause >= clock.left():
                     count = f" (tried {tries} times)" if tries > 1 else ""
                     raise FetchError(f"{error}{count}") from None
                 time.sleep(pause)
 
-    def _once(self, download: Download, deadline: float) -> Reply:
+    def _once(self, download: Download, clock: _Clock) -> Reply:
         url = download.url
         try:
             for _ in range(limits.REDIRECTS + 1):
@@ -112,7 +140,7 @@ class Client:
                     unchanged = response.status_code == 304 and download.etag is not None
                     if not unchanged:
                         self._check_status(url, response)
-                        _receive(response, download, deadline)
+                        _receive(response, download, clock)
                     headers = response.headers
                     return Reply(url, headers.get("Content-Type", ""), _etag(headers), unchanged)
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
@@ -142,6 +170,10 @@ class Client:
         if status == 200:
             return
         message = f"{shown(url)}: HTTP {status}"
+        if status == 407:
+            message += f": {_PROXY_REFUSED}"
+        if status == 429:
+            message += ": too many requests"
         if status in _PASSING_STATUSES:
             raise _PassingError(message, _retry_after(response))
         if status in (404, 410):
@@ -167,7 +199,7 @@ def _redirected(url: str, location: str) -> str:
     return target
 
 
-def _receive(response: requests.Response, download: Download, deadline: float) -> None:
+def _receive(response: requests.Response, download: Download, clock: _Clock) -> None:
     too_large = FetchError(
         f"{shown(download.url)}: larger than the limit of {download.max_bytes / limits.MIB:g} MiB"
     )
@@ -182,8 +214,8 @@ def _receive(response: requests.Response, download: Download, deadline: float) -
         now = time.monotonic()
         if size > download.max_bytes:
             raise too_large
-        if now > deadline:
-            raise download.too_slow()
+        clock.check()
+        clock.heard()
         if size < (now - started - limits.SOCKET_SECONDS) * limits.SLOWEST_BYTES_PER_SECOND:
             raise FetchError(f"{shown(download.url)}: timed out: the reply arrives too slowly")
         try:
@@ -208,8 +240,10 @@ def _retry_after(response: requests.Response) -> float:
 def _explained(url: str, error: Exception) -> FetchError:
     """The libraries' own messages are left out: they quote addresses, a proxy's among them."""
     where = shown(url)
-    if isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE" in str(error):
-        return FetchError(f"{where}: its TLS certificate is not trusted; set PIP_CERT to your CA")
+    if isinstance(error, requests.exceptions.SSLError | requests.exceptions.ProxyError):
+        for sign, problem in _LASTING_FAULTS.items():
+            if sign in str(error):
+                return FetchError(f"{where}: {problem}")
     if isinstance(error, requests.exceptions.SSLError):
         return _PassingError(f"{where}: the TLS connection failed")
     if isinstance(error, requests.exceptions.ProxyError):

@@ -14,6 +14,9 @@ _FILE_NAME = "pip.ini" if os.name == "nt" else "pip.conf"
 
 
 def choose_endpoint(flag: str | None, cache: Cache) -> Endpoint:
+    # `--index-url "$UNSET"` must not send a private package's name to the public index.
+    if flag == "":
+        raise FetchError("--index-url is empty")
     url, source = (flag, "--index-url") if flag else _pip_setting("index-url")
     try:
         cert, _ = _pip_setting("cert")

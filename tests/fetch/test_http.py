@@ -86,6 +86,16 @@ def test_a_dripping_reply_meets_the_deadline(index, monkeypatch, start):
     over.set()
 
 
+def test_a_wheel_that_never_begins_is_not_given_a_wheels_time(index, wheel, monkeypatch):
+    client, over = Index(Cache()), threading.Event()
+    (release,) = client.releases("demo")
+    monkeypatch.setattr(limits, "PAGE_SECONDS", 0.2)
+    index.on("/files/", lambda handler: over.wait())
+    with pytest.raises(FetchError, match=r"not received in 0\.2 seconds"):
+        client.wheel(release)
+    over.set()
+
+
 @pytest.mark.parametrize(
     ("location", "message"), [("/simple/demo/", "10 redirects"), ("demo:x", "not an HTTP")]
 )

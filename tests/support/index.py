@@ -44,7 +44,8 @@ def reply(status=200, body=b"", headers=None):
 
 
 class LoopbackIndex:
-    def __init__(self, folder):
+    def __init__(self, folder, tls=None):
+        """`tls` is a server's SSLContext, for an index that speaks HTTPS."""
         self.folder = folder
         self.files = {}
         self.faults = []
@@ -73,7 +74,9 @@ class LoopbackIndex:
 
         self._lock = threading.Lock()
         self._server = Server(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.origin}/simple/"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
