@@ -1,11 +1,16 @@
 """Values as people write them. What could be read in two ways is refused."""
 
 import json
+import math
 import re
 from contextlib import suppress
 
 from probe.errors import InputError
 from probe.model.readings import Scalar
+
+# The characters before a marker that are looked at, and those that one bare word may take.
+LOOK_BACK = 2000
+_WORD_LENGTH = 200
 
 _SMALL = [
     "zero",
@@ -34,6 +39,9 @@ _WORDS: dict[str, Scalar] = {"none": None, "none declared": None, "null": None}
 _WORDS |= {"true": True, "false": False} | {word: n for n, word in enumerate(_SMALL)}
 _NUMBER_WORD = r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?: and)?|point"
 
+_TOO_LONG = "the value before the marker is too long to check here; put it in a ledger"
+
+_CLOSING_QUOTES = ('"', "'", "”", "\u2019")
 _QUOTED = re.compile(r"""(?<![\w\\])("(?:[^"\\]|\\.)*"|'[^']*'|“[^“”]*”|\u2018[^\u2018]*\u2019)$""")
 # The whole word, and whatever before it would change its meaning: a range, a sign, more digits.
 _WORD = re.compile(
@@ -55,16 +63,22 @@ _DOTTED = re.compile(r"[-+\u2212]?[1-9]\d{0,2}\.\d{3}")
 
 def last_value(seen: str, package: str) -> str:
     """The value at the end of what the reader sees."""
-    text = re.sub(r"[.,;:)`]+$", "", seen.rstrip())
-    if quoted := _QUOTED.search(text):
-        return quoted[0]
-    word = _WORD.search(text[-200:])
+    text = seen.rstrip().rstrip(".,;:)`")
+    if text.endswith(_CLOSING_QUOTES):
+        if quoted := _QUOTED.search(text):
+            return quoted[0]
+        if len(seen) >= LOOK_BACK:
+            raise InputError(_TOO_LONG)
+    text = text[-_WORD_LENGTH:]
+    word = _WORD.search(text)
     if not word:
         raise InputError("no value comes right before the marker; put both on one line")
+    if len(word[0]) == _WORD_LENGTH:
+        raise InputError(_TOO_LONG)
     named = re.search(rf"{re.escape(package)}\s+\d+\.\d+$", text, re.IGNORECASE)
     if named or _VERSION.search(text):
         raise InputError(f'"{word[0]}" is a version; put the marker right after the value')
-    return word[0].removeprefix("$")
+    return word[0].removeprefix("$") or "$"
 
 
 def parse(written: str, actual: object) -> Scalar:
@@ -97,11 +111,21 @@ def _number(written: str) -> int | float | None:
     if match:
         digits = re.sub(f"{_SEPARATOR}| ", "", text)
         with suppress(ValueError):
-            return float(digits) if match[1] or match[2] else int(digits)
+            number = float(digits) if match[1] or match[2] else int(digits)
+            return number if abs(number) < math.inf else None
     return None
 
 
+def unquoted(written: str) -> str:
+    return written[1:-1] if _QUOTED.fullmatch(written) else written
+
+
+def is_number(written: str) -> bool:
+    return _number(written) is not None
+
+
 def spell(number: float, like: str) -> str:
-    """A number, with its thousands parted as they are in `like`."""
-    separator = re.search(f"{_SEPARATOR}| ", like)
-    return f"{number:,}".replace(",", separator[0] if separator else "")
+    """A number, with its thousands parted as they are in `like` if that leaves it clear."""
+    separator = re.search(f"{_SEPARATOR}| ", unquoted(like))
+    parted = f"{number:,}".replace(",", separator[0] if separator else "")
+    return parted if is_number(parted) else str(number)

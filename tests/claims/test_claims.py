@@ -102,3 +102,9 @@ def test_a_ledger(check):
 def test_a_stray_nul_hides_no_claim(check, padding):
     Path("good.md").write_text(f"10007{M}")
     assert check(f"\0{padding}It is 1{M}", "good.md").exit_code == 2
+
+
+def test_utf8_appended_to_utf16_hides_no_claim(run):
+    Path("d.md").write_bytes(f"10007{M}\n".encode("utf-16") + f"It is 12{M}".encode())
+    result = run("check", "d.md")
+    assert result.exit_code == 2 and "mixed encodings" in result.stderr
