@@ -10,6 +10,7 @@ from probe.api.reading import read_all
 from probe.api.selection import Choice
 from probe.api.settings import Settings, load_targets, open_reader
 from probe.errors import InputError
+from probe.locks import NOT_LOCKED
 from probe.model.facts import Target
 from probe.model.locks import Lock, LockComparison, LockedReading, Pin, Pinned, Skipped
 from probe.model.readings import Reading
@@ -19,7 +20,6 @@ from probe.track.diff import compare
 if TYPE_CHECKING:
     from probe.read.reader import Reader
 
-NOT_LOCKED = "(not locked)"
 _CONSTRAINT = "it is only in a constraints file, so it may not be installed"
 
 Targets = dict[str, Target]

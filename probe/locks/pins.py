@@ -40,28 +40,30 @@ def source_of(address: str) -> str:
 
 def merge(pins: Iterable[Pin]) -> tuple[Pin, ...]:
     """One pin for each version of a package, under all of its markers."""
-    listed = list(pins)
-    required = [pin for pin in listed if not pin.constraint]
+    packages: dict[str, list[Pin]] = {}
+    for pin in pins:
+        packages.setdefault(pin.package, []).append(pin)
     groups: dict[object, list[Pin]] = {}
-    for pin in listed:
-        if pin.constraint and any(pin.package == other.package for other in required):
-            continue
-        for each in _narrowed(pin, listed):
-            key = (each.package, each.version and Version(each.version), each.reason)
-            groups.setdefault(key, []).append(each)
+    for listed in packages.values():
+        for pin in _narrowed(listed):
+            key = (pin.package, pin.version and Version(pin.version), pin.reason)
+            groups.setdefault(key, []).append(pin)
     return tuple(replace(group[0], marker=_either(group)) for group in groups.values())
 
 
-def _narrowed(pin: Pin, pins: list[Pin]) -> list[Pin]:
-    """A range gives way to what another line, or a constraint, fixes for the same package."""
-    if pin.reason != LOOSE:
-        return [pin]
-    fixed = [
-        replace(other, constraint=pin.constraint, marker=other.marker or pin.marker)
-        for other in pins
-        if other.package == pin.package and other.reason != LOOSE
-    ]
-    return fixed if any(other.marker == pin.marker for other in fixed) else [*fixed, pin]
+def _narrowed(listed: list[Pin]) -> list[Pin]:
+    """Among one package's pins, a range gives way to what another line or a constraint fixes."""
+    required = [pin for pin in listed if not pin.constraint]
+    own = required or listed
+    ranges = [pin for pin in own if pin.reason == LOOSE]
+    fixed = [pin for pin in listed if pin.reason != LOOSE]
+    markers = {pin.marker for pin in fixed}
+    kept = [pin for pin in own if pin.reason != LOOSE or markers.isdisjoint((None, pin.marker))]
+    if not (required and ranges):
+        return kept
+    wanted = _either(ranges)
+    limits = [pin for pin in fixed if pin.constraint]
+    return [*(replace(pin, constraint=False, marker=pin.marker or wanted) for pin in limits), *kept]
 
 
 def _either(pins: list[Pin]) -> str | None:

@@ -63,5 +63,5 @@ def _compile(folder: Path, index_url: str | None) -> None:
     if done.returncode:
         lines = done.stderr.strip().splitlines()
         said = " ".join([line.strip() for line in lines if "ERROR" in line][:3] or lines[-1:])
-        cause = re.sub(r"\S+://\S+", "(address)", said)[:600]
+        cause = re.sub(r"(?<!\S)\S+://\S+", "(address)", said)[:600]
         raise FetchError(f"pip-tools could not resolve the requirements from wheels: {cause}")

@@ -155,6 +155,13 @@ def test_against(pinned, old, new, code, kinds):
     assert (result.exit_code, [each["kind"] for each in result.json["changes"]]) == (code, kinds)
 
 
+def test_a_package_that_leaves_is_no_longer_locked(pinned, run):
+    pinned("x==1", old=PDM)
+    shown = run("pinned", "new", "--against", "old").stdout
+    assert "loop 1.0 is no longer locked" in shown and "no longer locked: was 25" in shown
+    assert "absent" not in shown
+
+
 def test_resolve(pinned, run, monkeypatch):
     Path("requirements.in").write_text("shell\ncore<2\n-e ./loop")
     result = run("pinned", "--resolve", "--format", "json")

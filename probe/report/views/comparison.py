@@ -1,5 +1,6 @@
 """The changes that `diff` found, and the headline bound of every package."""
 
+from probe.locks import NOT_LOCKED
 from probe.model.readings import PackageReading, Reading
 from probe.model.results import Change, Comparison
 from probe.report import entries, phrases
@@ -39,6 +40,8 @@ def change_blocks(changes: tuple[Change, ...]) -> list[Block]:
 
 
 def _releases(change: Change) -> str:
+    if change.new_version == NOT_LOCKED:
+        return f"{change.package} {change.old_version} is no longer locked"
     if change.old_version in (None, change.new_version):
         return f"{change.package} {change.new_version}"
     return f"{change.package} {change.old_version} -> {change.new_version}"
@@ -47,6 +50,9 @@ def _releases(change: Change) -> str:
 def _entry(change: Change) -> Entry:
     old, new = change.old_reading, change.new_reading
     tone: Tone = "bad" if change.kind == "unresolved" else "warning" if change.drift else "quiet"
+    if old and change.new_version == NOT_LOCKED:
+        was: Line = [Span("no longer locked", tone), f": was {phrases.answer(old)}"]
+        return Entry([code(change.fact)], was, phrases.notes(old), entries.places(old))
     values = phrases.answer(new)
     if old and (old.answer != new.answer or change.kind == "unresolved"):
         values = f"{phrases.answer(old, unit=False)} -> {values}"
