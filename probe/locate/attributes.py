@@ -6,7 +6,17 @@ import ast
 from contextlib import suppress
 
 from probe.errors import did_you_mean
-from probe.locate import bindings, classes, evaluate, fields, hooks, instances, names, tampering
+from probe.locate import (
+    accessors,
+    bindings,
+    classes,
+    evaluate,
+    fields,
+    hooks,
+    instances,
+    names,
+    tampering,
+)
 from probe.locate.values import (
     Absent,
     Builtin,
@@ -64,6 +74,9 @@ def default(cls: Class, name: str, context: Context) -> Value:
     """What `name` is on an instance that was made with no optional arguments."""
     with context.world.following((cls, name), f"{cls.name}.{name}", cls.site):
         declared = declaration(cls, name, context)
+        accessors.check_reads(cls, name)
+        if declared is None or (classes.kind_of(cls) != "pydantic" and _is_stored(declared)):
+            accessors.check_stores(cls, name)
         if declared is None:
             value = instances.set_by_constructor(cls, name)
             if value is None:
@@ -82,11 +95,17 @@ def default(cls: Class, name: str, context: Context) -> Value:
                 raise
             return supplied
         if isinstance(value, Function):
-            return Function(value.node, value.context, cls)
+            return accessors.of_property(cls, value) or Function(value.node, value.context, cls)
         if isinstance(value, Known):
             _refuse_enum(cls, name)
             _check_instances_agree(cls, name, value)
         return value
+
+
+def _is_stored(declared: fields.Declaration) -> bool:
+    """Whether a constructor may put it on the instance, and so through `__setattr__`."""
+    source = declared.owner.module.source
+    return fields.is_field(declared) or source.matches(rf"self\.{declared.name}\b[^\n=(]*=(?!=)")
 
 
 def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:

@@ -70,6 +70,13 @@ def statements(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
             yield from statements(inner)
 
 
+def without_docstring(block: list[ast.stmt]) -> list[ast.stmt]:
+    match block:
+        case [ast.Expr(ast.Constant(str())), *rest]:
+            return rest
+    return block
+
+
 def run_at_once(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Every node that runs when the block does, which leaves out the bodies of functions."""
     pending = list(block)

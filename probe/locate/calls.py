@@ -127,6 +127,8 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
     match name, args:
         case ("typing.cast", [_, inner]) | ("types.MappingProxyType", [inner]):
             return evaluate.value_of(inner, context)
+        case "sys.intern", [inner]:
+            return evaluate.known(inner, context)
         case "builtins.getattr", [owner, attribute]:
             wanted = str(evaluate.known(attribute, context).value)
             return evaluate.attribute(evaluate.value_of(owner, context), wanted, context)
@@ -151,7 +153,19 @@ def _is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
     if isinstance(subject, Known) and isinstance(wanted, Builtin) and wanted.name in _CASTS:
         names = [f"builtins.{each.__name__}" for each in type(subject.value).__mro__]
         return Known(wanted.name in names, context.site, subject.env)
+    if isinstance(subject, Known) and _holds_no_scalar(wanted):
+        return Known(False, context.site, subject.env)
     raise context.unresolved("it depends on a condition that cannot be decided")
+
+
+def _holds_no_scalar(kind: Value) -> bool:
+    """A class with no bases or metaclass, or a container: no plain value is one of those."""
+    if isinstance(kind, Class):
+        node = kind.node
+        # A subclass of a scalar type is read as that scalar, and could have this class as a mixin.
+        is_mixin = kind.module.source.matches(r"class \w+\([^)]*\b(int|float|str)\b")
+        return not (node.bases or node.keywords or node.decorator_list or is_mixin)
+    return kind in [Builtin(f"builtins.{name}") for name in ("dict", "list", "set", "tuple")]
 
 
 def _argument(call: ast.Call, position: int, name: str) -> ast.expr | None:

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import replace
 
-from probe.locate import evaluate, interpreter, operators
+from probe.locate import bindings, evaluate, interpreter, operators
 from probe.locate.values import Builtin, Class, Context, Function, Items, Known, Table, Value
 
 Choice = ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare | ast.NamedExpr
@@ -41,10 +41,20 @@ def truth(test: ast.expr, context: Context, whole: ast.AST) -> Known:
     A test of an environment variable is decided, as unset, only where the variable supplies the
     value on the other branch. One that merely switches between values has no default among them.
     """
+    if _is_for_type_checkers(test, context):
+        return Known(False, context.site)
     result = _truth_of(evaluate.value_of(test, context), context)
     if result.env and not _is_used_outside(test, whole, result.env, context):
         raise context.unresolved(f"it depends on the environment variable {result.env[0]}")
     return result
+
+
+def _is_for_type_checkers(test: ast.expr, context: Context) -> bool:
+    """`anything and TYPE_CHECKING` is false, even where the first part cannot be decided."""
+    parts = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else []
+    flags = (each for each in parts if bindings.last_name(each) == "TYPE_CHECKING")
+    values = (evaluate.peek(each, context) for each in flags)
+    return any(isinstance(each, Known) and each.value is False and not each.env for each in values)
 
 
 def _is_used_outside(

@@ -1,10 +1,11 @@
 """Import cycles, in which a module is seen before it has finished."""
 
 import ast
+from collections.abc import Iterator
 
 from probe.locate import bindings, imports
 from probe.locate.values import Context, Cycle
-from probe.locate.world import Module, ancestors
+from probe.locate.world import COMPILED_SUFFIXES, Module, ancestors
 
 
 def check_import_cycle(module: Module, name: str, asker: Context) -> None:
@@ -30,8 +31,9 @@ def _refuse_cycle(module: Module, block: list[ast.stmt], name: str, asker: Conte
     # A package always starts before its modules do, so it never sees one of them half done.
     if asker.module.name in ancestors(module.name):
         return
-    pending = [(module, each) for each in bindings.statements(block)]
-    seen = {module}
+    pending = [(module, each) for each in _that_may_run(block)]
+    # For the same reason, importing one of the packages above runs nothing anew.
+    seen = {module, *map(asker.world.find, ancestors(module.name))}
     while pending:
         importer, statement = pending.pop()
         for other in filter(
@@ -39,6 +41,14 @@ def _refuse_cycle(module: Module, block: list[ast.stmt], name: str, asker: Conte
         ):
             if other == asker.module:
                 raise Cycle(f"{name} depends on the order of an import cycle", asker.site)
-            if other not in seen:
+            if other not in seen and not other.path.endswith(COMPILED_SUFFIXES):
                 seen.add(other)
-                pending += [(other, each) for each in bindings.statements(other.source.tree.body)]
+                pending += [(other, each) for each in _that_may_run(other.source.tree.body)]
+
+
+def _that_may_run(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for statement in block:
+        if isinstance(statement, ast.If) and bindings.last_name(statement.test) == "TYPE_CHECKING":
+            yield from _that_may_run(statement.orelse)
+        else:
+            yield from bindings.statements([statement])

@@ -33,6 +33,8 @@ from probe.locate.values import (
     start,
 )
 
+_CALLS_FOLLOWED = 8
+
 
 @dataclass(frozen=True)
 class Replacement:
@@ -44,12 +46,25 @@ class Replacement:
 def replacement(
     name: str, default: Value, function: Function | None, owner: Class | None
 ) -> Replacement | None:
-    found = list(_in_function(name, default, function)) if function else []
-    if not found and owner:
-        found = list(_in_methods(name, default, function, owner))
-    if not found and function and (base := _base_that_receives(name, function)):
-        return replacement(name, default, base, owner)
-    values = [_value(swap) for swap in found]
+    call = scopes.DefaultCall(function) if function else None
+    for _ in range(_CALLS_FOLLOWED):
+        found = list(_in_function(name, default, call)) if call else []
+        if not found and owner:
+            found = list(_in_methods(name, default, call.function if call else None, owner))
+        use = _only_use(name, call.function) if call and not found else None
+        if not (call and use):
+            return _agreed(found, call)
+        if helped := list(_in_helper(name, default, call.function, *use)):
+            return _agreed(helped, call)
+        call = _receiving_call(name, call, *use)
+        if call is None:
+            break
+        owner = owner if call.function.node.name == "__init__" else None
+    return None
+
+
+def _agreed(found: list[Swap], call: scopes.DefaultCall | None) -> Replacement | None:
+    values = [_value(swap, call) for swap in found]
     changed = [
         (swap, value)
         for swap, value in zip(found, values, strict=True)
@@ -62,8 +77,8 @@ def replacement(
     return Replacement(first if agreed else None, swap.function.context.text(swap.fallback))
 
 
-def _in_function(name: str, default: Value, function: Function) -> Iterator[Swap]:
-    node = function.node
+def _in_function(name: str, default: Value, call: scopes.DefaultCall) -> Iterator[Swap]:
+    function, node = call.function, call.function.node
     inner = (each for each in ast.walk(node) if isinstance(each, ast.arg) and each.arg == name)
     if sum(1 for _ in inner) > 1:
         return
@@ -84,23 +99,69 @@ def _in_function(name: str, default: Value, function: Function) -> Iterator[Swap
         # After some other assignment, the name may no longer hold its default.
         is_touched = any(start(each) < start(swap.statement) for each in others)
         yield replace(swap, conditional=swap.conditional or is_touched)
-        value = _value(swap)
+        value = _value(swap, call)
         if swap.statement in stores and not (value and value.value is None):
             return
 
 
-def _base_that_receives(name: str, function: Function) -> Function | None:
-    """The constructor to which `super().__init__(name=name)` hands the value unchanged."""
-    if function.node.name != "__init__" or forwarding.count_uses(name, function.node) != 1:
-        return None
-    for statement in function.node.body:
-        call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(call, ast.Call) and bindings.is_name(bindings.keyword(call, name), name):
-            with suppress(Unresolved, NeedsDependency):
-                base = forwarding.base_call(call, function)
-                found = parameters.constructor(*base) if base else None
-                return found if isinstance(found, Function) and found != function else None
+def _only_use(name: str, function: Function) -> tuple[ast.Call, ast.stmt] | None:
+    """The call that is given the parameter, if the body does nothing else with it."""
+    uses = forwarding.count_uses(name, function.node)
+    for statement in function.node.body if uses <= 2 else ():
+        takes_result = any(bindings.is_name(each, name) for each in bindings.assigned(statement)[0])
+        if uses != 1 + takes_result:
+            continue
+        for node in bindings.run_at_once([statement]):
+            if isinstance(node, ast.Call):
+                given = [*node.args, *(each.value for each in node.keywords)]
+                if any(bindings.is_name(each, name) for each in given):
+                    return node, statement
     return None
+
+
+def _receiving_call(
+    name: str, caller: scopes.DefaultCall, made: ast.Call, statement: ast.stmt
+) -> scopes.DefaultCall | None:
+    """The base constructor or own method to which `name=name` hands the value unchanged."""
+    function, called = caller.function, bindings.last_name(made)
+    if not bindings.is_name(bindings.keyword(made, name), name):
+        return None
+    callee: Value | None = None
+    with suppress(Unresolved, Absent, NeedsDependency):
+        if called == "__init__" and (base := forwarding.base_call(made, function)):
+            callee = parameters.constructor(*base)
+        elif function.receiver and instances.is_own_attribute(made.func, function.node, called):
+            callee = attributes.on_class(function.receiver, called, function.context)
+    if not isinstance(callee, Function) or callee == function:
+        return None
+    try:
+        given = instances.arguments(callee, made, caller, statement)
+    except Unresolved:
+        # Any other parameter may be among the unpacked arguments, and those have no known value.
+        unknown = evaluate.defer(ast.Starred(made), caller.context(statement, made))
+        given = {arg.arg: unknown for arg, _ in bindings.parameters(callee.node)}
+        given[name] = evaluate.defer(bindings.keyword(made, name) or made, unknown.context)
+    return scopes.DefaultCall(callee, given)
+
+
+def _in_helper(
+    name: str, default: Value, function: Function, call: ast.Call, statement: ast.stmt
+) -> Iterator[Swap]:
+    """`limit = resolve(limit)`, for a helper in the same module."""
+    targets, value = bindings.assigned(statement)
+    called, module = call.func, function.context.module
+    if not (value is call and isinstance(called, ast.Name) and call.args):
+        return
+    if not (bindings.is_name(call.args[0], name) and f"def {called.id}(" in module.source.text):
+        return
+    helper = evaluate.peek(called, scopes.DefaultCall(function).context(statement, called))
+    if not isinstance(helper, Function):
+        return
+    taken = bindings.positional_names(helper.node)
+    if taken and swaps.returns_another(helper, taken[0], default):
+        # Under another name, the result may be some other quantity.
+        is_renamed = name.strip("_") not in bindings.last_name(targets[0])
+        yield Swap(function, statement, call, conditional=is_renamed)
 
 
 def _in_methods(
@@ -164,11 +225,11 @@ class _WithImports:
         return self.call.get(name, at)
 
 
-def _value(swap: Swap) -> Known | None:
+def _value(swap: Swap, made: scopes.DefaultCall | None) -> Known | None:
     if swap.conditional:
         return None
     function, fallback = swap.function, swap.fallback
-    call = scopes.DefaultCall(function)
+    call = made if made and made.function == function else scopes.DefaultCall(function)
     context = replace(call.context(swap.statement, fallback), locals=_WithImports(call))
     try:
         if (

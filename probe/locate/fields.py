@@ -172,6 +172,27 @@ def for_parameter(cls: Class, parameter: str) -> Declaration | None:
     return None if found is None or found.option("init") is False else found
 
 
+def check_no_other_names(cls: Class, parameter: str) -> None:
+    """A parameter is not absent if it could be an alias that we cannot work out."""
+    owners = classes.readable(cls)
+    if not any(each.module.source.matches("alias") for each in owners):
+        return
+    for owner in owners:
+        for node in bindings.run_at_once([*owner.node.keywords, *owner.node.body]):
+            match node:
+                case ast.keyword(arg="alias" | "validation_alias", value=ast.Constant(alias)):
+                    is_possible = alias == parameter and node.arg != "alias"
+                case ast.keyword(arg="alias" | "validation_alias"):
+                    is_possible = True
+                case _:
+                    words = (getattr(node, each, None) for each in ("arg", "id", "value"))
+                    is_possible = "alias_generator" in words
+            if is_possible:
+                raise Unresolved(
+                    f'"{parameter}" may be an alias of a field of {cls.name}', owner.site
+                )
+
+
 def default(declared: Declaration) -> Value:
     """The declared default, whether it is written plainly or in a specifier."""
     owner, binding, specifier = declared.owner, declared.binding, declared.specifier

@@ -2,7 +2,7 @@
 
 import ast
 
-from probe.locate import bindings, classes, evaluate, tampering
+from probe.locate import bindings, bystanders, classes, evaluate, tampering
 from probe.locate.values import (
     Builtin,
     Class,
@@ -18,7 +18,8 @@ _DEFAULTS = ("__defaults__", "__kwdefaults__")
 def check_function(function: Function, name: str) -> None:
     check_decorators(function.node, function.context, name)
     for attribute in _DEFAULTS:
-        if attribute in function.context.module.source.text:
+        module, world = function.context.module, function.context.world
+        if attribute in module.source.text or bystanders.that_may_change(attribute, module, world):
             tampering.check_patches(function, attribute, function.context)
 
 
@@ -53,7 +54,7 @@ def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: 
         if isinstance(value, Function):
             suspect = suspect or _wrapper_supplies(value.node, name)
         if isinstance(value, Function) and not is_called:
-            suspect = suspect or _discards_argument(value.node)
+            suspect = suspect or _discards_argument(value)
         if suspect:
             where = context.written(decorator.lineno, decorator)
             raise where.unresolved(
@@ -78,9 +79,12 @@ def sets(root: ast.AST, *names: str) -> bool:
     return False
 
 
-def _discards_argument(node: FunctionNode) -> bool:
+def _discards_argument(decorator: Function) -> bool:
     """Whether a decorator can return something that is not built from what it decorates."""
-    taken = bindings.positional_names(node)[:1]
+    node = decorator.node
+    is_static = "staticmethod" in map(bindings.last_name, node.decorator_list)
+    has_receiver = decorator.context.owner is not None and not is_static
+    taken = bindings.positional_names(node)[has_receiver:][:1]
     if taken and not any(bindings.is_name(each, taken[0]) for each in ast.walk(node)):
         return True
     local = {*taken, *(name for part in node.body for name in bindings.bound_by(part))}

@@ -10,6 +10,7 @@ from probe.locate.values import (
     Builtin,
     Context,
     Imported,
+    Known,
     NeedsDependency,
     Unresolved,
     Value,
@@ -53,7 +54,8 @@ def bound_value(name: str, statement: ast.Import | ast.ImportFrom, context: Cont
     original = aliases[-1].name if aliases else name
     source = module_value(source_of(statement, context), context)
     if isinstance(source, Builtin):
-        return evaluate.builtin(f"{source.name}.{original}")
+        found = evaluate.builtin(f"{source.name}.{original}")
+        return Known(False, context.site) if found.name == "typing.TYPE_CHECKING" else found
     renamed = "" if original == name else f" as {name}"
     context.world.step(f"from {source.module.name} import {original}{renamed}", context.site)
     try:

@@ -105,7 +105,7 @@ def _set_by(
     if constructor is None:
         return None
     hooks.check_decorators(constructor.node, constructor.context, name)
-    call = scopes.DefaultCall(constructor, _arguments(constructor, *made) if made else {})
+    call = scopes.DefaultCall(constructor, arguments(constructor, *made) if made else {})
     return last_set(constructor.node.body, cls, name, call)
 
 
@@ -179,6 +179,8 @@ def _may_set(
         if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
             if is_own_attribute(node, method, name) and not _is_bare_annotation(statement):
                 return True
+            if node.attr != name and _runs_method_that_sets(node, cls, name, method, depth):
+                return True
         elif isinstance(node, ast.Call):
             called = bindings.last_name(node)
             if called in ("setattr", "__setattr__") and any(
@@ -189,20 +191,22 @@ def _may_set(
                 return True
             if called == "__init__" and not isinstance(statement, ast.Expr):
                 return True
-            if depth < 3 and is_own_attribute(node.func, method, called):
-                callees = [
-                    each
-                    for owner in classes.readable(cls)
-                    for each in methods(owner)
-                    if each.name == called
-                ]
-                if any(
-                    _may_set(part, cls, name, each, depth + 1)
-                    for each in callees
-                    for part in each.body
-                ):
-                    return True
+            if _runs_method_that_sets(node.func, cls, name, method, depth):
+                return True
     return False
+
+
+def _runs_method_that_sets(
+    node: ast.expr, cls: Class, name: str, method: FunctionNode, depth: int
+) -> bool:
+    """For `self.other`, which is called, or is stored and so may run a property's setter."""
+    other = bindings.last_name(node)
+    if depth >= 3 or not is_own_attribute(node, method, other):
+        return False
+    callees = [
+        each for owner in classes.readable(cls) for each in methods(owner) if each.name == other
+    ]
+    return any(_may_set(part, cls, name, each, depth + 1) for each in callees for part in each.body)
 
 
 def _changes_receiver(call: ast.Call, cls: Class, name: str, method: FunctionNode) -> bool:
@@ -234,10 +238,10 @@ def is_own_attribute(node: ast.AST, method: FunctionNode, name: str) -> bool:
     )
 
 
-def _arguments(
+def arguments(
     callee: Function, made: ast.Call, caller: scopes.DefaultCall, statement: ast.stmt
 ) -> dict[str, Deferred]:
-    """What a `super().__init__(...)` call passes, when its own caller passed nothing extra."""
+    """What a call of a method passes, when its own caller passed nothing extra."""
     context = caller.context(statement, made)
     spec = caller.function.node.args
     passed_on = [arg.arg for arg in (spec.vararg, spec.kwarg) if arg]

@@ -6,7 +6,7 @@ import ast
 import builtins
 from dataclasses import replace
 
-from probe.locate import bindings, evaluate, flow, imports, operators, tampering
+from probe.locate import bindings, evaluate, flow, imports, operators, placeholders, tampering
 from probe.locate.values import (
     Builtin,
     Class,
@@ -77,15 +77,18 @@ def class_binding(name: str, owner: Class, context: Context | None = None) -> as
 
 def _agreed(name: str, reach: flow.Reach, context: Context) -> Value | None:
     """The one value that every statement that may have run last gives."""
-    values = []
+    values: list[Value | None] = []
     for statement in reach.statements:
+        stands_in = values and isinstance(values[0], Class | Function)
+        if stands_in and placeholders.is_made_from_error(statement, context.module):
+            continue
         site = Site(context.module, statement.lineno)
         values.append(bound_value(name, statement, Context(context.world, site, start(statement))))
     first = values[0]
     if reach.doubt is None:
         return first
     if isinstance(reach.doubt.site, Site) and reach.doubt.site.expression is None:
-        values = _without_placeholders(values)
+        values = placeholders.dropped(values)
         first = values[0]
     # A name that is either imported or missing has one meaning. One that is assigned on a
     # single branch has a value only on some hosts.
@@ -95,13 +98,6 @@ def _agreed(name: str, reach: flow.Reach, context: Context) -> Value | None:
     ):
         return first
     raise reach.doubt
-
-
-def _without_placeholders(values: list[Value | None]) -> list[Value | None]:
-    """Drops the None that stands in for a class or function whose import failed."""
-    if not isinstance(values[0], Class | Function | Imported):
-        return values
-    return [value for value in values if not (isinstance(value, Known) and value.value is None)]
 
 
 def _same(one: Value | None, other: Value | None) -> bool:

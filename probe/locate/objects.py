@@ -20,7 +20,16 @@ from probe.locate import (
     tampering,
     validation,
 )
-from probe.locate.values import Builtin, Class, Context, Function, Instance, Known, Value
+from probe.locate.values import (
+    Builtin,
+    Class,
+    Context,
+    Function,
+    FunctionNode,
+    Instance,
+    Known,
+    Value,
+)
 
 DURATION = Builtin("datetime.timedelta")
 PARTIAL = Builtin("functools.partial")
@@ -132,8 +141,15 @@ def _check_only_constructed(cls: Class, name: str, context: Context) -> None:
             is_hook = method.name in (name, "__new__", "__setattr__", "__getattribute__") or any(
                 "validator" in bindings.last_name(each) for each in method.decorator_list
             )
-            if is_hook or (method.name != "__init__" and hooks.sets(method, name)):
+            if is_hook or (method.name != "__init__" and _may_store(method, name)):
                 raise context.unresolved(f"{holder.name}.{method.name} may change {name}")
+
+
+def _may_store(method: FunctionNode, name: str) -> bool:
+    match bindings.without_docstring(method.body):
+        case [ast.Return(ast.Dict(values=held))]:
+            return any(hooks.sets(each, name) for each in held)
+    return hooks.sets(method, name)
 
 
 def _field(made: Instance, cls: Class, name: str, context: Context) -> Value:

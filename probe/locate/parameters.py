@@ -135,6 +135,7 @@ def _refuse_unknown_fields(cls: Class, name: str, found: Function | Class | None
 def _of_field(owner: Class, name: str, cls: Class) -> Default:
     declared = fields.for_parameter(owner, name)
     if declared is None:
+        fields.check_no_other_names(owner, name)
         known = [
             each for holder in classes.readable(owner) for each in fields.declared_names(holder)
         ]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from probe.locate import bindings, evaluate
-from probe.locate.values import Function, Known, Value, start
+from probe.locate.values import Function, Known, Value, end, start
 
 Subject = Callable[[ast.AST], bool]
 
@@ -46,6 +46,22 @@ def find(function: Function, name: str, default: Value, is_subject: Subject) -> 
                     fallback,
                     _is_conditional(choice, statement, parents, is_subject),
                 )
+
+
+def returns_another(helper: Function, name: str, default: Value) -> bool:
+    """Whether a function starts by returning something else for a parameter that is unset."""
+
+    def is_subject(node: ast.AST) -> bool:
+        return bindings.is_name(node, name)
+
+    match bindings.without_docstring(helper.node.body):
+        case [ast.If(test=test, body=[ast.Return(value=ast.expr() as result)]), *_]:
+            results = [result] if _holds(test, helper, default, is_subject) else []
+        case [ast.Return(value=ast.IfExp() | ast.BoolOp() as choice)]:
+            results = _when_unset(choice, helper, default, is_subject)
+        case _:
+            results = []
+    return any(not is_subject(each) and ast.unparse(each) != "None" for each in results)
 
 
 def _when_unset(
@@ -128,6 +144,8 @@ def _is_conditional(
     """Whether some path uses the subject without passing through the replacement."""
     if isinstance(choice, ast.If) and parents[statement] is not choice:
         return True
+    if _leaves_earlier(choice, parents, is_subject):
+        return True
     for outer in _upwards(choice, parents):
         if not isinstance(outer, ast.If | ast.IfExp):
             continue
@@ -152,6 +170,21 @@ def _is_conditional(
             if isinstance(part, ast.stmt) and part not in own
         ):
             return True
+    return False
+
+
+def _leaves_earlier(choice: ast.AST, parents: dict[ast.AST, ast.AST], is_subject: Subject) -> bool:
+    """Whether an earlier `return` hands the subject on, whatever its value."""
+    line = getattr(choice, "lineno", 0)
+    for node in parents:
+        if (
+            isinstance(node, ast.Return)
+            and end(node)[0] < line
+            and any(map(is_subject, ast.walk(node)))
+        ):
+            tests = (each.test for each in _upwards(node, parents) if isinstance(each, ast.If))
+            if not any(is_subject(part) for test in tests for part in ast.walk(test)):
+                return True
     return False
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from probe.locate import bindings, evaluate, lazy
+from probe.locate import bindings, bystanders, classes, evaluate, lazy
 from probe.locate.values import (
     Class,
     Context,
@@ -113,7 +113,7 @@ def check_swapped(name: str, context: Context) -> None:
 
 def check_container(name: str, context: Context) -> None:
     """A table or list that is changed in sight, or handed to code that could change it."""
-    for module in _in_sight(context.module, context):
+    for module in _in_sight(context.module, name, context):
         if name not in module.source.text:
             continue
         key = ("container", name)
@@ -150,13 +150,28 @@ def _aliases(name: str, module: Module) -> set[str]:
 
 def check_object(made: Instance, name: str, context: Context) -> None:
     """Objects are not told apart: a store of this attribute in any of them counts."""
-    for module in _in_sight(made.site.module, context):
+    for module in _in_sight(made.site.module, name, context):
         if not module.source.matches(rf"\.{name}\b", "setattr"):
             continue
         for node in ast.walk(module.source.tree):
             changed = _patched(node, name, fields_only=False)
-            if changed and not bindings.is_name(changed, "self"):
+            if not changed or bindings.is_name(changed, "self"):
+                continue
+            if not _is_other_class(changed, made, module):
                 raise Unresolved(f"{name} may be changed later", Site(module, changed.lineno))
+
+
+def _is_other_class(node: ast.expr, made: Instance, module: Module) -> bool:
+    """Whether a store goes to a class of that module which the object has nothing to do with."""
+    if not (isinstance(node, ast.Name) and isinstance(made.of, Class)):
+        return False
+    if node not in set(bindings.run_at_once(module.source.tree.body)):
+        return False
+    binders = [each for each in module.source.tree.body if node.id in module.source.bound_by(each)]
+    related = [each.node for each in classes.readable(made.of)]
+    return bool(binders) and all(
+        isinstance(each, ast.ClassDef) and each not in related for each in binders
+    )
 
 
 def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
@@ -173,11 +188,12 @@ def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
     return []
 
 
-def _in_sight(home: Module, context: Context) -> list[Module]:
-    """The modules that the reading has passed through, and the packages above its home."""
+def _in_sight(home: Module, name: str, context: Context) -> list[Module]:
+    """The modules passed through, the packages above the home, and suspects that those import."""
     world = context.world
     above = filter(None, map(world.find, ancestors(home.name)))
-    found = dict.fromkeys([home, *above, *world.visited.values()])
+    suspects = bystanders.that_may_change(name, home, world)
+    found = dict.fromkeys([home, *above, *world.visited.values(), *suspects])
     return [module for module in found if module.path.endswith(".py")]
 
 
@@ -197,7 +213,7 @@ def check_patches(
         r"\]\.default\s*=",
     )
     with world.following(key, name, context.site):
-        for module in _in_sight(home, context):
+        for module in _in_sight(home, name, context):
             if not module.source.matches(*hints):
                 continue
             for node, statement in module.source.changes_on_import:
@@ -240,6 +256,12 @@ def _may_be_owner(node: ast.expr, owner: Value, statement: ast.stmt, context: Co
     value = evaluate.peek(node, context)
     if value is None and isinstance(owner, Imported):
         return bindings.last_name(node) == owner.module.name.rpartition(".")[2]
+    if (
+        value is None
+        and isinstance(owner, Class | Function)
+        and bindings.last_name(node) == owner.node.name
+    ):
+        return True
     if value is None and isinstance(owner, Class) and not bindings.is_name(node, "self"):
         # A loop's variable or a helper's parameter, in a statement that names the class.
         return any(bindings.is_name(each, owner.name) for each in bindings.run_at_once([statement]))

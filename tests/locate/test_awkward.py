@@ -17,7 +17,33 @@ FROZEN = "@dataclass(frozen=True);;class C:;; n: int = 1;; m: int = 2;;"
 BASE = "class B:;; def __init__(self, n=1): self.n = n;;"
 UNSET = "'PROBE_TEST_UNSET'"
 
+STORES = "class A:;; def __init__(self): self.n = 7;; "
+
 FOLLOWED = [
+    (
+        "A.n",
+        "class R:;; @classmethod;; def add(cls, other): return other;;@R.add;;class A:;; n = 7",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self, n=7): self._n = n;; @property;; def n(self): return self._n",
+    ),
+    ("A.n", STORES + "def __setattr__(self, k, v): super().__setattr__(k, v)"),
+    ("A.n", STORES + "def __setattr__(self, k, v):;;  if k == 'm': v = 1;;  self.__dict__[k] = v"),
+    (
+        "A.n",
+        STORES
+        + "def __getattribute__(self, k):;;  if k in ('m',): return 1;;  return object.__getattribute__(self, k)",
+    ),
+    (
+        "f(n)",
+        "if sys.version_info > (3,) and TYPE_CHECKING:;; def f(n=1): ...;;else:;; def f(n=7): ...",
+    ),
+    ("N", "N = sys.intern('k')"),
+    (
+        "D.n",
+        "class U: ...;;class C:;; def __init__(self, t, n=U()): self.n = t if isinstance(n, U) else n;; def table(self): return {'n': self.n};;D = C(1, n=7)",
+    ),
     ("A(n)", BASE + "class A(BaseModel, B):;; n: int = 7"),
     ("N", f"try:;; N = int(os.environ[{UNSET}]);;except KeyError:;; N = 7"),
     ("N", f"N = 7;;try:;; N = int(os.environ[{UNSET}]);;except (KeyError, ValueError):;; pass"),
@@ -68,6 +94,29 @@ FOLLOWED = [
 ]
 
 NEVER_WRONG = [
+    ("A.n", STORES + "def __setattr__(self, k, v): super().__setattr__(k, v * 2)"),
+    ("A.n", STORES + "def __setattr__(self, k, v):;;  if k == 'n': v = 1;;  self.__dict__[k] = v"),
+    (
+        "A.n",
+        "@dataclass;;class A:;; n: int = 1;; def __setattr__(self, k, v): object.__setattr__(self, k, 7)",
+    ),
+    (
+        "A.n",
+        "class A:;; n = 1;; def __getattribute__(self, k): return 7 if k == 'n' else object.__getattribute__(self, k)",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self):;;  self.n = 1;;  self.m = 7;; @property;; def m(self): ...;; @m.setter;; def m(self, v): self.n = v",
+    ),
+    (
+        "A.n",
+        "class A:;; _n = 1;; def __init__(self): self.n = 7;; @property;; def n(self): return self._n;; @n.setter;; def n(self, v): self._n = v",
+    ),
+    (
+        "A(maxN)",
+        "class A(BaseModel):;; model_config = ConfigDict(alias_generator=lambda k: 'maxN');; max_n: int = 7",
+    ),
+    ("A(m)", "class A(BaseModel):;; n: int = Field(7, validation_alias='m')"),
     ("N", "def h():;; global N;; N = 7;;N = 1;;h();;if sys.platform == 'x':;; N = 1"),
     ("N", "def h():;; global N;; N = 7;;N = 1;;h();;def h(): ..."),
     ("A.n", "class B(BaseModel):;; n: int = 1;;B.n = 7;;class C(B):;; n: int = 2;;class A(C): ..."),
@@ -167,3 +216,53 @@ def test_a_name_from_a_stub():
         "pkg/a.py": "N = 7",
     }
     assert read(files, "pkg.N").value == 7
+
+
+@pytest.mark.parametrize(
+    "imports", ["from . import side", "import pkg.side", "from .side import *"]
+)
+@pytest.mark.parametrize(
+    ("symbol", "patch"),
+    [
+        ("a.N", "a.N = 7"),
+        ("a.A.n", "setattr(a.A, 'n', 7)"),
+        ("a.A.n", "def install():\n  a.A.n += 6\ninstall()"),
+        ("a.f(n)", "a.f.__defaults__ = (7,)"),
+    ],
+)
+def test_a_patch_in_a_module_that_the_package_imports(imports, symbol, patch):
+    files = {
+        INIT: "",
+        "pkg/a.py": "N = 1\nclass A:\n  n = 1\ndef f(n=1): ...",
+        "pkg/side.py": f"from . import a\n{patch}",
+    }
+    assert read(files, f"pkg.{symbol}").value == 1
+    reading = read(files | {INIT: imports}, f"pkg.{symbol}")
+    assert (reading.status, reading.file) == ("unresolved", "pkg/side.py")
+
+
+@pytest.mark.parametrize(
+    ("stub", "value"),
+    [
+        ("class A:\n    def __init__(self, **kw):\n      raise ImportError", 7),
+        ("A = unavailable('A', error)", 7),
+        ("A = slower('A')", None),
+        ("class A:\n    n = 1", None),
+    ],
+)
+def test_only_a_stub_gives_way_to_the_optional_class(stub, value):
+    files = {
+        INIT: f"try:\n  from .a import A\nexcept ImportError as error:\n  {stub}",
+        "pkg/a.py": "import optional\nclass A:\n  n = 7",
+    }
+    assert read(files, "pkg.A.n").value == value
+
+
+def test_compiled_code_beside_a_star_import_does_not_matter():
+    files = {
+        INIT: "",
+        "pkg/old.py": "from .a import *",
+        "pkg/a.py": "from . import fast\nN = 7",
+        "pkg/fast.abi3.so": "",
+    }
+    assert read(files, "pkg.old.N").value == 7

@@ -34,6 +34,7 @@ def test_a_plain_replacement_is_the_effective_value(body):
         "limit = configured(limit)\nlimit = limit or N",
         "if other.fast:\n    run(limit=limit or 5)\nelse:\n    run(limit=limit)",
         "if limit is None:\n    if other.fast:\n        limit = 5\n    else:\n        limit = 6",
+        "if other.fast:\n    return run(limit)\nwait(limit=limit or 0)",
         "a(limit=limit or 5)\nb(limit=limit or 6)",
     ],
 )
@@ -65,3 +66,25 @@ def test_a_sentinel_stays_an_object_with_its_effective_value():
     source = "U = object()\ndef f(limit=U):\n    if limit is U:\n        limit = 20"
     reading = read(source, "pkg.f(limit)")
     assert (reading.status, reading.effective.value) == ("unresolved", 20)
+
+
+@pytest.mark.parametrize(("passed", "value"), [("", 20), (", spare=7", 7), (", **more()", None)])
+def test_a_method_that_is_handed_the_none_can_replace_it(passed, value):
+    source = f"""
+        class A:
+            def get(self, limit=None):
+                return self.send(limit=limit{passed})
+            def send(self, limit=None, spare=20):
+                limit = limit or spare
+    """
+    reading = read(source, "pkg.A.get(limit)")
+    assert (reading.effective and reading.effective.value) == value
+    assert reading.effective or reading.replaced_by == "spare"
+
+
+@pytest.mark.parametrize(("target", "value"), [("limit", 20), ("pages", None)])
+def test_a_helper_can_replace_it(target, value):
+    helper = "def settle(n):\n  if n is None:\n    return 20\n  return n\n"
+    reading = read(f"{helper}def f(limit=None):\n  {target} = settle(limit)", "pkg.f(limit)")
+    assert (reading.effective and reading.effective.value) == value
+    assert reading.effective or reading.replaced_by == "settle(limit)"

@@ -117,7 +117,7 @@ def test_no_reading_differs_from_inspect():
             wrong.append((symbol, expected, reading.value, reading.reason))
     print(dict(counts))
     assert not wrong
-    assert counts["right"] > max(2000, 0.8 * counts.total())
+    assert counts["right"] > max(2000, 0.85 * counts.total())
 
 
 if __name__ == "__main__":

@@ -170,12 +170,13 @@ def test_the_place_is_the_literal_and_unrelated_files_stay_unread():
             INIT: "from .other import B\nfrom .a import A",
             "pkg/a.py": "from .caps import N\nclass A:\n  n = N",
             "pkg/caps.py": "\nN = max(\n  7,  # why\n  1,\n)",
-            "pkg/other.py": "class B: ...",
+            "pkg/other.py": "from .deep import B\nB.m = ) not parsed",
+            "pkg/deep.py": "class B: ...",
         }
     )
     reading = read(tree, "pkg.A.n")
     assert (reading.file, reading.line, reading.expression) == ("pkg/caps.py", 2, "max(7, 1)")
-    assert "pkg/other.py" not in tree.opened
+    assert "pkg/deep.py" not in tree.opened
 
 
 @pytest.mark.parametrize(
