@@ -6,7 +6,7 @@ from pathlib import Path
 
 from probe.api.judging import Judge
 from probe.api.settings import Settings, open_reader
-from probe.claims import drafts, figures, ledger
+from probe.claims import drafts, figures, fixing, ledger
 from probe.claims.statements import Statement
 from probe.errors import InputError, ProbeError
 from probe.files import SavedText, read_saved, write_file
@@ -52,26 +52,27 @@ def _is_html(path: Path) -> bool:
 
 
 def _scan(path: Path, saved: SavedText) -> list[Statement]:
-    # A stray NUL makes UTF-8 look like UTF-16, in which its markers would go unseen.
+    # UTF-8 that was appended to a UTF-16 file decodes, but its markers would go unseen.
     if saved.encoding.startswith("utf-16") and b"probe" in saved.encode(saved.text).lower():
         raise InputError(f"{path}: has a NUL byte or mixed encodings; save it as UTF-8")
     return list(drafts.scan(saved.text, html=_is_html(path)).values())
 
 
 def _fix(path: Path, saved: SavedText, said: list[Statement], judged: list[Claim]) -> list[Claim]:
-    text, claims = saved.text, list(judged)
-    for position, claim in enumerate(judged):
-        if claim.verdict != "wrong" or claim.version:
-            continue
-        changed, actual = None, claim.actual
-        are_numbers = {type(claim.claimed), type(actual)} <= {int, float}
-        if are_numbers and isinstance(actual, int | float):
-            new = figures.spell(actual, said[position].written or "")
-            changed = drafts.rewrite(text, position, new, html=_is_html(path))
-        if changed is None:
-            claims[position] = replace(claim, message=f"{claim.message}; edit this one yourself")
+    wrong = {n: c for n, c in enumerate(judged) if c.verdict == "wrong" and not c.version}
+    numbers = {
+        position: figures.spell(claim.actual, said[position].written or "")
+        for position, claim in wrong.items()
+        if isinstance(claim.actual, int | float)
+        and {type(claim.claimed), type(claim.actual)} <= {int, float}
+    }
+    text, fixed = fixing.rewrite(saved.text, numbers, html=_is_html(path))
+    claims = list(judged)
+    for position, claim in wrong.items():
+        if position in fixed:
+            claims[position] = replace(claim, fixed=True)
         else:
-            text, claims[position] = changed, replace(claim, fixed=True)
+            claims[position] = replace(claim, message=f"{claim.message}; edit this one yourself")
     if text != saved.text:
         if read_saved(path) != saved:
             raise InputError(f"{path}: was edited during the check, so nothing was fixed")

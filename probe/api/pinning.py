@@ -56,6 +56,8 @@ def pinned(
 
     settings = settings or Settings()
     targets = load_targets(settings)
+    if resolve and settings.index_url == "":
+        raise InputError("--index-url is empty")
     if resolve and settings.offline:
         raise InputError("--resolve asks the index, so it cannot go with --offline")
     with open_reader(settings) as reader:

@@ -127,11 +127,3 @@ def _statement(line: int, marker: tuple[str, str] | None) -> Statement:
     except InputError as error:
         return Statement(line=line, target=target, fact=fact, problem=str(error))
     return Statement(line=line, target=target, fact=fact, written=written)
-
-
-def rewrite(text: str, position: int, new: str, *, html: bool) -> str | None:
-    """The text with one statement's number replaced, or None if that cannot be done."""
-    from probe.claims import fixing
-
-    changed, done = fixing.rewrite(text, {position: new}, html=html)
-    return changed if done else None

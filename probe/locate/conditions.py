@@ -135,6 +135,9 @@ def _identical(left: Value, right: Value, context: Context) -> Known:
     if isinstance(left, Known) and isinstance(right, Known):
         if any(side.value is None or isinstance(side.value, bool) for side in (left, right)):
             return Known(left.value is right.value, context.site)
+    elif isinstance(left, Items | Table) and type(left) is type(right):
+        # One display can make many objects, and Python may share equal tuples.
+        raise context.unresolved("it depends on whether two containers are one object")
     elif left == right:
         return Known(True, context.site)
     elif not (isinstance(left, Builtin) or isinstance(right, Builtin)):

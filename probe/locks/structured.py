@@ -26,7 +26,7 @@ def from_toml(data: Table) -> list[Pin] | None:
         return [
             _pin(entry, entry.get("marker"), _source(entry)) for entry in data.get("package", [])
         ]
-    if "version" in data and "requires-python" in data:
+    if "version" in data and ("requires-python" in data or isinstance(data.get("package"), list)):
         return [_uv(entry) for entry in data.get("package", [])]
     return None
 

@@ -24,7 +24,6 @@ LAST_DAY = "2026-12-25"
 CLAIM = "It stops after 25<!-- probe: langgraph==1.0.5 recursion_limit --> steps.\n"
 LEDGER = '[[claim]]\npackage = "crewai"\nversion = "1.15.16"\nfact = "max_iter"\nvalue = 25\n'
 LOCK = """version = 1
-requires-python = ">=3.11"
 [[package]]
 name = "langgraph"
 version = "{}"
