@@ -32,6 +32,8 @@ class Cost:
 def once(contender: Contender) -> Cost:
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as errors:
         env = os.environ | {"PROBE_CACHE_DIR": str(contender.cache or empty)}
+        # An installed program has its bytecode.
+        env.pop("PYTHONDONTWRITEBYTECODE", None)
         started = time.perf_counter()
         process = subprocess.Popen(
             contender.argv, cwd=contender.folder, env=env, stdout=subprocess.DEVNULL, stderr=errors

@@ -1,5 +1,7 @@
 """The command line. Each module in `commands` defines the command of the same name."""
 
+import atexit
+import gc
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -13,6 +15,12 @@ from probe.cli.exits import guarded
 
 class Probe(click.Group):
     """Guards parsing and running, where click would exit with 1 on Ctrl-C or a closed pipe."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Imports make many objects and no garbage, and an ending process need not look for any.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def make_context(self, *args: Any, **kwargs: Any) -> click.Context:
         streams.prepare()

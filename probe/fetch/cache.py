@@ -29,7 +29,7 @@ _INSTALLS = "environments"
 KINDS = ("wheels", "pages", "readings", _INSTALLS, "other")
 # The cache's place is the user's choice, so only these folders, and our names in them, are ours.
 # A number after the name is the version of the entries' form.
-_OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|settings|unhashed)(?:-[0-9]+)?")
+_OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|unhashed)(?:-[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,10 @@ class Cache:
             return None
         _mark_used(path)
         return data
+
+    def has(self, kind: str, key: str) -> bool:
+        """A guess, without reading the entry."""
+        return os.access(self._entry(kind, key), os.F_OK)
 
     def store(self, kind: str, key: str, data: bytes) -> None:
         with suppress(OSError), replacing(self._entry(kind, key), durable=False) as file:

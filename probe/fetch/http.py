@@ -17,6 +17,7 @@ from requests.auth import HTTPBasicAuth
 from probe import limits
 from probe.errors import FetchError
 from probe.fetch.addresses import Endpoint, origin, shown, without_credentials
+from probe.fetch.tls import SharingAdapter
 
 FIRST_PAUSE_SECONDS = 0.25
 _CHUNK_BYTES = 256 * 1024
@@ -94,6 +95,7 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._session = _Session()
+        self._session.mount("https://", SharingAdapter())
         self._session.headers["User-Agent"] = "framework-defaults-probe"
         self._slots = threading.Semaphore(limits.DOWNLOADS_AT_ONCE)
 

@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar, cast
 
@@ -75,7 +75,7 @@ class Index:
     @property
     def endpoint(self) -> Endpoint:
         """Chosen on first use, so that reading a local wheel needs no index."""
-        return self._endpoints.get(None, lambda: choose_endpoint(self._flag, self._cache))
+        return self._endpoints.get(None, lambda: choose_endpoint(self._flag))
 
     def releases(self, name: str) -> list[Release]:
         """Every release, in version order."""
@@ -83,6 +83,13 @@ class Index:
             raise FetchError(f"{name!r} is not a package name")
         name = re.sub(r"[-_.]+", "-", name).lower()
         return list(self._projects.get(name, lambda: self._releases(name)))
+
+    def is_new(self, name: str) -> bool:
+        """Whether this project's page has yet to be fetched for the first time."""
+        return not (self.offline or self._cache.has(_PAGES, self._page_url(name)))
+
+    def _page_url(self, name: str) -> str:
+        return f"{self.endpoint.url}{name}/"
 
     def wheel(self, release: Release) -> tuple[Path, str]:
         """The release's wheel on disk, and its sha256."""
@@ -94,7 +101,7 @@ class Index:
         return self._clients.get(None, lambda: Client(self.endpoint))
 
     def _releases(self, name: str) -> list[Release]:
-        url = f"{self.endpoint.url}{name}/"
+        url = self._page_url(name)
         known = self._load_page(url)
         if self.offline:
             if known is None:
@@ -107,7 +114,7 @@ class Index:
                 raise
             raise FetchError(f"{error}; --offline uses the cached copy") from None
         if page != known:
-            stored = [page.etag, page.digest, [asdict(each) for each in page.releases]]
+            stored = [page.etag, page.digest, [vars(each) for each in page.releases]]
             self._cache.store(_PAGES, url, json.dumps(stored).encode())
         return page.releases
 

@@ -2,18 +2,21 @@
 
 import configparser
 import os
+import re
 import sys
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from probe.errors import FetchError, InputError
 from probe.fetch.addresses import Endpoint
-from probe.fetch.cache import Cache
 from probe.files import read_text
 
 _FILE_NAME = "pip.ini" if os.name == "nt" else "pip.conf"
+_ENDPOINT = re.compile(r'^PYPI_SIMPLE_ENDPOINT(?:: str)? = "([^"\\]+)"$', re.MULTILINE)
 
 
-def choose_endpoint(flag: str | None, cache: Cache) -> Endpoint:
+def choose_endpoint(flag: str | None) -> Endpoint:
     # `--index-url "$UNSET"` must not send a private package's name to the public index.
     if flag == "":
         raise FetchError("--index-url is empty")
@@ -23,7 +26,7 @@ def choose_endpoint(flag: str | None, cache: Cache) -> Endpoint:
     except FetchError:
         # The index was named elsewhere, so a broken file need not stop the run.
         cert = None
-    return Endpoint.parse(url or _default_url(cache), source, cert)
+    return Endpoint.parse(url or _default_url(), source, cert)
 
 
 def _pip_setting(name: str) -> tuple[str | None, str]:
@@ -76,11 +79,13 @@ def _parse(path: Path) -> configparser.RawConfigParser:
     return config
 
 
-def _default_url(cache: Cache) -> str:
-    """pypi-simple's endpoint, remembered because importing it is slow."""
-    if remembered := cache.load("settings", "default-index"):
-        return remembered.decode()
+def _default_url() -> str:
+    """pypi-simple's endpoint. Its source is tried first, as importing it takes 0.3 seconds."""
+    with suppress(OSError, ValueError):
+        spec = find_spec("pypi_simple")
+        source = Path(spec.origin).read_text("utf-8") if spec and spec.origin else ""
+        if found := _ENDPOINT.search(source):
+            return found[1]
     from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
-    cache.store("settings", "default-index", PYPI_SIMPLE_ENDPOINT.encode())
     return PYPI_SIMPLE_ENDPOINT

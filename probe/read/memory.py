@@ -3,18 +3,22 @@
 import hashlib
 import json
 import sys
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
-
-from pydantic import TypeAdapter
+from typing import TYPE_CHECKING, Any
 
 from probe.fetch.cache import Cache
 from probe.model.encoding import plain
 from probe.model.facts import Fact
 from probe.model.releases import Release
 from probe.read.jobs import Outcome, Searched
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 _DECIDING_CODE = (
     "locate/*.py",
@@ -26,20 +30,36 @@ _DECIDING_CODE = (
     "limits.py",
     "errors.py",
 )
+_hashing = threading.Lock()
+
+
+def _parser_release() -> list[str]:
+    """ast-grep's, from the name of its metadata folder: importlib.metadata is slow to import."""
+    spec = find_spec("ast_grep_py")
+    beside = Path(spec.origin).parents[1].glob("ast_grep_py-*") if spec and spec.origin else ()
+    return sorted(path.name for path in beside)
+
+
+def _code_digest() -> str:
+    # Every reading thread asks at the same moment, and each would hash the files.
+    with _hashing:
+        return _hash_code()
 
 
 @cache
-def _code_digest() -> str:
+def _hash_code() -> str:
     root = Path(__file__).parents[1]
-    digest = hashlib.sha256(repr(sys.version_info[:2]).encode())
+    digest = hashlib.sha256(repr((sys.version_info[:2], _parser_release())).encode())
     for path in sorted(path for pattern in _DECIDING_CODE for path in root.glob(pattern)):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
 @cache
-def _adapter() -> TypeAdapter[Outcome]:
-    return TypeAdapter(Outcome)
+def _adapter(shape: Any) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)
 
 
 def key(releases: Sequence[Release], searched: Sequence[str], fact: Fact) -> str:
@@ -56,12 +76,12 @@ def search_key(release: Release, facts: Sequence[Fact] | None) -> str:
 
 def recall_search(store: Cache, name: str) -> Searched | None:
     body = store.load("readings", name)
-    return TypeAdapter(Searched).validate_python(json.loads(body)) if body else None
+    return _adapter(Searched).validate_python(json.loads(body)) if body else None
 
 
 def recall(store: Cache, name: str) -> Outcome | None:
     body = store.load("readings", name)
-    return _adapter().validate_python(json.loads(body)) if body else None
+    return _adapter(Outcome).validate_python(json.loads(body)) if body else None
 
 
 def remember(store: Cache, name: str, outcome: Outcome | Searched) -> None:

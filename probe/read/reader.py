@@ -100,6 +100,8 @@ class Reader:
         )
 
     def release(self, name: str, version: str | None = None) -> Release:
+        if self.index.is_new(name):
+            self._pool.warm()
         releases = self.index.releases(name)
         release = (
             versions.exact(releases, version) if version else versions.current(releases, self._pre)
@@ -118,7 +120,11 @@ class Reader:
     ) -> PackageReading:
         """`locked` fixes the versions of dependencies; `fresh` ignores cached readings."""
         release = self._with_hash(release)
-        readings = [self._follow(release, fact, locked or {}, fresh) for fact in facts]
+        outcomes = self._outcomes([release], [], facts, fresh)
+        readings = [
+            self._follow(release, fact, outcome, locked or {}, fresh)
+            for fact, outcome in zip(facts, outcomes, strict=True)
+        ]
         return PackageReading(
             package=release.package,
             version=release.version,
@@ -167,26 +173,26 @@ class Reader:
         return release if release.sha256 else replace(release, sha256=self.index.wheel(release)[1])
 
     def _follow(
-        self, release: Release, fact: Fact, locked: Mapping[str, str], fresh: bool
+        self, release: Release, fact: Fact, outcome: Outcome, locked: Mapping[str, str], fresh: bool
     ) -> Reading:
         """Each fact starts from the wheel alone, so its reading never depends on another's."""
         releases = [release]
         searched: list[str] = []
-        while len(releases) <= limits.DEPENDENCIES_FOLLOWED:
-            outcome = self._outcome(releases, searched, fact, fresh)
-            if isinstance(outcome, Reading):
-                return replace(outcome, meaning=fact.meaning)
+        while not isinstance(outcome, Reading):
             requirement = dependencies.candidate(outcome, [each.package for each in releases])
             if requirement is None:
                 searched.append(outcome.module)
-                continue
-            try:
-                releases.append(self._with_hash(self._dependency(requirement, release, locked)))
-            except FetchError as error:
-                way = f"{fact.id} of {release.version} leads into {requirement.name}"
-                raise FetchError(f"{way}: {error}") from error
-        reason = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
-        return Reading(id=fact.id, status="unresolved", reason=reason, meaning=fact.meaning)
+            elif len(releases) >= limits.DEPENDENCIES_FOLLOWED:
+                reason = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
+                return Reading(id=fact.id, status="unresolved", reason=reason, meaning=fact.meaning)
+            else:
+                try:
+                    releases.append(self._with_hash(self._dependency(requirement, release, locked)))
+                except FetchError as error:
+                    way = f"{fact.id} of {release.version} leads into {requirement.name}"
+                    raise FetchError(f"{way}: {error}") from error
+            [outcome] = self._outcomes(releases, searched, [fact], fresh)
+        return replace(outcome, meaning=fact.meaning)
 
     def _dependency(
         self, requirement: Requirement, root: Release, locked: Mapping[str, str]
@@ -204,21 +210,25 @@ class Reader:
         )
         return Version(newest.version) > Version(release.version)
 
-    def _outcome(
-        self, releases: list[Release], searched: list[str], fact: Fact, fresh: bool
-    ) -> Outcome:
-        key = memory.key(releases, searched, fact)
-        outcome = None if fresh else memory.recall(self._cache, key)
-        if outcome is None:
+    def _outcomes(
+        self, releases: list[Release], searched: list[str], facts: Sequence[Fact], fresh: bool
+    ) -> list[Outcome]:
+        keys = [memory.key(releases, searched, fact) for fact in facts]
+        known = {
+            key: found for key in keys if not fresh and (found := memory.recall(self._cache, key))
+        }
+        lacking = {key: fact for key, fact in zip(keys, facts, strict=True) if key not in known}
+        if lacking:
             self._has_read = True
             self._pool.warm()
-            job = Job(tuple(map(self._file, releases)), tuple(searched), fact)
-            with self._pool.worker(
-                releases[0].package, getattr(self._thread, "lane", None)
-            ) as worker:
-                outcome = worker.perform(job)
-            memory.remember(self._cache, key, outcome)
-        return outcome
+            files = tuple(map(self._file, releases))
+            # One worker takes them all, as they mostly lead through the same files.
+            with self._pool.worker(releases[0].package, getattr(self._thread, "lane", None)) as one:
+                for key, fact in lacking.items():
+                    known[key] = one.perform(Job(files, tuple(searched), fact))
+            for key in lacking:
+                memory.remember(self._cache, key, known[key])
+        return [known[key] for key in keys]
 
     def _file(self, release: Release) -> WheelFile:
         path = self._local.get(release.sha256) or self.index.wheel(release)[0]

@@ -1,6 +1,5 @@
 """A result, in the format that was asked for."""
 
-import pkgutil
 from importlib import import_module
 
 from probe.model.claims import Citation
@@ -34,8 +33,8 @@ def as_json(data: object) -> str:
 
 
 def blocks(result: Result) -> list[Block]:
-    for module in pkgutil.iter_modules(views.__path__):
-        import_module(f"{views.__name__}.{module.name}")
+    # Only this result's views, as the others would import every model.
+    import_module(f"{views.__name__}.{type(result).__module__.rpartition('.')[2]}")
     return view(result)
 
 

@@ -4,12 +4,11 @@ import pytest
 from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from probe.errors import FetchError
-from probe.fetch.cache import Cache
 from probe.fetch.settings import choose_endpoint
 
 
 def chosen(flag=None):
-    return choose_endpoint(flag, Cache())
+    return choose_endpoint(flag)
 
 
 @pytest.fixture
@@ -34,7 +33,9 @@ def test_flag_then_variable_then_file(config, monkeypatch, encoding):
 
 def test_the_default(monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL")
-    assert chosen().url == chosen().url == PYPI_SIMPLE_ENDPOINT
+    assert chosen().url == PYPI_SIMPLE_ENDPOINT
+    monkeypatch.setattr("probe.fetch.settings.find_spec", lambda name: None)
+    assert chosen().url == PYPI_SIMPLE_ENDPOINT
 
 
 def test_a_broken_file_is_named_but_not_quoted(config):

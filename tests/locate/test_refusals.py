@@ -34,6 +34,7 @@ def test_absent(source, symbol, reason):
         ("import os\nN = int(os.environ['CAP'])", "N", "no fallback"),
         ("import os\nN = 1 if os.getenv('CI') else 2", "N", "environment variable CI"),
         ("import sys\nN = 1\nif sys.platform == 'x':\n  N = 2", "N", "branch"),
+        ("N = 1 if (1, 2) is (1, 2) else 2", "N", "one object"),
         ("N = 1\nfor N in range(3): pass", "N", "not followed"),
         ("N = 1\ndef f():\n  global N\n  N = 2\nf()", "N", "may be changed"),
         ("T = {'n': 1}\nT['n'] = 2\nN = T['n']", "N", "may be changed"),

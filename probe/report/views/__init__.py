@@ -1,1 +1,1 @@
-"""One module for each type of result. Each registers itself with `blocks.view`."""
+"""A result's view is registered with `blocks.view` by the module named like the result's own."""

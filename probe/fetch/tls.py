@@ -1,0 +1,35 @@
+"""One TLS context for all connections: loading a CA bundle costs more than fetching a page."""
+
+import ssl
+import threading
+from typing import Any
+
+from requests.adapters import HTTPAdapter
+
+
+class _Context(ssl.SSLContext):
+    """urllib3 asks for the bundle to be loaded again for each connection."""
+
+    def __init__(self, _protocol: int) -> None:
+        self._lock = threading.Lock()
+        self._loaded: set[tuple[object, ...]] = set()
+
+    def load_verify_locations(
+        self, cafile: Any = None, capath: Any = None, cadata: Any = None
+    ) -> None:
+        with self._lock:
+            if (cafile, capath, cadata) not in self._loaded:
+                super().load_verify_locations(cafile, capath, cadata)
+                self._loaded.add((cafile, capath, cadata))
+
+
+class SharingAdapter(HTTPAdapter):
+    """For a session in which every request trusts the same bundle."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context = _Context(ssl.PROTOCOL_TLS_CLIENT)
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*args, **kwargs)
+        return host, {**pool, "ssl_context": self._context}
