@@ -6,12 +6,12 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 PROBE = str(Path(sysconfig.get_path("scripts"), "probe"))
+_STOPWATCH = str(Path(__file__).with_name("stopwatch.py"))
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,16 @@ class Cost:
 
 
 def once(contender: Contender) -> Cost:
-    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryDirectory() as empty:
         env = os.environ | {"PROBE_CACHE_DIR": str(contender.cache or empty)}
         # An installed program has its bytecode.
         env.pop("PYTHONDONTWRITEBYTECODE", None)
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            contender.argv, cwd=contender.folder, env=env, stdout=subprocess.DEVNULL, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        # Drift is an answer. Any other failure would be timed as if it were the work.
-        if process.returncode not in ((0, 1) if contender.argv[0] == PROBE else (0,)):
-            errors.seek(0)
-            sys.exit(f"{' '.join(contender.argv)} failed:\n{errors.read().decode()}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        argv = [sys.executable, "-S", _STOPWATCH, *contender.argv]
+        done = subprocess.run(argv, cwd=contender.folder, env=env, capture_output=True, text=True)
+    # A failure would be timed as if it were the work.
+    if not done.stdout.startswith("0 "):
+        sys.exit(f"{' '.join(contender.argv)} failed:\n{done.stderr}")
+    return Cost(*map(float, done.stdout.split()[1:]))
 
 
 def race(contenders: Sequence[Contender], rounds: int) -> list[Cost]:

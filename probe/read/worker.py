@@ -61,10 +61,12 @@ def serve() -> None:
     # Syntax trees are millions of objects with no cycles, and looking for cycles among them
     # costs a third of the parse time. A world's own cycles are broken when it is done with.
     gc.disable()
-    sources = SourceCache()
+    # Only releases of one package share files, so those of the last package are let go.
+    sources_of = lru_cache(maxsize=1)(lambda _package: SourceCache())
     with suppress(EOFError):
         for count in itertools.count(1):
             job = pickle.load(sys.stdin.buffer)
+            sources = sources_of((job.wheel if isinstance(job, Search) else job.wheels[0]).package)
             seconds = limits.DISCOVER_SECONDS if isinstance(job, Search) else limits.READ_SECONDS
             with confinement.ending_if_orphaned(seconds):
                 outcome = search(job, sources) if isinstance(job, Search) else perform(job, sources)
