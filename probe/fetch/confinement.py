@@ -1,6 +1,8 @@
 """Child processes for parsing what strangers publish, which can stall or exhaust a parser."""
 
 import faulthandler
+import math
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,9 +31,18 @@ def cap_memory(size: int) -> None:
 @contextmanager
 def ending_if_orphaned(seconds: float) -> Iterator[None]:
     """The parent ends a child after `seconds`, unless it was killed first."""
-    # Unlike a Python thread, this timer runs while a parser holds the interpreter's lock.
-    faulthandler.dump_traceback_later(seconds * 2, exit=True)
+    _end_in(math.ceil(seconds * 2))
     try:
         yield
     finally:
+        _end_in(0)
+
+
+def _end_in(seconds: int) -> None:
+    """0 cancels. Unlike a Python thread, both timers work while a parser holds the GIL."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
         faulthandler.cancel_dump_traceback_later()

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -54,6 +54,9 @@ class Wheel:
             raise
 
     def read(self, path: str) -> bytes:
+        return _unpacked(self, path)
+
+    def _unpack(self, path: str) -> bytes:
         member = self._members.get(path)
         if member is None:
             raise self._error(f"has no file {path!r}")
@@ -134,3 +137,7 @@ class Wheel:
 
     def _error(self, problem: str) -> WheelError:
         return WheelError(f"{self._label}: {problem}")
+
+
+# The facts of one release lead through the same files.
+_unpacked = lru_cache(maxsize=48)(Wheel._unpack)

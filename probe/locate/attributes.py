@@ -150,7 +150,7 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
     known: set[str] = set()
     for owner in classes.readable(cls):
         known.update(fields.declared_names(owner))
-        for node in ast.walk(owner.node) if name in owner.module.source.text else ():
+        for node in owner.module.source.walk_to([name], owner.node):
             if (
                 isinstance(node, ast.Attribute)
                 and node.attr == name

@@ -8,6 +8,7 @@ from probe.locate.values import FunctionNode
 STAR = "*"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_TARGETS = (ast.Tuple, ast.List, ast.Starred)
 
 
 def bound_by(statement: ast.stmt, *, walrus: bool = True) -> frozenset[str]:
@@ -45,6 +46,8 @@ def _bound_within(statement: ast.stmt, walrus: bool) -> Iterator[str]:
                 yield node.name
             case ast.MatchMapping(rest=str(rest)):
                 yield rest
+            case ast.expr() if not (walrus or isinstance(node, _TARGETS)):
+                continue
         pending += ast.iter_child_nodes(node)
 
 
@@ -116,8 +119,8 @@ def positional_names(node: FunctionNode) -> list[str]:
     return [arg.arg for arg in (*node.args.posonlyargs, *node.args.args)]
 
 
-def parents(root: ast.AST) -> dict[ast.AST, ast.AST]:
-    return {child: node for node in ast.walk(root) for child in ast.iter_child_nodes(node)}
+def parents(nodes: Iterable[ast.AST]) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
 
 def is_name(node: ast.AST | None, name: str) -> bool:

@@ -3,8 +3,9 @@
 They are only skimmed as text. One is parsed only if a line of it may change the name in question.
 """
 
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -33,18 +34,24 @@ class _Skimmed:
     """The words in the targets of its stores."""
 
 
-# Kept apart from the parsed files, so that skimming never pushes one of those out.
-_SKIMMED: WeakKeyDictionary[SourceTree, dict[str, _Skimmed]] = WeakKeyDictionary()
+# Apart from the parsed files, so that skimming never pushes one of those out. Releases share most
+# of their files, and the facts of one release share its packages.
+_SKIMMED: dict[tuple[str, bool, bytes], _Skimmed] = {}
+_MOST_SKIMMED = 5000
+_SUSPECTS: WeakKeyDictionary[SourceTree, dict[Hashable, list[tuple[str, frozenset[str]]]]]
+_SUSPECTS = WeakKeyDictionary()
 
 
 def that_may_change(name: str, home: Module, world: World) -> list[Module]:
     """Among the modules that the packages above `home` import."""
-    key = (home.package, "bystanders")
-    if key not in world.memo:
-        packages = filter(None, map(world.find, [*ancestors(home.package), home.package]))
-        imported = dict.fromkeys(each for one in packages for each in _imported_by(one, world))
-        world.memo[key] = [(each, _skim(each).changes) for each in imported]
-    return [module for module, changes in world.memo[key] if name in changes]
+    known = _SUSPECTS.setdefault(world.trees[0], {})
+    suspects = []
+    for package in filter(None, map(world.find, [*ancestors(home.package), home.package])):
+        key = (package.name, *world.trees[1:])
+        if key not in known:
+            known[key] = [(each.name, _skim(each).changes) for each in _imported_by(package, world)]
+        suspects += [module for module, changes in known[key] if name in changes]
+    return list(filter(None, map(world.find, suspects)))
 
 
 def _imported_by(package: Module, world: World) -> Iterator[Module]:
@@ -56,22 +63,25 @@ def _imported_by(package: Module, world: World) -> Iterator[Module]:
 
 
 def _skim(module: Module) -> _Skimmed:
-    known = _SKIMMED.setdefault(module.tree, {})
-    if module.path not in known:
-        text = _text(module)
+    data = _content(module)
+    key = (module.name, module.is_package, hashlib.sha256(data).digest())
+    if key not in _SKIMMED:
+        if len(_SKIMMED) >= _MOST_SKIMMED:
+            _SKIMMED.clear()
+        text = "\n" + data.decode("utf-8-sig", errors="replace")
         imports = tuple(dict.fromkeys(_imports(text, module))) if module.is_package else ()
         changes = frozenset(_WORD.findall(" ".join(_CHANGE.findall(text))))
-        known[module.path] = _Skimmed(imports, changes)
-    return known[module.path]
+        _SKIMMED[key] = _Skimmed(imports, changes)
+    return _SKIMMED[key]
 
 
-def _text(module: Module) -> str:
+def _content(module: Module) -> bytes:
     if module.is_namespace or not module.path.endswith(".py"):
-        return ""
+        return b""
     try:
-        return "\n" + module.tree.read(module.path).decode("utf-8-sig", errors="replace")
+        return module.tree.read(module.path)
     except WheelError:
-        return ""
+        return b""
 
 
 def _imports(text: str, package: Module) -> Iterator[str]:

@@ -38,7 +38,10 @@ Ancestor = Class | Builtin | Opaque
 
 
 def bases(cls: Class) -> list[Ancestor]:
-    return [_base(node, cls) for node in cls.node.bases]
+    memo, key = cls.context.world.memo, (cls, "bases")
+    if key not in memo:
+        memo[key] = [_base(node, cls) for node in cls.node.bases]
+    return list(memo[key])
 
 
 def _base(node: ast.expr, cls: Class) -> Ancestor:
@@ -47,7 +50,8 @@ def _base(node: ast.expr, cls: Class) -> Ancestor:
         with context.world.aside():
             value = evaluate.value_of(node, context)
     except NeedsDependency as need:
-        return Opaque(f"{need.module}:{bindings.last_name(node)}", need)
+        # A traceback that is kept makes a cycle, which holds every parsed file in memory.
+        return Opaque(f"{need.module}:{bindings.last_name(node)}", need.with_traceback(None))
     except Unresolved as error:
         cause, kind = error.reason, type(error)
     else:

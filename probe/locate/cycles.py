@@ -12,10 +12,11 @@ def check_import_cycle(module: Module, name: str, asker: Context) -> None:
     """A module that rebinds a name around an import shows a cyclic importer the earlier value."""
     if asker.at is None or asker.module == module or module.is_namespace:
         return
-    body = module.source.tree.body
-    binders = [index for index, each in enumerate(body) if name in module.source.bound_by(each)]
+    source, body = module.source, module.source.tree.body
+    binders = [each for each in source.binders(name, body) if name in source.bound_by(each)]
     if len(binders) > 1:
-        _refuse_cycle(module, body[binders[0] + 1 : binders[-1]], name, asker)
+        between = body[body.index(binders[0]) + 1 : body.index(binders[-1])]
+        _refuse_cycle(module, between, name, asker)
 
 
 def check_star_cycle(module: Module, name: str, asker: Context) -> None:

@@ -79,7 +79,8 @@ def _agreed(found: list[Swap], call: scopes.DefaultCall | None) -> Replacement |
 
 def _in_function(name: str, default: Value, call: scopes.DefaultCall) -> Iterator[Swap]:
     function, node = call.function, call.function.node
-    inner = (each for each in ast.walk(node) if isinstance(each, ast.arg) and each.arg == name)
+    nodes = function.context.module.source.walk_to([name], node)
+    inner = (each for each in nodes if isinstance(each, ast.arg) and each.arg == name)
     if sum(1 for _ in inner) > 1:
         return
 
@@ -91,6 +92,7 @@ def _in_function(name: str, default: Value, call: scopes.DefaultCall) -> Iterato
         statement
         for statement in bindings.statements(node.body)
         if not bindings.blocks(statement)
+        and function.context.module.source.spells(name, statement)
         and name in bindings.bound_by(statement)
         and not is_subject(bindings.assigned(statement)[1] or statement)
     ]
@@ -182,7 +184,7 @@ def _in_methods(
                 return own or (is_keyword and _is_keyword_read(node, name))
 
             yield from swaps.find(
-                Function(method, holder.inside(method), owner), name, default, is_subject
+                Function(method, holder.inside(method), owner), name, default, is_subject, stored
             )
 
 
@@ -215,7 +217,8 @@ class _WithImports:
     call: scopes.DefaultCall
 
     def get(self, name: str, at: Position) -> Value | None:
-        nodes = ast.walk(self.call.function.node)
+        function = self.call.function
+        nodes = function.context.module.source.walk_to([name], function.node)
         simple = (
             each for each in nodes if isinstance(each, ast.stmt) and not bindings.blocks(each)
         )

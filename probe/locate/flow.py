@@ -39,11 +39,8 @@ class Flow:
     def through(self, block: list[ast.stmt]) -> Reach:
         reach = Reach()
         at = self.context.at
-        for statement in reversed(block):
-            if at is not None and start(statement) >= at:
-                continue
-            bound = self.context.module.source.bound_by(statement)
-            if self.name in bound or bindings.STAR in bound:
+        for statement in reversed(self.context.module.source.binders(self.name, block)):
+            if at is None or start(statement) < at:
                 inside = at is not None and at < end(statement)
                 found = self._around(statement, at) if at and inside else self._of(statement)
                 reach = reach.after(found)

@@ -28,7 +28,7 @@ class Untraced(Unresolved):
 def default(function: Function, name: str) -> parameters.Default:
     assert function.node.args.kwarg
     bag = function.node.args.kwarg.arg
-    parents = bindings.parents(function.node)
+    parents = bindings.parents(ast.walk(function.node))
     uses = sorted(
         (node for node in parents if isinstance(node, ast.Name) and node.id == bag), key=start
     )

@@ -5,7 +5,9 @@ import io
 import re
 import tokenize
 import warnings
-from collections import OrderedDict
+from bisect import bisect_left
+from collections import OrderedDict, deque
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from importlib.util import decode_source
@@ -15,7 +17,7 @@ from probe.locate import bindings
 from probe.locate.values import Unresolved, end
 
 # A tree takes about 40 times the memory of its text.
-_KEPT_SOURCE_BYTES = 1_500_000
+_KEPT_SOURCE_BYTES = 1_000_000
 
 
 class Source:
@@ -27,6 +29,8 @@ class Source:
         self._bound: dict[ast.stmt, frozenset[str]] = {}
         # Line numbers that costly questions about this file alone have led to.
         self.answers: dict[tuple[str, str], int | None] = {}
+        self._binders: dict[tuple[ast.stmt, ast.stmt, int], dict[str, list[int]]] = {}
+        self._spelled: dict[str, list[int]] = {}
         self._matches: dict[str, bool] = {}
 
     @cached_property
@@ -66,20 +70,51 @@ class Source:
         for pattern in patterns:
             if pattern not in self._matches:
                 self._matches[pattern] = re.search(pattern, self.text) is not None
-        return any(self._matches[pattern] for pattern in patterns)
+            if self._matches[pattern]:
+                return True
+        return False
 
     def spells(self, name: str, node: ast.stmt) -> bool:
         """Whether a statement's lines hold the name at all, which is cheaper than walking it."""
-        return name in "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
+        return self._spells_between(name, node.lineno, end(node)[0])
+
+    def _spells_between(self, word: str, first: int, last: int) -> bool:
+        if word not in self._spelled:
+            self._spelled[word] = [at for at, line in enumerate(self.lines, 1) if word in line]
+        numbers = self._spelled[word]
+        found = bisect_left(numbers, first)
+        return found < len(numbers) and numbers[found] <= last
+
+    def walk_to(self, words: Collection[str], root: ast.AST) -> Iterator[ast.AST]:
+        """As `ast.walk`, but leaving out every statement whose lines hold none of the words."""
+        pending = deque([root])
+        while pending:
+            node = pending.popleft()
+            if isinstance(node, ast.stmt):
+                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+                if not any(self._spells_between(word, first, end(node)[0]) for word in words):
+                    continue
+            yield node
+            pending += ast.iter_child_nodes(node)
+
+    def binders(self, name: str, block: list[ast.stmt]) -> list[ast.stmt]:
+        """The statements of a block that bind the name, or may through a star import."""
+        if not block:
+            return []
+        key = (block[0], block[-1], len(block))
+        if key not in self._binders:
+            self._binders[key] = {}
+            for at, statement in enumerate(block):
+                for bound in self.bound_by(statement):
+                    self._binders[key].setdefault(bound, []).append(at)
+        places = self._binders[key]
+        return [block[at] for at in sorted({*places.get(name, ()), *places.get(bindings.STAR, ())})]
 
     def bound_by(self, statement: ast.stmt) -> frozenset[str]:
         if statement not in self._bound:
-            self._bound[statement] = bindings.bound_by(statement, walrus=self._has_walrus)
+            walrus = self.spells(":=", statement)
+            self._bound[statement] = bindings.bound_by(statement, walrus=walrus)
         return self._bound[statement]
-
-    @cached_property
-    def _has_walrus(self) -> bool:
-        return ":=" in self.text
 
     def excerpt(self, node: ast.expr) -> str:
         """An expression as written, on one line, without comments and cut to length."""

@@ -1,7 +1,7 @@
 """The places where a body chooses another value because a default was left unset."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from probe.locate import bindings, evaluate
@@ -20,18 +20,19 @@ class Swap:
     conditional: bool
 
 
-def find(function: Function, name: str, default: Value, is_subject: Subject) -> Iterator[Swap]:
-    choices = [
-        each
-        for each in ast.walk(function.node)
-        if isinstance(each, ast.If | ast.IfExp | ast.BoolOp)
-    ]
+def find(
+    function: Function, name: str, default: Value, is_subject: Subject, stored: Sequence[str] = ()
+) -> Iterator[Swap]:
+    """The subject is spelled `name`, or as one of the attributes in which it is `stored`."""
+    nodes = list(function.context.module.source.walk_to([name, *stored], function.node))
+    choices = [each for each in nodes if isinstance(each, ast.If | ast.IfExp | ast.BoolOp)]
     candidates = [
         (each, taken)
         for each in choices
         if (taken := _when_unset(each, function, default, is_subject))
     ]
-    parents = bindings.parents(function.node) if candidates else {}
+    inside = (node for choice, _ in candidates for node in ast.walk(choice))
+    parents = bindings.parents([*nodes, *inside]) if candidates else {}
     for choice, taken in sorted(candidates, key=lambda pair: start(pair[0])):
         for fallback in taken:
             statement = next(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -10,6 +11,10 @@ from packaging.version import Version
 from probe.errors import FetchError
 from probe.model.releases import Release
 from probe.read.jobs import Need
+
+# A history meets the same requirements and versions in release after release.
+_requirement = lru_cache(maxsize=4096)(Requirement)
+_version = lru_cache(maxsize=4096)(Version)
 
 
 def candidate(need: Need, taken: Collection[str]) -> Requirement | None:
@@ -21,13 +26,13 @@ def candidate(need: Need, taken: Collection[str]) -> Requirement | None:
     ranked = []
     for line in need.requirements:
         with suppress(InvalidRequirement):
-            requirement = Requirement(line)
+            requirement = _requirement(line)
             name = canonicalize_name(requirement.name)
             likeness = _likeness(need.module, name)
             is_optional = "extra" in str(requirement.marker)
             if name not in taken and not requirement.url and likeness > is_optional:
                 ranked.append((-likeness, is_optional, name, line))
-    return Requirement(min(ranked)[-1]) if ranked else None
+    return _requirement(min(ranked)[-1]) if ranked else None
 
 
 def _likeness(module: str, distribution: str) -> int:
@@ -44,7 +49,9 @@ def choose(requirement: Requirement, releases: list[Release], before: str | None
     """The newest release that is admitted; with `before`, the newest uploaded by then."""
     wheels = [each for each in releases if each.wheel]
     admitted = [
-        each for each in wheels if requirement.specifier.contains(each.version, prereleases=True)
+        each
+        for each in wheels
+        if requirement.specifier.contains(_version(each.version), prereleases=True)
     ]
     if not admitted:
         raise FetchError(f"the index has no wheel for the dependency {requirement}")
@@ -54,7 +61,7 @@ def choose(requirement: Requirement, releases: list[Release], before: str | None
         earlier or admitted[:1],
         key=lambda each: (
             not each.yanked,
-            not Version(each.version).is_prerelease,
-            Version(each.version),
+            not _version(each.version).is_prerelease,
+            _version(each.version),
         ),
     )

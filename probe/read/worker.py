@@ -18,7 +18,7 @@ from probe.locate.values import NeedsDependency
 from probe.locate.world import World
 from probe.read.jobs import Job, Need, Outcome, Refusal, Search, Searched, WheelFile
 
-_JOBS_BETWEEN_COLLECTIONS = 400
+_JOBS_BETWEEN_COLLECTIONS = 600
 
 
 @lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
