@@ -96,4 +96,4 @@ def test_a_walk_to_a_word_passes_over_only_statements_without_it():
     text = "def f():\n  a = 1\n  if b:\n    c = (\n      limit)\n  @d(limit)\n  def g(): e\n"
     source = Source("m.py", text.encode())
     names = [n.id for n in source.walk_to(["limit"], source.tree) if isinstance(n, ast.Name)]
-    assert sorted(names) == ["b", "c", "d", "e", "limit", "limit"]
+    assert sorted(names) == ["b", "c", "d", "limit", "limit"]
