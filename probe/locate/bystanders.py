@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from probe.errors import WheelError
+from probe.locate.source import normalised
 from probe.locate.world import Module, SourceTree, World, ancestors
 
 _IMPORT = re.compile(
@@ -68,7 +69,7 @@ def _skim(module: Module) -> _Skimmed:
     if key not in _SKIMMED:
         if len(_SKIMMED) >= _MOST_SKIMMED:
             _SKIMMED.clear()
-        text = "\n" + data.decode("utf-8-sig", errors="replace")
+        text = "\n" + normalised(data.decode("utf-8-sig", errors="replace"))
         imports = tuple(dict.fromkeys(_imports(text, module))) if module.is_package else ()
         changes = frozenset(_WORD.findall(" ".join(_CHANGE.findall(text))))
         _SKIMMED[key] = _Skimmed(imports, changes)

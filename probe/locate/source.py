@@ -4,6 +4,7 @@ import ast
 import io
 import re
 import tokenize
+import unicodedata
 import warnings
 from bisect import bisect_left
 from collections import OrderedDict, deque
@@ -34,15 +35,24 @@ class Source:
         self._matches: dict[str, bool] = {}
 
     @cached_property
-    def text(self) -> str:
+    def written(self) -> str:
         try:
             return decode_source(self.data)
         except (SyntaxError, ValueError, LookupError) as error:
             raise Unresolved(f"{self.path} cannot be decoded: {error}") from error
 
     @cached_property
+    def text(self) -> str:
+        """For looking for names. Its lines are those of the file, but its columns may not be."""
+        return normalised(self.written)
+
+    @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self.written.split("\n")
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self.lines if self.text == self.written else self.text.split("\n")
 
     @property
     def tree(self) -> ast.Module:
@@ -53,7 +63,7 @@ class Source:
     @cached_property
     def _parsed(self) -> ast.Module | str:
         try:
-            return _parse(self.text)
+            return _parse(self.written)
         except SyntaxError as error:
             return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
         except (ValueError, RecursionError, MemoryError):
@@ -80,7 +90,8 @@ class Source:
 
     def _spells_between(self, word: str, first: int, last: int) -> bool:
         if word not in self._spelled:
-            self._spelled[word] = [at for at, line in enumerate(self.lines, 1) if word in line]
+            numbered = enumerate(self._text_lines, 1)
+            self._spelled[word] = [at for at, line in numbered if word in line]
         numbers = self._spelled[word]
         found = bisect_left(numbers, first)
         return found < len(numbers) and numbers[found] <= last
@@ -103,10 +114,12 @@ class Source:
             return []
         key = (block[0], block[-1], len(block))
         if key not in self._binders:
-            self._binders[key] = {}
+            # Kept only once it is whole: a later reading would trust a part of it.
+            index: dict[str, list[int]] = {}
             for at, statement in enumerate(block):
                 for bound in self.bound_by(statement):
-                    self._binders[key].setdefault(bound, []).append(at)
+                    index.setdefault(bound, []).append(at)
+            self._binders[key] = index
         places = self._binders[key]
         return [block[at] for at in sorted({*places.get(name, ()), *places.get(bindings.STAR, ())})]
 
@@ -128,6 +141,14 @@ class Source:
         if len(text) > limits.EXPRESSION_LENGTH:
             return text[: limits.EXPRESSION_LENGTH - 3] + "..."
         return text
+
+
+def normalised(text: str) -> str:
+    """The text with its names as Python reads them: a full-width letter is the plain one."""
+    if text.isascii():
+        return text
+    # Line by line, as an ASCII line then costs nothing.
+    return "\n".join(unicodedata.normalize("NFKC", line) for line in text.split("\n"))
 
 
 def _parse(text: str) -> ast.Module:

@@ -23,15 +23,16 @@ class Tree:
         return source if isinstance(source, bytes) else dedent(source).encode()
 
 
-def read(files, locator, *dependencies):
+def read(files, locator, *dependencies, sources=None):
     """Reads a symbol or a locator, as if every search for a further wheel found nothing."""
     if isinstance(locator, str):
         locator = BySymbol((Symbol.parse(locator),))
     trees = [files if isinstance(files, Tree) else Tree(files), *dependencies]
     searched = set()
     while True:
+        world = World(trees, sources or SourceCache(), searched)
         try:
-            return readings.read(Fact("fact", locator), World(trees, SourceCache(), searched))
+            return readings.read(Fact("fact", locator), world)
         except NeedsDependency as need:
             assert need.module not in searched
             searched.add(need.module)

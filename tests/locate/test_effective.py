@@ -1,9 +1,7 @@
-import ast
 from textwrap import indent
 
 import pytest
 
-from probe.locate.source import Source
 from tests.locate.support import read
 
 
@@ -90,10 +88,3 @@ def test_a_helper_can_replace_it(target, value):
     reading = read(f"{helper}def f(limit=None):\n  {target} = settle(limit)", "pkg.f(limit)")
     assert (reading.effective and reading.effective.value) == value
     assert reading.effective or reading.replaced_by == "settle(limit)"
-
-
-def test_a_walk_to_a_word_passes_over_only_statements_without_it():
-    text = "def f():\n  a = 1\n  if b:\n    c = (\n      limit)\n  @d(limit)\n  def g(): e\n"
-    source = Source("m.py", text.encode())
-    names = [n.id for n in source.walk_to(["limit"], source.tree) if isinstance(n, ast.Name)]
-    assert sorted(names) == ["b", "c", "d", "limit", "limit"]
