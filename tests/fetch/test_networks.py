@@ -33,7 +33,7 @@ def serve_tls(index, tmp_path, monkeypatch):
     def serve(name="IP:127.0.0.1"):
         command = (
             "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
-            f"-subj /CN=test -keyout key.pem -out ca.pem -addext subjectAltName={name} "
+            f"-subj /CN=localhost -keyout key.pem -out ca.pem -addext subjectAltName={name} "
             "-addext keyUsage=digitalSignature,keyCertSign"
         )
         subprocess.run(command.split(), check=True, capture_output=True)
@@ -78,6 +78,12 @@ def test_a_certificate_fault_is_named(serve_tls, run, monkeypatch, name, cert, m
     serve_tls(name)
     monkeypatch.setenv("PIP_CERT", cert)
     assert message in refusal(run)
+
+
+def test_a_common_name_does_not_vouch_for_a_host(serve_tls, run, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", serve_tls().url.replace("127.0.0.1", "localhost"))
+    monkeypatch.setenv("PIP_CERT", "ca.pem")
+    assert "is for another host" in refusal(run)
 
 
 def test_a_redirect_cannot_drop_the_encryption(serve_tls, index, run, monkeypatch):
