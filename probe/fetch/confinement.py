@@ -41,6 +41,8 @@ def ending_if_orphaned(seconds: float) -> Iterator[None]:
 def _end_in(seconds: int) -> None:
     """0 cancels. Unlike a Python thread, both timers work while a parser holds the GIL."""
     if sys.platform != "win32":
+        # A signal that the parent's own parent ignored is still ignored here.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(seconds)
     elif seconds:
         faulthandler.dump_traceback_later(seconds, exit=True)

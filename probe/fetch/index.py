@@ -32,7 +32,11 @@ _PAGE_HEADERS = {
 }
 _WHEEL_HEADERS = {"Accept-Encoding": "identity"}
 # Raise the number when the same page would be parsed into different releases.
-_PAGES = "pages-1"
+_PAGES = "pages-2"
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 class _Memo(Generic[T]):
@@ -81,12 +85,12 @@ class Index:
         """Every release, in version order."""
         if not _PROJECT_NAME.fullmatch(name):
             raise FetchError(f"{name!r} is not a package name")
-        name = re.sub(r"[-_.]+", "-", name).lower()
+        name = _normalised(name)
         return list(self._projects.get(name, lambda: self._releases(name)))
 
     def is_new(self, name: str) -> bool:
         """Whether this project's page has yet to be fetched for the first time."""
-        return not (self.offline or self._cache.has(_PAGES, self._page_url(name)))
+        return not (self.offline or self._cache.has(_PAGES, self._page_url(_normalised(name))))
 
     def _page_url(self, name: str) -> str:
         return f"{self.endpoint.url}{name}/"

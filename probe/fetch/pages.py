@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from packaging.tags import Tag
-from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from probe.errors import FetchError
@@ -19,7 +19,7 @@ from probe.fetch.addresses import shown, without_credentials
 from probe.model.releases import Release
 
 _FILE_NAME = re.compile(r"[\w.!+-]{1,255}", re.ASCII)
-_SDIST = re.compile(r"(.+)-([^-]+)\.(?:zip|tgz|tar(?:\.\w+)?)")
+_SDIST_ENDING = r"-(.+)\.(?:zip|tgz|tar(?:\.\w+)?)"
 
 
 class _File(NamedTuple):
@@ -103,13 +103,12 @@ def _version(name: str, file: _File) -> Version:
         raise ValueError("not a distribution's file name")
     if file.is_wheel:
         project, version, *_ = parse_wheel_filename(file.name)
-    elif sdist := _SDIST.fullmatch(file.name):
-        project, version = canonicalize_name(sdist[1]), Version(sdist[2])
-    else:
-        raise ValueError("neither a wheel nor a source distribution")
-    if project != name:
-        raise ValueError("a file of another project")
-    return version
+        if project == name:
+            return version
+    # In an old source distribution's name, both the project and the version may hold hyphens.
+    elif sdist := re.fullmatch(name.replace("-", "[-_.]+") + _SDIST_ENDING, file.name, re.I):
+        return Version(sdist[1])
+    raise ValueError("neither a wheel nor a source distribution of this project")
 
 
 def _release(name: str, file: _File, page: str) -> Release:

@@ -18,6 +18,8 @@ _LIBRARY_PREFIX = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+# What one reading leaves in memory counts against the cap on the next.
+_KEPT_MEMBER_BYTES = limits.MIB // 2
 
 
 class _CappedFile(io.BufferedReader):
@@ -54,7 +56,9 @@ class Wheel:
             raise
 
     def read(self, path: str) -> bytes:
-        return _unpacked(self, path)
+        member = self._members.get(path)
+        is_small = member and member.file_size <= _KEPT_MEMBER_BYTES
+        return _unpacked(self, path) if is_small else self._unpack(path)
 
     def _unpack(self, path: str) -> bytes:
         member = self._members.get(path)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _DECIDING_CODE = (
     "locate/*.py",
     "model/*.py",
+    "read/jobs.py",
     "read/worker.py",
     "read/searching.py",
     "read/dependencies.py",

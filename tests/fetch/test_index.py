@@ -59,6 +59,19 @@ def test_no_current_release_says_why(index, version, yanked, message):
         current(releases())
 
 
+def test_an_old_source_release_may_have_a_hyphen_in_its_version(index):
+    index.add_file("de-mo", "1.0rc1", "De.Mo-1.0-rc1.tar.gz")
+    index.add_file("de-mo", "2", "de-mo-extra-2.tar.gz")
+    assert [each.version for each in Index(Cache()).releases("de-mo")] == ["1.0rc1"]
+
+
+def test_a_page_is_new_only_once_however_its_name_is_spelled(index):
+    index.add("de-mo", "1", FILES)
+    assert Index(Cache()).is_new("De_Mo")
+    Index(Cache()).releases("de.mo")
+    assert not Index(Cache()).is_new("De_Mo")
+
+
 def test_the_wheel_is_chosen_by_a_fixed_order(index):
     for tag in ["py2-none-any", "cp39-cp39-win32", "cp39-abi3-manylinux1_x86_64", "py3-none-any"]:
         index.add("demo", "1", FILES, tag=tag)

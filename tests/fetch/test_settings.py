@@ -7,10 +7,6 @@ from probe.errors import FetchError
 from probe.fetch.settings import choose_endpoint
 
 
-def chosen(flag=None):
-    return choose_endpoint(flag)
-
-
 @pytest.fixture
 def config(tmp_path, monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL")
@@ -25,28 +21,29 @@ def test_flag_then_variable_then_file(config, monkeypatch, encoding):
     config.write_text(
         "[install]\nindex_url = https://index.example/a%20\ncert = ca.pem\n", encoding
     )
-    assert (chosen().url, chosen().cert) == ("https://index.example/a%20/", "ca.pem")
+    endpoint = choose_endpoint(None)
+    assert (endpoint.url, endpoint.cert) == ("https://index.example/a%20/", "ca.pem")
     monkeypatch.setenv("PIP_INDEX_URL", "https://index.example/b")
-    assert chosen().url == "https://index.example/b/"
-    assert chosen("https://index.example/c/").url == "https://index.example/c/"
+    assert choose_endpoint(None).url == "https://index.example/b/"
+    assert choose_endpoint("https://index.example/c/").url == "https://index.example/c/"
 
 
 def test_the_default(monkeypatch):
     monkeypatch.delenv("PIP_INDEX_URL")
-    assert chosen().url == PYPI_SIMPLE_ENDPOINT
+    assert choose_endpoint(None).url == PYPI_SIMPLE_ENDPOINT
     monkeypatch.setattr("probe.fetch.settings.find_spec", lambda name: None)
-    assert chosen().url == PYPI_SIMPLE_ENDPOINT
+    assert choose_endpoint(None).url == PYPI_SIMPLE_ENDPOINT
 
 
 def test_a_broken_file_is_named_but_not_quoted(config):
     config.write_text("index-url = https://me:s3cret@index.example/\n")
     with pytest.raises(FetchError, match=r"pip\.conf") as caught:
-        chosen()
+        choose_endpoint(None)
     assert "s3cret" not in str(caught.value)
-    assert chosen("https://index.example/").url == "https://index.example/"
+    assert choose_endpoint("https://index.example/").url == "https://index.example/"
 
 
 @pytest.mark.parametrize("url", ["index.example", "ftp://index.example", "http://[", "https://"])
 def test_a_malformed_address(url):
     with pytest.raises(FetchError, match="--index-url is not an index address"):
-        chosen(url)
+        choose_endpoint(url)

@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 import zipfile
 
 import pytest
@@ -50,6 +51,18 @@ def test_limits(tmp_path, monkeypatch, limit, value, message):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(WheelError, match=message):
         read(build_wheel(tmp_path, "demo", "1", {"a.py": "#" * 1000}))
+
+
+def test_large_files_are_not_held_in_memory(tmp_path):
+    files = {f"{number}.py": "#" * limits.MIB for number in range(8)}
+    with Wheel(build_wheel(tmp_path, "demo", "1", files)) as wheel:
+        tracemalloc.start()
+        try:
+            assert all(len(wheel.read(path)) == limits.MIB for path in files)
+            held, _ = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert held < limits.MIB
 
 
 def test_a_size_that_lies(tmp_path):
