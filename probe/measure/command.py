@@ -47,7 +47,7 @@ def run(
         if scenario.needs_driver:
             listener.warn(f"{scenario.name}: your program must set up the limit or tool itself")
         with Bench(scenario, backstop, tool=tool or UNKNOWN_TOOL) as bench:
-            runs.append(_run_once(command, scenario, bench))
+            runs.append(_run_once(command, scenario, bench, listener))
         offered.update(name for record in bench.log for name in record.tools)
         if tool and tool not in offered:
             raise InputError(f"--tool: the program did not offer it: {_unoffered(tool, offered)}")
@@ -67,7 +67,7 @@ def environment(inherited: Mapping[str, str], url: str) -> dict[str, str]:
     return kept | {"no_proxy": direct, "NO_PROXY": direct}
 
 
-def _run_once(command: str, scenario: Scenario, bench: Bench) -> Run:
+def _run_once(command: str, scenario: Scenario, bench: Bench, listener: Listener) -> Run:
     def silent() -> bool:
         return time.monotonic() - bench.last_request > limits.SILENCE_SECONDS
 
@@ -79,6 +79,10 @@ def _run_once(command: str, scenario: Scenario, bench: Bench) -> Run:
         if not bench.requests:
             how = "stayed silent" if outcome == "hung" else f"ended with {_failure(status)}"
             raise InputError(_never_called(how, bench.refused, tail(output)))
+        if scenario.name == "complete" and outcome == "exited" and status:
+            last_line = tail(output).rpartition("\n")[2]
+            said = f"; its output ends: {last_line!r}" if last_line else ""
+            listener.warn(f"complete: the program ended with {_failure(status)}{said}")
     ended: Ended = outcome if outcome != "exited" else "raised" if status else "returned"
     return Run(
         package=None,

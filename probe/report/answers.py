@@ -10,6 +10,7 @@ from probe.report import phrases
 from probe.report.outcomes import calls, ending, ending_in_full, outcome
 
 NOT_MEASURED = "not measured"
+_NEVER_RAN = f"{NOT_MEASURED}: the tool never ran"
 
 Runs = Mapping[str, Run]
 """One driver's runs, by scenario."""
@@ -85,7 +86,7 @@ def _beyond(baseline: str) -> Callable[[Run, Runs], str]:
         if not (base and base.requests and _finished(base)):
             return f"{outcome(run)}; factor {NOT_MEASURED}"
         if not _finished(run):
-            return f"{calls(run)}, in place of {base.requests}"
+            return f"{calls(run)}, in place of {calls(base)}"
         if run.requests <= base.requests:
             return f"no extra calls: {outcome(run)}"
         factor = f"{round(run.requests / base.requests, 2):g}"
@@ -140,7 +141,9 @@ def _last_step(run: Run, runs: Runs) -> str:
         return "wins: it is returned"
     # Every reply before the answer runs the tool, so a call beyond those drew the answer.
     if _finished(run) and run.tool_runs is not None and run.requests > run.tool_runs:
-        return f"is taken for exhaustion: {ending(run)}"
+        caps = [runs[name] for name in ("limit-10", "never-finishes") if name in runs]
+        alike = any(ending(cap) == ending(run) for cap in caps)
+        return f"{'is taken for exhaustion' if alike else 'is lost'}: {ending(run)}"
     return f"was not reached: {outcome(run)}"
 
 
@@ -165,10 +168,12 @@ def _repeats(run: Run, runs: Runs) -> str:
     early = _ends_early(run, runs)
     if early is None:
         return _undecided(run, runs)
+    if early and run.requests < 2:
+        return f"cannot be told: it ended before any repeat: {outcome(run)}"
     if not early:
         return f"not stopped{' before the limit' if _finished(run) else ''}: {calls(run)}"
     said = (
-        f"stopped after {calls(run)}; "
+        f"stopped after {calls(run)} ({ending(run)}); "
         f"varying the arguments defeats that: {calls(runs['never-finishes'])}"
     )
     return (
@@ -177,7 +182,9 @@ def _repeats(run: Run, runs: Runs) -> str:
 
 
 def _failing_tool(run: Run, runs: Runs) -> str:
-    if run.ended == "raised" and run.tool_runs == 1:
+    if run.tool_runs == 0:
+        return _NEVER_RAN
+    if run.tool_runs == 1 and (run.ended == "raised" or run.requests > 1):
         return f"not retried: {outcome(run)}"
     early = _ends_early(run, runs)
     if early is None:
@@ -189,10 +196,10 @@ def _failing_tool(run: Run, runs: Runs) -> str:
 
 def _hanging_tool(run: Run, _: Runs) -> str:
     if run.tool_runs == 0:
-        return f"{NOT_MEASURED}: the tool never ran"
+        return _NEVER_RAN
     if run.ended == "hung":
         return "nothing stopped it while it was watched"
-    return f"the loop did not wait for it: {outcome(run)}"
+    return f"the wait was cut short: {outcome(run)}"
 
 
 # The id, the question, the scenario without which it has no answer, and the answer.

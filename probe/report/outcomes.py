@@ -1,5 +1,7 @@
 """How every report words a run."""
 
+import re
+
 from probe.model.measurements import Run
 from probe.report.phrases import count
 
@@ -9,6 +11,7 @@ _RECEIVED = {
     "tool-output": "raw tool output",
     "text": "a fixed text",
 }
+_ERROR_TEXT = re.compile(r"(?i:\b(error|exception)\b)|[a-z](Error|Exception)\b")
 
 
 def at_backstop(backstop: int) -> str:
@@ -31,6 +34,8 @@ def ending(run: Run) -> str:
         return f"raises {run.exception or 'an exception'}"
     if run.got == "text" and not run.text:
         return "returns empty text"
+    if run.got == "text" and _ERROR_TEXT.search(run.text or ""):
+        return "returns an error message as text"
     return f"returns {_RECEIVED[run.got]}" if run.got else "returns"
 
 

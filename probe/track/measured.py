@@ -42,6 +42,8 @@ def _check(record: Record, package: str) -> None:
         raise ValueError(f'is a measurement of "{record.package}", not of "{package}"')
     Version(record.version)
     stored.check_day(record.measured)
+    for run in record.runs:
+        Version(run.version or record.version)
     if len(_by_key(record)) < len(record.runs):
         raise ValueError("lists a run twice")
     if record.backstop < 1 or any(run.requests < 0 for run in record.runs):

@@ -41,6 +41,16 @@ def test_errors(line, options, message):
         command.run(line, **options)
 
 
+def test_why_a_program_failed_to_complete_is_shown():
+    warnings = []
+    listener = Listener()
+    listener.warn = warnings.append
+    command.run(f"{GUARDED}; echo KeyError; exit 3", ["complete"], tool="lookup", listener=listener)
+    assert warnings == [
+        "complete: the program ended with exit status 3; its output ends: 'KeyError'"
+    ]
+
+
 def test_only_model_keys_and_addresses_are_replaced():
     kept = dict.fromkeys(["PATH", "DATABASE_URL", "TAVILY_API_KEY", "OPENAI_MODEL", "HF_HOME"], "x")
     gone = ["OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", "anthropic_api_key", "GOOGLE_API_KEY"]

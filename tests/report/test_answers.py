@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from probe.model.facts import Meaning
 from probe.model.measurements import Run
 from probe.model.readings import Effective, Reading
-from probe.model.verification import CommandVerified, Record
+from probe.model.verification import CommandVerified, Record, RunChange, Verified
 from probe.report.answers import behaviours
 from probe.report.render import render
 
@@ -32,6 +34,7 @@ DEFAULT = ran("never-finishes", 15, got="text", text="Stopped.")
 ENDLESS = ran("never-finishes", 500, "backstop")
 RAISES = ran("limit-10", 10, "raised", exception="TooMany")
 REASON = ran("limit-10", 10, got="tool-output", stop_reason="10 turns")
+LAST_RAISES = ran("last-step", 2, "raised", tools=1, exception="TooMany")
 SUMMARY = ran("limit-10", 11, tools=10, got="summary")
 
 
@@ -66,7 +69,13 @@ SUMMARY = ran("limit-10", 11, tools=10, got="summary")
         ),
         ("exhaustion", [ran("limit-10", 4, "backstop")], "the cap was not seen"),
         ("last-step", [ran("last-step", 3, tools=2, got="answer")], "wins"),
-        ("last-step", [ran("last-step", 2, "raised", tools=1)], "is taken for exhaustion"),
+        ("last-step", [RAISES, LAST_RAISES], "is taken for exhaustion"),
+        ("last-step", [SUMMARY, LAST_RAISES], "is lost: raises TooMany"),
+        ("at-cap", [ran("limit-10", 1, got="text", text="Error: no")], "an error message as text"),
+        ("repeats", [DEFAULT, ran("repeats", 1, "raised")], "ended before any repeat"),
+        ("repeats", [DEFAULT, ran("repeats", 3, "raised", exception="Odd")], "(raises Odd)"),
+        ("failing-tool", [DEFAULT, ran("tool-fails", 15, tools=0)], "the tool never ran"),
+        ("failing-tool", [DEFAULT, ran("tool-fails", 15, tools=1)], "not retried"),
         ("last-step", [ran("last-step", 2, "raised")], "was not reached"),
         ("repeats", [DEFAULT, ran("repeats", 15)], "not stopped before the limit"),
         ("repeats", [DEFAULT, ran("repeats", 3)], "varying the arguments defeats that: 15"),
@@ -111,3 +120,16 @@ def test_a_command_is_called_bounded_only_when_every_run_ended(ended, verdict, c
     result = CommandVerified(backstop=5, runs=(ran("complete", 2), ran("repeats", 5, ended)))
     assert verdict in render(result, "text", width=200)
     assert result.exit_code == code
+
+
+def test_a_command_that_cannot_even_complete_gets_no_yes():
+    text = render(CommandVerified(backstop=5, runs=(ran("complete", 1, "raised"),)), "text")
+    assert "failed even in complete" in " ".join(text.split()) and "Yes" not in text
+
+
+@pytest.mark.parametrize(("version", "offered"), [("0.9", False), ("1.0", True), ("1.1", True)])
+def test_saving_is_not_suggested_for_an_older_release(version, offered):
+    new = replace(RAISES, version=version, requests=9)
+    where = {"package": "loop", "driver": "run", "scenario": "limit-10", "dependencies": ()}
+    change = RunChange(**where, differs=("requests",), old=RAISES, new=new)
+    assert ("--save" in render(Verified(backstop=5, changes=(change,)), "text")) == offered

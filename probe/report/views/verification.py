@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from packaging.version import Version
+
 from probe.model.measurements import Run
 from probe.model.verification import Behaviour, CommandVerified, RunChange, Setup, Verified
 from probe.report import outcomes, phrases
@@ -28,9 +30,10 @@ def verified(result: Verified) -> list[Block]:
 
 def _driver(behaviour: Behaviour, runs: Sequence[Run]) -> list[Block]:
     rows: list[list[Line]] = [[phrases.DECLARED, [Span(behaviour.declared, "strong")]]]
-    for finding in behaviour.findings:
-        answer = Span(finding.answer, "quiet" if finding.answer == NOT_MEASURED else "plain")
-        rows.append([finding.question, [answer]])
+    answered = [one for one in behaviour.findings if one.answer != NOT_MEASURED]
+    rows += [[one.question, one.answer] for one in answered]
+    if left := len(behaviour.findings) - len(answered):
+        rows.append([phrases.count(left, "other question"), [Span(NOT_MEASURED, "quiet")]])
     return [
         Heading(f"{behaviour.package} {behaviour.version}: {behaviour.driver}"),
         Table(("Question", "Answer"), rows),
@@ -73,13 +76,24 @@ def _change(change: RunChange) -> list[Block]:
     return blocks
 
 
+def _is_older(change: RunChange) -> bool:
+    old, new = change.old.version, change.new.version
+    return bool(old and new and Version(new) < Version(old))
+
+
 def _closing(result: Verified) -> list[Block]:
     if result.written:
         return [Paragraph(["Wrote ", code(path)]) for path in result.written]
     if result.written is not None:
         return [Paragraph("No file changed.")]
     if result.changes:
-        drift = Span(f"Behaviour changed in {phrases.count(len(result.changes), 'run')}.", "bad")
+        runs = phrases.count(len(result.changes), "run")
+        if all(_is_older(change) for change in result.changes):
+            # Saving would put an old release in the current one's place.
+            return [
+                Paragraph([Span(f"It differs from the newer, stored release in {runs}.", "bad")])
+            ]
+        drift = Span(f"Behaviour changed in {runs}.", "bad")
         return [Paragraph([drift, " Accept it with ", code("probe verify --save"), "."])]
     if compared := sum(setup.compared for setup in result.packages):
         return [Paragraph([Span(f"No change in the {phrases.count(compared, 'run')} compared.")])]
@@ -121,4 +135,7 @@ def _verdict(result: CommandVerified) -> Span:
         return Span(f"No run reached the backstop, but it hung in {', '.join(hung)}.", "warning")
     most = phrases.count(max(run.requests for run in result.runs), "model call")
     tried = phrases.count(len(result.runs), "scenario")
+    if any(run.scenario == "complete" and run.ended == "raised" for run in result.runs):
+        said = f"It stopped after at most {most}, but it failed even in complete"
+        return Span(f"{said}, so a fault may be what stops it.", "warning")
     return Span(f"Yes, in the {tried} tried: it stopped after at most {most}.", "good")
