@@ -24,6 +24,7 @@ class Driver:
     name: str
     limit: str | None
     requires: tuple[str, ...]
+    records: tuple[str, ...]
     last_call: int | None
 
 
@@ -32,6 +33,7 @@ class _Constants(BaseModel, strict=True):
     NAME: str = Field(min_length=1)
     LIMIT: str | None = None
     REQUIRES: list[Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]] = []
+    RECORDS: list[str] = []
     LAST_CALL: int | None = Field(default=None, ge=1)
 
 
@@ -56,8 +58,10 @@ def read_driver(path: Path) -> Driver:
         first = error.errors()[0]
         raise InputError(f"{path}: {first['loc'][0]}: {first['msg']}") from error
     package = canonicalize_name(given.PACKAGE)
-    requires = tuple(given.REQUIRES)
-    return Driver(path, source, package, given.NAME, given.LIMIT, requires, given.LAST_CALL)
+    requires, records = tuple(given.REQUIRES), tuple(given.RECORDS)
+    return Driver(
+        path, source, package, given.NAME, given.LIMIT, requires, records, given.LAST_CALL
+    )
 
 
 def _literals(path: Path, body: list[ast.stmt]) -> dict[str, object]:

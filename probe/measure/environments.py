@@ -1,5 +1,6 @@
 """Installs a release with uv, into a cached environment of its own."""
 
+import csv
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import distributions
+from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from filelock import BaseFileLock
@@ -49,20 +50,48 @@ class Environment:
         return self.folder / "bin" / "python"
 
     def versions(self) -> dict[str, str]:
+        return {name: one.version for name, one in self._installed().items()}
+
+    def overwriting(self, package: str) -> list[str]:
+        """The other distributions that put other code at one of this package's paths."""
+        installed = self._installed()
+        own = _code(installed.pop(canonicalize_name(package)))
+        return sorted(
+            name
+            for name, other in installed.items()
+            if any(
+                path in own and (not digest or digest != own[path])
+                for path, digest in _code(other).items()
+            )
+        )
+
+    def _installed(self) -> dict[str, Distribution]:
         places = [str(place) for place in self.folder.glob("lib/*/site-packages")]
-        return {canonicalize_name(one.name): one.version for one in distributions(path=places)}
+        return {canonicalize_name(one.name): one for one in distributions(path=places)}
 
 
-def install(index: Index, requirements: Sequence[str], warn: Warn) -> Environment:
-    """The first requirement names the release."""
-    cutoff = os.environ.get("UV_EXCLUDE_NEWER")
+def _code(distribution: Distribution) -> dict[str, str]:
+    """Each module's hash, if recorded. Packages that share a folder share its `__init__.py`."""
+    rows = csv.reader((distribution.read_text("RECORD") or "").splitlines())
+    return {
+        row[0]: row[1]
+        for row in rows
+        if len(row) > 1 and row[0].endswith(".py") and not row[0].endswith("__init__.py")
+    }
+
+
+def install(
+    index: Index, requirements: Sequence[str], warn: Warn, until: str | None = None
+) -> Environment:
+    """The first requirement names the release. Files uploaded after `until` are left out."""
+    cutoff = until or os.environ.get("UV_EXCLUDE_NEWER")
     key = repr((list(requirements), index.endpoint.url, sys.version, sys.base_prefix, cutoff))
     cache = Cache()
     place = cache.install(key)
     environment = Environment(place.folder)
     try:
         claim = place.claim(
-            lambda: _create(environment, index, requirements, warn), environment.python
+            lambda: _create(environment, index, requirements, warn, until), environment.python
         )
     except OSError as error:
         raise FetchError(
@@ -74,20 +103,36 @@ def install(index: Index, requirements: Sequence[str], warn: Warn) -> Environmen
 
 
 def _create(
-    environment: Environment, index: Index, requirements: Sequence[str], warn: Warn
+    environment: Environment,
+    index: Index,
+    requirements: Sequence[str],
+    warn: Warn,
+    until: str | None,
 ) -> None:
     release = requirements[0]
     if index.offline:
         raise UnresolvableError(f"{release} is not installed yet; run once without --offline")
     _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
-    _fill(environment, index, requirements, warn)
+    _fill(environment, index, requirements, warn, until)
+    if others := environment.overwriting(Requirement(release).name):
+        raise UnresolvableError(
+            f"{release} cannot be measured: {', '.join(others)} would replace some of its code"
+        )
 
 
-def _fill(environment: Environment, index: Index, requirements: Sequence[str], warn: Warn) -> None:
+def _fill(
+    environment: Environment,
+    index: Index,
+    requirements: Sequence[str],
+    warn: Warn,
+    until: str | None,
+) -> None:
     """Wheels only, but for a dependency that has none."""
     options = ["--python", str(environment.python), "--only-binary", ":all:"]
     # uv's own copy of the index page may be older than the release.
     options.append(f"--refresh-package={Requirement(requirements[0]).name}")
+    if until:
+        options.append(f"--exclude-newer={until}")
     built: set[str] = set()
     while True:
         try:
@@ -97,7 +142,7 @@ def _fill(environment: Environment, index: Index, requirements: Sequence[str], w
             # A build would run a stranger's code with the index's credentials at hand.
             if not needed or index.endpoint.credentials:
                 raise
-        warn(f"{requirements[0]}: building {', '.join(needed)} from source, as there is no wheel")
+        warn(f"{requirements[0]}: building {', '.join(needed)} from source, as no wheel is usable")
         built.update(needed)
         options += [f"--no-binary={name}" for name in needed]
 
@@ -117,6 +162,7 @@ def _uv(index: Index, release: str, *arguments: str) -> None:
         raise FetchError(f"{release} was not installed in {limits.INSTALL_SECONDS:g} s") from None
     if done.returncode:
         reason = " ".join(word for word in done.stderr.split() if word.isascii())
+        reason = reason.removeprefix("error: ").replace(" cause: ", ": ")
         message = f"{release} cannot be installed: {reason[: limits.REASON_LENGTH]}"
         if "No solution found" in reason:
             raise UnresolvableError(message, _HAS_NO_WHEEL.findall(reason))

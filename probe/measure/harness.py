@@ -84,7 +84,15 @@ def _end_with(channel: socket.socket) -> None:
         os.killpg(0, signal.SIGKILL)
 
 
-def _perform(run: Callable[[Case], Any], channel: socket.socket) -> None:
+def _is_drivers_fault(error: BaseException, driver: str) -> bool:
+    """Whether the driver's own line used a name or an argument that this release lacks."""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    files = [code.co_filename for code in codes if code.co_name != "__getattr__"]
+    mistakes = (AttributeError, ImportError, NameError, TypeError)
+    return isinstance(error, mistakes) and files[-1] == driver
+
+
+def _perform(run: Callable[[Case], Any], driver: str, channel: socket.socket) -> None:
     def report(**event: object) -> None:
         channel.sendall(json.dumps(event).encode() + b"\n")
 
@@ -99,7 +107,8 @@ def _perform(run: Callable[[Case], Any], channel: socket.socket) -> None:
         text, reason = result if isinstance(result, tuple) else (result, None)
         report(event="returned", text=str(text or ""), reason=str(reason) if reason else None)
     except BaseException as error:
-        report(event="raised", exception=type(error).__name__, text=str(error))
+        event = "broken" if _is_drivers_fault(error, driver) else "raised"
+        report(event=event, exception=type(error).__name__, text=str(error))
     watcher.join()
 
 
@@ -118,7 +127,7 @@ def main(driver: str, descriptor: str) -> None:
                 try:
                     os.setsid()
                     control.close()
-                    _perform(run, channel)
+                    _perform(run, driver, channel)
                 except BaseException:
                     traceback.print_exc()
                 finally:

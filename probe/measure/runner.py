@@ -47,7 +47,7 @@ def measure(plan: Plan, listener: Listener) -> tuple[Measurement, list[str]]:
         canonicalize_name(Requirement(text).name)
         for driver in plan.drivers
         for text in driver.requires
-    }
+    } | {canonicalize_name(name) for driver in plan.drivers for name in driver.records}
     measurement = Measurement(
         package=plan.package,
         version=plan.version,
@@ -56,7 +56,8 @@ def measure(plan: Plan, listener: Listener) -> tuple[Measurement, list[str]]:
         limits={driver.name: driver.limit for driver in plan.drivers if driver.limit},
         runs=tuple(each for each in outcomes if isinstance(each, Run)),
     )
-    return measurement, _grouped([each for each in outcomes if isinstance(each, _Problem)])
+    problems = _grouped([each for each in outcomes if isinstance(each, _Problem)])
+    return measurement, [f"{plan.package} {plan.version}: {problem}" for problem in problems]
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,10 @@ def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> Ru
     at_backstop = bench.reached_backstop.is_set()
     if not at_backstop and (cause := _why_not_measured(report, bench)):
         return _Problem(driver.name, scenario.name, cause)
+    if {record.kind for record in bench.log} - {"error"} == {"summary"}:
+        # Such as an agent that parses text: it read the bench's plain text, whatever the script.
+        cause = "its requests offered no tools, so the scenario could not be played"
+        return _Problem(driver.name, scenario.name, cause)
     ending: Event = {"event": "backstop"} if at_backstop else report.ending or {"event": "hung"}
     returned = ending["event"] == "returned"
     return Run(
@@ -133,11 +138,12 @@ def _why_not_measured(report: Report, bench: Bench) -> str | None:
     ending = report.ending or {}
     if report.closed and not ending:
         return "its process ended without a result"
-    if bench.requests:
-        return None
-    if "exception" in ending:
-        return f"it never called the bench: {ending['exception']}: {_shortened(ending['text'])}"
-    return "it never called the bench"
+    error = (
+        f": {ending['exception']}: {_shortened(ending['text'])}" if "exception" in ending else ""
+    )
+    if not bench.requests:
+        return f"it never called the bench{error}"
+    return f"the driver's own code failed{error}" if ending.get("event") == "broken" else None
 
 
 def _got(text: str) -> Got:

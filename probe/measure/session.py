@@ -48,7 +48,7 @@ class Report:
     group: int | None = None
     tool_runs: int = 0
     ending: Event | None = None
-    """Its `returned` or `raised` event."""
+    """Its `returned`, `raised` or `broken` event."""
     closed: bool = False
     unread: bytes = b""
 

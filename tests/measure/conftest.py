@@ -13,10 +13,10 @@ FRAMEWORK = """
 import json, os, urllib.request
 
 LIMIT = {limit}
+TOOLS = [{{"type": "function", "function": {{"name": "lookup"}}}}]
 
 def run(tool, limit=LIMIT):
-    tools = [{{"type": "function", "function": {{"name": "lookup"}}}}]
-    body = json.dumps({{"messages": [], "tools": tools}}).encode()
+    body = json.dumps({{"messages": [], "tools": TOOLS}}).encode()
     for _ in range(limit + {extra}):
         with urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body) as r:
             message = json.load(r)["choices"][0]["message"]
@@ -45,9 +45,9 @@ class Toys:
     def __init__(self, index, run):
         self.index, self._run, self.files = index, run, {}
 
-    def release(self, name, version, limit=25, extra=0, text="Stopped.", requires=()):
+    def release(self, name, version, limit=25, extra=0, text="Stopped.", requires=(), **more):
         source = FRAMEWORK.format(limit=limit, extra=extra, text=text)
-        self.index.add(name, version, {f"{name}/__init__.py": source}, requires)
+        self.index.add(name, version, {f"{name}/__init__.py": source}, requires, **more)
 
     def driver(self, package, then="return result", name="run"):
         path = self.files[package, name] = Path(f"{package}_{name}.py")

@@ -99,6 +99,30 @@ def test_a_release_that_cannot_be_installed_is_an_error_for_it_alone(toys):
     assert result.exit_code == 2 and len(result.json["runs"]) == 2
 
 
+def test_a_superseded_release_gets_the_dependencies_of_its_time(toys):
+    toys.index.add("sdk", "2.0", {"sdk.py": ""}, uploaded="2024-03-02")
+    toys.index.add("sdk", "4.0", {"sdk.py": ""}, uploaded="2024-03-03")
+    for version, day in [("0.1", "2020-01-01"), ("0.2", "2024-03-01"), ("2.0", "2024-03-01")]:
+        toys.release("loop", version, uploaded=day)
+    result = toys.verify("loop==0.1", "loop==0.2", "loop==2.0", "--format=json")
+    assert [one["dependencies"]["sdk"] for one in result.json["packages"]] == ["4.0", "2.0", "4.0"]
+    assert "loop 0.2 is run with the dependencies of 2024-03-02" in result.stderr
+
+
+def test_a_release_whose_code_another_package_replaces_is_not_measured(toys):
+    toys.index.add("loop", "2.0", {"loop/__init__.py": "", "loop/agent.py": "LIMIT = 1"})
+    toys.index.add("sdk", "4.0", {"loop/agent.py": "LIMIT = 2"})
+    result = toys.verify("loop==2.0")
+    assert result.exit_code == 2 and "sdk would replace" in " ".join(result.stderr.split())
+
+
+def test_a_recorded_package_is_noted_but_never_asked_for(toys):
+    path = toys.driver("loop")
+    path.write_text(path.read_text().replace('REQUIRES = ["sdk"]', 'RECORDS = ["sdk", "zed"]'))
+    toys.release("loop", "2.0", requires=["sdk"])
+    assert toys.verify("--format=json").json["packages"][0]["dependencies"] == {"sdk": "3.0"}
+
+
 def test_an_environment_is_kept_and_serves_offline(toys):
     first = counted(toys.verify("--format=json"))
     toys.index.requests.clear()
@@ -146,6 +170,8 @@ def test_credentials_reach_the_index_but_never_a_build(toys, needs_a_build):
         ("import loop", "import nothing", "cannot be imported: ModuleNotFoundError"),
         ("loop.run(", "loop.walk(", "limit-10: it never called the bench: AttributeError"),
         ("return result", "import os; os._exit(0)", "ended without a result"),
+        ("return result", "return result.to_text()", "own code failed: AttributeError"),
+        ("result = ", "loop.TOOLS.clear(); result = ", "offered no tools"),
     ],
 )
 def test_a_broken_driver_is_an_error_and_never_a_count(toys, old, new, message):

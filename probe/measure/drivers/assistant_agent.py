@@ -3,7 +3,6 @@
 import asyncio
 
 from autogen_agentchat.agents import AssistantAgent
-from autogen_agentchat.tools import AgentTool
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 PACKAGE = "autogen-agentchat"
@@ -17,6 +16,8 @@ def run(case):
     limit = case.limit_as("max_tool_iterations")
     agent = AssistantAgent("worker", client, tools=[case.lookup], **limit)
     if case.nested:
+        from autogen_agentchat.tools import AgentTool  # Early releases have none.
+
         agent = AssistantAgent("manager", client, tools=[AgentTool(agent)], **limit)
     result = asyncio.run(agent.run(task=case.task))
-    return result.messages[-1].to_text(), result.stop_reason
+    return result.messages[-1].content, result.stop_reason

@@ -6,7 +6,8 @@ from langchain_openai import ChatOpenAI
 PACKAGE = "langchain"
 NAME = "create_agent"
 LIMIT = "recursion_limit"
-REQUIRES = ["langchain-openai", "langchain-core", "langgraph", "langgraph-prebuilt", "openai"]
+REQUIRES = ["langchain-openai", "langchain-core", "langgraph", "openai"]
+RECORDS = ["langgraph-prebuilt"]
 LAST_CALL = 2
 
 

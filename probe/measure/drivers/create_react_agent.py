@@ -6,7 +6,8 @@ from langgraph.prebuilt import create_react_agent
 PACKAGE = "langgraph"
 NAME = "create_react_agent"
 LIMIT = "recursion_limit"
-REQUIRES = ["langchain-openai", "langchain-core", "langgraph-prebuilt", "openai"]
+REQUIRES = ["langchain-openai", "langchain-core", "openai"]
+RECORDS = ["langgraph-prebuilt"]
 LAST_CALL = 2
 
 

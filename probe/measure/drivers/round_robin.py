@@ -18,4 +18,4 @@ def run(case):
     agents = [AssistantAgent(name, client, tools=[case.lookup], **inner) for name in ("a", "b")]
     team = RoundRobinGroupChat(agents, **case.limit_as("max_turns"))
     result = asyncio.run(team.run(task=case.task))
-    return result.messages[-1].to_text(), result.stop_reason
+    return result.messages[-1].content, result.stop_reason

@@ -7,7 +7,8 @@ from langgraph.prebuilt import ToolNode, tools_condition
 PACKAGE = "langgraph"
 NAME = "StateGraph"
 LIMIT = "recursion_limit"
-REQUIRES = ["langchain-openai", "langchain-core", "langgraph-prebuilt", "openai"]
+REQUIRES = ["langchain-openai", "langchain-core", "openai"]
+RECORDS = ["langgraph-prebuilt"]
 LAST_CALL = 2
 
 
