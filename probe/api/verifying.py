@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -133,9 +134,12 @@ def _measure(
 
     target = subject.choice.target
     results.listener.progress(f"Installing {target.name}", 0, 1)
-    release, environment = releases.install_release(
-        reader, target.name, subject.choice.version, subject.requires
-    )
+    release = reader.release(target.name, subject.choice.version)
+    if subject.choice.version:
+        works = partial(runner.works, target.name, release.version, subject.drivers)
+        environment = releases.install_named(reader, release, subject.requires, works)
+    else:
+        release, environment = releases.install_newest(reader, release, subject.requires)
     results.listener.progress(f"Installing {target.name}", 1, 1)
     declared = reader.read(release, target.facts, locked=environment.versions())
     plan = runner.Plan(

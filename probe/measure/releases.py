@@ -1,7 +1,8 @@
 """Chooses and installs the release to measure."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date, timedelta
 
 from packaging.version import Version
@@ -13,39 +14,50 @@ from probe.model.releases import Release
 from probe.read.reader import Reader
 
 
-def install_release(
-    reader: Reader, package: str, version: str | None, requires: Sequence[str]
+def install_named(
+    reader: Reader, release: Release, requires: Sequence[str], works: Callable[[Environment], bool]
+) -> Environment:
+    """With today's dependencies, as a user gets it; or with those of its day, if these break it."""
+    day = _its_day(reader, release)
+    if day:
+        with suppress(UnresolvableError):
+            if works(environment := _install(reader, release, requires)):
+                return environment
+        with suppress(UnresolvableError):
+            environment = _install(reader, release, requires, f"{day}T23:59:59Z")
+            reader.warn(
+                f"{release.package} {release.version} fails with today's dependencies, "
+                f"so it is run with those of {day}"
+            )
+            return environment
+    return _install(reader, release, requires)
+
+
+def install_newest(
+    reader: Reader, current: Release, requires: Sequence[str]
 ) -> tuple[Release, Environment]:
-    """With no version, the current release, or else the newest that can be installed."""
-
-    def attempt(release: Release, until: str | None = None) -> tuple[Release, Environment]:
-        requirements = [f"{package}=={release.version}", *requires]
-        return release, install(reader.index, requirements, reader.warn, until)
-
-    wanted = reader.release(package, version)
-    if version and (day := _its_day(reader, wanted)):
-        try:
-            installed = attempt(wanted, f"{day}T23:59:59Z")
-        except UnresolvableError:
-            reader.warn(f"{package} {wanted.version}: the dependencies of {day} cannot be had")
-        else:
-            reader.warn(f"{package} {wanted.version} is run with the dependencies of {day}")
-            return installed
+    """The current release, or else the newest that can be installed."""
     try:
-        return attempt(wanted)
+        return current, _install(reader, current, requires)
     except UnresolvableError as refusal:
-        for older in [] if version else _older(reader, wanted):
-            try:
-                installed = attempt(older)
-            except UnresolvableError:
-                continue
-            reader.warn(f"measuring {package} {older.version}, the newest that installs: {refusal}")
-            return installed
+        for older in _older(reader, current):
+            with suppress(UnresolvableError):
+                environment = _install(reader, older, requires)
+                name = f"{older.package} {older.version}"
+                reader.warn(f"measuring {name}, the newest that installs: {refusal}")
+                return older, environment
         raise
 
 
+def _install(
+    reader: Reader, release: Release, requires: Sequence[str], until: str | None = None
+) -> Environment:
+    requirements = [f"{release.package}=={release.version}", *requires]
+    return install(reader.index, requirements, reader.warn, until)
+
+
 def _its_day(reader: Reader, release: Release) -> date | None:
-    """The last day for a superseded release's dependencies, as today's often break it."""
+    """The last day for a superseded release's own dependencies."""
     if not release.day or os.environ.get("UV_EXCLUDE_NEWER"):
         return None
     listed = versions.finals(reader.index.releases(release.package))

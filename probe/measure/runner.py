@@ -14,7 +14,7 @@ from probe.measure.bench import Bench
 from probe.measure.driver_files import Driver
 from probe.measure.environments import Environment
 from probe.measure.harness import TOOL_FAILURE, TOOL_OUTPUT
-from probe.measure.scenarios import ANSWER, SUMMARY, Scenario
+from probe.measure.scenarios import ANSWER, SCENARIOS, SUMMARY, Scenario
 from probe.measure.session import DriverError, Event, Report, Session, open_session
 from probe.model.measurements import Got, Measurement, Run
 from probe.read.reader import Listener
@@ -58,6 +58,12 @@ def measure(plan: Plan, listener: Listener) -> tuple[Measurement, list[str]]:
     )
     problems = _grouped([each for each in outcomes if isinstance(each, _Problem)])
     return measurement, [f"{plan.package} {plan.version}: {problem}" for problem in problems]
+
+
+def works(package: str, version: str, drivers: Sequence[Driver], environment: Environment) -> bool:
+    """Whether every driver gets through the plainest run without an error."""
+    plan = Plan(package, version, environment, drivers, [SCENARIOS["complete"]], backstop=3)
+    return all(isinstance(one, Run) and one.ended != "raised" for one in _run_all(plan, Listener()))
 
 
 @dataclass(frozen=True)

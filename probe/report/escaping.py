@@ -1,6 +1,5 @@
-"""Keeps text from a wheel or a user as text in a terminal, a CI log, Markdown and HTML."""
+"""Keeps text from a wheel or a user as text in a terminal, a CI log and Markdown."""
 
-import html
 import re
 
 _COMMAND_AT_LINE_START = re.compile(r"^([^\S\n]*)::", re.MULTILINE)
@@ -50,8 +49,3 @@ def markdown_code(text: str, *, in_table: bool = False) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", shown)), default=0))
     padding = " " if shown.strip() and shown.strip("` ") != shown else ""
     return f"{fence}{padding}{shown}{padding}{fence}"
-
-
-def html_text(text: str) -> str:
-    """Text for an element or a quoted attribute."""
-    return html.escape(visible(text))

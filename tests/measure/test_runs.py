@@ -99,14 +99,15 @@ def test_a_release_that_cannot_be_installed_is_an_error_for_it_alone(toys):
     assert result.exit_code == 2 and len(result.json["runs"]) == 2
 
 
-def test_a_superseded_release_gets_the_dependencies_of_its_time(toys):
-    toys.index.add("sdk", "2.0", {"sdk.py": ""}, uploaded="2024-03-02")
+def test_only_a_release_that_todays_dependencies_break_gets_those_of_its_time(toys):
+    toys.index.add("sdk", "2.0", {"sdk.py": "OLD = 1"}, uploaded="2024-03-02")
     toys.index.add("sdk", "4.0", {"sdk.py": ""}, uploaded="2024-03-03")
-    for version, day in [("0.1", "2020-01-01"), ("0.2", "2024-03-01"), ("2.0", "2024-03-01")]:
-        toys.release("loop", version, uploaded=day)
-    result = toys.verify("loop==0.1", "loop==0.2", "loop==2.0", "--format=json")
-    assert [one["dependencies"]["sdk"] for one in result.json["packages"]] == ["4.0", "2.0", "4.0"]
-    assert "loop 0.2 is run with the dependencies of 2024-03-02" in result.stderr
+    for version in ("0.1", "0.2"):
+        toys.release("loop", version, text=version, uploaded="2024-03-01")
+    toys.driver("loop", "import sdk; return sdk.OLD if '0.2' in loop.run.__code__.co_consts else 1")
+    result = toys.verify("loop==0.1", "loop==0.2", "--format=json")
+    assert [one["dependencies"]["sdk"] for one in result.json["packages"]] == ["4.0", "2.0"]
+    assert result.exit_code == 0 and result.stderr.count("run with those of 2024-03-02") == 1
 
 
 def test_a_release_whose_code_another_package_replaces_is_not_measured(toys):

@@ -69,7 +69,3 @@ def test_cells_stay_cells(one, other):
 @pytest.mark.parametrize("text", ["@team", "#12", "GH-12", "https://a.example", "www.a.example"])
 def test_markdown_links_nowhere(text):
     assert text not in parser.render(escaping.markdown(text))
-
-
-def test_html():
-    assert escaping.html_text('<a b="c">\u202e') == r"&lt;a b=&quot;c&quot;&gt;\u202e"
