@@ -1,13 +1,12 @@
 """A sentence to paste."""
 
-from datetime import UTC, datetime
-
 from probe.api.selection import choose
 from probe.api.settings import Settings, load_targets, open_reader
 from probe.errors import InputError, ProbeError, unknown
 from probe.model.claims import Citation
 from probe.model.facts import Fact, Target
 from probe.report.citation import sentence
+from probe.track import stored
 
 
 def cite(target: str, fact: str, *, settings: Settings | None = None) -> Citation:
@@ -22,7 +21,7 @@ def cite(target: str, fact: str, *, settings: Settings | None = None) -> Citatio
         why = f": {reading.reason}" if reading.reason else ""
         where = f"{package.package} {package.version}"
         raise ProbeError(f"nothing to cite: {chosen.id} is {reading.status} in {where}{why}")
-    day = datetime.now(UTC).date().isoformat()
+    day = stored.today()
     return Citation(
         package=package.package,
         version=package.version,

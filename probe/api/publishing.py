@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from pathlib import Path
 
 from probe.api.settings import Settings, load_targets, open_store
@@ -31,7 +30,7 @@ def feed(
     from probe.report.feed.measured import measured_rows
 
     settings, base = settings or Settings(), _base(base_url)
-    today = datetime.now(UTC).date().isoformat()
+    today = stored.today()
     check = None if checked is None else Check(today, _load_diff(Path(checked)))
     store = open_store(settings)
     packages, errors = [], []

@@ -1,7 +1,6 @@
 """Starting a watch, and accepting readings into it."""
 
 import os
-from datetime import UTC, datetime
 from pathlib import Path
 
 from probe.api.comparing import warn_if_older
@@ -20,7 +19,7 @@ from probe.api.settings import (
 from probe.errors import InputError, ProbeError, StoreError
 from probe.files import write_file
 from probe.model.results import Failure, Written
-from probe.track import histories, locking
+from probe.track import histories, locking, stored
 from probe.track.accept import accept
 
 
@@ -36,7 +35,7 @@ def snapshot(*targets: str, rebuild: bool = False, settings: Settings | None = N
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"{twice} is named at two versions, but a snapshot holds one")
     store = open_store(settings, writing=True)
-    today = datetime.now(UTC).date().isoformat()
+    today = stored.today()
     written = []
     with open_reader(settings) as reader:
         packages, errors = read_all(reader, choices, fresh=rebuild)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from probe.api.settings import Settings, load_targets, open_reader, open_store
 from probe.errors import InputError, ProbeError, unknown
 from probe.model.results import Failure
 from probe.model.verification import CommandVerified, Record, RunChange, Setup, Verified
+from probe.track import stored
 from probe.track.snapshots import Store
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def verify(
             raise InputError(
                 "--command cannot be combined with targets, --driver, --driver-file or --save"
             )
-        return _verify_command(command, named(scenarios), tool, backstop, listener)
+        return _verify_command(command, scenarios, tool, backstop, listener)
     if tool is not None:
         raise InputError("--tool needs --command")
     chosen = named(scenarios or SCENARIOS)
@@ -73,7 +73,7 @@ def verify(
 
 def _verify_command(
     command: str,
-    scenarios: Sequence["Scenario"],
+    scenarios: Sequence[str],
     tool: str | None,
     backstop: int,
     listener: "Listener",
@@ -151,7 +151,7 @@ def _measure(
         **vars(measurement),
         wheel=declared.wheel,
         sha256=declared.sha256,
-        measured=datetime.now(UTC).date().isoformat(),
+        measured=stored.today(),
         facts=declared.facts,
     )
 

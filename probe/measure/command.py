@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from probe import limits
 from probe.errors import InputError, unknown
 from probe.measure.bench import Bench
-from probe.measure.process import child, model_variables, tail, watch
+from probe.measure.process import child, last_line, model_variables, tail, watch
 from probe.measure.scenarios import SCENARIOS, UNKNOWN_TOOL, Scenario, named
 from probe.model.measurements import Ended, Run
 from probe.read.reader import Listener
@@ -28,7 +28,7 @@ _MODEL_SETTING = re.compile(
 
 def run(
     command: str,
-    scenarios: Iterable[str | Scenario] = (),
+    scenarios: Iterable[str] = (),
     *,
     tool: str | None = None,
     backstop: int = limits.BACKSTOP,
@@ -38,8 +38,7 @@ def run(
     if not command.strip():
         raise InputError("--command is empty")
     listener = listener or Listener()
-    chosen = named(each if isinstance(each, str) else each.name for each in scenarios)
-    chosen = chosen or [each for each in SCENARIOS.values() if not each.needs_driver]
+    chosen = named(scenarios) or [each for each in SCENARIOS.values() if not each.needs_driver]
     runs = []
     offered: set[str] = set()
     for done, scenario in enumerate(chosen):
@@ -80,8 +79,8 @@ def _run_once(command: str, scenario: Scenario, bench: Bench, listener: Listener
             how = "stayed silent" if outcome == "hung" else f"ended with {_failure(status)}"
             raise InputError(_never_called(how, bench.refused, tail(output)))
         if scenario.name == "complete" and outcome == "exited" and status:
-            last_line = tail(output).rpartition("\n")[2]
-            said = f"; its output ends: {last_line!r}" if last_line else ""
+            line = last_line(output)
+            said = f"; its output ends: {line!r}" if line else ""
             listener.warn(f"complete: the program ended with {_failure(status)}{said}")
     ended: Ended = outcome if outcome != "exited" else "raised" if status else "returned"
     return Run(

@@ -28,6 +28,11 @@ def tail(output: IO[bytes]) -> str:
     return output.read().decode(errors="replace").strip()
 
 
+def last_line(output: IO[bytes]) -> str:
+    """Where Python puts the error that ended it."""
+    return tail(output).rpartition("\n")[2]
+
+
 @contextmanager
 def child(
     argv: Sequence[str],

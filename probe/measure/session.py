@@ -16,7 +16,7 @@ from probe import limits
 from probe.errors import ProbeError
 from probe.measure.bench import Bench
 from probe.measure.driver_files import Driver
-from probe.measure.process import child, end_group, model_variables, tail
+from probe.measure.process import child, end_group, last_line, model_variables
 from probe.measure.scenarios import Scenario
 
 _HARNESS = Path(__file__).with_name("harness.py")
@@ -86,8 +86,8 @@ class Session:
         except TimeoutError:
             raise DriverError(f"its imports took over {limits.IMPORT_SECONDS:g} s") from None
         if not ready:
-            last_line = tail(self._output).rpartition("\n")[2]
-            raise DriverError(f"it cannot be imported: {last_line or 'the process ended'}")
+            cause = last_line(self._output) or "the process ended"
+            raise DriverError(f"it cannot be imported: {cause}")
 
     def run(self, scenario: Scenario, bench: Bench) -> Report:
         """Follow one run until it ends, reaches the backstop or falls silent."""

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -47,6 +47,11 @@ def parse(path: Path, text: str, model: type[T]) -> T:
 
 def damaged(path: Path, cause: str) -> StoreError:
     return StoreError(f"{path}: {cause}; restore the file, or delete it and run `probe snapshot`")
+
+
+def today() -> str:
+    """In UTC, as every stored or published day is written."""
+    return datetime.now(UTC).date().isoformat()
 
 
 def check_day(day: str | None) -> None:
