@@ -20,17 +20,6 @@ from probe.read.jobs import Outcome, Searched
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-_DECIDING_CODE = (
-    "locate/*.py",
-    "model/*.py",
-    "read/jobs.py",
-    "read/worker.py",
-    "read/searching.py",
-    "read/dependencies.py",
-    "fetch/wheel.py",
-    "limits.py",
-    "errors.py",
-)
 _hashing = threading.Lock()
 
 
@@ -49,9 +38,9 @@ def _code_digest() -> str:
 
 @cache
 def _hash_code() -> str:
-    root = Path(__file__).parents[1]
+    """All of probe's source, so that no list of the deciding files can fall behind."""
     digest = hashlib.sha256(repr((sys.version_info[:2], _parser_release())).encode())
-    for path in sorted(path for pattern in _DECIDING_CODE for path in root.glob(pattern)):
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
     return digest.hexdigest()
 
