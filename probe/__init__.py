@@ -4,22 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from probe.api import (
-        Settings,
-        cache,
-        check,
-        cite,
-        diff,
-        discover,
-        feed,
-        get,
-        history,
-        init,
-        pinned,
-        show,
-        snapshot,
-        verify,
-    )
     from probe.errors import ProbeError
     from probe.model.cache import CacheUsage
     from probe.model.claims import Checked, Citation, Claim

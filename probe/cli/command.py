@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from probe.api.settings import Settings
 from probe.cli import streams
 from probe.cli.exits import describe
 
@@ -79,7 +80,6 @@ def _shared_options() -> list[click.Option]:
 
 
 def _attempt(action: Action, parameters: dict[str, Any]) -> "Result":
-    from probe.api import Settings
     from probe.cli.progress import Console
     from probe.model.results import Failure, Result
 

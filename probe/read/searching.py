@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from probe.discovery import search
 from probe.fetch.wheel import Wheel
-from probe.locate import discover, readings
-from probe.locate.source import SourceCache
-from probe.locate.values import NeedsDependency
-from probe.locate.world import World
+from probe.locate.engine.world import World
+from probe.locate.queries import readings
+from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.syntax.source import SourceCache
 from probe.model.facts import BySymbol, Fact, Symbol
 from probe.model.readings import Reading
 from probe.read import dependencies
@@ -18,7 +19,7 @@ def perform(job: Search, wheel: Wheel, sources: SourceCache) -> Searched:
         return _alone(Fact(str(symbol), BySymbol((symbol,))), wheel, sources)
 
     if job.facts is None:
-        return Searched(findings=discover.search(World([wheel], sources), read))
+        return Searched(findings=search.search(World([wheel], sources), read))
     return Searched(readings=tuple(_alone(fact, wheel, sources) for fact in job.facts))
 
 

@@ -12,10 +12,10 @@ from probe import limits
 from probe.errors import ProbeError
 from probe.fetch import confinement
 from probe.fetch.wheel import Wheel
-from probe.locate import readings
-from probe.locate.source import SourceCache
-from probe.locate.values import NeedsDependency
-from probe.locate.world import World
+from probe.locate.engine.world import World
+from probe.locate.queries import readings
+from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.syntax.source import SourceCache
 from probe.read.jobs import Job, Need, Outcome, Refusal, Search, Searched, WheelFile
 
 _JOBS_BETWEEN_COLLECTIONS = 600

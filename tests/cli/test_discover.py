@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from probe.api import Settings
+from probe.api.settings import Settings
 from probe.automation.checking import check
 from tests.support.wheels import build_wheel
 

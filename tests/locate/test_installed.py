@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from probe.locate import readings
-from probe.locate.source import SourceCache
-from probe.locate.values import NeedsDependency
-from probe.locate.world import World
+from probe.locate.engine.world import World
+from probe.locate.queries import readings
+from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.syntax.source import SourceCache
 from probe.model.facts import BySymbol, Fact, Symbol
 from tests.locate import oracle
 

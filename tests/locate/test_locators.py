@@ -2,10 +2,10 @@
 
 import pytest
 
-from probe.locate import readings
-from probe.locate.source import SourceCache
-from probe.locate.values import NeedsDependency
-from probe.locate.world import World
+from probe.locate.engine.world import World
+from probe.locate.queries import readings
+from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.syntax.source import SourceCache
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact, Symbol
 from probe.model.readings import Origin
 from tests.locate.support import Tree, read

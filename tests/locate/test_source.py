@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from probe.locate.source import Source, SourceCache
+from probe.locate.syntax.source import Source, SourceCache
 from tests.locate.support import read
 
 # Python reads a name in its normal form, in which this is `limit`.

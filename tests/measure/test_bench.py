@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from probe.measure.arguments import arguments_for
-from probe.measure.bench import ANSWER, SUMMARY, Bench
-from probe.measure.scenarios import SCENARIOS
+from probe.measure.bench import Bench
+from probe.measure.scenarios import ANSWER, SCENARIOS, SUMMARY
 
 CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 FUNCTION = {"name": "find", "parameters": {"properties": {"q": {"type": "string"}}}}

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from probe.measure import command
-from probe.measure.bench import ANSWER, SUMMARY, Bench
+from probe.measure.bench import Bench
 from probe.measure.exposure import exposure
-from probe.measure.scenarios import SCENARIOS
+from probe.measure.scenarios import ANSWER, SCENARIOS, SUMMARY
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from probe.api.settings import Settings
 from probe.cli import streams
 from probe.cli.command import PATH, examples
 
@@ -37,7 +38,6 @@ def check(
 
     An empty value stands for the default, as an action's unset input does.
     """
-    from probe.api import Settings
     from probe.automation import checking
     from probe.cli.progress import Console
 

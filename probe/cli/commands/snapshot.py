@@ -2,10 +2,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from probe.api.settings import Settings
 from probe.cli.command import command
 
 if TYPE_CHECKING:
-    from probe.api import Settings
     from probe.model.results import Result
 
 

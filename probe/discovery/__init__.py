@@ -1,0 +1,1 @@
+"""`discover`: the bounds that no one has thought of watching."""

@@ -1,0 +1,1 @@
+"""Bases, fields, attributes and the defaults of parameters."""

@@ -1,0 +1,159 @@
+"""`Class.attribute`: a class attribute, a field, or what `__init__` sets on the instance."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import suppress
+
+from probe.errors import did_you_mean
+from probe.locate.engine.classes import accessors, fields, hierarchy, instances
+from probe.locate.engine.expressions import evaluate
+from probe.locate.engine.guards import hooks, patches
+from probe.locate.engine.scopes import names
+from probe.locate.engine.values import Builtin, Class, Context, Function, Known, Value
+from probe.locate.syntax import bindings
+from probe.locate.syntax.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
+from probe.model.readings import same_value
+
+
+def on_class(cls: Class, name: str, context: Context) -> Value:
+    """What the expression `Class.name` gives."""
+    owner, binding = _holder(cls, name, context)
+    if hierarchy.kind_of(owner) in ("pydantic", "attrs", "namedtuple"):
+        declared = fields.declaration(owner, name)
+        if declared and bindings.assigned(binding)[1] and fields.is_field(declared):
+            raise context.unresolved(f"{declared.label} is a field, and not a class attribute")
+    value = names.in_class(name, owner, _finished(owner))
+    if value is None:
+        raise Absent(f'{cls.name} has no "{name}"')
+    if isinstance(value, Function):
+        return Function(value.node, value.context, cls)
+    if isinstance(value, Known):
+        _refuse_enum(cls, name)
+    return value
+
+
+def _finished(owner: Class) -> Context:
+    return Context(owner.context.world, owner.site, None, owner)
+
+
+def _holder(cls: Class, name: str, context: Context) -> tuple[Class, ast.stmt]:
+    for owner in hierarchy.search(cls):
+        patches.check_patches(owner, name, context)
+        if binding := names.class_binding(name, owner):
+            if owner != cls:
+                context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
+            hooks.check_class_hooks(cls, name)
+            return owner, binding
+    raise missing(cls, name)
+
+
+def _refuse_enum(cls: Class, name: str) -> None:
+    if hierarchy.is_enum(cls):
+        raise NotScalar(
+            f"{cls.name}.{name} is an object (an enum member), not a plain value", cls.site
+        )
+
+
+def default(cls: Class, name: str, context: Context) -> Value:
+    """What `name` is on an instance that was made with no optional arguments."""
+    with context.world.following((cls, name), f"{cls.name}.{name}", cls.site):
+        declared = declaration(cls, name, context)
+        accessors.check_reads(cls, name)
+        if declared is None or (hierarchy.kind_of(cls) != "pydantic" and _is_stored(declared)):
+            accessors.check_stores(cls, name)
+        if declared is None:
+            value = instances.set_by_constructor(cls, name)
+            if value is None:
+                raise missing(cls, name)
+            return value
+        if declared.owner != cls:
+            context.world.step(
+                f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
+            )
+        try:
+            value = fields.default(declared)
+        except Absent:
+            # A hand-written constructor can supply what the field itself requires.
+            supplied = instances.set_by_constructor(cls, name)
+            if supplied is None:
+                raise
+            return supplied
+        if isinstance(value, Function):
+            return accessors.of_property(cls, value) or Function(value.node, value.context, cls)
+        if isinstance(value, Known):
+            _refuse_enum(cls, name)
+            _check_instances_agree(cls, name, value)
+        return value
+
+
+def _is_stored(declared: fields.Declaration) -> bool:
+    """Whether a constructor may put it on the instance, and so through `__setattr__`."""
+    source = declared.owner.module.source
+    return fields.is_field(declared) or source.matches(rf"self\.{declared.name}\b[^\n=(]*=(?!=)")
+
+
+def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:
+    hooks.check_class_hooks(cls, name)
+    # A model's fields leave no class attribute, so a change to any base shows through them.
+    for owner in hierarchy.readable(cls) if hierarchy.kind_of(cls) == "pydantic" else ():
+        patches.check_patches(owner, name, context)
+    for owner in hierarchy.search(cls):
+        patches.check_patches(owner, name, context)
+        declared = fields.declaration(owner, name)
+        if declared is None:
+            continue
+        if fields.is_field(declared):
+            return fields.find(cls, name) if hierarchy.kind_of(cls) != "plain" else declared
+        if declared.binding:
+            return declared
+        if Builtin("typing.TypedDict") in hierarchy.lineage(owner):
+            raise Absent(f"{declared.label} is a TypedDict key, which has no default")
+    return None
+
+
+def _check_instances_agree(cls: Class, name: str, declared: Known) -> None:
+    """A class attribute that every instance overrides is not the default that anyone gets."""
+    instances.check_arguments_untouched(cls, name)
+    if declared.value is None:
+        return
+    actual: Value | None = None
+    with cls.context.world.aside(), suppress(Unresolved, Absent, NeedsDependency):
+        actual = instances.set_by_constructor(cls, name)
+    if actual is None:
+        instances.check_not_overwritten(cls, name)
+    if isinstance(actual, Known) and not same_value(actual.value, declared.value):
+        raise Unresolved(
+            f"{cls.name}.{name} is {declared.value!r} on the class, "
+            f"but the constructor sets it to {actual.value!r} ({actual.site})",
+            declared.site,
+        )
+
+
+def missing(cls: Class, name: str) -> Absent | Unresolved:
+    """Absent, unless something in the class could supply the name at run time."""
+    known: set[str] = set()
+    for owner in hierarchy.readable(cls):
+        known.update(fields.declared_names(owner))
+        for node in owner.module.source.walk_to([name], owner.node):
+            if (
+                isinstance(node, ast.Attribute)
+                and node.attr == name
+                and isinstance(node.ctx, ast.Store)
+            ):
+                site = owner.inside(owner.node).written(node.lineno, None).site
+                return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
+        meta = hierarchy.metaclass(owner)
+        maker = evaluate.peek(meta, owner.context) if meta else None
+        found_hooks = [owner, *(hierarchy.readable(maker) if isinstance(maker, Class) else ())]
+        if any("__getattr__" in fields.declared_names(each) for each in found_hooks):
+            return Unresolved(
+                f'{cls.name} has a __getattr__, which might supply "{name}"', owner.site
+            )
+        if hooks.makes_attributes(owner):
+            return Unresolved(
+                f'{owner.name} makes attributes at run time, maybe "{name}"', owner.site
+            )
+    if name in known:
+        return Absent(f"{cls.name}.{name} is declared with no default")
+    return Absent(f'{cls.name} has no "{name}"{did_you_mean(name, known)}')

@@ -1,0 +1,216 @@
+"""`callable(parameter)`: the default of a parameter of a function, method or constructor."""
+
+import ast
+from contextlib import suppress
+from dataclasses import dataclass
+
+from probe.errors import did_you_mean
+from probe.locate.engine.classes import fields, forwarding, hierarchy
+from probe.locate.engine.expressions import evaluate, objects
+from probe.locate.engine.guards import hooks, patches
+from probe.locate.engine.scopes import names
+from probe.locate.engine.values import Class, Context, Function, Instance, Known, Value
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode
+from probe.locate.syntax.outcomes import Absent, Unresolved
+
+
+@dataclass(frozen=True)
+class Default:
+    value: Value
+    function: Function | None = None
+    """The function whose body receives the value; None for a generated constructor."""
+    owner: Class | None = None
+
+
+def default(callee: Value, name: str, context: Context) -> Default:
+    if isinstance(callee, Class):
+        return of_constructor(callee, name)
+    if isinstance(callee, Function):
+        return of_function(callee, name)
+    if isinstance(callee, Instance) and callee.of == objects.PARTIAL:
+        return objects.partial_default(callee, name)
+    what = "a constant" if isinstance(callee, Known) else "not a function or class that can be read"
+    raise Unresolved(
+        f"({name}) names a parameter, but what comes before it is {what}",
+        getattr(callee, "site", None),
+    )
+
+
+def constructor(cls: Class, after: Class | None = None) -> Function | Class | None:
+    """The `__init__` that runs, or the class whose fields generate it."""
+    for owner in hierarchy.search(cls, after):
+        if owner != cls and _is_behind_model(owner, cls):
+            break
+        if _generates_constructor(owner):
+            return owner
+        if own := _method(owner, "__init__", cls):
+            return own
+    return cls if hierarchy.kind_of(cls) == "pydantic" else None
+
+
+def _is_behind_model(owner: Class, cls: Class) -> bool:
+    """pydantic's own constructor does not call those of the bases that come after it."""
+    order = hierarchy.lineage(cls)
+    models = [position for position, each in enumerate(order) if each in hierarchy.MODELS]
+    return bool(models) and order.index(owner) > models[-1]
+
+
+def _method(owner: Class, name: str, receiver: Class) -> Function | None:
+    patches.check_patches(owner, name, owner.context)
+    binding = names.class_binding(name, owner)
+    if binding is None:
+        return None
+    if not isinstance(binding, FunctionNode):
+        raise Unresolved(f"{owner.name}.{name} is not a plain method", owner.inside(binding).site)
+    return Function(binding, owner.inside(binding), receiver)
+
+
+def _generates_constructor(owner: Class) -> bool:
+    decorator = hierarchy.field_decorator(owner)
+    if decorator is None:
+        return (
+            not names.class_binding("__init__", owner) and hierarchy.kind_of(owner) == "namedtuple"
+        )
+    option = bindings.keyword(decorator, "init") if isinstance(decorator, ast.Call) else None
+    if option is not None and not evaluate.decide(option, owner.context, option):
+        return False
+    # Only the old attr.s overwrites a constructor that the class defines.
+    return bindings.last_name(decorator) in ("s", "attrs") or not names.class_binding(
+        "__init__", owner
+    )
+
+
+def of_constructor(cls: Class, name: str, after: Class | None = None) -> Default:
+    hooks.check_class_hooks(cls, name)
+    found = constructor(cls, after)
+    if after is None:
+        _refuse_unknown_fields(cls, name, found)
+    if isinstance(found, Function):
+        if found.context.owner != cls:
+            cls.context.world.step(f"{cls.name} is constructed by {found.name}", found.site)
+        return of_function(found, name)
+    if found is not None:
+        return _of_field(found, name, cls)
+    for owner in hierarchy.search(cls, after):
+        if maker := _method(owner, "__new__", cls):
+            return of_function(maker, name)
+    raise Absent(f'{cls.name}() has no parameter "{name}"')
+
+
+def _refuse_unknown_fields(cls: Class, name: str, found: Function | Class | None) -> None:
+    """A decorator or metaclass that we do not know may build a constructor from annotations."""
+    holder = found.context.owner if isinstance(found, Function) else found
+    if holder == cls:
+        return
+    order = hierarchy.readable(cls)
+    nearer = order[: order.index(holder)] if holder in order else order
+    if not any(fields.declaration(owner, name) for owner in nearer):
+        return
+    for owner in order:
+        meta = hierarchy.metaclass(owner)
+        unknown = hierarchy.has_unknown_decorator(owner)
+        if hierarchy.kind_of(owner) != "pydantic" and (
+            (unknown and owner in nearer)
+            or (meta and not evaluate.builtin_name(meta, owner.context))
+        ):
+            raise Unresolved(
+                f"the constructor of {cls.name} may be generated by code that is not followed",
+                owner.site,
+            )
+
+
+def _of_field(owner: Class, name: str, cls: Class) -> Default:
+    declared = fields.for_parameter(owner, name)
+    if declared is None:
+        fields.check_no_other_names(owner, name)
+        known = [
+            each for holder in hierarchy.readable(owner) for each in fields.declared_names(holder)
+        ]
+        raise Absent(f'{cls.name}() has no parameter "{name}"{did_you_mean(name, known)}')
+    # A model's subclass reads its bases' attributes again, so it sees a later change to them.
+    rereads = declared.owner != cls and hierarchy.kind_of(cls) == "pydantic"
+    for holder in hierarchy.readable(cls) if rereads else dict.fromkeys([cls, declared.owner]):
+        patches.check_patches(holder, declared.name, holder.context, fields_only=not rereads)
+    if declared.owner != cls:
+        cls.context.world.step(
+            f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
+        )
+    return Default(fields.default(declared), owner=cls)
+
+
+def of_function(function: Function, name: str) -> Default:
+    world = function.context.world
+    with world.following((function.node, name, "parameter"), function.name, function.site):
+        hooks.check_function(function, name)
+        if (declared := _declared(function, name)) is not None:
+            return declared
+        if function.node.args.kwarg is None:
+            known = [arg.arg for arg, _ in bindings.parameters(function.node)]
+            raise Absent(f'{function.name}() has no parameter "{name}"{did_you_mean(name, known)}')
+        return _through_keywords(function, name)
+
+
+def _declared(function: Function, name: str) -> Default | None:
+    for arg, node in bindings.parameters(function.node):
+        if name not in (arg.arg, _mangled(arg.arg, function)):
+            continue
+        if node is None:
+            raise Absent(f"{function.name}({name}) is required: it has no default")
+        context = function.context.written(arg.lineno, node)
+        context.world.step(f"{function.name}({name}={context.text(node)})", context.site)
+        return Default(evaluate.value_of(node, context), function, function.receiver)
+    return None
+
+
+def _mangled(name: str, function: Function) -> str:
+    owner = function.context.owner
+    is_private = name.startswith("__") and not name.endswith("__")
+    return f"_{owner.name.lstrip('_')}{name}" if owner and is_private else name
+
+
+def _through_keywords(function: Function, name: str) -> Default:
+    """The body decides; an overload speaks only where it agrees, or the body says nothing."""
+    promised = []
+    for overload in _overloads(function):
+        with function.context.world.aside(), suppress(Absent, Unresolved):
+            declared = _declared(overload, name)
+            if declared and isinstance(declared.value, Known):
+                promised.append(declared.value)
+    if len({repr(each.value) for each in promised}) != 1:
+        return forwarding.default(function, name)
+    try:
+        actual = forwarding.default(function, name)
+    except forwarding.Untraced:
+        actual = None
+    if actual and not (isinstance(actual.value, Known) and actual.value.value == promised[0].value):
+        return actual
+    function.context.world.step(f"an overload of {function.name} declares {name}", promised[0].site)
+    return Default(promised[0], function, function.receiver)
+
+
+def _overloads(function: Function) -> list[Function]:
+    context = function.context
+    scope = context.owner.node if context.owner else context.module.source.tree
+    return [
+        Function(each, context, function.receiver)
+        for each in bindings.statements(scope.body)
+        if isinstance(each, FunctionNode)
+        and each.name == function.node.name
+        and "overload" in map(bindings.last_name, each.decorator_list)
+    ]
+
+
+def names_of(cls: Class) -> tuple[str, ...]:
+    """The named parameters of a class's constructor."""
+    found = constructor(cls)
+    if isinstance(found, Function):
+        return tuple(arg.arg for arg, _ in bindings.parameters(found.node))[1:]
+    if found is None:
+        return ()
+    declared = [
+        name
+        for owner in reversed(hierarchy.readable(found))
+        for name in fields.declared_names(owner)
+    ]
+    return tuple(name for name in dict.fromkeys(declared) if fields.for_parameter(found, name))

@@ -1,0 +1,217 @@
+"""The calls whose result can be told: casts, environment fallbacks, wrappers and small helpers."""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from probe.locate.engine.classes import hierarchy
+from probe.locate.engine.expressions import (
+    conditions,
+    environment,
+    evaluate,
+    interpreter,
+    objects,
+    operators,
+)
+from probe.locate.engine.scopes import imports
+from probe.locate.engine.values import (
+    Builtin,
+    Class,
+    Context,
+    Deferred,
+    Dictionary,
+    Function,
+    Instance,
+    Items,
+    Known,
+    Value,
+)
+from probe.locate.syntax import bindings
+from probe.locate.syntax.arguments import bind
+from probe.model.readings import Scalar
+
+_CASTS: dict[str, Callable[..., Any]] = {
+    "builtins.int": int,
+    "builtins.float": float,
+    "builtins.str": str,
+    "builtins.bool": bool,
+}
+_PURE: dict[str, Callable[..., Any]] = {
+    "builtins.abs": abs,
+    "builtins.len": len,
+    "builtins.max": max,
+    "builtins.min": min,
+    # A huge count of digits would take for ever.
+    "builtins.round": lambda number, *digits: round(number, *(max(each, -400) for each in digits)),
+    "math.ceil": math.ceil,
+    "math.floor": math.floor,
+}
+_STRING_METHODS = frozenset(
+    {"lower", "upper", "strip", "lstrip", "rstrip", "startswith", "endswith", "isdigit"}
+)
+_ENVIRONMENT = frozenset({"os.getenv", "os.environ.get"})
+# Methods that would make a subclass of int differ from the int that it wraps.
+_ALTERS_NUMBER = frozenset(
+    {"__new__", "__init__", "__int__", "__index__", "__eq__", "__lt__", "__gt__"}
+)
+
+
+def result_of(call: ast.Call, context: Context) -> Value:
+    if isinstance(call.func, ast.Attribute):
+        with context.world.aside():
+            receiver = evaluate.value_of(call.func.value, context)
+        if isinstance(receiver, Known | Dictionary):
+            return _method(receiver, call.func.attr, call, context)
+        is_duration = isinstance(receiver, Instance) and receiver.of == objects.DURATION
+        if isinstance(receiver, Instance) and is_duration and call.func.attr == "total_seconds":
+            return objects.total_seconds(receiver, context)
+    with context.world.aside():
+        callee = evaluate.value_of(call.func, context)
+    return call_value(callee, call, context)
+
+
+def call_value(callee: Value, call: ast.Call, context: Context) -> Value:
+    if isinstance(callee, Class):
+        wrapped = _wrapped_type(callee)
+        return _builtin(wrapped, call, context) if wrapped else Instance(call, callee, context)
+    if bind(call).unpacked:
+        raise context.unresolved("it unpacks arguments into a call")
+    if isinstance(callee, Builtin):
+        return _builtin(callee, call, context)
+    if isinstance(callee, Function):
+        return interpreter.call(callee, call, context)
+    raise context.unresolved(f"it calls {context.text(call.func)}, which is not followed")
+
+
+def _wrapped_type(cls: Class) -> Builtin | None:
+    """The scalar type of which the class is a plain subclass."""
+    with cls.context.world.aside():
+        *own, last = hierarchy.lineage(cls)
+    if not (isinstance(last, Builtin) and last.name in _CASTS):
+        return None
+    for each in own:
+        if not isinstance(each, Class) or each.node.decorator_list or each.node.keywords:
+            return None
+        if any(_ALTERS_NUMBER & each.module.source.bound_by(part) for part in each.node.body):
+            return None
+    return last
+
+
+def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
+    name, args = callee.name, call.args
+    if name in _ENVIRONMENT:
+        return _environment(call, context)
+    if name == "importlib.import_module":
+        return _import_module(call, context)
+    if name == "builtins.dict" and not args:
+        entries: dict[Scalar, Deferred] = {
+            given.arg: evaluate.defer(given.value, context) for given in call.keywords
+        }
+        return (
+            Dictionary(entries, context.site)
+            if None not in entries
+            else _instance(callee, call, context)
+        )
+    if call.keywords:
+        return _instance(callee, call, context)
+    if name == "builtins.pow" and len(args) == 2:
+        return evaluate.value_of(ast.BinOp(args[0], ast.Pow(), args[1]), context)
+    if name in _CASTS or name in _PURE:
+        operands = [evaluate.known(arg, context) for arg in args]
+        result = operators.apply((_CASTS | _PURE)[name], operands, context)
+        # A cast leaves the literal where it was written.
+        return replace(result, site=operands[0].site) if name in _CASTS and operands else result
+    match name, args:
+        case ("typing.cast", [_, inner]) | ("types.MappingProxyType", [inner]):
+            return evaluate.value_of(inner, context)
+        case "sys.intern", [inner]:
+            return evaluate.known(inner, context)
+        case "builtins.getattr", [owner, attribute]:
+            wanted = str(evaluate.known(attribute, context).value)
+            return evaluate.attribute(evaluate.value_of(owner, context), wanted, context)
+        case "builtins.isinstance", [subject, kind]:
+            return _is_instance(evaluate.value_of(subject, context), kind, context)
+    return _instance(callee, call, context)
+
+
+def _instance(callee: Builtin, call: ast.Call, context: Context) -> Instance:
+    if callee not in (Builtin("builtins.object"), objects.DURATION, objects.PARTIAL):
+        name = callee.name.removeprefix("builtins.")
+        raise context.unresolved(
+            f"it calls {name}(), whose result is an object or is known only at run time"
+        )
+    return Instance(call, callee, context)
+
+
+def _is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
+    wanted = evaluate.value_of(kind, context)
+    if isinstance(subject, Instance) and subject.of == wanted:
+        return Known(True, context.site)
+    if isinstance(subject, Known) and isinstance(wanted, Builtin) and wanted.name in _CASTS:
+        names = [f"builtins.{each.__name__}" for each in type(subject.value).__mro__]
+        return Known(wanted.name in names, context.site, subject.env)
+    if isinstance(subject, Known) and _holds_no_scalar(wanted):
+        return Known(False, context.site, subject.env)
+    raise context.unresolved("it depends on a condition that cannot be decided")
+
+
+def _holds_no_scalar(kind: Value) -> bool:
+    """A class with no bases or metaclass, or a container: no plain value is one of those."""
+    if isinstance(kind, Class):
+        node = kind.node
+        # A subclass of a scalar type is read as that scalar, and could have this class as a mixin.
+        is_mixin = kind.module.source.matches(r"class \w+\([^)]*\b(int|float|str)\b")
+        return not (node.bases or node.keywords or node.decorator_list or is_mixin)
+    return kind in [Builtin(f"builtins.{name}") for name in ("dict", "list", "set", "tuple")]
+
+
+def _environment(call: ast.Call, context: Context) -> Value:
+    key, fallback = map(bind(call, ("key", "default")).named.get, ("key", "default"))
+    variable = environment.unset_variable(key, context)
+    value = evaluate.value_of(fallback, context) if fallback else Known(None, context.site)
+    return conditions.with_env(value, Known(None, context.site, (variable,)))
+
+
+def _import_module(call: ast.Call, context: Context) -> Value:
+    given = map(bind(call, ("name", "package")).named.get, ("name", "package"))
+    name, package = (evaluate.known(node, context).value if node else None for node in given)
+    if isinstance(name, str) and not name.startswith("."):
+        return imports.module_value(name, context)
+    anchor = context.world.find(package) if isinstance(package, str) else None
+    if not (isinstance(name, str) and anchor and anchor.is_package):
+        raise context.unresolved("it imports a module that cannot be told")
+    bare = name.lstrip(".")
+    full = imports.absolute(bare, len(name) - len(bare), Context.of(anchor, context.world))
+    return imports.module_value(full, context)
+
+
+def _method(receiver: Known | Dictionary, name: str, call: ast.Call, context: Context) -> Value:
+    if isinstance(receiver, Dictionary) and name == "get" and call.args and not call.keywords:
+        with context.world.aside():
+            key = evaluate.known(call.args[0], context)
+        entry = evaluate.entry_of(receiver, key, context)
+        if entry is not None:
+            return entry
+        return (
+            evaluate.value_of(call.args[1], context) if call.args[1:] else Known(None, context.site)
+        )
+    if isinstance(receiver, Known) and name in _STRING_METHODS and not call.keywords:
+        operands = [receiver, *(evaluate.known(arg, context) for arg in call.args)]
+        return operators.apply(getattr(str, name), operands, context)
+    raise context.unresolved(f"it calls .{name}(), which is not followed")
+
+
+def from_factory(factory: ast.expr, context: Context) -> Value:
+    """What a field's `default_factory` returns. It runs after the module is imported."""
+    later = replace(context, at=None, owner=None)
+    if isinstance(factory, ast.Lambda):
+        if bindings.parameters(factory):
+            raise context.unresolved("its default is computed from other fields")
+        return evaluate.value_of(factory.body, later.written(context.site.line, factory.body))
+    with context.world.aside():
+        callee = evaluate.value_of(factory, context)
+    if isinstance(callee, Builtin) and callee.name in ("builtins.list", "builtins.tuple"):
+        return Items((), context.site, callee.name.removeprefix("builtins."))
+    return call_value(callee, ast.Call(factory, [], []), later)

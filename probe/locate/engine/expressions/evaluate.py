@@ -1,0 +1,234 @@
+"""The value of an expression, for the part of Python that gives the same answer on every host."""
+
+import ast
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from probe.locate.engine.classes import attributes
+from probe.locate.engine.expressions import calls, conditions, objects, operators
+from probe.locate.engine.scopes import modules, names
+from probe.locate.engine.values import (
+    Builtin,
+    Class,
+    Context,
+    Deferred,
+    Dictionary,
+    Function,
+    Imported,
+    Instance,
+    Items,
+    Known,
+    Value,
+)
+from probe.locate.syntax import bindings
+from probe.locate.syntax.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
+from probe.model.readings import Scalar
+
+_SAME_LIBRARY = {
+    "typing_extensions": "typing",
+    "pydantic.v1": "pydantic",
+    "pydantic.fields": "pydantic",
+    "pydantic.main": "pydantic",
+    "pydantic_settings": "pydantic",
+}
+_CONSTANTS: dict[str, Scalar] = {
+    "typing.TYPE_CHECKING": False,
+    "math.inf": math.inf,
+    "math.pi": math.pi,
+    "math.e": math.e,
+}
+
+
+def builtin(name: str) -> Builtin:
+    """One spelling for each name, whichever compatibility module it came through."""
+    for alias, library in _SAME_LIBRARY.items():
+        if name == alias or name.startswith(f"{alias}."):
+            name = library + name[len(alias) :]
+    return Builtin(name)
+
+
+def value_of(node: ast.expr, context: Context) -> Value:
+    context.world.spend()
+    value = _value_of(node, context)
+    if isinstance(value, Builtin) and value.name in _CONSTANTS:
+        return Known(_CONSTANTS[value.name], context.site)
+    return value
+
+
+def _value_of(node: ast.expr, context: Context) -> Value:
+    match node:
+        case ast.Constant():
+            return operators.scalar(node.value, context)
+        case ast.Name():
+            return names.look_up(node, context)
+        case ast.Attribute():
+            return _dotted(node, context)
+        case ast.Call():
+            return calls.result_of(node, context)
+        case ast.BinOp():
+            left, right = known(node.left, context), known(node.right, context)
+            return operators.binary(node.op, left, right, context)
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Invert()):
+            return operators.unary(node.op, known(node.operand, context), context)
+        case ast.UnaryOp() | ast.BoolOp() | ast.IfExp() | ast.Compare() | ast.NamedExpr():
+            return conditions.value_of(node, context)
+        case ast.Subscript():
+            return _subscript(node, context)
+        case ast.JoinedStr():
+            return _formatted(node, context)
+        case ast.Dict():
+            return _table(node, context)
+        case ast.Tuple() | ast.List() | ast.Set():
+            return _items(node, context)
+    raise context.unresolved(f"it is not a plain value ({type(node).__name__} expression)")
+
+
+def known(node: ast.expr, context: Context) -> Known:
+    return plain(value_of(node, context), context)
+
+
+def plain(value: Value, context: Context) -> Known:
+    """The value if it is a number, string, boolean or None."""
+    match value:
+        case Known():
+            return value
+        case Builtin():
+            raise context.unresolved(
+                f"it is {value.name}, which depends on the host or is an object"
+            )
+        case Dictionary() | Items():
+            kind = value.kind if isinstance(value, Items) else "dict"
+            raise NotScalar(f"it is an object (a {kind}), not a plain value", value.site)
+        case Instance():
+            raise Unresolved(f"it is an object ({value.of.name}), not a plain value", value.site)
+        case Class() | Function():
+            kind = type(value).__name__.lower()
+            advice = f"; name one of its parameters, as in {value.name}(parameter)"
+            asked = context.site.expression is None
+            raise Unresolved(
+                f"it is a {kind} ({value.name}), not a plain value{advice if asked else ''}",
+                value.site if asked else context.site,
+            )
+    raise context.unresolved("it is a module, not a plain value")
+
+
+def decide(test: ast.expr, context: Context, whole: ast.AST) -> bool:
+    with context.world.aside():
+        return bool(conditions.truth(test, context, whole).value)
+
+
+def force(item: Deferred) -> Value:
+    return value_of(item.node, item.context)
+
+
+def peek(node: ast.expr, context: Context) -> Value | None:
+    """The value if it can be had without another wheel. For side questions."""
+    with context.world.aside():
+        try:
+            return value_of(node, context)
+        except (Unresolved, NeedsDependency):
+            return None
+
+
+def builtin_name(node: ast.expr, context: Context) -> str:
+    """The standard or field-library name that an expression stands for, or ''."""
+    value = peek(node, context) if bindings.last_name(node) else None
+    return value.name if isinstance(value, Builtin) else ""
+
+
+@contextmanager
+def expecting_presence(context: Context) -> Iterator[None]:
+    """Code that uses a missing name is not understood; that is no proof of absence."""
+    try:
+        yield
+    except Absent as error:
+        raise context.unresolved(str(error)) from error
+
+
+def _dotted(node: ast.Attribute, context: Context) -> Value:
+    inner = node.value
+    if node.attr == "value" and isinstance(inner, ast.Attribute):
+        member = objects.member_value(value_of(inner.value, context), inner.attr)
+        if member:
+            return member
+    with expecting_presence(context):
+        constant = objects.own_constant(node, context)
+    return constant or attribute(value_of(inner, context), node.attr, context)
+
+
+def attribute(owner: Value, name: str, context: Context) -> Value:
+    with expecting_presence(context):
+        match owner:
+            case Builtin():
+                return builtin(f"{owner.name}.{name}")
+            case Imported():
+                return modules.attribute(owner.module, name, context)
+            case Class():
+                return attributes.on_class(owner, name, context)
+            case Instance():
+                return objects.attribute(owner, name, context)
+    raise context.unresolved(f"it reads .{name} of an object")
+
+
+def _subscript(node: ast.Subscript, context: Context) -> Value:
+    container = value_of(node.value, context)
+    if isinstance(container, Class) or (
+        isinstance(container, Builtin) and container.name not in ("os.environ", "sys.modules")
+    ):
+        # `Base[T]` is Base for every question that we ask.
+        return container
+    if isinstance(container, Builtin):
+        raise context.unresolved(f"it depends on {container.name}, and has no fallback")
+    with context.world.aside():
+        key = known(node.slice, context)
+    entry = entry_of(container, key, context)
+    if entry is None:
+        raise context.unresolved(f"it looks up {key.value!r}, which is not there")
+    return entry
+
+
+def entry_of(container: Value, key: Known, context: Context) -> Value | None:
+    if key.env:
+        raise context.unresolved(f"it is chosen by the environment variable {key.env[0]}")
+    if isinstance(container, Dictionary):
+        return force(container.entries[key.value]) if key.value in container.entries else None
+    if isinstance(container, Items) and container.kind != "set" and isinstance(key.value, int):
+        size = len(container.items)
+        return force(container.items[key.value]) if -size <= key.value < size else None
+    raise context.unresolved("it indexes something that is not a constant table")
+
+
+def defer(node: ast.expr, context: Context) -> Deferred:
+    return Deferred(node, context.written(context.site.line, node))
+
+
+def _table(node: ast.Dict, context: Context) -> Dictionary:
+    entries: dict[Scalar, Deferred] = {}
+    for key, value in zip(node.keys, node.values, strict=True):
+        with context.world.aside():
+            if key is not None:
+                entries[known(key, context).value] = defer(value, context)
+            elif isinstance(spread := value_of(value, context), Dictionary):
+                entries.update(spread.entries)
+            else:
+                raise context.unresolved("it unpacks something that is not a constant table")
+    return Dictionary(entries, context.site)
+
+
+def _items(node: ast.Tuple | ast.List | ast.Set, context: Context) -> Items:
+    kind = type(node).__name__.lower()
+    if any(isinstance(item, ast.Starred) for item in node.elts):
+        raise NotScalar(f"it is an object (a {kind}), not a plain value", context.site)
+    return Items(tuple(defer(item, context) for item in node.elts), context.site, kind)
+
+
+def _formatted(node: ast.JoinedStr, context: Context) -> Known:
+    parts = []
+    for part in node.values:
+        if isinstance(part, ast.FormattedValue):
+            if part.format_spec or part.conversion != -1:
+                raise context.unresolved("it is a formatted string")
+            part = part.value
+        parts.append(known(part, context))
+    return operators.apply(lambda *values: "".join(map(str, values)), parts, context)

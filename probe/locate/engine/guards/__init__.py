@@ -1,0 +1,1 @@
+"""Code that may change a value after it is written."""

@@ -1,0 +1,1 @@
+"""The questions that a fact can ask. `readings` is the way in."""

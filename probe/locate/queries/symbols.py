@@ -1,0 +1,81 @@
+"""From a public name to the thing that it stands for."""
+
+from probe.errors import did_you_mean
+from probe.locate.engine.classes import attributes, parameters
+from probe.locate.engine.classes.parameters import Default
+from probe.locate.engine.expressions import evaluate, objects
+from probe.locate.engine.scopes import modules
+from probe.locate.engine.values import Class, Context, Imported, Instance, Value
+from probe.locate.engine.world import Module, World
+from probe.locate.syntax.outcomes import Absent, Unresolved
+from probe.model.facts import Symbol
+
+
+def default(symbol: Symbol, world: World) -> Default:
+    if symbol.parameter:
+        callee, context = follow(symbol.path, world)
+        return parameters.default(callee, symbol.parameter, context)
+    if len(symbol.path) == 1:
+        return Default(follow(symbol.path, world)[0])
+    *path, name = symbol.path
+    if name == "value" and len(path) > 2:
+        holder, _ = follow(tuple(path[:-1]), world, holds=path[-1])
+        if member := objects.member_value(holder, path[-1]):
+            return Default(member)
+    owner, context = follow(tuple(path), world, holds=name)
+    if isinstance(owner, Class):
+        return Default(attributes.default(owner, name, context), owner=owner)
+    return Default(_member(owner, name, context))
+
+
+def follow(path: tuple[str, ...], world: World, holds: str | None = None) -> tuple[Value, Context]:
+    """Follow a dotted path. `holds` is the name that will be looked up in the result."""
+    module = _top_level(path[0], world)
+    value: Value = Imported(module)
+    context = Context.of(module, world)
+    for position, name in enumerate(path[1:], 2):
+        following = path[position] if position < len(path) else holds
+        submodule = _submodule(value, name, world) if following else None
+        # `pkg.run.LIMIT` means the module pkg.run, even where pkg also has a function `run`.
+        if submodule and following and not _is_class_of_same_name(submodule, name, following):
+            value = Imported(submodule)
+        else:
+            value = _member(value, name, context)
+    return value, context
+
+
+def _top_level(name: str, world: World) -> Module:
+    module = None if world.is_builtin(name) and not world.find(name) else world.load(name)
+    if module is None:
+        own = sorted(World(world.trees[:1], world.sources).children(""))
+        holds = f"; it holds {', '.join(own[:5])}" if own else "; it holds no code"
+        raise Absent(f'the wheel has no module "{name}"{did_you_mean(name, own) or holds}')
+    if module.tree is not world.trees[0] and not World(world.trees[:1], world.sources).children(""):
+        world.trail.append(f"{world.trees[0].package} holds no code; {module.tree.package} does")
+    return module
+
+
+def _submodule(value: Value, name: str, world: World) -> Module | None:
+    if isinstance(value, Imported) and value.module.is_package:
+        return world.find(f"{value.module.name}.{name}")
+    return None
+
+
+def _is_class_of_same_name(module: Module, name: str, following: str) -> bool:
+    """`pkg.Agent.limit`, where pkg/Agent.py defines the class that pkg exports."""
+    if not module.path.endswith(".py") or f"class {name}" not in module.source.text:
+        return False
+    source = module.source
+    bound = {each for statement in source.tree.body for each in source.bound_by(statement)}
+    return name in bound and following not in bound
+
+
+def _member(owner: Value, name: str, context: Context) -> Value:
+    if isinstance(owner, Imported):
+        return modules.attribute(owner.module, name, context)
+    if isinstance(owner, Class):
+        return attributes.on_class(owner, name, context)
+    if isinstance(owner, Instance):
+        return evaluate.attribute(owner, name, owner.context)
+    reason = f'"{name}" is asked of something that is not a module or a class that can be read'
+    raise Unresolved(reason, getattr(owner, "site", None))

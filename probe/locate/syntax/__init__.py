@@ -1,0 +1,1 @@
+"""What the text of one file says: parsing, bindings and arguments."""

@@ -1,0 +1,204 @@
+"""One source file: its text, its tree, and excerpts of it."""
+
+import ast
+import io
+import re
+import tokenize
+import unicodedata
+import warnings
+from bisect import bisect_left
+from collections import OrderedDict, deque
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cached_property
+from importlib.util import decode_source
+
+from probe import limits
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import end
+from probe.locate.syntax.outcomes import Unresolved
+
+# A tree takes about 40 times the memory of its text.
+_KEPT_SOURCE_BYTES = 1_000_000
+
+
+class Source:
+    """The tree is parsed on first use, so a look at the text alone is cheap."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self._bound: dict[ast.stmt, frozenset[str]] = {}
+        # Line numbers that costly questions about this file alone have led to.
+        self.answers: dict[tuple[str, str], int | None] = {}
+        self._binders: dict[tuple[ast.stmt, ast.stmt, int], dict[str, list[int]]] = {}
+        self._spelled: dict[str, list[int]] = {}
+        self._matches: dict[str, bool] = {}
+
+    @cached_property
+    def written(self) -> str:
+        try:
+            return decode_source(self.data)
+        except (SyntaxError, ValueError, LookupError) as error:
+            raise Unresolved(f"{self.path} cannot be decoded: {error}") from error
+
+    @cached_property
+    def text(self) -> str:
+        """For looking for names. Its lines are those of the file, but its columns may not be."""
+        return normalised(self.written)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.written.split("\n")
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self.lines if self.text == self.written else self.text.split("\n")
+
+    @property
+    def tree(self) -> ast.Module:
+        if isinstance(self._parsed, str):
+            raise Unresolved(f"{self.path} cannot be parsed: {self._parsed}")
+        return self._parsed
+
+    @cached_property
+    def _parsed(self) -> ast.Module | str:
+        try:
+            return _parse(self.written)
+        except SyntaxError as error:
+            return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
+        except (ValueError, RecursionError, MemoryError):
+            return "it is too large or too deeply nested, or is not text"
+
+    @cached_property
+    def changes_on_import(self) -> list[tuple[ast.AST, ast.stmt]]:
+        """The nodes that run on import and could change something, each with its statement."""
+        kinds = (ast.Assign, ast.Attribute, ast.Call, ast.Global, ast.Subscript)
+        return [pair for pair in bindings.run_on_import(self.tree) if isinstance(pair[0], kinds)]
+
+    def matches(self, *patterns: str) -> bool:
+        """A quick look at the text. Patterns that start with a literal are many times faster."""
+        for pattern in patterns:
+            if pattern not in self._matches:
+                self._matches[pattern] = re.search(pattern, self.text) is not None
+            if self._matches[pattern]:
+                return True
+        return False
+
+    def spells(self, name: str, node: ast.stmt) -> bool:
+        """Whether a statement's lines hold the name at all, which is cheaper than walking it."""
+        return self._spells_between(name, node.lineno, end(node)[0])
+
+    def _spells_between(self, word: str, first: int, last: int) -> bool:
+        if word not in self._spelled:
+            numbered = enumerate(self._text_lines, 1)
+            self._spelled[word] = [at for at, line in numbered if word in line]
+        numbers = self._spelled[word]
+        found = bisect_left(numbers, first)
+        return found < len(numbers) and numbers[found] <= last
+
+    def walk_to(self, words: Collection[str], root: ast.AST) -> Iterator[ast.AST]:
+        """As `ast.walk`, but leaving out every statement whose lines hold none of the words."""
+        pending = deque([root])
+        while pending:
+            node = pending.popleft()
+            if isinstance(node, ast.stmt):
+                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+                if not any(self._spells_between(word, first, end(node)[0]) for word in words):
+                    continue
+            yield node
+            pending += ast.iter_child_nodes(node)
+
+    def binders(self, name: str, block: list[ast.stmt]) -> list[ast.stmt]:
+        """The statements of a block that bind the name, or may through a star import."""
+        if not block:
+            return []
+        key = (block[0], block[-1], len(block))
+        if key not in self._binders:
+            # Kept only once it is whole: a later reading would trust a part of it.
+            index: dict[str, list[int]] = {}
+            for at, statement in enumerate(block):
+                for bound in self.bound_by(statement):
+                    index.setdefault(bound, []).append(at)
+            self._binders[key] = index
+        places = self._binders[key]
+        return [block[at] for at in sorted({*places.get(name, ()), *places.get(bindings.STAR, ())})]
+
+    def bound_by(self, statement: ast.stmt) -> frozenset[str]:
+        if statement not in self._bound:
+            walrus = self.spells(":=", statement)
+            self._bound[statement] = bindings.bound_by(statement, walrus=walrus)
+        return self._bound[statement]
+
+    def excerpt(self, node: ast.expr) -> str:
+        """An expression as written, on one line, without comments and cut to length."""
+        last_line, last_column = end(node)
+        # Columns count bytes of UTF-8.
+        rows = [line.encode(errors="replace") for line in self.lines[node.lineno - 1 : last_line]]
+        rows[-1] = rows[-1][:last_column]
+        rows[0] = rows[0][node.col_offset :]
+        text = b"\n".join(rows[:60]).decode(errors="replace")
+        text = _on_one_line(text) if len(rows) > 1 else text
+        if len(text) > limits.EXPRESSION_LENGTH:
+            return text[: limits.EXPRESSION_LENGTH - 3] + "..."
+        return text
+
+
+def normalised(text: str) -> str:
+    """The text with its names as Python reads them: a full-width letter is the plain one."""
+    if text.isascii():
+        return text
+    # Line by line, as an ASCII line then costs nothing.
+    return "\n".join(unicodedata.normalize("NFKC", line) for line in text.split("\n"))
+
+
+def _parse(text: str) -> ast.Module:
+    with warnings.catch_warnings():
+        # A stranger's invalid escape sequence is not our user's concern.
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(text)
+        except IndentationError:
+            raise
+        except SyntaxError:
+            from probe.locate.syntax.grep import without_newer_syntax
+
+            return ast.parse(without_newer_syntax(text))
+
+
+def _on_one_line(text: str) -> str:
+    rows = text.split("\n")
+    with suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(f"(\n{text}\n)").readline):
+            if token.type == tokenize.COMMENT:
+                row, column = token.start
+                rows[row - 2] = rows[row - 2][:column]
+    joined = ""
+    for line in filter(None, (row.strip().removesuffix("\\").strip() for row in rows)):
+        if line[0] in ")]}":
+            joined = joined.removesuffix(",") + line
+        else:
+            joined += line if not joined or joined[-1] in "([{" else f" {line}"
+    return joined
+
+
+class SourceCache:
+    """Keeps recent files by content, so one that many releases share is parsed once."""
+
+    def __init__(self) -> None:
+        self._sources: OrderedDict[tuple[str, bytes], Source] = OrderedDict()
+        self._size = 0
+
+    def get(self, path: str, data: bytes) -> Source:
+        key = (path, data)
+        if key not in self._sources:
+            self._sources[key] = Source(path, data)
+            self._size += len(data)
+        self._sources.move_to_end(key)
+        return self._sources[key]
+
+    def trim(self) -> None:
+        """Call between readings only: within one, a file's nodes must keep their identity."""
+        while self._size > _KEPT_SOURCE_BYTES:
+            (_, data), _ = self._sources.popitem(last=False)
+            self._size -= len(data)
