@@ -13,8 +13,9 @@ import griffe
 
 import probe
 from benchmarks.pip_and_griffe import load
-from probe.api.settings import load_targets, open_reader
-from probe.model.history import ValueSpan
+from probe.catalog import load_targets
+from probe.read.workspace import open_workspace
+from probe.watch.spans import ValueSpan
 
 
 def _changes() -> Iterator[tuple[str, str, ValueSpan, ValueSpan]]:
@@ -28,9 +29,12 @@ def _changes() -> Iterator[tuple[str, str, ValueSpan, ValueSpan]]:
 
 
 def _breakages(name: str, versions: tuple[str, str], folder: Path) -> list[griffe.Breakage]:
-    with open_reader(probe.Settings()) as reader, tempfile.TemporaryDirectory(dir=folder) as place:
+    with (
+        open_workspace(probe.Settings()) as space,
+        tempfile.TemporaryDirectory(dir=folder) as place,
+    ):
         old, new = (
-            load(reader.index.wheel(reader.release(name, version))[0], Path(place, version))
+            load(space.index.wheel(space.release(name, version))[0], Path(place, version))
             for version in versions
         )
         after = {package.name: package for package in new}

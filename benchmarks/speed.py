@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 
 from benchmarks.timing import PROBE, Contender, once, race
-from probe.api.settings import Settings, load_targets
+from probe.catalog import load_targets
 from probe.fetch.cache import Cache
 from probe.fetch.index import Index
+from probe.settings import Settings
 
 FIVE = ["langchain-classic", "langgraph", "crewai", "openai-agents", "autogen-agentchat"]
 _HERE = Path(__file__).parent

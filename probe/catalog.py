@@ -34,6 +34,7 @@ from probe.model.facts import (
     Symbol,
     Target,
 )
+from probe.settings import TARGETS, Settings, own_targets, packaged
 
 FORMAT = 1
 
@@ -287,3 +288,8 @@ _PROBLEMS = {
     "too_short": "is empty",
     "invalid-json-value": "holds a date or a time; put it in quotes",
 }
+
+
+def load_targets(settings: Settings) -> dict[str, Target]:
+    """The user's targets, or else the packaged ones."""
+    return load(own_targets(settings) or packaged() / TARGETS)

@@ -3,15 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-from probe import api
-from probe.api.settings import Settings, own_targets
 from probe.automation import proposal, runner
 from probe.automation.updating import update
 from probe.errors import InputError, ProbeError
 from probe.files import write_file
-from probe.model.results import Comparison, Failure
+from probe.locks.pinned import pinned
+from probe.model.results import Failure
 from probe.report import phrases
 from probe.report.render import failure_text, render
+from probe.settings import Settings, own_targets
+from probe.watch.diff import diff
+from probe.watch.results import Comparison
 
 
 def check(
@@ -38,9 +40,9 @@ def check(
         if accept and not (settings.snapshots or own_targets(settings)):
             raise InputError("there are no snapshots to update: run `probe init` and commit them")
         if against:
-            result = api.pinned(lock, against=against, settings=settings)
+            result = pinned(lock, against=against, settings=settings)
         else:
-            result = api.diff(discover=True, settings=settings)
+            result = diff(discover=True, settings=settings)
         if accept:
             result, proposed = update(result, settings, branch)
             write_file(out / proposal.FILE, proposed.model_dump_json())
@@ -48,7 +50,7 @@ def check(
     except ProbeError as error:
         errors = (*result.errors, Failure(None, str(error)))
         result = replace(result, errors=errors)
-    report = "\n".join(_sections(result))
+    report = render(result, "markdown")
     write_file(out / "report.md", report)
     write_file(out / "diff.json", render(result, "json"))
     runner.add_summary(report)
@@ -60,11 +62,6 @@ def check(
     }
     runner.set_outputs(outputs)
     return result
-
-
-def _sections(result: Comparison) -> list[str]:
-    """Most important first, since a long summary loses its end."""
-    return [render(result, "markdown")]
 
 
 def log(result: Comparison) -> str:

@@ -7,15 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from probe import api, limits
-from probe.api.settings import Settings, open_store
+from probe import limits
 from probe.automation.branch import Branch
 from probe.automation.proposal import Proposal
 from probe.errors import StoreError
 from probe.files import read_text, write_file
-from probe.model.results import Comparison
 from probe.report.render import render
-from probe.track.snapshots import Store
+from probe.settings import Settings
+from probe.store.folder import Store, open_store
+from probe.watch import snapshot_file
+from probe.watch.results import Comparison
+from probe.watch.snapshot import snapshot
 
 _TITLE_NAMES = 3
 
@@ -34,7 +36,7 @@ def update(
     # Pinned, or a release that appears in between would be stored without being reported.
     pins = [f"{p.package}=={p.version}" for p in result.packages if p.package not in failed]
     if pins:
-        stored = api.snapshot(*pins, settings=settings)
+        stored = snapshot(*pins, settings=settings)
         result = replace(result, errors=result.errors + stored.errors)
     drift = _drift(result)
     return result, Proposal(
@@ -58,8 +60,8 @@ def _refresh_due(store: Store, result: Comparison) -> bool:
     for package in result.packages:
         # The comparison has already reported a damaged file.
         with suppress(StoreError):
-            if snapshot := store.load(package.package):
-                days.append(snapshot.read)
+            if stored := snapshot_file.file(store, package.package).load():
+                days.append(stored.read)
     cutoff = datetime.now(UTC).date() - timedelta(days=limits.REFRESH_DAYS)
     return bool(days) and max(days) <= cutoff.isoformat()
 

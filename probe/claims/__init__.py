@@ -1,1 +1,1 @@
-"""The claims of a writer: finding them in drafts and ledgers, and judging them."""
+"""`cite` and `check`: the claims in a writer's drafts and ledgers."""

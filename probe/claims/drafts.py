@@ -11,6 +11,8 @@ from hashlib import sha256
 from html.parser import HTMLParser
 from itertools import count
 
+from markdown_it import MarkdownIt
+
 from probe.claims import figures
 from probe.claims.statements import Statement
 from probe.errors import InputError
@@ -93,8 +95,6 @@ class _Page(HTMLParser):
 
 def scan(text: str, *, html: bool) -> dict[int, Statement]:
     """The statements, by the offset of their markers."""
-    from markdown_it import MarkdownIt
-
     # A text cannot hold its own hash, so nothing in it passes for a marker's number.
     stamp = f"\ue000{sha256(text.encode()).hexdigest()[:12]}"
     numbers = count()

@@ -12,6 +12,12 @@ from probe.cli import commands, streams
 from probe.cli.command import examples
 from probe.cli.exits import guarded
 
+_BY_USER = {
+    "For a writer": ("show", "get", "history", "cite", "check"),
+    "For a scheduled watch": ("init", "discover", "diff", "snapshot", "feed", "action"),
+    "For an engineer who owns agents": ("pinned", "verify"),
+}
+
 
 class Probe(click.Group):
     """Guards parsing and running, where click would exit with 1 on Ctrl-C or a closed pipe."""
@@ -26,6 +32,12 @@ class Probe(click.Group):
         streams.prepare()
         with guarded():
             return super().make_context(*args, **kwargs)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        listed = {name for names in _BY_USER.values() for name in names}
+        for title, names in (*_BY_USER.items(), ("Other", sorted(self.commands.keys() - listed))):
+            with formatter.section(title):
+                formatter.write_dl([(n, self.commands[n].get_short_help_str(64)) for n in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         with guarded():

@@ -1,24 +1,24 @@
 """What every command shares: its options, and the way from a result to an exit code.
 
-Building the help imports this module, so anything beyond click is imported only when it is used.
+Building the help imports this module, so a feature is imported only when its command runs.
 """
 
 import shutil
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from probe.api.settings import Settings
 from probe.cli import streams
 from probe.cli.exits import describe
+from probe.cli.progress import Console
+from probe.model.encoding import document
+from probe.model.results import Failure, Result
+from probe.settings import Settings
 
-if TYPE_CHECKING:
-    from probe.model.results import Result
-
-Action = Callable[..., "Result"]
+Action = Callable[..., Result]
 
 # Paths are checked where they are used, so that the failure is in the JSON document too.
 PATH = click.Path(path_type=Path, readable=False)
@@ -38,6 +38,9 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "offline": {"is_flag": True, "help": "Use only what is in the cache."},
     "pre": {"is_flag": True, "help": "Let a pre-release be the current release."},
 }
+INDEX = ("index_url", "offline", "pre")
+READING = ("targets", *INDEX)
+ALL = tuple(_SETTINGS)
 
 
 def examples(*lines: str) -> str:
@@ -45,11 +48,14 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def command(*shown: str, keys: tuple[str, ...]) -> Callable[[Action], click.Command]:
+def command(
+    *shown: str, keys: tuple[str, ...], uses: tuple[str, ...]
+) -> Callable[[Action], click.Command]:
     """Make a command of a function that takes `Settings` and its own parameters.
 
     `shown` are the examples for its help. `keys` are the lists in its JSON document, which are
-    there, empty, even when the whole run fails. An `explain` parameter goes to the report.
+    there, empty, even when the whole run fails. `uses` are the shared options that its help lists;
+    it accepts the others too. An `explain` parameter goes to the report.
     """
 
     def build(action: Action) -> click.Command:
@@ -59,14 +65,14 @@ def command(*shown: str, keys: tuple[str, ...]) -> Callable[[Action], click.Comm
             raise click.exceptions.Exit(result.exit_code)
 
         built = click.command(epilog=examples(*shown))(action)
-        built.params += _shared_options()
+        built.params += _shared_options(uses)
         built.callback = callback
         return built
 
     return build
 
 
-def _shared_options() -> list[click.Option]:
+def _shared_options(uses: tuple[str, ...]) -> list[click.Option]:
     form = click.Option(
         ["--format", "form"],
         type=click.Choice(["text", "json", "markdown"], case_sensitive=False),
@@ -74,15 +80,14 @@ def _shared_options() -> list[click.Option]:
         help="How to print the result. Default: text.",
     )
     return [form] + [
-        click.Option([f"--{name.replace('_', '-')}", f"setting_{name}"], **details)
+        click.Option(
+            [f"--{name.replace('_', '-')}", f"setting_{name}"], hidden=name not in uses, **details
+        )
         for name, details in _SETTINGS.items()
     ]
 
 
-def _attempt(action: Action, parameters: dict[str, Any]) -> "Result":
-    from probe.cli.progress import Console
-    from probe.model.results import Failure, Result
-
+def _attempt(action: Action, parameters: dict[str, Any]) -> Result:
     chosen = {name: parameters.pop(f"setting_{name}") for name in _SETTINGS}
     try:
         with closing(Console()) as console:
@@ -93,8 +98,7 @@ def _attempt(action: Action, parameters: dict[str, Any]) -> "Result":
         return Result(errors=(Failure(None, describe(error)),))
 
 
-def _print(result: "Result", form: str, keys: tuple[str, ...], explain: bool) -> None:
-    from probe.model.encoding import document
+def _print(result: Result, form: str, keys: tuple[str, ...], explain: bool) -> None:
     from probe.report.render import as_json, failure_text, render
 
     try:

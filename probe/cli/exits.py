@@ -9,14 +9,13 @@ import click
 from click.exceptions import Exit
 
 from probe.cli import streams
+from probe.errors import ProbeError
 
 COULD_NOT_FINISH = 2
 INTERRUPTED = 130
 
 
 def describe(error: Exception) -> str:
-    from probe.errors import ProbeError
-
     if isinstance(error, ProbeError):
         return str(error)
     if os.environ.get("PROBE_DEBUG"):

@@ -5,7 +5,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from probe.cli import streams
-from probe.read.reader import Listener
+from probe.listener import Listener
 from probe.report.escaping import terminal
 
 if TYPE_CHECKING:

@@ -8,6 +8,9 @@ from typing import TextIO
 
 import click
 
+from probe.errors import ProbeError
+from probe.report.escaping import terminal
+
 
 def prepare() -> None:
     """Spell out what a stream's encoding lacks, where Python would raise."""
@@ -37,15 +40,11 @@ def output(text: str) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        from probe.errors import ProbeError
-
         raise ProbeError(f"the result cannot be printed: {error.strerror}") from error
 
 
 def say(message: str) -> None:
     """Print a message. A broken stderr must not cost the result."""
-    from probe.report.escaping import terminal
-
     if sys.stderr is None:
         return
     try:

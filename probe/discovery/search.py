@@ -1,26 +1,53 @@
-"""Finds the defaults that look like bounds. It only proposes symbols: the locator reads them."""
+"""Finds the defaults that look like bounds, in a worker. It proposes; the locator reads."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from probe.discovery import definitions, vocabulary
 from probe.discovery.definitions import Definition
 from probe.discovery.exports import NO_ANSWER, Exports, private_parts
+from probe.discovery.results import Candidate, Findings
+from probe.fetch.wheel import Wheel
 from probe.locate.engine.values import Dictionary, Items
 from probe.locate.engine.world import Module, World
 from probe.locate.queries import symbols
 from probe.locate.syntax.outcomes import NotScalar, Unresolved
-from probe.model.discovery import Candidate, Findings
-from probe.model.facts import Symbol
+from probe.locate.syntax.source import SourceCache
+from probe.model.facts import Fact, Symbol
 from probe.model.readings import Reading
+from probe.read import dependencies
+from probe.read.jobs import Need, WheelFile
+from probe.read.locating import locate, open_wheels
 
-Read = Callable[[Symbol], Reading]
 _NOT_THE_PRODUCT = frozenset({"tests", "test", "examples", "_vendor", "vendored"})
 _RUNS_A_LOOP = frozenset({"agent", "runner", "executor", "run", "loop", "graph", "team"})
 _DESCRIBES = frozenset({"result", "state", "event", "error", "exception", "definition"})
 
 
-def search(world: World, read: Read) -> Findings:
+def read_alone(files: Sequence[WheelFile], facts: Sequence[Fact]) -> list[Reading]:
+    wheels, sources = open_wheels(files)
+    return [_alone(fact, wheels, sources) for fact in facts]
+
+
+def _alone(fact: Fact, wheels: list[Wheel], sources: SourceCache) -> Reading:
+    """Takes the steps that `probe get` takes, but stops where that would download."""
+    searched: list[str] = []
+    while isinstance(outcome := locate(fact, wheels, sources, searched), Need):
+        if requirement := dependencies.candidate(outcome, [wheels[0].package]):
+            reason = f"it leads into {requirement.name}, which only `probe get` fetches"
+            return Reading(id=fact.id, status="unresolved", reason=reason)
+        searched.append(outcome.module)
+    return replace(outcome, via=None)
+
+
+def candidates(files: Sequence[WheelFile]) -> Findings:
+    wheels, sources = open_wheels(files)
+    world = World(wheels, sources)
+
+    def read(symbol: Symbol) -> Reading:
+        return _alone(Fact.of_symbol(str(symbol)), wheels, sources)
+
     modules, sites, skipped = [], [], []
     for module in _modules(world):
         try:
@@ -67,7 +94,7 @@ def _modules(world: World) -> Iterator[Module]:
 
 
 def _named(
-    module: Module, site: Definition, exports: Exports, read: Read
+    module: Module, site: Definition, exports: Exports, read: Callable[[Symbol], Reading]
 ) -> tuple[Symbol, Reading]:
     own = (*module.name.split("."), site.path[0])
     head = exports.best(own)

@@ -29,11 +29,11 @@ _INSTALLS = "environments"
 KINDS = ("wheels", "pages", "readings", _INSTALLS, "other")
 # The cache's place is the user's choice, so only these folders, and our names in them, are ours.
 # A number after the name is the version of the entries' form.
-_OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|unhashed)(?:-[0-9]+)?")
+_OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|unhashed|defaults)(?:-[0-9]+)?")
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     kind: str
     path: Path
     size: int
@@ -68,9 +68,9 @@ class Cache:
         _mark_used(path)
         return data
 
-    def has(self, kind: str, key: str) -> bool:
-        """A guess, without reading the entry."""
-        return os.access(self._entry(kind, key), os.F_OK)
+    def has(self, kind: str, key: str | None = None) -> bool:
+        """A guess, without reading the entry. With no key, whether there are any of the kind."""
+        return os.access(self._root / kind if key is None else self._entry(kind, key), os.F_OK)
 
     def store(self, kind: str, key: str, data: bytes) -> None:
         with suppress(OSError), replacing(self._entry(kind, key), durable=False) as file:
@@ -114,7 +114,7 @@ class Cache:
                 if (excess > 0 or not entry.is_whole) and entry.remove():
                     excess -= entry.size
 
-    def entries(self, *, exact: bool) -> list[Entry]:
+    def entries(self, *, exact: bool) -> list[CacheEntry]:
         """All that probe wrote here. Unless `exact`, an environment has the size last noted."""
         entries = []
         with suppress(OSError):
@@ -123,7 +123,7 @@ class Cache:
                     entries += _files_in(folder, match[1] or "other")
         for install in installs_in(self.folder / _INSTALLS):
             size, used = install.size(exact=exact), install.last_used()
-            entries.append(Entry(_INSTALLS, install.folder, size, used or 0, used is not None))
+            entries.append(CacheEntry(_INSTALLS, install.folder, size, used or 0, used is not None))
         return entries
 
     def _entry(self, kind: str, key: str) -> Path:
@@ -137,14 +137,16 @@ class Cache:
             return self._spare
 
 
-def _files_in(folder: Path, kind: str) -> list[Entry]:
+def _files_in(folder: Path, kind: str) -> list[CacheEntry]:
     files = []
     with suppress(OSError), os.scandir(folder) as found:
         for file in found:
             with suppress(OSError):
                 if _OWN_FILE.fullmatch(file.name) and file.is_file(follow_symlinks=False):
                     status, is_whole = file.stat(), not PARTIAL_NAME.fullmatch(file.name)
-                    files.append(Entry(kind, Path(file), status.st_size, status.st_mtime, is_whole))
+                    files.append(
+                        CacheEntry(kind, Path(file), status.st_size, status.st_mtime, is_whole)
+                    )
     return files
 
 

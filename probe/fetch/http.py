@@ -1,6 +1,7 @@
 """The one place that talks HTTP: redirects, credentials, retries, byte caps and deadlines."""
 
 import os
+import ssl
 import threading
 import time
 from collections.abc import Mapping
@@ -23,13 +24,12 @@ FIRST_PAUSE_SECONDS = 0.25
 _CHUNK_BYTES = 256 * 1024
 _PASSING_STATUSES = frozenset({408, 425, 429, 500, 502, 503, 504, *range(520, 528)})
 _PROXY_REFUSED = "the proxy refused access; give its login in HTTPS_PROXY or HTTP_PROXY"
-# The libraries tell these apart only in words. The first that fits is the cause.
-_LASTING_FAULTS = {
-    "Tunnel connection failed: 407": _PROXY_REFUSED,
-    "NO_CERTIFICATE_OR_CRL_FOUND": "the CA bundle holds no certificate in PEM form",
-    "certificate is not valid for": "its TLS certificate is for another host",
-    "certificate has expired": "its TLS certificate has expired",
-    "CERTIFICATE": "its TLS certificate is not trusted; set PIP_CERT to your CA",
+
+# By OpenSSL's X509_V_ERR code.
+_CERTIFICATE_FAULTS = {
+    10: "its TLS certificate has expired",
+    62: "its TLS certificate is for another host",
+    64: "its TLS certificate is for another host",
 }
 
 
@@ -78,7 +78,7 @@ class _Clock:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Downloaded:
     url: str
     """Where the redirects ended."""
     content_type: str
@@ -99,9 +99,9 @@ class Client:
         self._session.headers["User-Agent"] = "framework-defaults-probe"
         self._slots = threading.Semaphore(limits.DOWNLOADS_AT_ONCE)
 
-    def get(self, download: Download) -> Reply:
+    def get(self, download: Download) -> Downloaded:
         """Write the body to the download's sink, within its time, retries included."""
-        outcome: Future[Reply] = Future()
+        outcome: Future[Downloaded] = Future()
 
         def work(clock: _Clock) -> None:
             try:
@@ -118,7 +118,7 @@ class Client:
                 clock.check()
         return outcome.result()
 
-    def _with_retries(self, download: Download, clock: _Clock) -> Reply:
+    def _with_retries(self, download: Download, clock: _Clock) -> Downloaded:
         tries = 0
         while True:
             try:
@@ -131,7 +131,7 @@ class Client:
                     raise FetchError(f"{error}{count}") from None
                 time.sleep(pause)
 
-    def _once(self, download: Download, clock: _Clock) -> Reply:
+    def _once(self, download: Download, clock: _Clock) -> Downloaded:
         url = download.url
         try:
             for _ in range(limits.REDIRECTS + 1):
@@ -144,7 +144,9 @@ class Client:
                         self._check_status(url, response)
                         _receive(response, download, clock)
                     headers = response.headers
-                    return Reply(url, headers.get("Content-Type", ""), _etag(headers), unchanged)
+                    return Downloaded(
+                        url, headers.get("Content-Type", ""), _etag(headers), unchanged
+                    )
         except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
             raise _explained(url, error) from None
         raise FetchError(f"{shown(download.url)}: more than {limits.REDIRECTS} redirects")
@@ -242,10 +244,8 @@ def _retry_after(response: requests.Response) -> float:
 def _explained(url: str, error: Exception) -> FetchError:
     """The libraries' own messages are left out: they quote addresses, a proxy's among them."""
     where = shown(url)
-    if isinstance(error, requests.exceptions.SSLError | requests.exceptions.ProxyError):
-        for sign, problem in _LASTING_FAULTS.items():
-            if sign in str(error):
-                return FetchError(f"{where}: {problem}")
+    if problem := _lasting_fault(error):
+        return FetchError(f"{where}: {problem}")
     if isinstance(error, requests.exceptions.SSLError):
         return _PassingError(f"{where}: the TLS connection failed")
     if isinstance(error, requests.exceptions.ProxyError):
@@ -259,3 +259,15 @@ def _explained(url: str, error: Exception) -> FetchError:
     if isinstance(error, urllib3.exceptions.HTTPError | requests.RequestException):
         return _PassingError(f"{where}: the reply was cut short or garbled")
     return FetchError(f"{where}: cannot be requested; check that the CA bundle file exists")
+
+
+def _lasting_fault(error: BaseException | None) -> str | None:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        untrusted = "its TLS certificate is not trusted; set PIP_CERT to your CA"
+        return _CERTIFICATE_FAULTS.get(error.verify_code, untrusted)
+    if isinstance(error, ssl.SSLError) and error.reason == "NO_CERTIFICATE_OR_CRL_FOUND":
+        return "the CA bundle holds no certificate in PEM form"
+    # http.client gives a tunnel's status in no other way.
+    if type(error) is OSError and str(error).startswith("Tunnel connection failed: 407"):
+        return _PROXY_REFUSED
+    return _lasting_fault(error.__cause__ or error.__context__) if error else None

@@ -15,11 +15,12 @@ from probe import limits
 from probe.errors import FetchError
 from probe.fetch.addresses import Endpoint, origin, shown
 from probe.fetch.cache import Cache
-from probe.fetch.settings import choose_endpoint
+from probe.fetch.parsing import releases_on
+from probe.fetch.pip_config import choose_endpoint
 from probe.model.releases import Release
 
 if TYPE_CHECKING:
-    from probe.fetch.http import Client, Reply
+    from probe.fetch.http import Client, Downloaded
 
 T = TypeVar("T")
 
@@ -60,7 +61,7 @@ class _Memo(Generic[T]):
 
 
 @dataclass(frozen=True)
-class _Page:
+class _Listing:
     etag: str | None
     digest: str
     releases: list[Release]
@@ -79,7 +80,7 @@ class Index:
     @property
     def endpoint(self) -> Endpoint:
         """Chosen on first use, so that reading a local wheel needs no index."""
-        return self._endpoints.get(None, lambda: choose_endpoint(self._flag))
+        return self._endpoints.get(None, lambda: choose_endpoint(self._flag, self._cache))
 
     def releases(self, name: str) -> list[Release]:
         """Every release, in version order."""
@@ -90,7 +91,9 @@ class Index:
 
     def is_new(self, name: str) -> bool:
         """Whether this project's page has yet to be fetched for the first time."""
-        return not (self.offline or self._cache.has(_PAGES, self._page_url(_normalised(name))))
+        if self.offline or not self._cache.has(_PAGES):
+            return not self.offline
+        return not self._cache.has(_PAGES, self._page_url(_normalised(name)))
 
     def _page_url(self, name: str) -> str:
         return f"{self.endpoint.url}{name}/"
@@ -122,14 +125,14 @@ class Index:
             self._cache.store(_PAGES, url, json.dumps(stored).encode())
         return page.releases
 
-    def _load_page(self, url: str) -> _Page | None:
+    def _load_page(self, url: str) -> _Listing | None:
         try:
             etag, digest, rows = json.loads(self._cache.load(_PAGES, url) or b"")
-            return _Page(etag, digest, [Release(**row) for row in rows])
+            return _Listing(etag, digest, [Release(**row) for row in rows])
         except (ValueError, TypeError):
             return None
 
-    def _fetch_page(self, name: str, url: str, known: _Page | None) -> _Page:
+    def _fetch_page(self, name: str, url: str, known: _Listing | None) -> _Listing:
         from probe.fetch.http import Download, NotFoundError
 
         body = io.BytesIO()
@@ -146,10 +149,8 @@ class Index:
         digest = hashlib.sha256(reply.url.encode() + b"\n" + body.getvalue()).hexdigest()
         if known and known.digest == digest:
             return replace(known, etag=reply.etag)
-        from probe.fetch.parsing import releases_on
-
         releases = releases_on(name, body.getvalue(), reply.content_type, reply.url)
-        return _Page(reply.etag, digest, releases)
+        return _Listing(reply.etag, digest, releases)
 
     def _wheel(self, release: Release) -> tuple[Path, str]:
         if release.wheel is None:
@@ -177,7 +178,9 @@ class Index:
                 )
             return self._cache.add_wheel(sha256, body), sha256
 
-    def _download(self, release: Release, body: BinaryIO, etag: str | None) -> tuple["Reply", str]:
+    def _download(
+        self, release: Release, body: BinaryIO, etag: str | None
+    ) -> tuple["Downloaded", str]:
         from probe.fetch.http import Download
 
         if origin(release.url) is None:

@@ -1,4 +1,1 @@
-"""Lock files to pins. Nothing that a lock names is fetched, expanded or run."""
-
-# In place of the new version of a package that has left the lock.
-NOT_LOCKED = "(not locked)"
+"""`pinned`: the bounds at a project's locked versions. Nothing that a lock names is run."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from probe.errors import InputError
 from probe.files import read_text, refuse_conflict_marks
 from probe.locks import pins, structured
+from probe.locks.pins import Lock, Pin
 from probe.locks.requirements import Requirements
-from probe.model.locks import Lock, Pin
 
 NAMES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "requirements.txt")
 _OTHERS = ("pylock.*.toml", "requirements*.txt", "requirements*.lock")

@@ -1,12 +1,10 @@
 """Making pins, and merging those that say the same."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
-
-from probe.model.locks import Pin
 
 PATH = "it comes from a path"
 URL = "it comes from a URL"
@@ -14,6 +12,30 @@ VCS = "it comes from version control"
 LOOSE = "it has no exact version"
 VARIABLE = "it is written with a variable, which probe never expands"
 VCS_NAMES = ("git", "hg", "svn", "bzr")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One entry of a lock: a release on an index, or the reason why it is not one."""
+
+    package: str
+    version: str | None = None
+    marker: str | None = None
+    reason: str | None = None
+    requirement: str | None = None
+    """What a resolver may be asked for. Never a path or an address."""
+    constraint: bool = False
+    """Whether it only limits the package, which may not be installed at all."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    name: str
+    pins: tuple[Pin, ...]
+    included: frozenset[str] = frozenset()
+
+    def of(self, package: str) -> list[Pin]:
+        return [pin for pin in self.pins if pin.package == package]
 
 
 def make(name: str, version: object, marker: str | None, source: str | None = None) -> Pin:

@@ -1,15 +1,13 @@
 """Reading a pinned release, with its dependencies at their locked versions."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
+from probe.locks.pins import Lock, Pin
+from probe.locks.results import LockedReading
 from probe.model.facts import Fact, Target
-from probe.model.locks import Lock, LockedReading, Pin
 from probe.model.readings import Reading
 from probe.model.releases import Release
-
-if TYPE_CHECKING:
-    from probe.read.reader import Reader
+from probe.read.workspace import Workspace
 
 
 class _Undecided(Exception):
@@ -42,24 +40,24 @@ class _Versions(Mapping[str, str]):
         return sum(1 for _ in self)
 
 
-def read_pin(reader: "Reader", lock: Lock, pin: Pin, target: Target) -> LockedReading:
-    release = reader.release(pin.package, pin.version)
-    facts = tuple(_read(reader, release, fact, lock, pin, {}) for fact in target.facts)
+def read_pin(space: Workspace, lock: Lock, pin: Pin, target: Target) -> LockedReading:
+    release = space.release(pin.package, pin.version)
+    facts = tuple(_read(space, release, fact, lock, pin, {}) for fact in target.facts)
     for origin in dict.fromkeys(fact.origin for fact in facts):
         if origin and not lock.of(origin.package):
-            reader.warn(
+            space.listener.warn(
                 f"{pin.package} leads into {origin.package}, which {lock.name} does not lock; "
                 f"read {origin.version}"
             )
-    wheel = reader.read(release, ())
+    wheel = space.reader.read(release, ())
     return LockedReading(**{**vars(wheel), "facts": facts}, marker=pin.marker)
 
 
 def _read(
-    reader: "Reader", release: Release, fact: Fact, lock: Lock, root: Pin, chosen: dict[str, str]
+    space: Workspace, release: Release, fact: Fact, lock: Lock, root: Pin, chosen: dict[str, str]
 ) -> Reading:
     try:
-        return reader.read(release, [fact], locked=_Versions(lock, root, chosen)).facts[0]
+        return space.reader.read(release, [fact], locked=_Versions(lock, root, chosen)).facts[0]
     except _Undecided as undecided:
         pins = undecided.pins
     name = pins[0].package
@@ -67,7 +65,7 @@ def _read(
         reason = f"it leads into {name}, which cannot be read: {problem}"
     else:
         readings = [
-            _read(reader, release, fact, lock, root, {**chosen, name: str(pin.version)})
+            _read(space, release, fact, lock, root, {**chosen, name: str(pin.version)})
             for pin in pins
         ]
         if all(each.answer == readings[0].answer for each in readings):

@@ -11,7 +11,7 @@ from probe import limits
 from probe.errors import InputError
 from probe.files import read_text, refuse_conflict_marks
 from probe.locks import pins
-from probe.model.locks import Pin
+from probe.locks.pins import Pin
 
 _COMMENT = re.compile(r"(^|\s)#.*")
 # pip takes any clear start of a long option, and finds these after other options too.

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from probe import limits
 from probe.errors import FetchError, InputError
 from probe.files import read_text, write_file
+from probe.locks.pins import Pin
 from probe.locks.requirements import Requirements
-from probe.model.locks import Pin
 
 _OPTIONS = (
     *("--no-config", "--quiet", "--strip-extras", "--allow-unsafe", "--no-header"),

@@ -5,7 +5,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from probe.locks import pins
-from probe.model.locks import Pin
+from probe.locks.pins import Pin
 
 Table = dict[str, Any]
 

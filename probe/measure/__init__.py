@@ -1,1 +1,1 @@
-"""Runs loops against a scripted model, and counts their calls."""
+"""`verify`: runs loops against a scripted model, and counts their calls."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from math import comb
 
-from probe.measure.scenarios import SCENARIOS
-from probe.model.measurements import Run
-from probe.model.verification import CallsNeeded
+from probe.measure.bench.scenarios import SCENARIOS
+from probe.measure.results import CallsNeeded
+from probe.measure.runs import Run
 
 GOOD_REPLIES = 10
 _RATES = tuple(map(Fraction, ("0.02", "0.1", "0.5", "0.9", "0.99")))

@@ -1,1 +1,1 @@
-"""Facts, readings, releases and changes: data only."""
+"""Facts, readings and releases: the data that every feature shares."""

@@ -1,8 +1,12 @@
-"""The one way from the model to JSON."""
+"""The one way between the model and JSON."""
 
 import json
 from dataclasses import MISSING, Field, fields, is_dataclass
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT = 1
 
@@ -51,3 +55,11 @@ def _dump(data: object, indent: str, width: int) -> str:
     else:
         rows = [_dump(value, inner, width) for value in data]
     return f"{flat[0]}\n{inner}" + f",\n{inner}".join(rows) + f"\n{indent}{flat[-1]}"
+
+
+@cache
+def adapter(shape: Any) -> "TypeAdapter[Any]":
+    """The way back from JSON. A worker never takes it, and so never imports pydantic."""
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)

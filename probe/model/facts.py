@@ -95,6 +95,10 @@ class Fact:
     fallback: ByPattern | None = None
     """Tried where the locator's answer is absent: for releases in which the value had no name."""
 
+    @classmethod
+    def of_symbol(cls, text: str) -> "Fact":
+        return cls(text, BySymbol((Symbol.parse(text),)))
+
 
 @dataclass(frozen=True)
 class Target:

@@ -1,1 +1,1 @@
-"""Targets in, readings out: joins fetching to locating. Every command goes through it."""
+"""Releases in, readings out: every command goes through it. Also `show` and `get`."""

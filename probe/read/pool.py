@@ -1,89 +1,24 @@
 """Worker processes, one a core, each under a time limit."""
 
-import math
 import os
-import pickle
-import subprocess
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from typing import cast
+from contextlib import contextmanager, nullcontext
 
 from probe import limits
-from probe.errors import WheelError
-from probe.fetch import confinement
-from probe.read.jobs import Job, Outcome, Refusal, Search, Searched
+from probe.workers import Worker, WorkerError
 
-_START = "from probe.read.worker import serve; serve()"
 _MOST_WORKERS = limits.DOWNLOADS_AT_ONCE
 _LONGEST_STRETCH = 40
 
 
-class Worker:
-    def __init__(self) -> None:
-        self.package: str | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-        self._deadline = math.inf
-
-    def start(self) -> subprocess.Popen[bytes]:
-        if self._process is None:
-            self._process = subprocess.Popen(
-                confinement.command(_START),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
-        return self._process
-
-    def _is_late(self) -> bool:
-        return time.monotonic() > self._deadline
-
-    def _watch(self, process: subprocess.Popen[bytes]) -> None:
-        while self._process is process and not self._is_late():
-            time.sleep(0.1)
-        process.kill()
-
-    def perform(self, job: Job) -> Outcome:
-        return cast(Outcome, self._ask(job, f"reading {job.fact.id}", limits.READ_SECONDS))
-
-    def search(self, job: Search) -> Searched:
-        return cast(Searched, self._ask(job, "discovery", limits.DISCOVER_SECONDS))
-
-    def _ask(self, job: Job | Search, what: str, seconds: float) -> object:
-        process = self.start()
-        assert process.stdin and process.stdout
-        self._deadline = time.monotonic() + seconds
-        try:
-            pickle.dump(job, process.stdin)
-            process.stdin.flush()
-            outcome: object = pickle.load(process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
-            self.stop()
-            slow = f"took more than {seconds:g} seconds"
-            cause = slow if self._is_late() else "crashed the parser, or used too much memory"
-            raise WheelError(f"{what} {cause}") from error
-        finally:
-            self._deadline = math.inf
-        if isinstance(outcome, Refusal):
-            raise WheelError(outcome.message)
-        return outcome
-
-    def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            process.kill()
-            process.wait()
-            for pipe in filter(None, (process.stdin, process.stdout)):
-                with suppress(OSError):
-                    pipe.close()
-
-
 class Pool:
     def __init__(self) -> None:
-        self._workers = [Worker() for _ in range(min(os.cpu_count() or 1, _MOST_WORKERS))]
+        self._workers = [
+            Worker("probe.read.locating") for _ in range(min(os.cpu_count() or 1, _MOST_WORKERS))
+        ]
         self._idle = list(self._workers)
+        self._last_package: dict[Worker, str] = {}
         self._changed = threading.Condition()
         self._closed = False
         self._queues = [threading.Lock() for _ in self._workers]
@@ -91,9 +26,9 @@ class Pool:
     def warm(self) -> None:
         """Start one more worker, so that it is ready when a download ends."""
         with self._changed:
-            cold = next((each for each in self._idle if each.package is None), None)
+            cold = next((each for each in self._idle if each not in self._last_package), None)
             if cold and not self._closed:
-                cold.package = ""
+                self._last_package[cold] = ""
                 cold.start()
 
     def schedule(self, count: int) -> list[tuple[int, int | None]]:
@@ -124,14 +59,17 @@ class Pool:
         with self._changed:
             self._changed.wait_for(lambda: any(each in self._idle for each in wanted))
             if self._closed:
-                raise WheelError("reading was interrupted")
+                raise WorkerError("reading was interrupted")
             # The worker that last read this package still holds its parsed files.
             worker = max(
                 (each for each in wanted if each in self._idle),
-                key=lambda each: (each.package == package, each.package is not None),
+                key=lambda each: (
+                    self._last_package.get(each) == package,
+                    each in self._last_package,
+                ),
             )
             self._idle.remove(worker)
-            worker.package = package
+            self._last_package[worker] = package
         try:
             yield worker
         finally:
@@ -143,4 +81,4 @@ class Pool:
         with self._changed:
             self._closed = True
         for worker in self._workers:
-            worker.stop()
+            worker.close()

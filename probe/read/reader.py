@@ -1,114 +1,40 @@
 """Reads facts from releases: fetches what is needed, asks a worker, and remembers the answer."""
 
 import hashlib
-import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from probe import limits
-from probe.errors import FetchError, InputError, ProbeError
+from probe.errors import FetchError, InputError
 from probe.fetch import versions
 from probe.fetch.cache import Cache
 from probe.fetch.index import Index
 from probe.fetch.wheel import Wheel
-from probe.model.discovery import Findings
 from probe.model.facts import Fact
 from probe.model.readings import PackageReading, Reading
 from probe.model.releases import Release
-from probe.model.results import Failure
-from probe.read import dependencies, memory
-from probe.read.jobs import Job, Outcome, Search, Searched, WheelFile
+from probe.read import cached, dependencies
+from probe.read.jobs import Outcome, WheelFile
 from probe.read.pool import Pool
+from probe.workers import Job
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-
-class Listener:
-    """Hears of a run's progress and warnings. This one ignores them."""
-
-    def warn(self, text: str) -> None:
-        pass
-
-    def progress(self, label: str, done: int, total: int) -> None:
-        pass
+_Ask = Callable[[list[Release], list[Job]], list[Outcome]]
 
 
 class Reader:
-    def __init__(
-        self, index: Index, cache: Cache, *, pre: bool = False, listener: Listener | None = None
-    ) -> None:
+    def __init__(self, index: Index, cache: Cache, pool: Pool) -> None:
         self.index = index
+        self.has_cached = False
         self._cache = cache
-        self._pre = pre
-        self._listener = listener or Listener()
-        self._pool = Pool()
+        self._pool = pool
         self._local: dict[str | None, Path] = {}
-        self._has_read = False
-        self._thread = threading.local()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._pool.close()
-        if self._has_read:
-            self._cache.trim()
-
-    def warn(self, text: str) -> None:
-        self._listener.warn(text)
-
-    def each(
-        self,
-        items: Iterable[T],
-        work: Callable[[T], R],
-        *,
-        name: Callable[[T], str],
-        label: str = "",
-    ) -> tuple[list[R], list[Failure]]:
-        """Do the work side by side. One item's failure leaves the others' results whole."""
-
-        def attempt(item: T, lane: int | None) -> R | Failure:
-            self._thread.lane = lane
-            try:
-                return work(item)
-            except ProbeError as error:
-                return Failure(name(item), str(error))
-
-        listed = list(items)
-        threads = ThreadPoolExecutor(limits.DOWNLOADS_AT_ONCE)
-        try:
-            futures = {
-                position: threads.submit(attempt, listed[position], lane)
-                for position, lane in self._pool.schedule(len(listed))
-            }
-            for done, _ in enumerate(as_completed(futures.values()), 1):
-                self._listener.progress(label or "Reading", done, len(futures))
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-        outcomes = [futures[position].result() for position in sorted(futures)]
-        return (
-            [each for each in outcomes if not isinstance(each, Failure)],
-            [each for each in outcomes if isinstance(each, Failure)],
-        )
-
-    def release(self, name: str, version: str | None = None) -> Release:
-        if self.index.is_new(name):
-            self._pool.warm()
-        releases = self.index.releases(name)
-        release = (
-            versions.exact(releases, version) if version else versions.current(releases, self._pre)
-        )
-        if release.yanked:
-            self.warn(f"{release.package} {release.version} has been yanked from the index")
-        return release
 
     def read(
         self,
@@ -117,12 +43,14 @@ class Reader:
         *,
         locked: Mapping[str, str] | None = None,
         fresh: bool = False,
+        lane: int | None = None,
     ) -> PackageReading:
-        """`locked` fixes the versions of dependencies; `fresh` ignores cached readings."""
+        """`locked` fixes the versions of dependencies. `fresh` and `lane` are as for `ask`."""
         release = self._with_hash(release)
-        outcomes = self._outcomes([release], [], facts, fresh)
+        ask = partial(self.ask, shape=Outcome, fresh=fresh, lane=lane)
+        outcomes = ask([release], [_job(fact, []) for fact in facts])
         readings = [
-            self._follow(release, fact, outcome, locked or {}, fresh)
+            self._follow(release, fact, outcome, locked or {}, ask)
             for fact, outcome in zip(facts, outcomes, strict=True)
         ]
         return PackageReading(
@@ -133,9 +61,6 @@ class Reader:
             uploaded=release.day,
             facts=tuple(readings),
         )
-
-    def read_file(self, path: Path, facts: Sequence[Fact]) -> PackageReading:
-        return self.read(self.local(path), facts)
 
     def local(self, path: Path) -> Release:
         """A wheel file, as a release that this reader can read."""
@@ -149,31 +74,11 @@ class Reader:
         self._local[digest] = path.resolve()
         return Release(package=wheel.package, version=wheel.version, wheel=path.name, sha256=digest)
 
-    def discover(self, release: Release) -> Findings:
-        return self._search(release, None).findings
-
-    def read_alone(self, release: Release, facts: Sequence[Fact]) -> tuple[Reading, ...]:
-        """Readings for which no dependency is fetched: one that needs any is unresolved."""
-        return self._search(release, tuple(facts)).readings if facts else ()
-
-    def _search(self, release: Release, facts: tuple[Fact, ...] | None) -> Searched:
-        release = self._with_hash(release)
-        key = memory.search_key(release, facts)
-        searched = memory.recall_search(self._cache, key)
-        if searched is None:
-            self._has_read = True
-            self._pool.warm()
-            job = Search(self._file(release), facts)
-            with self._pool.worker(release.package, None) as worker:
-                searched = worker.search(job)
-            memory.remember(self._cache, key, searched)
-        return searched
-
     def _with_hash(self, release: Release) -> Release:
         return release if release.sha256 else replace(release, sha256=self.index.wheel(release)[1])
 
     def _follow(
-        self, release: Release, fact: Fact, outcome: Outcome, locked: Mapping[str, str], fresh: bool
+        self, release: Release, fact: Fact, outcome: Outcome, locked: Mapping[str, str], ask: _Ask
     ) -> Reading:
         """Each fact starts from the wheel alone, so its reading never depends on another's."""
         releases = [release]
@@ -191,7 +96,7 @@ class Reader:
                 except FetchError as error:
                     way = f"{fact.id} of {release.version} leads into {requirement.name}"
                     raise FetchError(f"{way}: {error}") from error
-            [outcome] = self._outcomes(releases, searched, [fact], fresh)
+            [outcome] = ask(releases, [_job(fact, searched)])
         return replace(outcome, meaning=fact.meaning)
 
     def _dependency(
@@ -210,26 +115,42 @@ class Reader:
         )
         return Version(newest.version) > Version(release.version)
 
-    def _outcomes(
-        self, releases: list[Release], searched: list[str], facts: Sequence[Fact], fresh: bool
-    ) -> list[Outcome]:
-        keys = [memory.key(releases, searched, fact) for fact in facts]
-        known = {
-            key: found for key in keys if not fresh and (found := memory.recall(self._cache, key))
-        }
-        lacking = {key: fact for key, fact in zip(keys, facts, strict=True) if key not in known}
+    def ask(
+        self,
+        releases: Sequence[Release],
+        jobs: Sequence[Job],
+        shape: Any,
+        *,
+        fresh: bool = False,
+        lane: int | None = None,
+    ) -> list[Any]:
+        """Each job's outcome, of this type. Its function gets the wheels before its arguments.
+
+        `fresh` ignores cached outcomes, and `lane` names the worker to use.
+        """
+        releases = [self._with_hash(each) for each in releases]
+        keys = [cached.key(releases, job) for job in jobs]
+        known = {key: None if fresh else cached.recall(self._cache, key, shape) for key in keys}
+        lacking = {key: job for key, job in zip(keys, jobs, strict=True) if known[key] is None}
         if lacking:
-            self._has_read = True
+            self.has_cached = True
             self._pool.warm()
             files = tuple(map(self._file, releases))
             # One worker takes them all, as they mostly lead through the same files.
-            with self._pool.worker(releases[0].package, getattr(self._thread, "lane", None)) as one:
-                for key, fact in lacking.items():
-                    known[key] = one.perform(Job(files, tuple(searched), fact))
+            with self._pool.worker(releases[0].package, lane) as worker:
+                for key, job in lacking.items():
+                    known[key] = worker.run(replace(job, arguments=(files, *job.arguments)))
             for key in lacking:
-                memory.remember(self._cache, key, known[key])
+                cached.remember(self._cache, key, known[key])
         return [known[key] for key in keys]
 
     def _file(self, release: Release) -> WheelFile:
         path = self._local.get(release.sha256) or self.index.wheel(release)[0]
         return WheelFile(str(path), release.package, release.version)
+
+
+def _job(fact: Fact, searched: Sequence[str]) -> Job:
+    arguments = (tuple(searched), replace(fact, meaning=None))
+    return Job(
+        "probe.read.locating:read_fact", arguments, f"reading {fact.id}", limits.READ_SECONDS
+    )

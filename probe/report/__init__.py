@@ -1,1 +1,1 @@
-"""Results as terminal text, Markdown and JSON."""
+"""Results as terminal text, Markdown and JSON. It knows no feature."""

@@ -72,10 +72,18 @@ class Table:
     rows: Sequence[Sequence[Line]]
 
 
-Block = Heading | Paragraph | Entries | Table
+@dataclass(frozen=True)
+class Verbatim:
+    """Text to paste, which its maker has made safe. It is neither wrapped nor escaped."""
+
+    text: str
+    markdown: str
+
+
+Block = Heading | Paragraph | Entries | Table | Verbatim
 
 
 @singledispatch
 def view(result: Result) -> list[Block]:
-    """The blocks for a result. Each module in `views` registers one type of result."""
+    """The blocks for a result. Each feature's `view` module registers its own."""
     return []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from probe.report import escaping
-from probe.report.blocks import Block, Entries, Entry, Heading, Line, Table, spans
+from probe.report.blocks import Block, Entries, Entry, Heading, Line, Table, Verbatim, spans
 
 
 def write(blocks: Sequence[Block], *, explain: bool = False) -> str:
@@ -11,6 +11,8 @@ def write(blocks: Sequence[Block], *, explain: bool = False) -> str:
 
 
 def _block(block: Block, explain: bool) -> str:
+    if isinstance(block, Verbatim):
+        return block.markdown.removesuffix("\n")
     if isinstance(block, Entries):
         return _table(block.headers, [_entry(entry, explain) for entry in block.entries])
     if isinstance(block, Table):

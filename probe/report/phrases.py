@@ -4,8 +4,7 @@ import json
 import re
 
 from probe.model.facts import Meaning
-from probe.model.history import ValueSpan
-from probe.model.readings import Effective, Member, Reading, Value
+from probe.model.readings import Member, Reading, Value
 
 DECLARED = "Declared default"
 NOT_MEASURED = "Values are declared in the source, not measured."
@@ -59,21 +58,6 @@ def answer(reading: Reading, *, unit: bool = True) -> str:
     if reading.value is None and reading.meaning and reading.meaning.none_lifts:
         return "none declared, so unlimited"
     return with_unit(reading.value, meaning)
-
-
-def span_answer(span: ValueSpan, meaning: Meaning | None = None) -> str:
-    """A span's answer, in the words of a reading's."""
-    effective = None if span.effective is None else Effective(span.effective, "", 0)
-    return answer(
-        Reading(
-            id="",
-            status=span.status,
-            value=span.value,
-            effective=effective,
-            replaced_by="" if span.replaced else None,
-            meaning=meaning,
-        )
-    )
 
 
 def releases(first: str, last: str) -> str:

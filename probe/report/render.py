@@ -2,10 +2,9 @@
 
 from importlib import import_module
 
-from probe.model.claims import Citation
 from probe.model.encoding import document, dumps
-from probe.model.results import Discovery, Failure, Result
-from probe.report import markdown, views
+from probe.model.results import Failure, Result
+from probe.report import markdown
 from probe.report.blocks import Block, Paragraph, Span, view
 from probe.report.escaping import json_safe
 from probe.report.text import TextWriter
@@ -16,11 +15,6 @@ def render(
 ) -> str:
     if form == "json":
         return as_json(document(result))
-    if isinstance(result, Citation):
-        return f"{result.sentence}\n"
-    if isinstance(result, Discovery) and result.toml:
-        # It holds only identifiers, and wrapping or escaping would break it.
-        return f"```toml{result.toml}```\n" if form == "markdown" else result.toml
     if form == "markdown":
         # Markdown is pasted without stderr, and must not look complete when it is not.
         errors = [Paragraph([Span("Error", "bad"), f": {failure_text(e)}"]) for e in result.errors]
@@ -33,8 +27,9 @@ def as_json(data: object) -> str:
 
 
 def blocks(result: Result) -> list[Block]:
-    # Only this result's views, as the others would import every model.
-    import_module(f"{views.__name__}.{type(result).__module__.rpartition('.')[2]}")
+    """A result's view is in the module `view` beside its class."""
+    if type(result) is not Result:
+        import_module("..view", type(result).__module__)
     return view(result)
 
 

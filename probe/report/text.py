@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from probe.report.blocks import Block, Entries, Heading, Line, Span, Table, spans, unstyled
+from probe.report.blocks import (
+    Block,
+    Entries,
+    Heading,
+    Line,
+    Span,
+    Table,
+    Verbatim,
+    spans,
+    unstyled,
+)
 from probe.report.escaping import log_safe, visible
 
 _ANSI = {"strong": "1", "quiet": "2", "good": "32", "warning": "1;33", "bad": "1;31"}
@@ -29,6 +39,8 @@ class TextWriter:
         return log_safe("".join(f"{line}\n" for line in lines))
 
     def _block(self, block: Block) -> Iterator[str]:
+        if isinstance(block, Verbatim):
+            return iter(block.text.removesuffix("\n").split("\n"))
         if isinstance(block, Entries):
             return self._entries(block)
         if isinstance(block, Table):

@@ -74,3 +74,19 @@ def test_the_manual_lists_every_command_and_function():
     functions = re.findall(r"^\| `(\w+)\(", (docs / "api.md").read_text("utf-8"), re.M)
     assert set(commands) == set(main.commands)
     assert set(functions) == {name for name in probe.__all__ if name.islower()}
+
+
+def test_help_groups_the_commands_by_user(run):
+    shown = run("--help").stdout
+    assert re.findall(r"^(For .*):", shown, re.M) == [
+        "For a writer",
+        "For a scheduled watch",
+        "For an engineer who owns agents",
+    ]
+    assert sorted(re.findall(r"^  ([a-z]+)  ", shown, re.M)) == sorted(main.commands)
+
+
+def test_help_leaves_out_a_shared_option_that_is_unused_but_accepted(run):
+    assert "--offline" in run("show", "--help").stdout
+    assert "--offline" not in run("cache", "--help").stdout
+    assert run("cache", "--offline").exit_code == 0

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 import pytest
 
-from probe import api
 from probe.cli import main
 from tests.support.wheels import build_wheel
 
@@ -64,7 +63,7 @@ def test_a_failure_is_never_an_answer(run, monkeypatch, error, code, words):
     def fail(*targets, settings):
         raise error
 
-    monkeypatch.setattr(api, "show", fail)
+    monkeypatch.setattr("probe.read.show.show", fail)
     result = run("show")
     assert (result.exit_code, result.stdout) == (code, "")
     assert words in result.stderr

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from probe.measure.arguments import arguments_for
-from probe.measure.bench import Bench
-from probe.measure.scenarios import ANSWER, SCENARIOS, SUMMARY
+from probe.measure.bench.arguments import arguments_for
+from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY
+from probe.measure.bench.server import Bench
 
 CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 FUNCTION = {"name": "find", "parameters": {"properties": {"q": {"type": "string"}}}}

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from probe.errors import InputError
-from probe.measure import command
-from probe.read.reader import Listener
+from probe.listener import Listener
+from probe.measure.run import command
 
 ROOT = Path(__file__).parents[2]
 GUARDED = shlex.join([sys.executable, str(ROOT / "examples/guarded_loop.py")])
@@ -19,10 +19,10 @@ def test_no_real_tool_is_asked_for_unless_named():
     warnings = []
     listener = Listener()
     listener.warn = warnings.append
-    runs = command.run(f"{GUARDED} >> log", listener=listener)
+    runs = command.run_command(f"{GUARDED} >> log", listener=listener)
     assert Path("log").read_text().count('"tool_runs": 0') == len(runs) == 9
     assert "--tool NAME (offered: lookup)" in warnings[0]
-    command.run(f"{GUARDED} > log", ["complete"], tool="lookup")
+    command.run_command(f"{GUARDED} > log", ["complete"], tool="lookup")
     assert '"tool_runs": 1' in Path("log").read_text()
 
 
@@ -38,14 +38,16 @@ def test_no_real_tool_is_asked_for_unless_named():
 )
 def test_errors(line, options, message):
     with pytest.raises(InputError, match=message):
-        command.run(line, **options)
+        command.run_command(line, **options)
 
 
 def test_why_a_program_failed_to_complete_is_shown():
     warnings = []
     listener = Listener()
     listener.warn = warnings.append
-    command.run(f"{GUARDED}; echo KeyError; exit 3", ["complete"], tool="lookup", listener=listener)
+    command.run_command(
+        f"{GUARDED}; echo KeyError; exit 3", ["complete"], tool="lookup", listener=listener
+    )
     assert warnings == [
         "complete: the program ended with exit status 3; its output ends: 'KeyError'"
     ]
@@ -63,7 +65,7 @@ def test_only_model_keys_and_addresses_are_replaced():
 
 def test_silence_after_a_call_is_a_hang(monkeypatch):
     monkeypatch.setattr("probe.limits.SILENCE_SECONDS", 2)
-    assert command.run(f"{GUARDED}; sleep 100", ["complete"])[0].ended == "hung"
+    assert command.run_command(f"{GUARDED}; sleep 100", ["complete"])[0].ended == "hung"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -71,7 +73,7 @@ def test_a_signal_ends_the_whole_group(number):
     os.mkfifo("pipe")
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from probe.measure.command import run;"
+        "from probe.measure.run.command import run_command as run;"
         "run('(echo up; sleep 20; echo alive) > pipe & wait')"
     )
     with (

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from probe.measure import command
-from probe.measure.bench import Bench
+from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY
+from probe.measure.bench.server import Bench
 from probe.measure.exposure import exposure
-from probe.measure.scenarios import ANSWER, SCENARIOS, SUMMARY
+from probe.measure.run import command
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def verify(name, *scenarios, **options):
     line = shlex.join([sys.executable, str(EXAMPLES / f"{name}.py")])
-    return command.run(line, scenarios, **options)
+    return command.run_command(line, scenarios, **options)
 
 
 @pytest.mark.parametrize(

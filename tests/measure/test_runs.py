@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from probe.measure import harness
+from probe.measure.run import harness
 from tests.support.wheels import build_wheel
 
 

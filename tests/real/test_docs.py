@@ -13,7 +13,8 @@ from packaging.version import Version
 
 from probe import catalog
 from probe.fetch.index import Index
-from probe.track.snapshots import Store
+from probe.store.folder import Store
+from probe.watch import snapshot_file
 from tests.support.wheels import build_wheel
 
 ROOT = Path(__file__).parents[2]
@@ -61,7 +62,7 @@ def frozen_index(monkeypatch):
 
     def releases(index, name):
         known = [each for each in listed(index, name) if (each.day or "") <= LAST_DAY]
-        last = store.load(name)
+        last = snapshot_file.file(store, name).load()
         return [r for r in known if not last or Version(r.version) <= Version(last.version)]
 
     monkeypatch.setattr(Index, "releases", releases)

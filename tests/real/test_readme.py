@@ -10,7 +10,9 @@ pytestmark = pytest.mark.real
 @pytest.fixture(autouse=True)
 def no_history(monkeypatch):
     """History never decides a verdict, and reading it would fetch every new release."""
-    monkeypatch.setattr("probe.api.judging.history", lambda n, *_, **__: probe.Timeline(package=n))
+    monkeypatch.setattr(
+        "probe.claims.verdicts.history", lambda n, *_, **__: probe.Timeline(package=n)
+    )
 
 
 def test_the_figures_in_the_readme(settings):

@@ -5,10 +5,12 @@ import pytest
 
 from probe.model.facts import Meaning
 from probe.model.readings import Effective, Member, Origin, PackageReading, Reading
-from probe.model.results import Comparison, Failure, Survey
+from probe.model.results import Failure
+from probe.read.results import Survey
 from probe.report import phrases
 from probe.report.render import render
-from probe.track.diff import compare
+from probe.watch.changes import compare
+from probe.watch.results import Comparison
 
 CALLS = Meaning(bounds="steps", entry="Agent", counts="model call")
 LIMIT = Reading(id="limit", status="found", value=25, file="demo/a.py", line=3, meaning=CALLS)

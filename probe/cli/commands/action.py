@@ -3,9 +3,11 @@ from pathlib import Path
 
 import click
 
-from probe.api.settings import Settings
 from probe.cli import streams
 from probe.cli.command import PATH, examples
+from probe.cli.progress import Console
+from probe.errors import InputError
+from probe.settings import Settings
 
 _BRANCH = "The branch of the pull request."
 
@@ -39,7 +41,6 @@ def check(
     An empty value stands for the default, as an action's unset input does.
     """
     from probe.automation import checking
-    from probe.cli.progress import Console
 
     with closing(Console()) as console:
         settings = Settings(
@@ -71,7 +72,6 @@ def propose(folder: Path, base: str, branch: str, snapshots: Path) -> None:
     """
     from probe.automation import proposal, proposing
     from probe.automation.branch import Branch
-    from probe.errors import InputError
 
     if branch == base:
         raise InputError(f"--branch and --base are both {base}, which would be overwritten")

@@ -1,24 +1,21 @@
-from typing import TYPE_CHECKING
-
 import click
 
-from probe.api.settings import Settings
-from probe.cli.command import command
+import probe
+from probe.cli.command import ALL, command
+from probe.model.results import Result
+from probe.settings import Settings
 
-if TYPE_CHECKING:
-    from probe.model.results import Result
 
-
-@command("probe check draft.md claims.toml", "probe check draft.md --fix", keys=("claims",))
+@command(
+    "probe check draft.md claims.toml", "probe check draft.md --fix", keys=("claims",), uses=ALL
+)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--strict", is_flag=True, help="Fail on an outdated claim too.")
 @click.option("--fix", is_flag=True, help="Rewrite wrong numbers whose marker has no version.")
-def check(settings: "Settings", files: tuple[str, ...], strict: bool, fix: bool) -> "Result":
+def check(settings: Settings, files: tuple[str, ...], strict: bool, fix: bool) -> Result:
     """Check the claims in drafts and ledgers.
 
     FILE is Markdown, HTML or a claims.toml. In a draft, a marker follows each value:
     25<!-- probe: crewai==1.15.16 max_iter -->. Exits with 1 on a wrong claim.
     """
-    from probe import api
-
-    return api.check(*files, strict=strict, fix=fix, settings=settings)
+    return probe.check(*files, strict=strict, fix=fix, settings=settings)

@@ -1,22 +1,22 @@
-from typing import TYPE_CHECKING
-
 import click
 
-from probe.api.settings import Settings
-from probe.cli.command import command
+import probe
+from probe.cli.command import READING, command
+from probe.model.results import Result
+from probe.settings import Settings
 
-if TYPE_CHECKING:
-    from probe.model.results import Result
 
-
-@command("probe cite langgraph recursion_limit", "probe cite crewai==1.15.16 max_iter", keys=())
+@command(
+    "probe cite langgraph recursion_limit",
+    "probe cite crewai==1.15.16 max_iter",
+    keys=(),
+    uses=READING,
+)
 @click.argument("target")
 @click.argument("fact")
-def cite(settings: "Settings", target: str, fact: str) -> "Result":
+def cite(settings: Settings, target: str, fact: str) -> Result:
     """Print a sentence to paste, with its source and marker.
 
     TARGET is NAME or NAME==VERSION. `probe check` reads the marker.
     """
-    from probe import api
-
-    return api.cite(target, fact, settings=settings)
+    return probe.cite(target, fact, settings=settings)

@@ -1,36 +1,36 @@
-from typing import TYPE_CHECKING
-
 import click
 
-from probe.api.settings import Settings
-from probe.cli.command import command
+import probe
+from probe.cli.command import ALL, command
+from probe.model.results import Result
+from probe.settings import Settings
 
-if TYPE_CHECKING:
-    from probe.model.results import Result
 
-
-@command("probe diff", "probe diff langgraph --from 1.0.5 --to 1.0.6", keys=("packages", "changes"))
+@command(
+    "probe diff",
+    "probe diff langgraph --from 1.0.5 --to 1.0.6",
+    keys=("packages", "changes"),
+    uses=ALL,
+)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--from", "old", metavar="VERSION", help="The old side. Default: the snapshot.")
 @click.option("--to", "new", metavar="VERSION", help="The new side. Default: the current release.")
 @click.option("--strict", is_flag=True, help="Count a value that only moved as drift.")
 @click.option("--discover", is_flag=True, help="Add changes of untracked bounds, as information.")
 def diff(
-    settings: "Settings",
+    settings: Settings,
     targets: tuple[str, ...],
     old: str | None,
     new: str | None,
     strict: bool,
     discover: bool,
-) -> "Result":
+) -> Result:
     """Compare the snapshots with the current releases.
 
     TARGET is NAME or NAME==VERSION; none means every target. Writes nothing. Exits with 1 on
     drift: a value that changed, appeared, went away, or changed and changed back.
     """
-    from probe import api
-
-    return api.diff(
+    return probe.diff(
         *targets,
         from_version=old,
         to_version=new,

@@ -1,30 +1,27 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from probe.api.settings import Settings
+import probe
 from probe.cli.command import PATH, command
-
-if TYPE_CHECKING:
-    from probe.model.results import Result
+from probe.model.results import Result
+from probe.settings import Settings
 
 
 @command(
     "probe feed --out site",
     "probe feed --out site --base-url https://pages.example/defaults/",
     keys=("written",),
+    uses=("targets", "snapshots"),
 )
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder to write into.")
 @click.option("--base-url", metavar="URL", help="Where the folder is served, for absolute links.")
 @click.option(
     "--checked", type=PATH, metavar="FILE", help="Today's output of `probe diff --format json`."
 )
-def feed(settings: "Settings", out: Path, base_url: str | None, checked: Path | None) -> "Result":
+def feed(settings: Settings, out: Path, base_url: str | None, checked: Path | None) -> Result:
     """Write the JSON feed and the web page from snapshots/.
 
     Uses no network, and never replaces or deletes a file that probe did not write.
     """
-    from probe import api
-
-    return api.feed(out, base_url=base_url, checked=checked, settings=settings)
+    return probe.feed(out, base_url=base_url, checked=checked, settings=settings)

@@ -1,31 +1,26 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from probe.api.settings import Settings
-from probe.cli.command import PATH, command
-
-if TYPE_CHECKING:
-    from probe.model.results import Result
+import probe
+from probe.cli.command import PATH, READING, command
+from probe.model.results import Result
+from probe.settings import Settings
 
 
 @command(
     "probe pinned",
     "probe pinned uv.lock --against old.lock",
     keys=("packages", "skipped", "changes"),
+    uses=READING,
 )
 @click.argument("file", type=PATH, required=False)
 @click.option("--against", type=PATH, metavar="OLD_FILE", help="Report drift from this lock.")
 @click.option("--resolve", is_flag=True, help="Resolve a requirements.in with pip-tools first.")
-def pinned(
-    settings: "Settings", file: Path | None, against: Path | None, resolve: bool
-) -> "Result":
+def pinned(settings: Settings, file: Path | None, against: Path | None, resolve: bool) -> Result:
     """Read the facts at a project's locked versions.
 
     FILE is a requirements file, pylock.toml, uv.lock, poetry.lock, pdm.lock or Pipfile.lock; none
     means the one in this folder. With --against, exits with 1 on drift.
     """
-    from probe import api
-
-    return api.pinned(file, against=against, resolve=resolve, settings=settings)
+    return probe.pinned(file, against=against, resolve=resolve, settings=settings)

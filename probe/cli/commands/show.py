@@ -1,21 +1,21 @@
-from typing import TYPE_CHECKING
-
 import click
 
-from probe.api.settings import Settings
-from probe.cli.command import command
+import probe
+from probe.cli.command import READING, command
+from probe.model.results import Result
+from probe.settings import Settings
 
-if TYPE_CHECKING:
-    from probe.model.results import Result
 
-
-@command("probe show", "probe show langgraph==1.0.5 crewai --format markdown", keys=("packages",))
+@command(
+    "probe show",
+    "probe show langgraph==1.0.5 crewai --format markdown",
+    keys=("packages",),
+    uses=READING,
+)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
-def show(settings: "Settings", targets: tuple[str, ...]) -> "Result":
+def show(settings: Settings, targets: tuple[str, ...]) -> Result:
     """Read the bounds that each framework declares.
 
     TARGET is NAME or NAME==VERSION. With none, every target is read at its current release.
     """
-    from probe import api
-
-    return api.show(*targets, settings=settings)
+    return probe.show(*targets, settings=settings)

@@ -1,14 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+import probe
 from probe import limits
-from probe.api.settings import Settings
-from probe.cli.command import PATH, command
-
-if TYPE_CHECKING:
-    from probe.model.results import Result
+from probe.cli.command import ALL, PATH, command
+from probe.model.results import Result
+from probe.settings import Settings
 
 
 @command(
@@ -16,6 +14,7 @@ if TYPE_CHECKING:
     "probe verify langgraph --driver StateGraph --scenario limit-10",
     'probe verify --command "python my_agent.py"',
     keys=("runs", "changes"),
+    uses=ALL,
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--driver", "drivers", multiple=True, metavar="NAME", help="Run only these drivers.")
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
 @click.option("--command", "program", metavar="CMD", help="Run your own program instead.")
 @click.option("--tool", metavar="NAME", help="With --command: let the model call this real tool.")
 def verify(
-    settings: "Settings",
+    settings: Settings,
     targets: tuple[str, ...],
     drivers: tuple[str, ...],
     scenarios: tuple[str, ...],
@@ -50,7 +49,7 @@ def verify(
     save: bool,
     program: str | None,
     tool: str | None,
-) -> "Result":
+) -> Result:
     """Count the model calls that a limit really allows.
 
     Installs each release and RUNS ITS CODE against a scripted model. This is not a security
@@ -58,9 +57,7 @@ def verify(
     --scenario and --driver-file repeat. Exits with 1 when a run differs from the stored one, or
     when a --command reaches the backstop.
     """
-    from probe import api
-
-    return api.verify(
+    return probe.verify(
         *targets,
         drivers=drivers,
         scenarios=scenarios,

@@ -1,0 +1,45 @@
+"""What `pinned` returns."""
+
+from dataclasses import dataclass
+
+from probe.model.readings import PackageReading
+from probe.read.results import Survey
+from probe.watch.results import Change, Comparison
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockedReading(PackageReading):
+    marker: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    package: str
+    reason: str
+    lock: str
+    marker: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pinned(Survey):
+    """The locked releases, and what an upgrade would change. That is not a finding."""
+
+    lock: str
+    packages: tuple[LockedReading, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    current: tuple[PackageReading, ...] = ()
+    changes: tuple[Change, ...] = ()
+
+    @property
+    def incomplete(self) -> bool:
+        return super().incomplete or any(change.kind == "unresolved" for change in self.changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LockComparison(Comparison):
+    """The changes from the lock `against` to `lock`."""
+
+    lock: str
+    against: str
+    packages: tuple[LockedReading, ...] = ()
+    skipped: tuple[Skipped, ...] = ()

@@ -1,0 +1,88 @@
+"""What `verify` returns."""
+
+from dataclasses import dataclass
+
+from probe.measure.runs import Run
+from probe.model.results import Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One question about a loop, answered in words."""
+
+    id: str
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Behaviour:
+    """What the runs of one driver show."""
+
+    package: str
+    version: str
+    driver: str
+    declared: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunChange:
+    """A run that went otherwise than the stored one."""
+
+    package: str
+    driver: str
+    scenario: str
+    differs: tuple[str, ...]
+    """The fields of the run that changed."""
+    old: Run
+    new: Run
+    dependencies: tuple[str, ...]
+    """The dependencies whose versions changed too, each as `name old -> new`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a package's runs were measured with."""
+
+    package: str
+    version: str
+    dependencies: dict[str, str]
+    compared: int
+    """How many of its runs had a stored run to be compared with."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verified(Result):
+    backstop: int
+    runs: tuple[Run, ...] = ()
+    packages: tuple[Setup, ...] = ()
+    answers: tuple[Behaviour, ...] = ()
+    changes: tuple[RunChange, ...] = ()
+    written: tuple[str, ...] | None = None
+    """The files that changed, when the results were to be saved."""
+
+    @property
+    def has_finding(self) -> bool:
+        # Saving accepts the changes.
+        return bool(self.changes) and self.written is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallsNeeded:
+    """The calls that ten good replies take, when this share of replies cannot be parsed."""
+
+    failure_rate: float
+    median: int
+    percentile_95: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandVerified(Result):
+    backstop: int
+    runs: tuple[Run, ...] = ()
+    exposure: tuple[CallsNeeded, ...] | None = None
+
+    @property
+    def has_finding(self) -> bool:
+        return any(run.ended == "backstop" for run in self.runs)

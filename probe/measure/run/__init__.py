@@ -1,0 +1,1 @@
+"""Installing releases, and running programs against the bench."""

@@ -1,0 +1,142 @@
+"""The runs of `verify`, and what they show."""
+
+from collections.abc import Sequence
+
+from packaging.version import Version
+
+from probe.measure import outcomes
+from probe.measure.answers import NOT_MEASURED
+from probe.measure.results import Behaviour, CommandVerified, RunChange, Setup, Verified
+from probe.measure.runs import Run
+from probe.report import phrases
+from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code, view
+
+
+@view.register
+def verified(result: Verified) -> list[Block]:
+    blocks: list[Block] = []
+    for setup in result.packages:
+        release = (setup.package, setup.version)
+        runs = [run for run in result.runs if (run.package, run.version) == release]
+        for behaviour in result.answers:
+            if (behaviour.package, behaviour.version) == release:
+                blocks += _driver(
+                    behaviour, [one for one in runs if one.driver == behaviour.driver]
+                )
+        blocks.append(Paragraph([Span(_setup(setup, len(runs), result.backstop), "quiet")]))
+    for change in result.changes:
+        blocks += _change(change)
+    return blocks + _closing(result)
+
+
+def _driver(behaviour: Behaviour, runs: Sequence[Run]) -> list[Block]:
+    rows: list[list[Line]] = [[phrases.DECLARED, [Span(behaviour.declared, "strong")]]]
+    answered = [one for one in behaviour.findings if one.answer != NOT_MEASURED]
+    rows += [[one.question, one.answer] for one in answered]
+    if left := len(behaviour.findings) - len(answered):
+        rows.append([phrases.count(left, "other question"), [Span(NOT_MEASURED, "quiet")]])
+    return [
+        Heading(f"{behaviour.package} {behaviour.version}: {behaviour.driver}"),
+        Table(("Question", "Answer"), rows),
+        Table(
+            ("Scenario", "Calls", "Tool runs", "Measured ending"),
+            [[run.scenario, str(run.requests), _tool_runs(run), _ending(run)] for run in runs],
+        ),
+    ]
+
+
+def _tool_runs(run: Run) -> str:
+    return "-" if run.tool_runs is None else str(run.tool_runs)
+
+
+def _ending(run: Run) -> Line:
+    return [Span(outcomes.ending(run), "warning" if run.ended in ("backstop", "hung") else "plain")]
+
+
+def _setup(setup: Setup, runs: int, backstop: int) -> str:
+    versions = ", ".join(f"{name} {version}" for name, version in setup.dependencies.items())
+    return (
+        f"{setup.package} {setup.version} was measured at a backstop of {backstop}"
+        f"{' with ' + versions if versions else ''}. "
+        f"Stored results were compared for {setup.compared} of {phrases.count(runs, 'run')}."
+    )
+
+
+def _change(change: RunChange) -> list[Block]:
+    rows = [
+        [name, *("-" if value is None else str(value) for value in values)]
+        for name in change.differs
+        for values in [(getattr(change.old, name), getattr(change.new, name))]
+    ]
+    blocks: list[Block] = [
+        Heading([Span("Changed", "bad"), f": {change.package} {change.driver}, {change.scenario}"]),
+        Table(("What", f"Stored ({change.old.version})", f"Now ({change.new.version})"), rows),
+    ]
+    if change.dependencies:
+        blocks.append(Paragraph(f"Versions that changed too: {', '.join(change.dependencies)}."))
+    return blocks
+
+
+def _is_older(change: RunChange) -> bool:
+    old, new = change.old.version, change.new.version
+    return bool(old and new and Version(new) < Version(old))
+
+
+def _closing(result: Verified) -> list[Block]:
+    if result.written:
+        return [Paragraph(["Wrote ", code(path)]) for path in result.written]
+    if result.written is not None:
+        return [Paragraph("No file changed.")]
+    if result.changes:
+        runs = phrases.count(len(result.changes), "run")
+        if all(_is_older(change) for change in result.changes):
+            # Saving would put an old release in the current one's place.
+            return [
+                Paragraph([Span(f"It differs from the newer, stored release in {runs}.", "bad")])
+            ]
+        drift = Span(f"Behaviour changed in {runs}.", "bad")
+        return [Paragraph([drift, " Accept it with ", code("probe verify --save"), "."])]
+    if compared := sum(setup.compared for setup in result.packages):
+        return [Paragraph([Span(f"No change in the {phrases.count(compared, 'run')} compared.")])]
+    return []
+
+
+@view.register
+def command_verified(result: CommandVerified) -> list[Block]:
+    if not result.runs:
+        return []
+    rows = [[run.scenario, str(run.requests), _command_ending(run)] for run in result.runs]
+    blocks: list[Block] = [
+        Heading("Is the loop bounded?"),
+        Table(("Scenario", "Calls", "Measured ending"), rows),
+        Paragraph([_verdict(result)]),
+    ]
+    if result.exposure:
+        needed = [
+            [f"{row.failure_rate:.0%}", str(row.median), str(row.percentile_95)]
+            for row in result.exposure
+        ]
+        blocks += [
+            Paragraph("Replies that do not parse run away. The calls needed for 10 good replies:"),
+            Table(("Failure rate", "Median", "95th percentile"), needed),
+        ]
+    return blocks
+
+
+def _command_ending(run: Run) -> Line:
+    if run.ended == "raised":
+        return f"failed: {run.exception}" if run.exception else "failed"
+    return "finished" if run.ended == "returned" else _ending(run)
+
+
+def _verdict(result: CommandVerified) -> Span:
+    if runaways := [run.scenario for run in result.runs if run.ended == "backstop"]:
+        return Span(f"No: {outcomes.at_backstop(result.backstop)} in {', '.join(runaways)}.", "bad")
+    if hung := [run.scenario for run in result.runs if run.ended == "hung"]:
+        return Span(f"No run reached the backstop, but it hung in {', '.join(hung)}.", "warning")
+    most = phrases.count(max(run.requests for run in result.runs), "model call")
+    tried = phrases.count(len(result.runs), "scenario")
+    if any(run.scenario == "complete" and run.ended == "raised" for run in result.runs):
+        said = f"It stopped after at most {most}, but it failed even in complete"
+        return Span(f"{said}, so a fault may be what stops it.", "warning")
+    return Span(f"Yes, in the {tried} tried: it stopped after at most {most}.", "good")

@@ -1,0 +1,1 @@
+"""`feed`: the snapshots as a JSON feed and a web page."""

@@ -1,0 +1,36 @@
+"""Every file of a feed, by its path in the folder."""
+
+from collections.abc import Sequence
+
+from packaging.utils import canonicalize_name
+
+from probe.model.encoding import document, dumps, plain
+from probe.publish.formats import Badge, Ledger, MeasuredFile, PackageFile, Row
+from probe.publish.json_feed import json_feed
+from probe.publish.page.html import page
+from probe.publish.schemas import schemas
+
+
+def bundle(
+    ledger: Ledger, packages: Sequence[PackageFile], measured: MeasuredFile, base_url: str
+) -> dict[str, str]:
+    feed = json_feed(packages, base_url)
+    data = {"facts.json": document(ledger), "feed.json": plain(feed)}
+    if measured.packages or measured.errors:
+        data["measured.json"] = document(measured)
+    for package in packages:
+        name = canonicalize_name(package.package)
+        data[f"packages/{name}.json"] = document(package)
+        data[f"badges/{name}.json"] = plain(_badge(package.facts[0]))
+    data |= {f"schemas/{name}.json": schema for name, schema in schemas().items()}
+    files = {path: dumps(content) for path, content in data.items()}
+    return files | {"index.html": page(ledger, packages, feed, measured)}
+
+
+def _badge(row: Row) -> Badge:
+    return Badge(
+        schemaVersion=1,
+        label=f"{row.package} {row.fact}",
+        message=f"{row.display} (as of {row.checked})" if row.stale else row.display,
+        color="blue" if row.status == "found" and not row.stale else "orange",
+    )

@@ -1,0 +1,94 @@
+"""`feed`: publishing the snapshots."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from probe.catalog import load_targets
+from probe.errors import InputError, StoreError
+from probe.files import read_text
+from probe.measure import stored
+from probe.model.results import Failure
+from probe.publish.bundle import bundle
+from probe.publish.folder import publish
+from probe.publish.formats import Ledger, MeasuredFile
+from probe.publish.ledger import Check, package_file
+from probe.publish.measured import measured_package, measured_rows
+from probe.settings import Settings
+from probe.store import days
+from probe.store.file import StoredFile
+from probe.store.folder import Store, open_store
+from probe.watch import history_file, snapshot_file
+from probe.watch.results import Comparison, Written
+
+
+def feed(
+    out: str | os.PathLike[str],
+    *,
+    base_url: str | None = None,
+    checked: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+) -> Written:
+    """Write the feed and the page. `checked` is a file of today's `probe diff --format json`."""
+    settings, base = settings or Settings(), _base(base_url)
+    today = days.today()
+    check = None if checked is None else Check(today, _load_diff(Path(checked)))
+    store = open_store(settings)
+    packages, errors = [], []
+    names = load_targets(settings)
+    for name in names:
+        try:
+            if not ((snapshot := snapshot_file.file(store, name).load()) and snapshot.facts):
+                raise StoreError(f"{name} has no snapshot yet; `probe snapshot` writes one")
+            packages.append(package_file(snapshot, history_file.load(store, name), check, base))
+        except StoreError as error:
+            errors.append(Failure(name, str(error)))
+    if not packages:
+        return Written(errors=tuple(errors))
+    rows = tuple(row for package in packages for row in package.facts)
+    counted, unreadable = _measurements(store, names)
+    ledger = Ledger(
+        checked=today if check else max(row.checked for row in rows),
+        facts=(*rows, *(row for one in counted.packages for row in measured_rows(one, base))),
+        # The full messages name local paths.
+        errors=tuple(Failure(error.package, "no usable snapshot") for error in errors),
+    )
+    errors += unreadable
+    written = publish(Path(out), bundle(ledger, packages, counted, base), prune=not errors)
+    return Written(written=tuple(written), errors=tuple(errors))
+
+
+def _measurements(store: Store, names: Iterable[str]) -> tuple[MeasuredFile, list[Failure]]:
+    packages, errors = [], []
+    for name in names:
+        try:
+            if record := stored.file(store, name).load():
+                packages.append(measured_package(record))
+        except StoreError as error:
+            errors.append(Failure(name, str(error)))
+    public = tuple(Failure(error.package, "no usable measurement") for error in errors)
+    return MeasuredFile(packages=tuple(packages), errors=public), errors
+
+
+def _base(url: str | None) -> str:
+    if not url:
+        return ""
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url, re.IGNORECASE):
+        raise InputError(
+            "--base-url must be an address such as https://pages.example/defaults/, "
+            "without a login, query or fragment"
+        )
+    return url.rstrip("/") + "/"
+
+
+def _load_diff(path: Path) -> Comparison:
+    text = read_text(path)
+    try:
+        data = json.loads(text)
+        needed = {key: data[key] for key in ("format", "errors", "changes")}
+        needed["packages"] = data.get("packages", [])
+        return StoredFile(path, Comparison).parse(json.dumps(needed))
+    except (ValueError, KeyError, TypeError, RecursionError, StoreError) as error:
+        raise InputError(f"{path}: is not the output of `probe diff --format json`") from error

@@ -1,0 +1,162 @@
+"""What `probe feed` publishes. The JSON Schemas are generated from these."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from probe.measure.results import Behaviour
+from probe.measure.runs import Record
+from probe.model.facts import Meaning
+from probe.model.readings import Effective, Member, Origin, Status, Value
+from probe.model.results import Failure
+from probe.watch.spans import FactHistory, Listed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Since:
+    """The release from which a value has held."""
+
+    release: str
+    uploaded: str | None
+    earliest: bool
+    """Whether the history starts here, so that the value may be older."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """Where a value is written. With `origin`, the file is in that dependency of the wheel."""
+
+    expression: str | None
+    file: str | None
+    line: int | None
+    wheel: str
+    sha256: str
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """One fact, as a claim about one release."""
+
+    id: str
+    package: str
+    fact: str
+    headline: bool
+    claim: str
+    status: Status
+    value: Value
+    display: str
+    unit: str | None
+    release: str
+    since: Since | None
+    evidence: Evidence
+    read: str
+    checked: str
+    stale: str | None
+    basis: Literal["declared", "measured"]
+    reproduce: str
+    citation: str
+    url: str
+    notes: tuple[str, ...]
+    meaning: Meaning | None = None
+    effective: Effective | None = None
+    members: tuple[Member, ...] | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ledger:
+    """facts.json: every fact of every package."""
+
+    checked: str
+    facts: tuple[Row, ...]
+    errors: tuple[Failure, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PackageFile:
+    """packages/NAME.json: one package's facts, and what each was in every release."""
+
+    package: str
+    title: str
+    release: str
+    facts: tuple[Row, ...]
+    history: tuple[FactHistory, ...]
+    releases: tuple[Listed, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """One change of value."""
+
+    package: str
+    fact: str
+    release: str
+    previous_release: str
+    uploaded: str | None
+    old_status: Status
+    new_status: Status
+    old: Value
+    new: Value
+    old_display: str
+    new_display: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """A JSON Feed item."""
+
+    id: str
+    title: str
+    content_text: str
+    tags: tuple[str, ...]
+    url: str | None = None
+    date_published: str | None = None
+    _probe: Shift
+
+    @property
+    def shift(self) -> Shift:
+        return self._probe
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonFeed:
+    """feed.json: JSON Feed 1.1."""
+
+    version: Literal["https://jsonfeed.org/version/1.1"]
+    title: str
+    description: str
+    home_page_url: str | None = None
+    feed_url: str | None = None
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Badge:
+    """badges/NAME.json: a shields.io endpoint."""
+
+    schemaVersion: Literal[1]
+    label: str
+    message: str
+    color: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """manifest.json: the sha256 of each file that probe wrote into the folder."""
+
+    files: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuredPackage(Record):
+    basis: Literal["measured"] = "measured"
+    answers: tuple[Behaviour, ...]
+    reproduce: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuredFile:
+    """measured.json: the calls that were counted, for each package that has been run."""
+
+    packages: tuple[MeasuredPackage, ...]
+    errors: tuple[Failure, ...]

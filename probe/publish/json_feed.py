@@ -1,0 +1,69 @@
+"""Every change of value, as a JSON Feed."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from packaging.version import Version
+
+from probe.publish.formats import Item, JsonFeed, PackageFile, Shift
+from probe.publish.ledger import row_id
+from probe.watch.span_view import span_answer
+from probe.watch.spans import FactHistory, ValueSpan
+
+TITLE = "Agent framework defaults"
+DESCRIPTION = "The defaults that stop each agent framework's loop, read from its published wheels."
+
+
+def json_feed(packages: Sequence[PackageFile], base_url: str) -> JsonFeed:
+    items = [
+        _item(package, fact, old, new, base_url)
+        for package in packages
+        for fact in package.history
+        for old, new in pairwise(fact.spans)
+        if "unresolved" not in (old.status, new.status)
+    ]
+    items.sort(key=lambda i: (i.date_published or "", Version(i.shift.release)), reverse=True)
+    return JsonFeed(
+        version="https://jsonfeed.org/version/1.1",
+        title=TITLE,
+        description=DESCRIPTION,
+        home_page_url=base_url or None,
+        feed_url=f"{base_url}feed.json" if base_url else None,
+        items=tuple(items),
+    )
+
+
+def _item(
+    package: PackageFile, fact: FactHistory, old: ValueSpan, new: ValueSpan, base_url: str
+) -> Item:
+    before, after = (span_answer(span, fact.meaning) for span in (old, new))
+    anchor = row_id(package.package, fact.id)
+    text = f"{fact.id} was {before} in {package.title} {old.last}, and is {after} in {new.first}."
+    if isinstance(old.value, list) and isinstance(new.value, list):
+        for verb, one, other in (
+            ("Added", new.value, old.value),
+            ("Removed", old.value, new.value),
+        ):
+            if names := [name for name in one if name not in other]:
+                text += f" {verb}: {', '.join(names)}."
+    return Item(
+        id=f"{anchor}@{new.first}",
+        title=f"{package.title} {new.first}: {fact.id} goes from {before} to {after}",
+        content_text=text,
+        tags=(package.package, fact.id),
+        url=f"{base_url}#{anchor}" if base_url else None,
+        date_published=f"{new.uploaded}T00:00:00Z" if new.uploaded else None,
+        _probe=Shift(
+            package=package.package,
+            fact=fact.id,
+            release=new.first,
+            previous_release=old.last,
+            uploaded=new.uploaded,
+            old_status=old.status,
+            new_status=new.status,
+            old=old.value,
+            new=new.value,
+            old_display=span_answer(old),
+            new_display=after,
+        ),
+    )

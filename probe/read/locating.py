@@ -1,0 +1,47 @@
+"""Runs in a worker, so that a hostile file in a wheel can take down only that."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from probe import limits
+from probe.fetch.wheel import Wheel
+from probe.locate.engine.world import World
+from probe.locate.queries import readings
+from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.syntax.source import SourceCache
+from probe.model.facts import Fact
+from probe.read.jobs import Need, Outcome, WheelFile
+
+# Only releases of one package share files, so those of the last package are let go.
+_sources_of = lru_cache(maxsize=1)(lambda _package: SourceCache())
+
+
+@lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
+def _opened(file: WheelFile) -> Wheel:
+    return Wheel(Path(file.path), file.package, file.version)
+
+
+def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], SourceCache]:
+    """Call it once a job. The first is the wheel to read, and the rest are its dependencies."""
+    sources = _sources_of(files[0].package)
+    sources.trim()
+    return [_opened(file) for file in files], sources
+
+
+def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -> Outcome:
+    """`searched` are the modules that no dependency turned out to hold."""
+    return locate(fact, *open_wheels(files), searched)
+
+
+def locate(
+    fact: Fact, wheels: Sequence[Wheel], sources: SourceCache, searched: Sequence[str]
+) -> Outcome:
+    world = World(wheels, sources, searched)
+    try:
+        return readings.read(fact, world)
+    except NeedsDependency as need:
+        return Need(need.module, tuple(line for each in wheels for line in each.requirements))
+    finally:
+        # The collector is off, so the world's own cycles are broken here.
+        world.memo.clear()

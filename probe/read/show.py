@@ -1,0 +1,38 @@
+"""`show` and `get`: reading facts and symbols."""
+
+import os
+from pathlib import Path
+
+from probe.catalog import load_targets
+from probe.errors import InputError
+from probe.model.facts import Fact
+from probe.read.results import Lookup, Survey
+from probe.read.selection import choose, package_or_wheel
+from probe.read.workspace import open_workspace
+from probe.settings import Settings
+
+
+def show(*targets: str, settings: Settings | None = None) -> Survey:
+    """Read the facts of each `name` or `name==version`, or of every target."""
+    settings = settings or Settings()
+    choices = choose(load_targets(settings), targets)
+    with open_workspace(settings) as space:
+        packages, errors = space.read_all(choices)
+    return Survey(packages=tuple(packages), errors=tuple(errors))
+
+
+def get(
+    package_or_file: str | os.PathLike[str], *symbols: str, settings: Settings | None = None
+) -> Lookup:
+    """Read symbols from `name`, `name==version` or a wheel file, tracked or not."""
+    if not symbols:
+        raise InputError("name at least one symbol, such as pkg.Class(parameter)")
+    facts = [Fact.of_symbol(text) for text in dict.fromkeys(symbols)]
+    wanted = package_or_wheel(package_or_file)
+    with open_workspace(settings or Settings()) as space:
+        packages, errors = space.each(
+            [wanted],
+            lambda one: space.reader.read(space.find(one), facts),
+            name=lambda one: one.name if isinstance(one, Path) else one[0],
+        )
+    return Lookup(packages=tuple(packages), errors=tuple(errors))

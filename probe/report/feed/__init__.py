@@ -1,1 +1,0 @@
-"""Snapshots and histories, as the files of a feed."""

@@ -1,0 +1,1 @@
+"""The JSON files that probe keeps: loading, checking, saving and locking them."""

@@ -1,1 +1,0 @@
-"""Snapshots, histories, and what changed between two sets of readings."""

@@ -1,0 +1,1 @@
+"""`diff`, `snapshot`, `history` and `init`: what changed, and what was accepted."""

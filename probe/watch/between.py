@@ -1,0 +1,107 @@
+"""What the releases between the two sides of a diff add to it."""
+
+from dataclasses import replace
+
+from packaging.version import Version
+
+from probe import limits
+from probe.errors import ProbeError
+from probe.fetch.versions import finals
+from probe.model.facts import Target
+from probe.model.readings import PackageReading, Reading
+from probe.read.workspace import Workspace
+from probe.store.folder import open_store
+from probe.watch.answers import History
+from probe.watch.changes import change_of, version_of
+from probe.watch.history import is_kept, lacking_work, read_releases, stored_history
+from probe.watch.results import Change
+from probe.watch.snapshot_file import Snapshot
+
+
+def traced(
+    space: Workspace,
+    target: Target,
+    sides: tuple[Snapshot | PackageReading, PackageReading],
+    changes: list[Change],
+) -> list[Change]:
+    """The changes, with what the releases between the sides tell. A failure is only a warning."""
+    old, new = sides
+    starts = _starts(old, new)
+    if not starts:
+        return changes
+    low, high = min(map(Version, starts.values())), Version(new.version)
+    offered = finals(space.index.releases(target.name))
+    releases = [each for each in offered if low < Version(each.version) < high]
+    if not releases and all(change.kind == "moved" for change in changes):
+        return changes
+    known = _stored_or_empty(space, target)
+    known.list_releases(releases, current=False)
+    known.record(new)
+    work = lacking_work(
+        known, releases, [each for each in target.facts if each.id in starts], False
+    )
+    unkept = sum(not is_kept(target, release) for release, _ in work)
+    if unkept > limits.RELEASES_BETWEEN:
+        space.listener.warn(
+            f"{target.name}: the {unkept} releases between {low} and {high} were not read; "
+            f"`probe history {target.name}` shows them"
+        )
+        return changes
+    for failure in read_releases(space, work, known.record):
+        space.listener.warn(f"{target.name}: a release in between was not read: {failure.message}")
+    for fact_id, start in starts.items():
+        for span in known.spans(fact_id, after=start, upto=new.version):
+            if span.status == "unresolved":
+                space.listener.warn(
+                    f"{target.name}: {fact_id} is not known in {span.first} to {span.last}"
+                )
+    return _trace(changes, old, new, known)
+
+
+def _stored_or_empty(space: Workspace, target: Target) -> History:
+    try:
+        return stored_history(open_store(space.settings) if target.history_from else None, target)
+    except ProbeError as error:
+        space.listener.warn(str(error))
+        return stored_history(None, target)
+
+
+def _starts(old: Snapshot | PackageReading, new: PackageReading) -> dict[str, str]:
+    """The old side's release, for each fact that both sides resolve and that went forward."""
+    found = {}
+    for after in new.facts:
+        before, version = old.fact(after.id), version_of(old, after.id)
+        is_known = before and "unresolved" not in (before.status, after.status)
+        if is_known and version and Version(version) < Version(new.version):
+            found[after.id] = version
+    return found
+
+
+def _trace(
+    changes: list[Change], old: Snapshot | PackageReading, new: PackageReading, history: History
+) -> list[Change]:
+    """Date each change, and add the values that changed back. `history` must hold `new`."""
+    by_fact = {change.fact: change for change in changes}
+    for fact_id, start in _starts(old, new).items():
+        before, after = old.fact(fact_id), new.fact(fact_id)
+        assert before and after
+        *passed, _ = history.spans(fact_id, after=start, upto=new.version)
+        change = by_fact.get(fact_id)
+        others = tuple(s for s in passed if s.status != "unresolved" and s.answer != before.answer)
+        if before.answer == after.answer:
+            if not others:
+                continue
+            drift = isinstance(old, Snapshot) or bool(change and change.drift)
+            change = change_of(old, new, after, "reverted", drift=drift)
+        assert change
+        since = _since(history, after, start, new.version)
+        by_fact[fact_id] = replace(change, since=since, between=others or None)
+    return [by_fact[reading.id] for reading in new.facts if reading.id in by_fact]
+
+
+def _since(history: History, reading: Reading, start: str, end: str) -> str | None:
+    *passed, last = history.spans(reading.id, after=start, upto=end)
+    if passed:
+        return None if passed[-1].status == "unresolved" else last.first
+    # The old release had this value too, so it is the snapshot or the fact that was edited.
+    return None if history.answer_at(reading.id, start) == reading.answer else last.first

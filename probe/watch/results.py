@@ -1,0 +1,84 @@
+"""What the commands of a watch return."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from probe.discovery.results import UntrackedChange
+from probe.model.readings import Member, Reading, Value
+from probe.model.results import Failure, Result
+from probe.read.results import Survey
+from probe.watch.spans import FactHistory, ValueSpan
+
+Kind = Literal["changed", "added", "removed", "moved", "reverted", "unresolved"]
+
+
+# In place of the new version of a package that has left a lock.
+NOT_LOCKED = "(not locked)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    package: str
+    fact: str
+    kind: Kind
+    drift: bool
+    old_version: str | None
+    new_version: str
+    old: Value
+    new: Value
+    old_reading: Reading | None
+    new_reading: Reading
+    since: str | None = None
+    """The release from which the new value has held, when that is known."""
+    between: tuple[ValueSpan, ...] | None = None
+    """What the releases before `since` had in place of the old value."""
+
+    @property
+    def added_members(self) -> list[Member]:
+        return _members_only_in(self.new_reading, self.old_reading)
+
+    @property
+    def removed_members(self) -> list[Member]:
+        return _members_only_in(self.old_reading, self.new_reading)
+
+
+def _members_only_in(one: Reading | None, other: Reading | None) -> list[Member]:
+    if not (one and other and isinstance(other.value, list)):
+        return []
+    return [member for member in one.members or () if member.name not in other.value]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Survey):
+    """The changes, with the new side's readings as `packages`."""
+
+    changes: tuple[Change, ...] = ()
+    discovered: tuple[UntrackedChange, ...] | None = None
+    undiscovered: tuple[Failure, ...] | None = None
+    """Where discovery failed. Like `discovered`, it plays no part in the exit code."""
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(self.errors) or any(change.kind == "unresolved" for change in self.changes)
+
+    @property
+    def has_finding(self) -> bool:
+        return any(change.drift for change in self.changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written(Survey):
+    """The files that a command changed, with the readings that it stored."""
+
+    written: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeline(Result):
+    package: str
+    facts: tuple[FactHistory, ...] = ()
+
+    @property
+    def incomplete(self) -> bool:
+        spans = (span for fact in self.facts for span in fact.spans)
+        return bool(self.errors) or any(span.status == "unresolved" for span in spans)

@@ -1,0 +1,75 @@
+"""The accepted readings of one package, as they are stored."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+from packaging.version import Version
+
+from probe.model.readings import Reading
+from probe.store.days import check_day
+from probe.store.file import StoredFile
+from probe.store.folder import Store, check_package, file_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kept:
+    """Marks a reading as an earlier one, kept because the fact no longer resolves."""
+
+    id: str
+    version: str
+    wheel: str
+    sha256: str
+    uploaded: str | None = None
+    read: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    package: str
+    title: str
+    version: str
+    wheel: str
+    sha256: str
+    uploaded: str | None = None
+    read: str
+    """The day on which this release was first read."""
+    facts: tuple[Reading, ...]
+    kept: tuple[Kept, ...] | None = None
+
+    # Strict, or an edited "25" would pass for 25 and a mistyped key would be dropped.
+    __pydantic_config__: ClassVar[dict[str, Any]] = {
+        "strict": True,
+        "extra": "forbid",
+        "allow_inf_nan": False,
+    }
+
+    def fact(self, fact_id: str) -> Reading | None:
+        return next((reading for reading in self.facts if reading.id == fact_id), None)
+
+    def kept_from(self, fact_id: str) -> Kept | None:
+        return next((mark for mark in self.kept or () if mark.id == fact_id), None)
+
+    def version_of(self, fact_id: str) -> str:
+        """The release that a fact's reading really comes from."""
+        return (self.kept_from(fact_id) or self).version
+
+
+def file(store: Store, package: str) -> StoredFile[Snapshot]:
+    return StoredFile(store.folder / file_name(package), Snapshot, partial(_check, package=package))
+
+
+def _check(snapshot: Snapshot, package: str) -> None:
+    check_package("snapshot", snapshot.package, package)
+    sources: list[Snapshot | Kept] = [snapshot, *(snapshot.kept or ())]
+    for source in sources:
+        Version(source.version)
+        check_day(source.read)
+        check_day(source.uploaded)
+    ids = [reading.id for reading in snapshot.facts]
+    for reading in snapshot.facts:
+        if ids.count(reading.id) > 1:
+            raise ValueError(f'lists the fact "{reading.id}" twice')
+        if reading.status != "found" and (reading.value is not None or reading.effective):
+            raise ValueError(f'"{reading.id}" is {reading.status}, yet has a value')

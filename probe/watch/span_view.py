@@ -1,0 +1,71 @@
+"""A history's spans, in words."""
+
+from probe.model.facts import Meaning
+from probe.model.readings import Effective, Reading
+from probe.report import phrases
+from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code
+from probe.watch.results import Timeline
+from probe.watch.spans import FactHistory, ValueSpan
+
+
+def span_answer(span: ValueSpan, meaning: Meaning | None = None) -> str:
+    """A span's answer, in the words of a reading's."""
+    effective = None if span.effective is None else Effective(span.effective, "", 0)
+    return phrases.answer(
+        Reading(
+            id="",
+            status=span.status,
+            value=span.value,
+            effective=effective,
+            replaced_by="" if span.replaced else None,
+            meaning=meaning,
+        )
+    )
+
+
+_HEADERS = ("Releases", "From", phrases.DECLARED)
+
+
+def timeline(result: Timeline) -> list[Block]:
+    blocks: list[Block] = []
+    for fact in result.facts:
+        earlier = (None, *fact.spans[:-1])
+        rows = [_row(fact, *pair) for pair in zip(earlier, fact.spans, strict=True)]
+        blocks += [Heading([f"{result.package} ", code(fact.id)]), Table(_HEADERS, rows)]
+    if result.facts:
+        total = phrases.count(sum(span.releases for span in result.facts[0].spans), "release")
+        blocks.append(Paragraph([Span(f"{total}. {phrases.NOT_MEASURED}", "quiet")]))
+    return blocks
+
+
+def _row(fact: FactHistory, before: ValueSpan | None, span: ValueSpan) -> list[Line]:
+    answer = span_answer(span, fact.meaning)
+    notes = "; ".join(_notes(before, span))
+    return [
+        phrases.releases(span.first, span.last),
+        span.uploaded or "unknown",
+        [
+            Span(answer, "bad" if span.status == "unresolved" else "strong"),
+            Span(f" ({notes})" if notes else "", "quiet"),
+        ],
+    ]
+
+
+def _notes(before: ValueSpan | None, span: ValueSpan) -> list[str]:
+    old = before.value if before and isinstance(before.value, list) else []
+    new = span.value if isinstance(span.value, list) else old
+    lists = {
+        "added": [name for name in new if name not in old],
+        "removed": [name for name in old if name not in new],
+        "yanked": span.yanked,
+        "gone from the index": span.gone,
+        "read under an earlier definition": span.outdated,
+    }
+    return [
+        *([span.reason] if span.reason else []),
+        *(
+            f"from {one.package} in {phrases.releases(one.first, one.last)}"
+            for one in span.origins or ()
+        ),
+        *(f"{label}: {', '.join(names)}" for label, names in lists.items() if names),
+    ]

@@ -1,0 +1,76 @@
+"""Releases that share an answer."""
+
+from dataclasses import dataclass
+
+from probe.model.facts import Meaning
+from probe.model.readings import Answer, Scalar, Status, Value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    version: str
+    uploaded: str | None = None
+    yanked: bool = False
+    gone: bool = False
+    """Whether the index no longer offers it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredRun:
+    """Neighbouring releases that all read alike."""
+
+    first: str
+    last: str
+    status: Status
+    value: Value = None
+    effective: Scalar = None
+    replaced: bool = False
+    origin: str | None = None
+    reason: str | None = None
+    definition: str | None = None
+    """Set when the run was read under an earlier definition of its fact."""
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.status, self.value, self.effective, self.replaced)
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """The releases of a span whose literal is in a dependency."""
+
+    package: str
+    first: str
+    last: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueSpan:
+    """Neighbouring releases with one answer, wherever it was written."""
+
+    first: str
+    last: str
+    uploaded: str | None
+    """The day on which `first` was uploaded."""
+    status: Status
+    value: Value
+    effective: Scalar = None
+    replaced: bool = False
+    reason: str | None = None
+    releases: int
+    yanked: tuple[str, ...] | None = None
+    gone: tuple[str, ...] | None = None
+    outdated: tuple[str, ...] | None = None
+    """Gone releases that could not be read again when the fact's definition changed."""
+    origins: tuple[Borrowed, ...] | None = None
+
+    @property
+    def answer(self) -> Answer:
+        return Answer(self.status, self.value, self.effective, self.replaced)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactHistory:
+    id: str
+    spans: tuple[ValueSpan, ...]
+    meaning: Meaning | None = None

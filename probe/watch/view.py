@@ -1,0 +1,165 @@
+"""The changes that `diff` found, and the files that a command wrote."""
+
+from probe.discovery.view import untracked_blocks
+from probe.model.readings import PackageReading, Reading
+from probe.report import entries, phrases
+from probe.report.blocks import (
+    Block,
+    Entries,
+    Entry,
+    Heading,
+    Line,
+    Paragraph,
+    Span,
+    Table,
+    Tone,
+    code,
+    view,
+)
+from probe.watch.results import NOT_LOCKED, Change, Comparison, Written
+from probe.watch.span_view import span_answer, timeline
+
+
+@view.register
+def comparison(result: Comparison) -> list[Block]:
+    blocks = change_blocks(result.changes)
+    if headlines := [_headline(package) for package in result.packages if package.facts]:
+        blocks.append(Heading("Headline bounds, as declared"))
+        blocks.append(Entries(("Release", phrases.DECLARED, "Where"), headlines))
+    untracked = untracked_blocks(result.discovered or (), result.undiscovered or ())
+    if result.discovered is not None and not untracked and not result.errors:
+        untracked = [Paragraph("No change was found among the untracked bounds.")]
+    # Last, since a long summary loses its end.
+    return [*blocks, Paragraph(_verdict(result)), *untracked]
+
+
+def change_blocks(changes: tuple[Change, ...]) -> list[Block]:
+    groups: dict[str, list[Entry]] = {}
+    for change in changes:
+        groups.setdefault(_releases(change), []).append(_entry(change))
+    blocks: list[Block] = []
+    for title, group in groups.items():
+        blocks += [Heading(title), Entries(("Fact", "Change, as declared", "Where"), group)]
+    return blocks
+
+
+def _releases(change: Change) -> str:
+    if change.new_version == NOT_LOCKED:
+        return f"{change.package} {change.old_version} is no longer locked"
+    if change.old_version in (None, change.new_version):
+        return f"{change.package} {change.new_version}"
+    return f"{change.package} {change.old_version} -> {change.new_version}"
+
+
+def _entry(change: Change) -> Entry:
+    old, new = change.old_reading, change.new_reading
+    tone: Tone = "bad" if change.kind == "unresolved" else "warning" if change.drift else "quiet"
+    if old and change.new_version == NOT_LOCKED:
+        was: Line = [Span("no longer locked", tone), f": was {phrases.answer(old)}"]
+        return Entry([code(change.fact)], was, phrases.notes(old), entries.places(old))
+    values = phrases.answer(new)
+    if old and (old.answer != new.answer or change.kind == "unresolved"):
+        values = f"{phrases.answer(old, unit=False)} -> {values}"
+    elif old:
+        values = f"{'back to' if change.kind == 'reverted' else 'still'} {values}"
+    if change.since:
+        values += f", since {change.since}"
+    # A move is not the news, so it repeats only the notes that it brought.
+    known = phrases.notes(old) if old and change.kind in ("moved", "reverted") else []
+    fresh = [note for note in phrases.notes(new) if note not in known]
+    notes = [*_between(change), *_members(change), *fresh, *_earlier(change)]
+    summary: Line = [Span(change.kind, tone), f": {values}"]
+    return Entry([code(change.fact)], summary, notes, _places(old, new))
+
+
+def _places(old: Reading | None, new: Reading) -> list[Line]:
+    places = entries.places(new)
+    if old is None or entries.places(old) == places:
+        return places
+    if old.file == new.file and places and not (old.effective or new.effective):
+        return [[*places[0], Span(f" (was line {old.line})", "quiet")]]
+    return entries.places(old, "was ") + entries.places(new, "now ")
+
+
+def _between(change: Change) -> list[str]:
+    return [
+        f"was {span_answer(span)} in {phrases.releases(span.first, span.last)}"
+        + (f" (yanked: {', '.join(span.yanked)})" if span.yanked else "")
+        for span in change.between or ()
+    ]
+
+
+def _members(change: Change) -> list[Line]:
+    lines: list[Line] = [
+        f"added {phrases.signature(member)}, which {phrases.measures(member)}"
+        for member in change.added_members
+    ]
+    if isinstance(change.old, list) and isinstance(change.new, list):
+        lines += [f"removed {name}" for name in change.old if name not in change.new]
+    return lines
+
+
+def _earlier(change: Change) -> list[str]:
+    """What the old side said, where the two values alone would not explain the entry."""
+    old, new = change.old_reading, change.new_reading
+    if old is None:
+        return ["there is no earlier reading"]
+    if old.status == "unresolved":
+        return [f"before: {note}" for note in phrases.notes(old)]
+    if old.answer != new.answer:
+        return []
+    said = []
+    if old.expression and new.expression and old.expression != new.expression:
+        said += [f"was written {old.expression}", f"now written {new.expression}"]
+    if old.env and old.env != new.env:
+        said.append(f"env {old.env} no longer overrides it")
+    return said
+
+
+def _headline(package: PackageReading) -> Entry:
+    reading = package.facts[0]
+    return Entry(
+        f"{package.package} {package.version}",
+        [code(reading.id), ": ", entries.answer(reading)],
+        phrases.notes(reading),
+        entries.places(reading),
+    )
+
+
+def _verdict(result: Comparison) -> Line:
+    drifted = [change for change in result.changes if change.drift]
+    names = ", ".join(dict.fromkeys(change.package for change in drifted))
+    drift: Line = [Span("Drift", "warning"), f" in {phrases.count(len(drifted), 'fact')}: {names}."]
+    if result.incomplete:
+        unresolved = sum(change.kind == "unresolved" for change in result.changes)
+        causes = ((len(result.errors), "error"), (unresolved, "unresolved fact"))
+        listed = ", ".join(phrases.count(number, noun) for number, noun in causes if number)
+        rest = drift if drifted else ["Drift cannot be ruled out."]
+        return [Span("Incomplete", "bad"), f": {listed}. ", *rest]
+    if drifted:
+        return drift
+    return [Span("No drift", "good"), f" in {phrases.count(len(result.packages), 'package')}."]
+
+
+@view.register
+def written(result: Written) -> list[Block]:
+    blocks: list[Block] = []
+    if result.packages:
+        rows = [
+            (one.package, one.version, phrases.count(len(one.facts), "fact"))
+            for one in result.packages
+        ]
+        blocks.append(Table(("Package", "Release", "Read"), rows))
+    if result.written:
+        blocks.append(Table(("Written",), [[[code(path)]] for path in result.written]))
+    outcome = (
+        f"Wrote {phrases.count(len(result.written), 'file')}."
+        if result.written
+        else "No file changed."
+    )
+    if result.incomplete:
+        return [*blocks, Paragraph([Span("Incomplete", "bad"), f". {outcome}"])]
+    return [*blocks, Paragraph(outcome)]
+
+
+view.register(timeline)
