@@ -64,6 +64,7 @@ class _FactTable(_Table):
     bounds: _Text
     counts: _Text | None = None
     says: _Text | None = None
+    note: _Text | None = None
     entry: _Text | None = None
     none_lifts: bool = False
     symbol: _Names | None = None
@@ -195,7 +196,7 @@ def _fact(fact_id: str, table: dict[str, Any]) -> Fact:
     )
     with _under("fallback"):
         fallback = None if fact.fallback is None else _checked(_PatternTable, fact.fallback)
-        return Fact(fact_id, locator, meaning, _pattern(fallback) if fallback else None)
+        return Fact(fact_id, locator, meaning, _pattern(fallback) if fallback else None, fact.note)
 
 
 def _locator(fact: _FactTable) -> Locator:

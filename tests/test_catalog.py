@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from probe import catalog
 from probe.errors import InputError
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact, Meaning, Symbol, Target
+from probe.read import memory
+from probe.track.history import definition
 
 ROOT = Path(__file__).parent.parent
 HEAD = '[pkg.limit]\nbounds = "steps"\n'
@@ -134,6 +137,21 @@ def test_the_shipped_facts_keep_their_ids_and_say_what_they_count():
         facts = targets[name].facts
         assert [fact.id for fact in facts][: len(ids.split())] == ids.split()
         assert all(fact.meaning.counts or fact.meaning.says for fact in facts)
+
+
+def test_a_note_changes_nothing_else_about_a_fact(load):
+    (plain,) = load(FACT)["pkg"].facts
+    (noted,) = load(FACT + 'note = " Tested between steps "')["pkg"].facts
+    assert plain.note is None
+    assert noted == replace(plain, note="Tested between steps")
+    assert definition(noted) == definition(plain)
+    assert memory.key([], [], noted) == memory.key([], [], plain)
+
+
+@pytest.mark.parametrize(("note", "problem"), [('" "', "is empty"), ("3", "must be text")])
+def test_a_note_must_be_text(load, note, problem):
+    with pytest.raises(InputError, match=f"pkg.limit.note: {problem}"):
+        load(f"{FACT}note = {note}")
 
 
 def test_the_examples_in_the_manual_load(load):

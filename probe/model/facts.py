@@ -94,6 +94,8 @@ class Fact:
     meaning: Meaning | None = None
     fallback: ByPattern | None = None
     """Tried where the locator's answer is absent: for releases in which the value had no name."""
+    note: str | None = None
+    """For people who read the targets. Unlike the meaning, it is in no reading or stored file."""
 
     @classmethod
     def of_symbol(cls, text: str) -> "Fact":
