@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --generate-hashes \
 	--allow-unsafe --strip-extras --no-emit-index-url --no-emit-find-links --no-emit-trusted-host
 
-.PHONY: run test test-frameworks bench lint lock
+.PHONY: run test test-frameworks bench docs lint lock
 
 run: $(VENV)/run.installed
 	@$(BIN)/probe diff
@@ -18,6 +18,9 @@ test-frameworks: $(VENV)/dev.installed
 
 bench: $(VENV)/dev.installed
 	$(BIN)/python -m benchmarks
+
+docs: $(VENV)/dev.installed
+	$(BIN)/python -m tests.docs.facts_page
 
 lint: $(VENV)/dev.installed
 	$(BIN)/ruff check .

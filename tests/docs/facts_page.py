@@ -1,0 +1,67 @@
+"""Writes docs/facts.md from targets.toml: `python -m tests.docs.facts_page`, or `make docs`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from probe import catalog
+from probe.model.facts import Fact, Target
+
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "facts.md"
+
+TEMPLATE = """\
+<!-- Generated from targets.toml by `make docs`. -->
+
+# The packaged facts
+
+What the packaged [targets](targets.md) watch. `probe show` gives the values.
+
+## Packages
+
+{packages}
+
+## Facts
+
+A package's first fact is its headline.
+
+{facts}
+"""
+
+
+def table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    def line(cells: tuple[str, ...]) -> str:
+        return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+    return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
+
+
+def history(target: Target) -> str:
+    if target.history_from == "0":
+        return "The first release"
+    return target.history_from or "Not kept"
+
+
+def tells(fact: Fact) -> str:
+    meaning = fact.meaning
+    return fact.note or meaning.says or f"Counts each {meaning.counts}"
+
+
+def render(targets: Iterable[Target]) -> str:
+    packages, facts = [], []
+    for target in targets:
+        packages.append((target.name, target.title, history(target)))
+        for fact in target.facts:
+            name = target.name if fact is target.facts[0] else ""
+            facts.append((name, f"`{fact.id}`", f"`{fact.meaning.entry}`", tells(fact)))
+    return TEMPLATE.format(
+        packages=table(("Package", "Title", "History kept from"), packages),
+        facts=table(("Package", "Fact", "Entry point", "What it tells"), facts),
+    )
+
+
+def current() -> str:
+    return render(catalog.load(ROOT / "targets.toml").values())
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current(), encoding="utf-8", newline="\n")
