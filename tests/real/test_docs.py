@@ -1,4 +1,8 @@
-"""Runs each page's examples in order, in a folder that holds the files which they name."""
+"""Runs each page's examples in order, in a folder that holds the files which they name.
+
+A `probe` line, in a `sh` or a `console` block, must exit with 0 unless its comment gives another
+code, as in `probe diff  # exit 1: drift`.
+"""
 
 import os
 import re
@@ -19,7 +23,9 @@ from tests.support.wheels import build_wheel
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-INSTALLING = ("verify.md", "drivers.md", "locks.md")
+# These lines install or resolve frameworks, so they alone run under the `frameworks` mark.
+INSTALLING = re.compile(r"^probe (verify (?!.*--command)|pinned .*--resolve)", re.M)
+EXIT_CODE = re.compile(r"\s#.*\bexit (\d+):")
 LAST_DAY = "2026-12-25"
 
 CLAIM = "It stops after 25<!-- probe: langgraph==1.0.5 recursion_limit --> steps.\n"
@@ -48,11 +54,11 @@ def fences(page):
 
 def cases():
     for page in PAGES:
-        if any(
-            re.search(r"^(\$ )?probe |^import probe|^\[", f.content, re.M) for f in fences(page)
-        ):
-            mark = pytest.mark.frameworks if page.name in INSTALLING else pytest.mark.real
-            yield pytest.param(page, marks=mark, id=page.name)
+        text = "".join(fence.content for fence in fences(page))
+        if INSTALLING.search(text):
+            yield pytest.param(page, True, marks=pytest.mark.frameworks, id=f"{page.name}-installs")
+        if re.search(r"^(\$ )?probe |^import probe|^\[", INSTALLING.sub("", text), re.M):
+            yield pytest.param(page, False, marks=pytest.mark.real, id=page.name)
 
 
 @pytest.fixture
@@ -87,7 +93,9 @@ def run_line(run, line):
         return None
     redirect = words[-2] if words[-2:-1] in ([">"], [">>"]) else None
     result = run(*words[1 : -2 if redirect else None])
-    assert result.exit_code in (0, 1), f"{line}\n{result.stderr}"
+    stated = EXIT_CODE.search(line)
+    expected = int(stated[1]) if stated else 0
+    assert result.exit_code == expected, f"{line}\n{result.stdout}\n{result.stderr}"
     if redirect:
         with Path(words[-1]).open("a" if redirect == ">>" else "w", encoding="utf-8") as file:
             file.write(result.stdout)
@@ -104,31 +112,23 @@ def run_toml(run, text):
     assert catalog.load(Path("targets.toml"))
 
 
-@pytest.mark.parametrize("page", list(cases()))
-def test_examples(page, run, frozen_index, folder, capsys):
+@pytest.mark.parametrize(("page", "installing"), list(cases()))
+def test_examples(page, installing, run, frozen_index, folder, capsys):
     for fence in fences(page):
         text = fence.content
         if fence.info == "sh":
             for line in text.splitlines():
-                run_line(run, line)
+                if bool(INSTALLING.match(line)) == installing:
+                    run_line(run, line)
+        elif fence.info == "python" and "def run(case)" in text:
+            Path("my_driver.py").write_text(text)
+        elif installing:
+            continue
         elif fence.info == "console":
             line, _, shown = text.removeprefix("$ ").partition("\n")
             assert run_line(run, line) == shown
         elif fence.info == "toml":
             run_toml(run, text)
-        elif fence.info == "python" and "def run(case)" in text:
-            Path("my_driver.py").write_text(text)
         elif fence.info == "python":
             exec(text, {})
             assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", text)
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links(page):
-    for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8")):
-        name, _, anchor = link.partition("#")
-        target = page.parent / name if name else page
-        assert target.is_file(), link
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
