@@ -7,8 +7,7 @@ import pytest
 from probe import catalog
 from probe.errors import InputError
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact, Meaning, Symbol, Target
-from probe.read import memory
-from probe.track.history import definition
+from probe.watch.answers import definition
 
 ROOT = Path(__file__).parent.parent
 HEAD = '[pkg.limit]\nbounds = "steps"\n'
@@ -145,7 +144,7 @@ def test_a_note_changes_nothing_else_about_a_fact(load):
     assert plain.note is None
     assert noted == replace(plain, note="Tested between steps")
     assert definition(noted) == definition(plain)
-    assert memory.key([], [], noted) == memory.key([], [], plain)
+    assert noted.bare == plain.bare
 
 
 @pytest.mark.parametrize(("note", "problem"), [('" "', "is empty"), ("3", "must be text")])

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from packaging.utils import canonicalize_name
@@ -73,7 +72,7 @@ def _search(space: Workspace, release: Release, facts: Sequence[Fact]) -> Findin
 def _read_alone(space: Workspace, release: Release, facts: Sequence[Fact]) -> list[Reading]:
     if not facts:
         return []
-    arguments = ([replace(fact, meaning=None) for fact in facts],)
+    arguments = ([fact.bare for fact in facts],)
     job = Job("probe.discovery.search:read_alone", arguments, "discovery", limits.DISCOVER_SECONDS)
     return list(space.reader.ask([release], [job], list[Reading])[0])
 

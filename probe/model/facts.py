@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from probe.errors import InputError
@@ -96,6 +96,11 @@ class Fact:
     """Tried where the locator's answer is absent: for releases in which the value had no name."""
     note: str | None = None
     """For people who read the targets. Unlike the meaning, it is in no reading or stored file."""
+
+    @property
+    def bare(self) -> "Fact":
+        """Only what decides a reading."""
+        return replace(self, meaning=None, note=None)
 
     @classmethod
     def of_symbol(cls, text: str) -> "Fact":

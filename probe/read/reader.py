@@ -150,7 +150,7 @@ class Reader:
 
 
 def _job(fact: Fact, searched: Sequence[str]) -> Job:
-    arguments = (tuple(searched), replace(fact, meaning=None))
+    arguments = (tuple(searched), fact.bare)
     return Job(
         "probe.read.locating:read_fact", arguments, f"reading {fact.id}", limits.READ_SECONDS
     )

@@ -47,4 +47,4 @@ def test_a_broken_file_is_named_but_not_quoted(config):
 @pytest.mark.parametrize("url", ["index.example", "ftp://index.example", "http://[", "https://"])
 def test_a_malformed_address(url):
     with pytest.raises(FetchError, match="--index-url is not an index address"):
-        choose_endpoint(url)
+        choose_endpoint(url, Cache())
