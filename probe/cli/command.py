@@ -51,7 +51,7 @@ def examples(*lines: str) -> str:
 def command(
     *shown: str, keys: tuple[str, ...], uses: tuple[str, ...]
 ) -> Callable[[Action], click.Command]:
-    """Make a command of a function that takes `Settings` and its own parameters.
+    """Make a command of a function that takes `settings` and its own parameters.
 
     `shown` are the examples for its help. `keys` are the lists in its JSON document, which are
     there, empty, even when the whole run fails. `uses` are the shared options that its help lists;
@@ -91,7 +91,7 @@ def _attempt(action: Action, parameters: dict[str, Any]) -> Result:
     chosen = {name: parameters.pop(f"setting_{name}") for name in _SETTINGS}
     try:
         with closing(Console()) as console:
-            return action(Settings(**chosen, listener=console), **parameters)
+            return action(settings=Settings(**chosen, listener=console), **parameters)
     except (click.ClickException, click.Abort):
         raise
     except Exception as error:

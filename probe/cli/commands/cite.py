@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import READING, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -14,9 +15,9 @@ from probe.settings import Settings
 )
 @click.argument("target")
 @click.argument("fact")
-def cite(settings: Settings, target: str, fact: str) -> Result:
+def cite(**options: Any) -> Result:
     """Print a sentence to paste, with its source and marker.
 
     TARGET is NAME or NAME==VERSION. `probe check` reads the marker.
     """
-    return probe.cite(target, fact, settings=settings)
+    return probe.cite(**options)

@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import ALL, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -13,28 +14,18 @@ from probe.settings import Settings
     uses=ALL,
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
-@click.option("--from", "old", metavar="VERSION", help="The old side. Default: the snapshot.")
-@click.option("--to", "new", metavar="VERSION", help="The new side. Default: the current release.")
+@click.option(
+    "--from", "from_version", metavar="VERSION", help="The old side. Default: the snapshot."
+)
+@click.option(
+    "--to", "to_version", metavar="VERSION", help="The new side. Default: the current release."
+)
 @click.option("--strict", is_flag=True, help="Count a value that only moved as drift.")
 @click.option("--discover", is_flag=True, help="Add changes of untracked bounds, as information.")
-def diff(
-    settings: Settings,
-    targets: tuple[str, ...],
-    old: str | None,
-    new: str | None,
-    strict: bool,
-    discover: bool,
-) -> Result:
+def diff(targets: tuple[str, ...], **options: Any) -> Result:
     """Compare the snapshots with the current releases.
 
     TARGET is NAME or NAME==VERSION; none means every target. Writes nothing. Exits with 1 on
     drift: a value that changed, appeared, went away, or changed and changed back.
     """
-    return probe.diff(
-        *targets,
-        from_version=old,
-        to_version=new,
-        strict=strict,
-        discover=discover,
-        settings=settings,
-    )
+    return probe.diff(*targets, **options)

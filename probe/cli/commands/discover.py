@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import READING, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -16,12 +17,10 @@ from probe.settings import Settings
 @click.argument("symbols", nargs=-1, metavar="[SYMBOL]...")
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="List only the first N.")
 @click.option("--toml", is_flag=True, help="Print entries for targets.toml in place of the list.")
-def discover(
-    settings: Settings, package: str, symbols: tuple[str, ...], limit: int | None, toml: bool
-) -> Result:
+def discover(package: str, symbols: tuple[str, ...], **options: Any) -> Result:
     """List the defaults that look like bounds, in any wheel.
 
     The likeliest loop bounds come first. --toml prints an entry for each SYMBOL, or else for the
     first candidate that is not tracked yet.
     """
-    return probe.discover(package, *symbols, limit=limit, toml=toml, settings=settings)
+    return probe.discover(package, *symbols, **options)

@@ -1,11 +1,10 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
 import probe
 from probe.cli.command import PATH, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -19,9 +18,9 @@ from probe.settings import Settings
 @click.option(
     "--checked", type=PATH, metavar="FILE", help="Today's output of `probe diff --format json`."
 )
-def feed(settings: Settings, out: Path, base_url: str | None, checked: Path | None) -> Result:
+def feed(**options: Any) -> Result:
     """Write the JSON feed and the web page from snapshots/.
 
     Uses no network, and never replaces or deletes a file that probe did not write.
     """
-    return probe.feed(out, base_url=base_url, checked=checked, settings=settings)
+    return probe.feed(**options)

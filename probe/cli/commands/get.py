@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import INDEX, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -15,10 +16,10 @@ from probe.settings import Settings
 @click.argument("package", metavar="PACKAGE[==VERSION]|FILE.whl")
 @click.argument("symbols", nargs=-1, required=True, metavar="SYMBOL...")
 @click.option("--explain", is_flag=True, help="List the steps that led to each value.")
-def get(settings: Settings, package: str, symbols: tuple[str, ...]) -> Result:
+def get(package: str, symbols: tuple[str, ...], **options: Any) -> Result:
     """Read any default of any wheel, tracked or not.
 
     SYMBOL is pkg.mod.CONSTANT, pkg.Class.attribute, pkg.Class(parameter), pkg.function(parameter)
     or pkg.Class.method(parameter). Exits with 1 when one is absent.
     """
-    return probe.get(package, *symbols, settings=settings)
+    return probe.get(package, *symbols, **options)

@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -15,9 +16,9 @@ from probe.settings import Settings
 @click.argument("name")
 @click.argument("fact", required=False)
 @click.option("--rebuild", is_flag=True, help="Read every release afresh.")
-def history(settings: Settings, name: str, fact: str | None, rebuild: bool) -> Result:
+def history(**options: Any) -> Result:
     """Show each value's span of releases.
 
     Uses the stored history, and reads any final release that it lacks. Writes nothing.
     """
-    return probe.history(name, fact, rebuild=rebuild, settings=settings)
+    return probe.history(**options)

@@ -1,11 +1,10 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
 import probe
 from probe.cli.command import PATH, READING, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -17,10 +16,10 @@ from probe.settings import Settings
 @click.argument("file", type=PATH, required=False)
 @click.option("--against", type=PATH, metavar="OLD_FILE", help="Report drift from this lock.")
 @click.option("--resolve", is_flag=True, help="Resolve a requirements.in with pip-tools first.")
-def pinned(settings: Settings, file: Path | None, against: Path | None, resolve: bool) -> Result:
+def pinned(**options: Any) -> Result:
     """Read the facts at a project's locked versions.
 
     FILE is a requirements file, pylock.toml, uv.lock, poetry.lock, pdm.lock or Pipfile.lock; none
     means the one in this folder. With --against, exits with 1 on drift.
     """
-    return probe.pinned(file, against=against, resolve=resolve, settings=settings)
+    return probe.pinned(**options)

@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import READING, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -13,9 +14,9 @@ from probe.settings import Settings
     uses=READING,
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
-def show(settings: Settings, targets: tuple[str, ...]) -> Result:
+def show(targets: tuple[str, ...], **options: Any) -> Result:
     """Read the bounds that each framework declares.
 
     TARGET is NAME or NAME==VERSION. With none, every target is read at its current release.
     """
-    return probe.show(*targets, settings=settings)
+    return probe.show(*targets, **options)

@@ -1,9 +1,10 @@
+from typing import Any
+
 import click
 
 import probe
 from probe.cli.command import ALL, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -11,10 +12,10 @@ from probe.settings import Settings
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--rebuild", is_flag=True, help="Read every release of the history afresh.")
-def snapshot(settings: Settings, targets: tuple[str, ...], rebuild: bool) -> Result:
+def snapshot(targets: tuple[str, ...], **options: Any) -> Result:
     """Accept the readings into snapshots/.
 
     TARGET is NAME or NAME==VERSION; none means every target. An unresolved reading or a failed
     download never replaces a good snapshot. A stored history gains the releases that it lacks.
     """
-    return probe.snapshot(*targets, rebuild=rebuild, settings=settings)
+    return probe.snapshot(*targets, **options)

@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -6,7 +6,6 @@ import probe
 from probe import limits
 from probe.cli.command import ALL, PATH, command
 from probe.model.results import Result
-from probe.settings import Settings
 
 
 @command(
@@ -37,19 +36,9 @@ from probe.settings import Settings
     help=f"End a run that asks for more than N model calls. Default: {limits.BACKSTOP}.",
 )
 @click.option("--save", is_flag=True, help="Accept the results into the snapshots.")
-@click.option("--command", "program", metavar="CMD", help="Run your own program instead.")
+@click.option("--command", metavar="CMD", help="Run your own program instead.")
 @click.option("--tool", metavar="NAME", help="With --command: let the model call this real tool.")
-def verify(
-    settings: Settings,
-    targets: tuple[str, ...],
-    drivers: tuple[str, ...],
-    scenarios: tuple[str, ...],
-    driver_files: tuple[Path, ...],
-    backstop: int,
-    save: bool,
-    program: str | None,
-    tool: str | None,
-) -> Result:
+def verify(targets: tuple[str, ...], **options: Any) -> Result:
     """Count the model calls that a limit really allows.
 
     Installs each release and RUNS ITS CODE against a scripted model. This is not a security
@@ -57,14 +46,4 @@ def verify(
     --scenario and --driver-file repeat. Exits with 1 when a run differs from the stored one, or
     when a --command reaches the backstop.
     """
-    return probe.verify(
-        *targets,
-        drivers=drivers,
-        scenarios=scenarios,
-        driver_files=driver_files,
-        backstop=backstop,
-        save=save,
-        command=program,
-        tool=tool,
-        settings=settings,
-    )
+    return probe.verify(*targets, **options)
