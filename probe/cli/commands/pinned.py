@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -16,10 +17,10 @@ from probe.model.results import Result
 @click.argument("file", type=PATH, required=False)
 @click.option("--against", type=PATH, metavar="OLD_FILE", help="Report drift from this lock.")
 @click.option("--resolve", is_flag=True, help="Resolve a requirements.in with pip-tools first.")
-def pinned(**options: Any) -> Result:
+def pinned(against: Path | None, **options: Any) -> Result:
     """Read the facts at a project's locked versions.
 
     FILE is a requirements file, pylock.toml, uv.lock, poetry.lock, pdm.lock or Pipfile.lock; none
     means the one in this folder. With --against, exits with 1 on drift.
     """
-    return probe.pinned(**options)
+    return probe.pinned(against=against, **options)
