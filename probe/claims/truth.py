@@ -7,7 +7,7 @@ def figure(answer: Answer) -> Value:
     """What a sentence would give: the effective value, and a count for a set of classes."""
     if isinstance(answer.value, list):
         return len(answer.value)
-    return answer.value if answer.effective is None else answer.effective
+    return answer.applied
 
 
 def is_true(claimed: Value, answer: Answer) -> bool:

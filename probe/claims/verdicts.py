@@ -17,7 +17,7 @@ from probe.read.selection import choose, find_fact
 from probe.read.workspace import Workspace
 from probe.report import phrases
 from probe.watch.history import history
-from probe.watch.spans import ValueSpan
+from probe.watch.spans import ValueSpan, last_stretch
 
 
 class Judge:
@@ -90,8 +90,9 @@ class Judge:
         if is_true(claim.claimed, reading.answer) or Version(current) < Version(str(claim.release)):
             return claim
         spans = [s for s in self._spans(name, fact) if Version(s.first) <= Version(current)]
-        known = len(spans) > 1 and spans[-2].status != "unresolved"
-        since = spans[-1].first if known and spans[-1].answer == reading.answer else None
+        last, before = last_stretch(spans) if spans else (None, None)
+        known = last and before and before.answer.surely_differs(last.answer)
+        since = last.first if last and known and last.answer == reading.answer else None
         message = f"{claim.message}; in {current} it is {phrases.answer(reading)}"
         message += f", since {since}" if since else ""
         ended = [s.first for s in spans if Version(s.first) > Version(str(claim.release))]

@@ -24,6 +24,8 @@ class Candidate:
     env: str | None = None
     effective: Effective | None = None
     replaced_by: str | None = None
+    fingerprint: str | None = None
+    sentinel: str | None = None
     reason: str | None = None
 
     @property
@@ -38,6 +40,8 @@ class Candidate:
             env=self.env,
             effective=self.effective,
             replaced_by=self.replaced_by,
+            fingerprint=self.fingerprint,
+            sentinel=self.sentinel,
             reason=self.reason,
         )
 

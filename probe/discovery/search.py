@@ -77,6 +77,8 @@ def candidates(files: Sequence[WheelFile]) -> Findings:
                 env=reading.env,
                 effective=reading.effective,
                 replaced_by=reading.replaced_by,
+                fingerprint=reading.fingerprint,
+                sentinel=reading.sentinel,
                 reason=reading.reason,
             )
             scored[str(symbol)] = guess[1] + _prominence(symbol, site, reading), candidate

@@ -106,7 +106,9 @@ def _with_moves(pairs: list[Pair]) -> list[Pair]:
 def _fate(old: Reading, new: Reading) -> Fate | None:
     match old.status, new.status:
         case "found", "found":
-            return None if old.answer == new.answer else "changed"
+            if old.answer == new.answer:
+                return None
+            return "changed" if old.answer.surely_differs(new.answer) else "unreadable"
         case "absent", "found" | "unresolved":
             return "appeared"
         case "found" | "unresolved", "absent":

@@ -56,7 +56,11 @@ class Reading:
     origin: Origin | None = None
     effective: Effective | None = None
     replaced_by: str | None = None
-    """The expression that replaces a None, when its value cannot be told."""
+    """The expression that may replace a None, when no one value can be told."""
+    fingerprint: str | None = None
+    """With `replaced_by`: a hash of every such expression, and of the constants behind it."""
+    sentinel: str | None = None
+    """The object that is the declared default, where `value` is what the code puts in its place."""
     members: tuple[Member, ...] | None = None
     reason: str | None = None
     via: tuple[str, ...] | None = None
@@ -65,28 +69,44 @@ class Reading:
     @property
     def answer(self) -> "Answer":
         effective = self.effective.value if self.effective else None
-        return Answer(self.status, self.value, effective, self.replaced_by is not None)
+        replaced = self.replaced_by is not None
+        return Answer(self.status, self.value, effective, replaced, self.fingerprint)
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """The part of a reading whose change is drift."""
+    """What a user gets. Two are equal if that is the same, however it is declared."""
 
     status: Status
     value: Value = None
     effective: Scalar = None
     replaced: bool = False
-    """Whether the body replaces the value with one that cannot be told."""
+    """Whether the code may replace the value with one that cannot be told."""
+    fingerprint: str | None = None
 
     __hash__: ClassVar[None]  # type: ignore[assignment]
+
+    @property
+    def applied(self) -> Value:
+        return self.value if self.effective is None else self.effective
+
+    @property
+    def is_told(self) -> bool:
+        return self.status != "unresolved" and not self.replaced
 
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Answer)
-            and self.status == other.status
-            and same_value(self.value, other.value)
-            and same_value(self.effective, other.effective)
+            and (self.status, self.replaced) == (other.status, other.replaced)
+            and same_value(self.applied, other.applied)
+            and self.fingerprint == other.fingerprint
         )
+
+    def surely_differs(self, other: "Answer") -> bool:
+        """Unequal answers of which one is not told may still give a user the same."""
+        if "absent" in (self.status, other.status):
+            return {self.status, other.status} == {"absent", "found"}
+        return self.is_told and other.is_told and self != other
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,7 +20,7 @@ def json_feed(packages: Sequence[PackageFile], base_url: str) -> JsonFeed:
         for package in packages
         for fact in package.history
         for old, new in pairwise(fact.spans)
-        if "unresolved" not in (old.status, new.status)
+        if "unresolved" not in (old.status, new.status) and old.answer != new.answer
     ]
     items.sort(key=lambda i: (i.date_published or "", Version(i.shift.release)), reverse=True)
     return JsonFeed(
@@ -39,6 +39,10 @@ def _item(
     before, after = (span_answer(span, fact.meaning) for span in (old, new))
     anchor = row_id(package.package, fact.id)
     text = f"{fact.id} was {before} in {package.title} {old.last}, and is {after} in {new.first}."
+    headline = f"goes from {before} to {after}"
+    if not old.answer.surely_differs(new.answer):
+        headline = "may have changed"
+        text += " The code that may replace it differs, so a change cannot be ruled out."
     if isinstance(old.value, list) and isinstance(new.value, list):
         for verb, one, other in (
             ("Added", new.value, old.value),
@@ -48,7 +52,7 @@ def _item(
                 text += f" {verb}: {', '.join(names)}."
     return Item(
         id=f"{anchor}@{new.first}",
-        title=f"{package.title} {new.first}: {fact.id} goes from {before} to {after}",
+        title=f"{package.title} {new.first}: {fact.id} {headline}",
         content_text=text,
         tags=(package.package, fact.id),
         url=f"{base_url}#{anchor}" if base_url else None,

@@ -50,11 +50,10 @@ def answer(reading: Reading, *, unit: bool = True) -> str:
         return reading.status
     meaning = reading.meaning if unit else None
     # A None that the body replaces is a bound all the same, so it is not "none declared".
-    written = "None" if reading.value is None else value(reading.value)
-    if reading.effective:
-        return f"{written}, effective {with_unit(reading.effective.value, meaning)}"
+    if reading.effective and reading.value is None:
+        return f"None, effective {with_unit(reading.effective.value, meaning)}"
     if reading.replaced_by is not None:
-        return f"{written}, replaced at run time"
+        return "None, may be replaced at run time"
     if reading.value is None and reading.meaning and reading.meaning.none_lifts:
         return "none declared, so unlimited"
     return with_unit(reading.value, meaning)
@@ -72,7 +71,9 @@ def notes(reading: Reading) -> list[str]:
     if reading.status == "found" and reading.meaning:
         said += _meaning(reading, reading.meaning)
     if reading.replaced_by is not None:
-        said.append(f"the body replaces it with {reading.replaced_by}")
+        said.append(f"may be replaced by {reading.replaced_by}")
+    if reading.sentinel:
+        said.append(f"in place of the sentinel {reading.sentinel}")
     variables = (reading.env, reading.effective.env if reading.effective else None)
     said += [f"env {name} overrides it" for name in dict.fromkeys(variables) if name]
     if reading.origin:

@@ -12,7 +12,7 @@ from probe.model.encoding import plain
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact
 from probe.model.readings import Answer, PackageReading, Reading
 from probe.model.releases import Release
-from probe.watch.spans import Borrowed, Listed, StoredRun, ValueSpan
+from probe.watch.spans import Borrowed, Listed, StoredRun, ValueSpan, last_stretch
 
 _Row = tuple[Listed, StoredRun]
 # Users' histories hold hashes of these, so they stay as they are whatever the classes are called.
@@ -46,9 +46,12 @@ class History:
         if Version(version) not in self.releases:
             return None
         spans = self.spans(fact_id, upto=version)
-        if any(span.status == "unresolved" for span in spans[-2:]):
+        first, before = last_stretch(spans)
+        if first.status == "unresolved" or (
+            before and not before.answer.surely_differs(first.answer)
+        ):
             return None
-        return self.releases[Version(spans[-1].first)]
+        return self.releases[Version(first.first)]
 
     def spans(
         self, fact_id: str, *, after: str | None = None, upto: str | None = None
@@ -60,7 +63,9 @@ class History:
             for version in sorted(self.releases)
             if (low is None or version > low) and (high is None or version <= high)
         ]
-        return [_span(list(group)) for _, group in groupby(rows, lambda row: row[1].answer)]
+        # 10, and a None that becomes 10, are one answer. But a span's words must fit all of it.
+        groups = groupby(rows, lambda row: (row[1].answer, row[1].value is None))
+        return [_span(list(group)) for _, group in groups]
 
     def define(self, facts: Sequence[Fact]) -> None:
         """Hold these facts only. Readings of a redefined one stay, marked, until read again."""
@@ -127,6 +132,7 @@ def _run(reading: Reading) -> StoredRun:
         value=answer.value,
         effective=answer.effective,
         replaced=answer.replaced,
+        fingerprint=answer.fingerprint,
         origin=reading.origin.package if reading.origin else None,
         reason=reading.reason if reading.status == "unresolved" else None,
     )
@@ -147,6 +153,7 @@ def _span(rows: list[_Row]) -> ValueSpan:
         value=run.value,
         effective=run.effective,
         replaced=run.replaced,
+        fingerprint=run.fingerprint,
         reason=run.reason,
         releases=len(rows),
         yanked=tuple(listed.version for listed, _ in rows if listed.yanked) or None,

@@ -12,10 +12,11 @@ from probe.model.readings import PackageReading, Reading
 from probe.read.workspace import Workspace
 from probe.store.folder import open_store
 from probe.watch.answers import History
-from probe.watch.changes import change_of, version_of
+from probe.watch.changes import change_of, kind_of, version_of
 from probe.watch.history import is_kept, lacking_work, read_releases, stored_history
 from probe.watch.results import Change
 from probe.watch.snapshot_file import Snapshot
+from probe.watch.spans import last_stretch
 
 
 def traced(
@@ -71,7 +72,7 @@ def _starts(old: Snapshot | PackageReading, new: PackageReading) -> dict[str, st
     found = {}
     for after in new.facts:
         before, version = old.fact(after.id), version_of(old, after.id)
-        is_known = before and "unresolved" not in (before.status, after.status)
+        is_known = before and kind_of(before, after) != "unresolved"
         if is_known and version and Version(version) < Version(new.version):
             found[after.id] = version
     return found
@@ -87,7 +88,7 @@ def _trace(
         assert before and after
         *passed, _ = history.spans(fact_id, after=start, upto=new.version)
         change = by_fact.get(fact_id)
-        others = tuple(s for s in passed if s.status != "unresolved" and s.answer != before.answer)
+        others = tuple(s for s in passed if s.answer.surely_differs(before.answer))
         if before.answer == after.answer:
             if not others:
                 continue
@@ -100,8 +101,8 @@ def _trace(
 
 
 def _since(history: History, reading: Reading, start: str, end: str) -> str | None:
-    *passed, last = history.spans(reading.id, after=start, upto=end)
-    if passed:
-        return None if passed[-1].status == "unresolved" else last.first
+    last, before = last_stretch(history.spans(reading.id, after=start, upto=end))
+    if before:
+        return last.first if before.answer.surely_differs(last.answer) else None
     # The old release had this value too, so it is the snapshot or the fact that was edited.
     return None if history.answer_at(reading.id, start) == reading.answer else last.first

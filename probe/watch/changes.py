@@ -12,6 +12,8 @@ def compare(
     changes = []
     for after in new.facts:
         before = old.fact(after.id) if old else None
+        if before and old and old.sha256 == new.sha256 and _predates_fingerprint(before, after):
+            continue
         if kind := kind_of(before, after):
             drift = strict if kind == "moved" else kind != "unresolved"
             changes.append(change_of(old, new, after, kind, drift=drift))
@@ -50,12 +52,20 @@ def kind_of(old: Reading | None, new: Reading) -> Kind | None:
         return "added" if new.status == "found" else "removed"
     if old.answer == new.answer:
         return "moved" if new.status == "found" and _place(old) != _place(new) else None
+    if not old.answer.surely_differs(new.answer):
+        return "unresolved"
     if isinstance(old.value, list) and isinstance(new.value, list):
         if set(old.value) < set(new.value):
             return "added"
         if set(old.value) > set(new.value):
             return "removed"
     return "changed"
+
+
+def _predates_fingerprint(old: Reading, new: Reading) -> bool:
+    """Whether an earlier probe, which kept no evidence, stored this very None of this wheel."""
+    is_none = old.status == new.status == "found" and old.value is None and not old.effective
+    return is_none and old.fingerprint is None and new.fingerprint is not None
 
 
 def _place(reading: Reading) -> tuple[object, ...]:

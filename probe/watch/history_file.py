@@ -101,7 +101,7 @@ def _by_release(fact: StoredFact, versions: list[Version]) -> dict[Version, Stor
         where = f'the run {run.first} to {run.last} of "{fact.id}"'
         if not previous < first <= last:
             raise ValueError(f"{where} is out of order, or names a release that is not listed")
-        if run.status != "found" and (run.value is not None or run.effective is not None):
+        if run.status != "found" and run.value is not None:
             raise ValueError(f"{where} is {run.status}, yet has a value")
         readings |= dict.fromkeys(versions[first : last + 1], replace(run, first="", last=""))
         previous = last

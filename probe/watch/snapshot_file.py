@@ -71,5 +71,6 @@ def _check(snapshot: Snapshot, package: str) -> None:
     for reading in snapshot.facts:
         if ids.count(reading.id) > 1:
             raise ValueError(f'lists the fact "{reading.id}" twice')
-        if reading.status != "found" and (reading.value is not None or reading.effective):
+        # Files of the first release hold a sentinel as unresolved, with its effective value.
+        if reading.status != "found" and reading.value is not None:
             raise ValueError(f'"{reading.id}" is {reading.status}, yet has a value')

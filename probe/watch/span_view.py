@@ -61,7 +61,9 @@ def _notes(before: ValueSpan | None, span: ValueSpan) -> list[str]:
         "gone from the index": span.gone,
         "read under an earlier definition": span.outdated,
     }
+    is_rewritten = before and before.replaced and span.replaced
     return [
+        *(["the code that may replace it differs"] if is_rewritten else []),
         *([span.reason] if span.reason else []),
         *(
             f"from {one.package} in {phrases.releases(one.first, one.last)}"

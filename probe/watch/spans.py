@@ -1,5 +1,6 @@
 """Releases that share an answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probe.model.facts import Meaning
@@ -25,6 +26,7 @@ class StoredRun:
     value: Value = None
     effective: Scalar = None
     replaced: bool = False
+    fingerprint: str | None = None
     origin: str | None = None
     reason: str | None = None
     definition: str | None = None
@@ -32,7 +34,7 @@ class StoredRun:
 
     @property
     def answer(self) -> Answer:
-        return Answer(self.status, self.value, self.effective, self.replaced)
+        return Answer(self.status, self.value, self.effective, self.replaced, self.fingerprint)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class ValueSpan:
     value: Value
     effective: Scalar = None
     replaced: bool = False
+    fingerprint: str | None = None
     reason: str | None = None
     releases: int
     yanked: tuple[str, ...] | None = None
@@ -66,7 +69,7 @@ class ValueSpan:
 
     @property
     def answer(self) -> Answer:
-        return Answer(self.status, self.value, self.effective, self.replaced)
+        return Answer(self.status, self.value, self.effective, self.replaced, self.fingerprint)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,3 +77,11 @@ class FactHistory:
     id: str
     spans: tuple[ValueSpan, ...]
     meaning: Meaning | None = None
+
+
+def last_stretch(spans: Sequence[ValueSpan]) -> tuple[ValueSpan, ValueSpan | None]:
+    """The span from which the last one's answer has held, and the span before that."""
+    start = len(spans) - 1
+    while start and spans[start - 1].answer == spans[-1].answer:
+        start -= 1
+    return spans[start], spans[start - 1] if start else None

@@ -58,7 +58,7 @@ def _entry(change: Change) -> Entry:
         was: Line = [Span("no longer locked", tone), f": was {phrases.answer(old)}"]
         return Entry([code(change.fact)], was, phrases.notes(old), entries.places(old))
     values = phrases.answer(new)
-    if old and (old.answer != new.answer or change.kind == "unresolved"):
+    if old and (old.answer != new.answer or old.value != new.value or change.kind == "unresolved"):
         values = f"{phrases.answer(old, unit=False)} -> {values}"
     elif old:
         values = f"{'back to' if change.kind == 'reverted' else 'still'} {values}"
@@ -107,7 +107,11 @@ def _earlier(change: Change) -> list[str]:
     if old.status == "unresolved":
         return [f"before: {note}" for note in phrases.notes(old)]
     if old.answer != new.answer:
-        return []
+        if old.replaced_by is None or not new.fingerprint:
+            return []
+        if old.replaced_by != new.replaced_by:
+            return [f"before: {old.replaced_by}"]
+        return ["the code behind that differs" if old.fingerprint else "no evidence was stored"]
     said = []
     if old.expression and new.expression and old.expression != new.expression:
         said += [f"was written {old.expression}", f"now written {new.expression}"]

@@ -47,7 +47,7 @@ def diffed(old, new):
             "None, effective 9 model calls",
         ),
         ({"value": None, "effective": Effective(9, "demo/b.py", 7)}, "effective: demo/b.py:7"),
-        ({"value": None, "replaced_by": "load()"}, "replaces it with load()"),
+        ({"value": None, "replaced_by": "load()"}, "may be replaced by load()"),
         ({"env": "LIMIT"}, "env LIMIT overrides it"),
         ({"origin": Origin("core", "3.1")}, "dependency core 3.1"),
     ],

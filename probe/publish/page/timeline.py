@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date
-from itertools import accumulate
+from itertools import accumulate, combinations
 
+from probe.model.readings import Answer
 from probe.publish.formats import PackageFile
 from probe.watch.spans import FactHistory, ValueSpan
 
@@ -29,8 +30,12 @@ def charts(package: PackageFile) -> list[Chart]:
     return [
         _chart(package, fact)
         for fact in package.history
-        if len({repr(span.answer) for span in fact.spans if span.status == "found"}) > 1
+        if _has_changed([span.answer for span in fact.spans if span.status == "found"])
     ]
+
+
+def _has_changed(answers: list[Answer]) -> bool:
+    return any(one.surely_differs(other) for one, other in combinations(answers, 2))
 
 
 def _chart(package: PackageFile, fact: FactHistory) -> Chart:
