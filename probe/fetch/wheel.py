@@ -60,6 +60,9 @@ class Wheel:
         is_small = member and member.file_size <= _KEPT_MEMBER_BYTES
         return _unpacked(self, path) if is_small else self._unpack(path)
 
+    def stamp(self, path: str) -> tuple[int, int]:
+        return self._members[path].CRC, self._members[path].file_size
+
     def _unpack(self, path: str) -> bytes:
         member = self._members.get(path)
         if member is None:

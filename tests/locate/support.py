@@ -17,6 +17,9 @@ class Tree:
         self.folders = {p[:i] for p in self.paths for i, c in enumerate(p) if c == "/"}
         self.opened = set()
 
+    def stamp(self, path):
+        return self.paths[path]
+
     def read(self, path):
         self.opened.add(path)
         source = self.paths[path]

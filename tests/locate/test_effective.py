@@ -1,13 +1,46 @@
-from textwrap import indent
+"""What replaces a None: a number, nothing (None), or what cannot be told (DOUBT)."""
+
+from textwrap import dedent, indent
 
 import pytest
 
 from tests.locate.support import read
 
+DOUBT = "may be replaced"
+HEAD = """\
+import os, time, logging, dataclasses, typing
+from datetime import timedelta
+from pydantic import BaseModel, model_validator
+from elsewhere import run, settings
+N = 20
+def parse(text):
+    return None if text is None else int(text)
+def settle(n):
+    if n is None:
+        return 20
+    return n
+def in_ms(n):
+    return n * 1000 if n is not None else None
+def wait(limit=20):
+    time.sleep(limit)
+class Box:
+    def __init__(self, size):
+        self.size = size
+"""
+
+
+def outcome(reading):
+    assert reading.status == "found", reading.reason
+    return DOUBT if reading.replaced_by else reading.answer.applied
+
+
+def package(source, **others):
+    files = {"pkg/__init__.py": HEAD + dedent(source), "pkg/c.py": "M = 20"}
+    return files | {f"pkg/{name}.py": dedent(text) for name, text in others.items()}
+
 
 def function(body):
-    source = "import os\nN = 20\ndef f(limit=None, other=None):\n" + indent(body, "    ")
-    return read({"pkg/__init__.py": source, "pkg/c.py": "M = 20"}, "pkg.f(limit)")
+    return read(package("def f(limit=None, other=None):\n" + indent(body, "    ")), "pkg.f(limit)")
 
 
 @pytest.mark.parametrize(
@@ -15,61 +48,150 @@ def function(body):
     [
         "limit = limit or N",
         "if limit is None:\n    limit = 4 * 5",
-        "if not limit:\n    limit = N",
-        "run(limit=N if limit is None else limit)",
+        "if not limit:\n    limit = N\nprint(limit)",
+        "run(anything=N if limit is None else limit)",
         "for _ in range(limit or 20):\n    pass",
+        "deadline = time.time() + (limit or 20)\nrun(deadline if other else 5)",
         "if limit is None:\n    limit = os.getenv('LIMIT')\nif limit is None:\n    limit = N",
-        "def inner():\n    from .c import M\n    real_limit = limit if limit is not None else M",
+        "def inner():\n    from .c import M\n    real = limit if limit is not None else M",
+        "return parse(limit) or 20",
+        "return Box(limit or 20)",
+        "pages = settle(limit)",
+        "run(int(limit or '20'))",
+        "n = 20\nif limit is not None:\n    n = limit\nrun(n)",
+        "if limit is None:\n    return run(20)\nreturn run(limit)",
+        "if limit:\n    wait(limit)\nelse:\n    wait()",
+        "options = {}\nif limit is not None:\n    options['limit'] = limit\nwait(**options)",
+        "options = {'limit': 20}\nif limit:\n    options.update(limit=limit)\nrun(options['limit'])",
+        "if limit is not None and limit < 1:\n    raise ValueError(limit)\nrun(limit or 20)",
+        "run(limit if isinstance(limit, int) else 20)",
+        "is_set = limit is not None\nrun(limit if is_set else 20)",
+        "logging.info('limit: %s', limit)\nrun(limit or 20)",
+        "if limit is None:\n    return other < 20\nif other < limit:\n    run()\nelse:\n    run(1)",
+        "a, b = limit or 20, 5\nrun(a, b)",
     ],
 )
-def test_a_plain_replacement_is_the_effective_value(body):
+def test_a_number_that_every_use_gets_is_the_effective_value(body):
     reading = function(body)
-    assert (reading.value, reading.effective.value) == (None, 20)
+    assert (reading.value, outcome(reading)) == (None, 20)
 
 
 @pytest.mark.parametrize(
     "body",
     [
         "limit = limit or settings.limit",
-        "limit = configured(limit)\nlimit = limit or N",
-        "if other.fast:\n    run(limit=limit or 5)\nelse:\n    run(limit=limit)",
+        "limit = run(limit)\nlimit = limit or N",
+        "run(limit)",
+        "other.limit = limit",
+        "if limit is not None:\n    other.limit = limit",
+        "other['limit'] = limit",
+        "if other.fast:\n    time.sleep(limit or 5)\nelse:\n    time.sleep(limit)",
         "if limit is None:\n    if other.fast:\n        limit = 5\n    else:\n        limit = 6",
-        "if other.fast:\n    return run(limit)\nwait(limit=limit or 0)",
-        "a(limit=limit or 5)\nb(limit=limit or 6)",
+        "if other:\n    limit = limit or 5\ntime.sleep(limit)",
+        "time.sleep(limit or 5)\ntime.sleep(limit or 6)",
+        "time.sleep(in_ms(limit) or 30)",
+        "time.sleep(limit * 1000 if limit else 30000)",
+        "time.sleep(limit if run(limit) else 30)",
+        "total = (limit or 0) + 1",
+        "limit = limit or float('inf')",
+        "run(**locals())",
+        "options = run()\nif limit:\n    options['limit'] = limit\nwait(**options)",
     ],
 )
-def test_an_uncertain_replacement_is_said_but_not_given_a_number(body):
-    reading = function(body)
-    assert reading.effective is None
-    assert reading.replaced_by
+def test_anything_less_sure_gets_no_number(body):
+    assert outcome(function(body)) == DOUBT
 
 
-@pytest.mark.parametrize("body", ["total = (limit or 0) + 1", "if limit is None:\n    other = 5"])
-def test_another_use_of_the_none_is_no_replacement(body):
-    reading = function(body)
-    assert (reading.effective, reading.replaced_by) == (None, None)
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return limit",
+        "if limit is None:\n    other = 5",
+        "time.sleep(parse(limit))\ntime.sleep(5)",
+        "wait(limit)",
+        "if limit is not None and other > limit:\n    raise ValueError",
+        "if limit is not None:\n    return run(other, limit)\nreturn settings()",
+        "end = time.time() + limit if limit else None\ntime.sleep(end)",
+        "print(f'{limit or 5}')",
+        "return Box(limit)",
+    ],
+)
+def test_a_none_that_plainly_survives(body):
+    assert outcome(function(body)) is None
 
 
-def test_a_base_constructor_can_replace_it():
-    source = """
-        class Base:
-            def __init__(self, limit=None):
-                self.limit = limit or 20
-        class A(Base):
-            def __init__(self, limit=None):
-                super().__init__(limit=limit)
-    """
-    assert read(source, "pkg.A(limit)").effective.value == 20
+def test_a_variable_on_the_way_is_named():
+    assert function("run(limit or os.getenv('LIMIT') or 20)").effective.env == "LIMIT"
 
 
-def test_a_sentinel_stays_an_object_with_its_effective_value():
-    source = "U = object()\ndef f(limit=U):\n    if limit is U:\n        limit = 20"
-    reading = read(source, "pkg.f(limit)")
-    assert (reading.status, reading.effective.value) == ("unresolved", 20)
+STORES = "class A:;; def __init__(self, n=None): self.n = n;; "
+FIELD = "@dataclasses.dataclass;;class A:;; n: int = None;; "
+LOOPS = "def go(self):;;  if self.n and self.i > self.n: raise StopIteration;; "
+DESCRIBES = "def describe(self): return {'n': self.n or 0};; "
 
 
-@pytest.mark.parametrize(("passed", "value"), [("", 20), (", spare=7", 7), (", **more()", None)])
-def test_a_method_that_is_handed_the_none_can_replace_it(passed, value):
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (STORES + DESCRIBES, None),
+        (STORES + LOOPS + DESCRIBES, None),
+        (STORES + "def __repr__(self):;;  n = self.n or 0;;  return f'{n}'", None),
+        (STORES + "def go(self): return range(self.n or 20);; " + DESCRIBES, 20),
+        (STORES + "def go(self): steps = self.n or 20", 20),
+        (STORES + "def go(self): range(self.n or 20);; def stop(self): time.sleep(self.n)", DOUBT),
+        (
+            STORES
+            + "def config(self): return {'n': self.n or 20};; def go(self): run(**self.config())",
+            20,
+        ),
+        (STORES + "@property;; def m(self): return self.n;; def go(self): range(self.m or 20)", 20),
+        (STORES + "def go(self): self.client.get(timeout=self.n)", DOUBT),
+        (STORES + "pass;;class B(A):;; def go(self): range(self.n or 20)", DOUBT),
+        (STORES + "pass;;class B:;; def go(self): range(self.n or 20)", None),
+        (STORES + "pass;;def go(a: A): range(a.n or 20)", 20),
+        (STORES + "pass;;def go(a): range(a.n or 20)", DOUBT),
+        (STORES + "pass;;def go(a: Box): range(a.n or 20)", None),
+        ("class A:;; n = 20;; def __init__(self, n=None):;;  if n is not None: self.n = n", 20),
+        ("class A:;; def __init__(self, n=None): self._t = parse(n) or self.T;; T = 20", 20),
+        ("class A:;; def __init__(self, **kw): self.n = kw.get('n') or 20", 20),
+        (
+            "class A:;; def __init__(self, n=None):;;  self.n = n;;  self._settle();; def _settle(self): self.n = self.n or 20;; "
+            + LOOPS,
+            20,
+        ),
+        (
+            "class A:;; def __init__(self, n=None): self.n = n;; @property;; def n(self): return self._n;; @n.setter;; def n(self, v): self._n = v or 20",
+            20,
+        ),
+        (
+            "class B:;; def __init__(self, m=None): self.m = m or 20;;class A(B):;; def __init__(self, n=None): super().__init__(n)",
+            20,
+        ),
+        (
+            "class B:;; def __init__(self, t, spare=5): self.t, self.spare = t, spare;; def go(self): range(self.t or self.spare);;class A:;; def __init__(self, n=None): self.b = B(n, 7)",
+            DOUBT,
+        ),
+        (FIELD + "def __post_init__(self):;;  if self.n is None: self.n = 20;; " + LOOPS, 20),
+        (
+            "class A(BaseModel):;; n: int = None;; @model_validator(mode='after');; def v(self):;;  self.n = self.n or 20;;  return self",
+            20,
+        ),
+    ],
+)
+def test_a_stored_default_is_followed_to_its_uses(source, expected):
+    assert outcome(read(package(source.replace(";;", "\n")), "pkg.A(n)")) == expected
+
+
+@pytest.mark.parametrize("symbol", ["pkg.A.n", "pkg.A(n)"])
+@pytest.mark.parametrize(("parameter", "expected"), [("config: A", 20), ("config", DOUBT)])
+def test_a_use_in_another_module_counts(symbol, parameter, expected):
+    runner = f"def go({parameter}):\n    return range(config.n or 20)"
+    files = package(FIELD.replace(";;", "\n"), runner=runner)
+    assert outcome(read(files, symbol)) == expected
+
+
+@pytest.mark.parametrize(("passed", "value"), [("", 20), (", spare=7", 7), (", **run()", DOUBT)])
+def test_a_replacement_may_be_another_parameter(passed, value):
     source = f"""
         class A:
             def get(self, limit=None):
@@ -77,14 +199,63 @@ def test_a_method_that_is_handed_the_none_can_replace_it(passed, value):
             def send(self, limit=None, spare=20):
                 limit = limit or spare
     """
-    reading = read(source, "pkg.A.get(limit)")
-    assert (reading.effective and reading.effective.value) == value
-    assert reading.effective or reading.replaced_by == "spare"
+    assert outcome(read(package(source), "pkg.A.get(limit)")) == value
 
 
-@pytest.mark.parametrize(("target", "value"), [("limit", 20), ("pages", None)])
-def test_a_helper_can_replace_it(target, value):
-    helper = "def settle(n):\n  if n is None:\n    return 20\n  return n\n"
-    reading = read(f"{helper}def f(limit=None):\n  {target} = settle(limit)", "pkg.f(limit)")
-    assert (reading.effective and reading.effective.value) == value
-    assert reading.effective or reading.replaced_by == "settle(limit)"
+@pytest.mark.parametrize(
+    ("sentinel", "test"),
+    [
+        ("U = object()", "limit is U"),
+        ("class U: ...", "limit is U"),
+        ("class Unset: ...\nU = Unset()", "isinstance(limit, Unset)"),
+        ("class Unset:\n  def __bool__(self): return False\nU = Unset()", "not limit"),
+        ("U = object()\ndef is_given(x): return x is not U", "not is_given(limit)"),
+    ],
+)
+@pytest.mark.parametrize("value", [20, None])
+def test_a_sentinel_reads_as_what_replaces_it(sentinel, test, value):
+    body = f"def f(limit=U):\n  if {test}:\n    limit = {value}\n  time.sleep(limit)"
+    reading = read(package(f"{sentinel}\n{body}"), "pkg.f(limit)")
+    assert (outcome(reading), reading.value, bool(reading.sentinel)) == (value, value, True)
+
+
+@pytest.mark.parametrize(
+    "body", ["run(limit)", "if limit is not U: run(limit)", "run(run() if limit is U else limit)"]
+)
+def test_any_other_object_stays_unresolved(body):
+    reading = read(package(f"U = object()\ndef f(limit=U):\n  {body}"), "pkg.f(limit)")
+    assert (reading.status, reading.effective) == ("unresolved", None)
+
+
+USES = "\ndef f(limit=None): run(limit or {})"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "D = timedelta(seconds=@)" + USES.format("D"),
+        "S = @\nD = timedelta(seconds=S)" + USES.format("D"),
+        "from .d import D" + USES.format("D"),
+        "from .d import *" + USES.format("D"),
+        "from . import d" + USES.format("d.D"),
+        "D = run(@)" + USES.format("D"),
+        "D = settings()\nD.steps = @" + USES.format("D.steps"),
+        "class S(BaseModel):\n  steps: int = @\ndef load(): return S(**settings())"
+        + USES.format("load().steps"),
+        "def load():\n  for _ in run(): return @" + USES.format("load()"),
+        "def f(limit=None):\n  d = run(@)\n  run(limit or d)",
+        "def f(limit=None): run(run(limit) or @)",
+        "def f(fast, limit=None): run((limit or @) if fast else limit)",
+        "class f:\n  def __init__(self, limit=None):\n    self.d = run(@)\n    self.n = limit or self.d",
+    ],
+)
+def test_the_evidence_holds_the_constants_and_not_the_layout(source):
+    def answer(number, head=""):
+        files = package(
+            head + source.replace("@", number), d=f"{head}import x\nD = x.Timeout({number})"
+        )
+        return read(files, "pkg.f(limit)").answer
+
+    assert answer("60").replaced
+    assert answer("60") == answer("(\n60\n)", head="\n\n# moved\nUNRELATED = 1\n")
+    assert answer("60") != answer("600")

@@ -37,6 +37,9 @@ class Installed:
         self.paths = {path.relative_to(SITE).as_posix() for path in files}
         self.folders = {p[:i] for p in self.paths for i, c in enumerate(p) if c == "/"}
 
+    def stamp(self, path):
+        return "installed"
+
     def read(self, path):
         return (SITE / path).read_bytes()
 

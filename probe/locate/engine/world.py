@@ -32,6 +32,9 @@ class SourceTree(Protocol):
 
     def read(self, path: str) -> bytes: ...
 
+    def stamp(self, path: str) -> Hashable:
+        """Differs between files of different content, and is cheaper than reading them."""
+
     def __hash__(self) -> int: ...
 
 

@@ -1,5 +1,6 @@
 """Turns whatever following a fact ends in into a reading."""
 
+import ast
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,9 +10,12 @@ from packaging.specifiers import SpecifierSet
 from probe import limits
 from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.values import Context, Instance, Known
+from probe.locate.engine.values import Class, Context, Instance, Known
 from probe.locate.engine.world import Site, World
-from probe.locate.queries import effective, subclasses, symbols
+from probe.locate.queries import subclasses, symbols
+from probe.locate.queries.effective import follow
+from probe.locate.queries.effective.follow import Doubt, Replacement
+from probe.locate.syntax import bindings
 from probe.locate.syntax.outcomes import Absent, OverBudget, Unresolved
 from probe.model.facts import ByPattern, BySubclasses, Fact, Symbol
 from probe.model.readings import Effective, Origin, Reading
@@ -58,10 +62,10 @@ def _of_symbol(fact: Fact, symbol: Symbol, world: World) -> Reading:
     )
 
 
-def _attempt(fact_id: str, world: World, follow: Callable[[], Reading]) -> Reading:
+def _attempt(fact_id: str, world: World, attempt: Callable[[], Reading]) -> Reading:
     world.trail.clear()
     try:
-        reading = follow()
+        reading = attempt()
     except Absent as error:
         reading = Reading(id=fact_id, status="absent", reason=str(error))
     except Unresolved as error:
@@ -115,17 +119,41 @@ def of_default(fact_id: str, symbol: Symbol, default: Default, world: World) -> 
             value, "site", None
         )
         reading = _unresolved(fact_id, error if is_placed else Unresolved(error.reason), world)
-    if not (isinstance(value, Instance) or (isinstance(value, Known) and value.value is None)):
+    is_none = isinstance(value, Known) and value.value is None
+    if not (is_none or isinstance(value, Instance | Class)):
         return reading
+    name = symbol.parameter or symbol.path[-1]
     with world.aside():
-        name = symbol.parameter or symbol.path[-1]
-        swap = effective.replacement(name, value, default.function, default.owner)
-    if swap is None:
+        found = follow.replacement(name, default, is_parameter=bool(symbol.parameter))
+    if isinstance(found, Replacement) and not _is_finite(found.value):
+        found = Doubt(found.text, str(found.value.value), is_seen=True)
+    if isinstance(found, Doubt) and is_none:
+        return replace(reading, replaced_by=found.text, fingerprint=found.fingerprint)
+    if isinstance(found, Doubt):
+        return replace(reading, replaced_by=found.text) if found.is_seen else reading
+    if found is None or (is_none and found.value.value is None):
         return reading
-    if swap.value is None or not _is_finite(swap.value):
-        return replace(reading, replaced_by=swap.text)
-    known = swap.value
-    world.step(f"the body replaces it with {swap.text}", known.site)
+    return _replaced(reading, _sentinel(default, name, reading), found, world)
+
+
+def _sentinel(default: Default, parameter: str, reading: Reading) -> str | None:
+    """The name of a default that is an object, as the signature writes it."""
+    if isinstance(default.value, Known):
+        return None
+    for arg, node in bindings.parameters(default.function.node) if default.function else ():
+        if arg.arg == parameter and node:
+            return ast.unparse(node)
+    return default.value.name if isinstance(default.value, Class) else reading.expression
+
+
+def _replaced(reading: Reading, sentinel: str | None, found: Replacement, world: World) -> Reading:
+    known = found.value
+    world.step(f"every use gets {found.text}", known.site)
+    if sentinel:
+        # A sentinel is no value that a user could get, so its replacement is the reading.
+        reading = replace(_found(reading.id, known, world), sentinel=sentinel)
+    if known.value is None:
+        return reading
     env = ", ".join(known.env) or None
     return replace(
         reading, effective=Effective(known.value, known.site.module.path, known.site.line, env)

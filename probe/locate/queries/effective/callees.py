@@ -1,0 +1,222 @@
+"""The code that a call runs."""
+
+import ast
+from contextlib import suppress
+from dataclasses import dataclass
+
+from probe.locate.engine.classes import (
+    attributes,
+    fields,
+    forwarding,
+    hierarchy,
+    instances,
+    parameters,
+)
+from probe.locate.engine.scopes import names
+from probe.locate.engine.scopes.bodies import DefaultCall
+from probe.locate.engine.values import Builtin, Class, Function, Instance, Value
+from probe.locate.queries.effective import words
+from probe.locate.queries.effective.options import NO_VALUE, Key, Scope, place_of
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode
+
+# The standard library's code is not read. In these, None means no limit, or is an error.
+_KEEPING_NONE = (
+    *("asyncio.wait", "asyncio.timeout", "asyncio.as_completed", "asyncio.sleep", "builtins."),
+    *("concurrent.futures.wait", "concurrent.futures.as_completed", "collections.deque"),
+    *("functools.lru_cache", "itertools.", "math.", "select.", "subprocess.", "time."),
+)
+# The methods of its events, futures, threads and sockets, unless the package has such a one too.
+_WAITING = frozenset({"wait", "result", "join", "acquire", "settimeout", "communicate"})
+
+
+@dataclass(frozen=True)
+class Callee:
+    function: Function | None = None
+    """None for a constructor that is generated from fields."""
+    makes: Class | None = None
+    """The class whose instance it sets up."""
+    is_own: bool = False
+    """Whether its `self` is the caller's."""
+    skipped: int = 0
+    """The parameters that no argument fills, less the arguments that are the receiver."""
+
+    def parameter(self, argument: Key) -> str | None:
+        """The name under which an argument arrives."""
+        if not isinstance(argument, int):
+            return argument
+        taken: list[str] = []
+        if self.function:
+            taken = bindings.positional_names(self.function.node)
+        elif self.makes and len(hierarchy.readable(self.makes)) == 1:
+            with suppress(*NO_VALUE):
+                taken = list(parameters.names_of(self.makes))
+        return next(iter(taken[argument + self.skipped :]), None)
+
+
+def keeps_none(call: ast.Call, scope: Scope, statement: ast.stmt) -> bool:
+    callee, name = scope.value_of(call.func, statement), bindings.last_name(call.func)
+    if isinstance(callee, Builtin):
+        return callee.name.startswith(_KEEPING_NONE)
+    home = scope.call.function.context.module
+    is_waiting = isinstance(call.func, ast.Attribute) and name in _WAITING
+    return is_waiting and not words.files_matching(name, rf"def {name}\([^)]*timeout", home)
+
+
+def converts(call: ast.Call, function: Function) -> bool:
+    """Whether an unknown call's result stands for its argument, as `timedelta(seconds=n)` does."""
+    if bindings.last_name(call.func) in ("min", "max"):
+        return True
+    root = (place_of(call.func) or "").partition(".")[0]
+    is_local = any(
+        root in function.context.module.source.bound_by(each) for each in function.node.body
+    )
+    is_method = isinstance(call.func, ast.Attribute) and (
+        is_local or root in (arg.arg for arg, _ in bindings.parameters(function.node))
+    )
+    return len(call.args) + len(call.keywords) == 1 and not is_method
+
+
+def of_call(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
+    """None for code that is not at hand, or that only a subclass supplies."""
+    with suppress(*NO_VALUE):
+        found = _callee(call, scope, statement)
+        return None if found and found.function and _is_stub(found.function.node) else found
+    return None
+
+
+def _callee(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
+    caller, name = scope.call.function, bindings.last_name(call.func)
+    if base := forwarding.base_call(call, caller):
+        assert isinstance(call.func, ast.Attribute)
+        skipped = int(isinstance(call.func.value, ast.Call))
+        if name != "__init__":
+            return _method(_inherited(*base, name), is_own=True)
+        made = parameters.constructor(*base)
+        if isinstance(made, Function):
+            return Callee(
+                Function(made.node, made.context, caller.receiver), is_own=True, skipped=skipped
+            )
+        return Callee(makes=made, is_own=True, skipped=skipped - 1) if made else None
+    if caller.receiver and instances.is_own_attribute(call.func, caller.node, name):
+        return _method(attributes.on_class(caller.receiver, name, caller.context), is_own=True)
+    if caller.receiver and ast.unparse(call.func) in ("cls", "type(self)", "self.__class__"):
+        return _constructor(caller.receiver)
+    value = scope.value_of(call.func, statement)
+    if isinstance(value, Class):
+        return _constructor(value)
+    if isinstance(value, Function):
+        return Callee(value, skipped=int(_has_decorator(value.node, "classmethod")))
+    if isinstance(call.func, ast.Attribute) and (
+        cls := class_of(call.func.value, scope, statement)
+    ):
+        return _method(attributes.on_class(cls, name, caller.context), is_own=False)
+    return None
+
+
+def _constructor(cls: Class) -> Callee | None:
+    made = parameters.constructor(cls)
+    if isinstance(made, Function):
+        return Callee(made, makes=cls, skipped=1)
+    return Callee(makes=cls) if made else None
+
+
+def _method(value: Value | None, *, is_own: bool) -> Callee | None:
+    if not isinstance(value, Function):
+        return None
+    is_static = _has_decorator(value.node, "staticmethod")
+    return Callee(value, is_own=is_own and not is_static, skipped=int(not is_static))
+
+
+def _inherited(cls: Class, after: Class | None, name: str) -> Function | None:
+    for owner in hierarchy.search(cls, after):
+        if binding := names.class_binding(name, owner):
+            return (
+                Function(binding, owner.inside(binding), cls)
+                if isinstance(binding, FunctionNode)
+                else None
+            )
+    return None
+
+
+def class_of(node: ast.expr, scope: Scope, statement: ast.stmt) -> Class | None:
+    """For `x = Runner(...)`, if that is the only store to `x`; `self.x` likewise."""
+    function, place = scope.call.function, place_of(node)
+    if isinstance(node, ast.Call):
+        made = scope.value_of(node.func, statement)
+        return made if isinstance(made, Class) else None
+    searched = [function]
+    if function.receiver and instances.is_own_attribute(
+        node, function.node, bindings.last_name(node)
+    ):
+        searched = methods_of(function.receiver)
+    stores = [
+        (each, holder)
+        for holder in searched
+        for each in holder.context.module.source.walk_to([bindings.last_name(node)], holder.node)
+        if isinstance(each, ast.stmt) and place in map(place_of, bindings.assigned(each)[0])
+    ]
+    match stores:
+        case [
+            (
+                ast.Assign(value=ast.Call(func)) | ast.AnnAssign(value=ast.Call(func)) as store,
+                holder,
+            )
+        ]:
+            made = Scope(DefaultCall(holder), False).value_of(func, store)
+            return made if isinstance(made, Class) else None
+    value = None if stores else scope.value_of(node, statement)
+    return value.of if isinstance(value, Instance) and isinstance(value.of, Class) else None
+
+
+def methods_of(cls: Class) -> list[Function]:
+    """Those that can run on an instance: an overridden one counts if `super()` may lead to it."""
+    found, hidden = [], set[str]()
+    for owner in hierarchy.readable(cls):
+        own = [each for each in instances.methods(owner) if each.name not in hidden]
+        found += [Function(each, owner.inside(each), cls) for each in own]
+        hidden |= {
+            each.name for each in own if not owner.module.source.spells(f".{each.name}", each)
+        }
+    return found
+
+
+def setter_of(function: Function, place: str) -> Callee | None:
+    """For a store to `self.name`, where that is a property."""
+    name = place.partition(".")[2]
+    if function.receiver and [place] == [
+        f"{each}.{name}" for each in bindings.positional_names(function.node)[:1]
+    ]:
+        for each in methods_of(function.receiver):
+            if each.node.name == name and _has_decorator(each.node, "setter"):
+                return Callee(each, is_own=True, skipped=1)
+    return None
+
+
+def field_of(callee: Callee, argument: Key) -> str | None:
+    """The attribute that a generated constructor stores an argument in."""
+    name = callee.parameter(argument)
+    with suppress(*NO_VALUE):
+        declared = fields.for_parameter(callee.makes, name) if callee.makes and name else None
+        return declared.name if declared else None
+    return None
+
+
+def field_default(callee: Callee, argument: Key) -> Value | None:
+    name = callee.parameter(argument)
+    with suppress(*NO_VALUE):
+        return (
+            parameters.of_constructor(callee.makes, name).value if callee.makes and name else None
+        )
+    return None
+
+
+def _has_decorator(node: FunctionNode, name: str) -> bool:
+    return name in map(bindings.last_name, node.decorator_list)
+
+
+def _is_stub(node: FunctionNode) -> bool:
+    match bindings.without_docstring(node.body):
+        case [] | [ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]:
+            return True
+    return False

@@ -1,0 +1,260 @@
+"""A hash of the code behind a value that cannot be told, free of layout and position."""
+
+import ast
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from probe.locate.engine.classes import hierarchy, instances
+from probe.locate.engine.expressions import evaluate
+from probe.locate.engine.scopes import imports
+from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Known
+from probe.locate.engine.world import Module, Site
+from probe.locate.queries.effective.options import NO_VALUE, Option
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode
+
+# These say nothing of a value.
+_IGNORED = frozenset(
+    {"annotation", "returns", "type_comment", "type_params", "ctx", "name", "simple"}
+)
+
+
+def of(replacements: Iterable[Option], lost: Iterable[Option]) -> str:
+    """Of code that is not followed, only the name counts."""
+    parts = {repr(_Evidence().of_option(each)) for each in replacements}
+    parts |= {f"left to {bindings.last_name(each.node)}" for each in lost if each.node}
+    return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class _Where:
+    context: Context
+    function: Function | None = None
+    wanted: frozenset[str] = frozenset()
+    """The attributes that are read of the result. The rest of a class does not count."""
+
+
+class _Evidence:
+    """An expression as nested tuples, with each name replaced by what it leads to."""
+
+    def __init__(self) -> None:
+        self._seen: set[ast.AST] = set()
+        self._starred: set[tuple[ast.stmt, str]] = set()
+
+    def of_option(self, option: Option) -> object:
+        if isinstance(option.value, Known):
+            return _plain(option.value.value)
+        assert option.node and option.scope
+        function = option.scope.call.function
+        outside = Context.of(function.context.module, function.context.world)
+        return self._shape(option.node, _Where(outside, function))
+
+    def _shape(self, node: object, where: _Where) -> object:
+        match node:
+            case list():
+                return [self._shape(each, where) for each in bindings.without_docstring(node)]
+            case ast.Constant(value):
+                return _plain(value)
+            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
+                return self._name(node, where)
+            case ast.AnnAssign(target, value=value):
+                return self._shape(value and ast.Assign([target], value), where)
+            case ast.Call(callee, args, keywords):
+                passed = [*args, *sorted(keywords, key=lambda each: each.arg or "")]
+                return self._shape(callee, where), self._shape(
+                    passed, replace(where, wanted=frozenset())
+                )
+            case ast.BinOp() if not _has_local(node, where.function) and (
+                known := _known(node, where.context)
+            ):
+                return _plain(known.value)
+            case ast.AST():
+                # Empty fields are left out, as newer Pythons add them.
+                fields = [
+                    (name, part)
+                    for name, part in ast.iter_fields(node)
+                    if name not in _IGNORED and part
+                ]
+                return type(node).__name__, [
+                    (name, self._shape(part, where)) for name, part in fields
+                ]
+        return node
+
+    def _once(self, nodes: Iterable[ast.AST], where: _Where) -> list[object]:
+        new = [each for each in nodes if each not in self._seen]
+        self._seen.update(new)
+        return [self._definition(each, where) for each in new]
+
+    def _definition(self, node: ast.AST, where: _Where) -> object:
+        if isinstance(node, FunctionNode):
+            owner = where.function.receiver if where.function else None
+            return self._shape(node, replace(where, function=Function(node, where.context, owner)))
+        if isinstance(node, ast.ClassDef):
+            return self._class(Class(node, where.context.module, where.context), where)
+        return self._shape(node, where)
+
+    def _name(self, node: ast.Name | ast.Attribute, where: _Where) -> object:
+        name, function = bindings.last_name(node), where.function
+        if function and function.receiver and instances.is_own_attribute(node, function.node, name):
+            return self._class(function.receiver, replace(where, wanted=where.wanted | {name}))
+        if function and isinstance(node, ast.Name) and _has_local(node, function):
+            return self._bound(name, [function.node], where)
+        value = None if _has_local(node, function) else evaluate.peek(node, where.context)
+        if isinstance(value, Known | Builtin):
+            return _plain(value.value) if isinstance(value, Known) else value.name
+        if isinstance(value, Class | Function):
+            outside = Context.of(value.context.module, where.context.world)
+            return self._once([value.node], _Where(outside, None, where.wanted))
+        if isinstance(node, ast.Name):
+            return self._global(name, where.context.module, where) or self._last_reached(
+                node, where
+            )
+        holder = None if _has_local(node, function) else evaluate.peek(node.value, where.context)
+        if isinstance(holder, Imported):
+            return self._global(name, holder.module, where) or self._last_reached(node, where)
+        return name, self._shape(node.value, replace(where, wanted=where.wanted | {name}))
+
+    def _global(self, name: str, module: Module, where: _Where) -> list[object]:
+        outside = _Where(Context.of(module, where.context.world), None, where.wanted)
+        with suppress(*NO_VALUE):
+            is_rebound = module.source.matches(rf"global\s[^\n]*\b{name}\b")
+            body = module.source.tree.body
+            run = [
+                each for each in body if is_rebound or not isinstance(each, bindings.DEFINITIONS)
+            ]
+            found = self._bound(name, run, outside)
+            for star in module.source.binders(bindings.STAR, body):
+                if isinstance(star, ast.ImportFrom) and (star, name) not in self._starred:
+                    self._starred.add((star, name))
+                    other = where.context.world.find(imports.source_of(star, outside.context))
+                    found += self._global(name, other, where) if other else []
+            return found
+        return []
+
+    def _bound(self, name: str, roots: Iterable[ast.stmt], where: _Where) -> list[object]:
+        """Whatever these statements store in a name, or in the object that it stands for."""
+        found: list[object] = []
+        for node in (
+            each for root in roots for each in where.context.module.source.walk_to([name], root)
+        ):
+            if isinstance(node, ast.ImportFrom) and node not in self._seen:
+                found += self._imported(name, node, where)
+            elif isinstance(node, FunctionNode):
+                found += self._once(
+                    (d for arg, d in bindings.parameters(node) if d and arg.arg == name), where
+                )
+            elif isinstance(node, ast.stmt):
+                found += self._once(_stored_in(name, node), where)
+        return found
+
+    def _imported(self, name: str, statement: ast.ImportFrom, where: _Where) -> Iterator[object]:
+        for alias in statement.names:
+            if bindings.imported_as(alias) == name and alias not in self._seen:
+                self._seen.add(alias)
+                module = where.context.world.find(imports.source_of(statement, where.context))
+                outside = (
+                    _Where(Context.of(module, where.context.world), None, where.wanted)
+                    if module
+                    else None
+                )
+                yield (
+                    self._name(ast.copy_location(ast.Name(alias.name, ast.Load()), alias), outside)
+                    if outside
+                    else alias.name
+                )
+
+    def _last_reached(self, node: ast.expr, where: _Where) -> object:
+        """For a name that a lazy module supplies."""
+        site = None
+        try:
+            site = getattr(evaluate.value_of(node, where.context), "site", None)
+        except NO_VALUE as error:
+            site = getattr(error, "site", None)
+        if isinstance(site, Site) and site.expression:
+            outside = _Where(Context.of(site.module, where.context.world), None, where.wanted)
+            return self._once([site.expression], outside)
+        return bindings.last_name(node)
+
+    def _class(self, cls: Class, where: _Where) -> list[object]:
+        found: list[object] = []
+        for owner in _lineage(cls):
+            outside = Context.of(owner.module, where.context.world)
+            for part in owner.node.body:
+                method = Function(part, outside, cls) if isinstance(part, FunctionNode) else None
+                found += self._once(
+                    _about(part, where.wanted), _Where(outside, method, frozenset())
+                )
+        return found
+
+
+def _lineage(cls: Class) -> list[Class]:
+    with suppress(*NO_VALUE):
+        return hierarchy.readable(cls)
+    return [cls]
+
+
+def _about(part: ast.stmt, wanted: frozenset[str]) -> Iterator[ast.AST]:
+    """What one statement of a class body says of these attributes, or with none, of the object."""
+    if not isinstance(part, FunctionNode):
+        value = bindings.assigned(part)[1]
+        if value and (not wanted or wanted & bindings.bound_by(part)):
+            yield value
+    elif part.name in (wanted or {"__init__"}):
+        yield part
+    elif wanted:
+        for statement in bindings.statements(part.body):
+            targets, value = bindings.assigned(statement)
+            if value and any(
+                instances.is_own_attribute(t, part, name) for t in targets for name in wanted
+            ):
+                yield value
+
+
+def _stored_in(name: str, statement: ast.stmt) -> Iterator[ast.AST]:
+    targets, value = bindings.assigned(statement)
+    match statement:
+        case ast.AugAssign(target) | ast.For(target) if _root(target) == name:
+            yield statement.iter if isinstance(statement, ast.For) else statement
+        case ast.Expr(ast.Call(ast.Attribute(holder))) if _root(holder) == name:
+            yield statement
+        case _ if value and any(bindings.is_name(each, name) for each in targets):
+            yield value
+        case _ if any(
+            _root(each) == name for target in targets for each in getattr(target, "elts", [target])
+        ):
+            yield statement
+
+
+def _root(node: ast.expr) -> str:
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _has_local(node: ast.expr, function: Function | None) -> bool:
+    if function is None:
+        return False
+    source = function.context.module.source
+    for name in {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}:
+        for inner in source.walk_to([name], function.node):
+            is_stored = (
+                isinstance(inner, ast.Name)
+                and inner.id == name
+                and isinstance(inner.ctx, ast.Store)
+            )
+            is_imported = isinstance(inner, ast.alias) and bindings.imported_as(inner) == name
+            if is_stored or is_imported or (isinstance(inner, ast.arg) and inner.arg == name):
+                return True
+    return False
+
+
+def _known(node: ast.expr, context: Context) -> Known | None:
+    value = evaluate.peek(node, context)
+    return value if isinstance(value, Known) else None
+
+
+def _plain(value: object) -> str:
+    """30.0 and 30 are one bound."""
+    return repr(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,122 @@
+"""The functions that read an attribute of a class's instances."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from probe.locate.engine.classes import hierarchy
+from probe.locate.engine.values import Class, Context, Function
+from probe.locate.engine.world import Module, Site, World
+from probe.locate.queries.effective import callees, handover, words
+from probe.locate.queries.effective.options import NO_VALUE, place_of
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode, start
+
+_FEW_MODULES = 10
+# By convention these copy, compare or write out an object, and bound nothing.
+_DESCRIBING = {"__repr__", "__str__", "__eq__", "__hash__", "__reduce__", "__getstate__"}
+_DESCRIBING |= {"__copy__", "__deepcopy__", "to_dict", "as_dict", "to_json", "model_dump"}
+
+
+@dataclass(frozen=True)
+class Read:
+    function: Function
+    place: str
+    is_sure: bool
+    """False where the object may be of some other class."""
+
+
+def of(cls: Class, name: str, *, is_method: bool) -> list[Read]:
+    """Methods have common names, so only their sure callers count."""
+    own = [
+        Read(method, handover.own(method, name), True)
+        for method in callees.methods_of(cls)
+        if handover.own(method, name) in _places(method, name)
+    ]
+    lineage, world = hierarchy.readable(cls), cls.context.world
+    modules = dict.fromkeys(each.module for each in lineage)
+    if not name.startswith("_"):
+        modules |= dict.fromkeys(_modules_reading(name, cls, is_method))
+    functions = (each for module in modules for each in _functions(module, name, world))
+    reads = (read for function in functions for read in _reads(function, name, cls))
+    found = own + [each for each in reads if each.is_sure or not is_method]
+    called = "()" if is_method else ""
+    return [
+        replace(each, place=each.place + called)
+        for each in found
+        if each.function.node.name not in _DESCRIBING
+    ]
+
+
+def _modules_reading(name: str, cls: Class, is_method: bool) -> list[Module]:
+    """Where many read the name, as `.timeout`, only those that name the class or test the value."""
+    world = cls.context.world
+    read = rf"\.{name}\b(?!\s*=[^=])|getattr\([^()]*[\"']{name}[\"']"
+    tested = re.compile(rf"\.{name}(?<!\bself\.{name})\s+(?:or|is|if)\b".encode())
+    named = re.compile(
+        rf"\b(?:{'|'.join(each.name for each in hierarchy.readable(cls))})\b".encode()
+    )
+    texts = words.files_matching(name, read, cls.module)
+    is_common = is_method or len(texts) > _FEW_MODULES
+    paths = [
+        path
+        for path, text in texts.items()
+        if not is_common or named.search(text) or tested.search(text)
+    ]
+    dotted = (
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        for path in sorted(paths)
+    )
+    return list(filter(None, map(world.find, dotted)))
+
+
+def _functions(module: Module, name: str, world: World) -> Iterator[Function]:
+    source = module.source
+    for statement in bindings.statements(source.tree.body):
+        if not source.spells(name, statement):
+            continue
+        context = Context(world, Site(module, statement.lineno), start(statement))
+        if isinstance(statement, FunctionNode):
+            yield Function(statement, context)
+        elif isinstance(statement, ast.ClassDef):
+            holder = Class(statement, module, context)
+            methods = (each for each in statement.body if isinstance(each, FunctionNode))
+            yield from (
+                Function(each, holder.inside(each), holder)
+                for each in methods
+                if source.spells(name, each)
+            )
+
+
+def _places(function: Function, name: str) -> list[str]:
+    found = []
+    for node in function.context.module.source.walk_to([name], function.node):
+        match node:
+            case ast.Attribute(attr=attr, ctx=ast.Load()) if attr == name:
+                found.append(str(place_of(node)))
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(attr), *_]) if attr == name:
+                found.append(str(place_of(ast.Attribute(owner, name))))
+    return list(dict.fromkeys(found))
+
+
+def _reads(function: Function, name: str, cls: Class) -> Iterator[Read]:
+    related = {each.name for each in hierarchy.readable(cls)}
+    annotations = {arg.arg: arg.annotation for arg, _ in bindings.parameters(function.node)}
+    for place in _places(function, name):
+        if handover.attribute_in(function, place):
+            if function.receiver and _is_subclass(function.receiver, cls):
+                yield Read(function, place, False)
+        elif annotation := annotations.get(place.rpartition(".")[0]):
+            words = set(re.findall(r"\w+", ast.unparse(annotation)))
+            if words & related or words & {"Any", "object"}:
+                yield Read(function, place, bool(words & related))
+        else:
+            yield Read(function, place, False)
+
+
+def _is_subclass(other: Class, cls: Class) -> bool:
+    with suppress(*NO_VALUE):
+        return other != cls and cls in hierarchy.lineage(other)
+    return True
