@@ -92,6 +92,8 @@ class Worker:
         finally:
             self._deadline = math.inf
         if isinstance(outcome, ProbeError):
+            # What the job left half done, or held open, must not serve the next one.
+            self.close()
             raise outcome
         return outcome
 

@@ -1,5 +1,7 @@
 """A wheel as a read-only source tree. Nothing is extracted, and no declared size is believed."""
 
+import errno
+import hashlib
 import io
 import re
 import zipfile
@@ -9,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from probe import limits
-from probe.errors import WheelError
+from probe.errors import FetchError, WheelError
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -32,10 +34,20 @@ class _CappedFile(io.BufferedReader):
 
 
 class Wheel:
-    """A distribution's files, by the paths at which they would be installed."""
+    """A distribution's files, by the paths at which they would be installed.
 
-    def __init__(self, path: Path, package: str | None = None, version: str | None = None) -> None:
+    `read` raises WheelError for what is true of every copy, and FetchError for a fault of this one.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        package: str | None = None,
+        version: str | None = None,
+        sha256: str | None = None,
+    ) -> None:
         self.path = path
+        self._sha256 = sha256
         # A cached wheel is named by its hash, which tells the user nothing.
         self._label = f"the wheel of {package} {version}" if package and version else str(path)
         self._members: dict[str, zipfile.ZipInfo] = {}
@@ -74,12 +86,27 @@ class Wheel:
             raise self._error(f"{path!r} is compressed by an unsupported method")
         if member.file_size > limits.MEMBER_BYTES:
             raise self._error(f"{path!r} is larger than {limits.MEMBER_BYTES // limits.MIB} MiB")
+        # Twice, as zlib reports a lack of memory as it reports damage.
+        for _ in range(2):
+            try:
+                with self._zip.open(member) as file:
+                    # A member that outruns its declared size is cut there, and fails its checksum.
+                    return file.read(member.file_size + 1)
+            except _ZIP_ERRORS as error:
+                # A damaged offset makes a seek fail, with EINVAL.
+                is_io = isinstance(error, OSError) and error.errno != errno.EINVAL
+                if fault := str(error) if is_io else self._fault_of_copy:
+                    raise FetchError(f"{self._label}: cannot be read: {fault}") from error
+        raise self._error(f"{path!r} is damaged or encrypted")
+
+    @cached_property
+    def _fault_of_copy(self) -> str | None:
         try:
-            with self._zip.open(member) as file:
-                # A member that outruns its declared size is cut there, and fails its checksum.
-                return file.read(member.file_size + 1)
-        except _ZIP_ERRORS as error:
-            raise self._error(f"{path!r} is damaged or encrypted") from error
+            self._file.seek(0)
+            digest = hashlib.file_digest(self._file, "sha256").hexdigest()
+        except OSError as error:
+            return str(error)
+        return None if self._sha256 in (None, digest) else "it changed on disk; try again"
 
     @property
     def requirements(self) -> list[str]:

@@ -10,6 +10,7 @@ class WheelFile:
     path: str
     package: str
     version: str
+    sha256: str | None = None
 
 
 @dataclass(frozen=True)

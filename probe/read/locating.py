@@ -19,7 +19,7 @@ _sources_of = lru_cache(maxsize=1)(lambda _package: SourceCache())
 
 @lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
 def _opened(file: WheelFile) -> Wheel:
-    return Wheel(Path(file.path), file.package, file.version)
+    return Wheel(Path(file.path), file.package, file.version, file.sha256)
 
 
 def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], SourceCache]:

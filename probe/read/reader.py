@@ -146,7 +146,7 @@ class Reader:
 
     def _file(self, release: Release) -> WheelFile:
         path = self._local.get(release.sha256) or self.index.wheel(release)[0]
-        return WheelFile(str(path), release.package, release.version)
+        return WheelFile(str(path), release.package, release.version, release.sha256)
 
 
 def _job(fact: Fact, searched: Sequence[str]) -> Job:

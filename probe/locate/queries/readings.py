@@ -72,7 +72,7 @@ def _attempt(fact_id: str, world: World, attempt: Callable[[], Reading]) -> Read
         reading = _unresolved(fact_id, error, world)
     except OverBudget as error:
         return Reading(id=fact_id, status="unresolved", reason=str(error))
-    except (RecursionError, MemoryError):
+    except RecursionError:
         return Reading(
             id=fact_id, status="unresolved", reason="it is too deeply nested or too large"
         )

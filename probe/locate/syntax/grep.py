@@ -33,6 +33,8 @@ def find(text: str, rule: dict[str, Any], capture: str | None) -> list[Match]:
     root = SgRoot(text, "python").root()
     try:
         nodes = root.find_all(cast(Config, {"rule": rule}))
+    except MemoryError:
+        raise
     except Exception as error:  # ast-grep raises several types for a bad rule.
         detail = " ".join(str(error).split("Stack backtrace")[0].split())
         raise Unresolved(f"the pattern's rule is not valid: {detail}") from error

@@ -20,6 +20,8 @@ from probe.locate.syntax.outcomes import Unresolved
 
 # A tree takes about 40 times the memory of its text.
 _KEPT_SOURCE_BYTES = 1_000_000
+# Twice what the densest code takes at the peak of parsing.
+_PARSER_BYTES_PER_CHARACTER = 2000
 
 
 class Source:
@@ -64,10 +66,10 @@ class Source:
     @cached_property
     def _parsed(self) -> ast.Module | str:
         try:
-            return _parse(self.written)
+            return _parse_or_blame_memory(self.written)
         except SyntaxError as error:
             return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
-        except (ValueError, RecursionError, MemoryError):
+        except (ValueError, RecursionError):
             return "it is too large or too deeply nested, or is not text"
 
     @cached_property
@@ -150,6 +152,19 @@ def normalised(text: str) -> str:
         return text
     # Line by line, as an ASCII line then costs nothing.
     return "\n".join(unicodedata.normalize("NFKC", line) for line in text.split("\n"))
+
+
+def _parse_or_blame_memory(text: str) -> ast.Module:
+    """CPython's parser raises MemoryError for deep nesting too. Here that is a RecursionError.
+
+    It is the nesting if the parser fails again with room to spare both before and after.
+    """
+    for _ in range(2):
+        with suppress(MemoryError):
+            return _parse(text)
+        # The pages are never touched, so asking for them costs nothing.
+        bytes(len(text) * _PARSER_BYTES_PER_CHARACTER + 16 * limits.MIB)
+    raise RecursionError
 
 
 def _parse(text: str) -> ast.Module:
