@@ -7,5 +7,9 @@ class Listener:
     def warn(self, text: str) -> None:
         pass
 
+    def note(self, text: str) -> None:
+        """A warning that the result will hold too."""
+        self.warn(text)
+
     def progress(self, label: str, done: int, total: int) -> None:
         pass

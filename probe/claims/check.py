@@ -45,7 +45,7 @@ def check(
     if not claims:
         advice = "no claim found; `probe cite` writes a marker"
         errors += [Failure(None, f"{path}:1: {advice}") for path in empty]
-    return Checked(claims=tuple(claims), strict=strict, errors=tuple(errors))
+    return Checked(claims=tuple(claims), strict=strict, errors=tuple(errors), notes=space.notes)
 
 
 def _is_html(path: Path) -> bool:

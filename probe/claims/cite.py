@@ -21,7 +21,7 @@ def cite(target: str, fact: str, *, settings: Settings | None = None) -> Citatio
     (choice,) = choose(load_targets(settings), [target])
     chosen = find_fact(choice.target, fact)
     with open_workspace(settings) as space:
-        package = space.reader.read(space.release(choice.target.name, choice.version), [chosen])
+        package = space.read(choice.only(chosen))
     (reading,) = package.facts
     if reading.status != "found":
         why = f": {reading.reason}" if reading.reason else ""
@@ -34,6 +34,7 @@ def cite(target: str, fact: str, *, settings: Settings | None = None) -> Citatio
         reading=reading,
         read=day,
         sentence=sentence(package, reading, day),
+        notes=space.notes,
     )
 
 

@@ -26,6 +26,10 @@ class Claim:
     """The release that `actual` was read from."""
     since: str | None = None
     true_of: tuple[tuple[str, str], ...] | None = None
+    unread_before: str | None = None
+    """Where the history behind `since` and `true_of` starts, unless it is known to be whole."""
+    not_known: tuple[tuple[str, str], ...] | None = None
+    """The gaps in that history."""
     fixed: bool = False
 
 

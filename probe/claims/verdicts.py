@@ -1,23 +1,22 @@
 """From a statement to its verdict."""
 
 from dataclasses import replace
-from itertools import groupby
 
 from packaging.version import Version
 
 from probe.catalog import load_targets
 from probe.claims import figures
+from probe.claims.background import Background, background, began
 from probe.claims.results import Claim
 from probe.claims.statements import Statement
 from probe.claims.truth import figure, is_open, is_true
 from probe.errors import InputError, ProbeError
 from probe.model.facts import Fact
 from probe.model.readings import Reading
-from probe.read.selection import choose, find_fact
+from probe.read.selection import Choice, choose, find_fact
 from probe.read.workspace import Workspace
 from probe.report import phrases
-from probe.watch.history import history
-from probe.watch.spans import ValueSpan, last_stretch
+from probe.watch.span_view import span_releases
 
 
 class Judge:
@@ -25,7 +24,7 @@ class Judge:
         self._space = space
         self._strict = strict
         self._targets = load_targets(space.settings)
-        self._histories: dict[tuple[str, str], tuple[ValueSpan, ...]] = {}
+        self._backgrounds: dict[tuple[str, str], Background] = {}
 
     def judge(self, source: str, said: Statement) -> Claim:
         claim = Claim(
@@ -60,23 +59,32 @@ class Judge:
         if is_open(claimed, answer):
             return claim
         if not is_true(claimed, answer):
-            return self._wrong(claim, said, self._spans(name, fact))
+            return self._wrong(claim, said, name, fact)
         if places := _misplaced(said, reading):
             return replace(claim, verdict="wrong", message=f"{message}, but written at {places}")
         claim = replace(claim, verdict="holds")
         return self._today(claim, name, fact) if claim.version else claim
 
-    def _wrong(self, claim: Claim, said: Statement, spans: tuple[ValueSpan, ...]) -> Claim:
-        groups = groupby(spans, lambda span: is_true(claim.claimed, span.answer))
-        runs = [list(group) for true, group in groups if true]
-        true_of = tuple((run[0].first, run[-1].last) for run in runs)
+    def _wrong(self, claim: Claim, said: Statement, name: str, fact: Fact) -> Claim:
+        past, release = self._background(name, fact), str(claim.release)
         shown = said.written or phrases.value(claim.claimed)
+        # A newer release does not undo what a dependency made of this one.
+        last = past.later_in(release)[-1:] if claim.version else []
+        if last and is_true(claim.claimed, last[0].answer) and not (said.file or said.file_line):
+            message = f"{claim.message} as uploaded, and {shown} in {began(last[0])}"
+            claim = replace(claim, verdict="holds", actual=claim.claimed, message=message)
+            return self._today(claim, name, fact)
+        spans = past.true_of(claim.claimed)
         message = f"{claim.message}, not {shown}"
         if isinstance(claim.claimed, list) and isinstance(claim.actual, list):
             message += f" (they differ in {', '.join(sorted({*claim.claimed} ^ {*claim.actual}))})"
-        if true_of:
-            message += f"; {shown} was true of " + ", ".join(phrases.releases(*r) for r in true_of)
-        return replace(claim, verdict="wrong", true_of=true_of, message=message)
+        if spans:
+            message += f"; {shown} was true of {', '.join(map(span_releases, spans))}"
+            ends = (later for span in spans for later in past.later_in(span.last)[-1:])
+            changed = [began(each) for each in ends if not is_true(claim.claimed, each.answer)]
+            message += f", but not of {', '.join(changed)}" if changed else ""
+        true_of = tuple((span.first, span.last) for span in spans)
+        return past.qualify(replace(claim, verdict="wrong", true_of=true_of, message=message))
 
     def _today(self, claim: Claim, name: str, fact: Fact) -> Claim:
         """A claim that is true of its own release, against the current one."""
@@ -89,34 +97,23 @@ class Judge:
             return replace(claim, verdict="unchecked" if self._strict else "holds", message=message)
         if is_true(claim.claimed, reading.answer) or Version(current) < Version(str(claim.release)):
             return claim
-        spans = [s for s in self._spans(name, fact) if Version(s.first) <= Version(current)]
-        last, before = last_stretch(spans) if spans else (None, None)
-        known = last and before and before.answer.surely_differs(last.answer)
-        since = last.first if last and known and last.answer == reading.answer else None
+        past = self._background(name, fact)
+        since = past.since(current, reading.answer)
+        first = past.first_change(claim.claimed, str(claim.release))
         message = f"{claim.message}; in {current} it is {phrases.answer(reading)}"
-        message += f", since {since}" if since else ""
-        ended = [s.first for s in spans if Version(s.first) > Version(str(claim.release))]
-        if since and ended and ended[0] != since and all(s.status != "unresolved" for s in spans):
-            message += f" (it first changed in {ended[0]})"
-        return replace(claim, verdict="outdated", since=since, message=message)
+        message += f", since {began(since)}" if since else ""
+        message += f" (it first changed in {began(first)})" if first and first != since else ""
+        start = since.first if since else None
+        return past.qualify(replace(claim, verdict="outdated", since=start, message=message))
 
     def _read(self, name: str, version: str | None, fact: Fact) -> tuple[str, Reading]:
-        package = self._space.reader.read(self._space.release(name, version), [fact])
+        package = self._space.read(Choice(self._targets[name], version).only(fact))
         return package.version, package.facts[0]
 
-    def _spans(self, name: str, fact: Fact) -> tuple[ValueSpan, ...]:
-        """History only explains a verdict, so its failure is a warning."""
-        key = (name, fact.id)
-        if key not in self._histories:
-            try:
-                timeline = history(name, fact.id, settings=self._space.settings)
-                problems = [each.message for each in timeline.errors]
-                self._histories[key] = timeline.facts[0].spans if timeline.facts else ()
-            except ProbeError as error:
-                problems, self._histories[key] = [str(error)], ()
-            for problem in problems:
-                self._space.listener.warn(f"{name}: its history is incomplete: {problem}")
-        return self._histories[key]
+    def _background(self, name: str, fact: Fact) -> Background:
+        if (name, fact.id) not in self._backgrounds:
+            self._backgrounds[name, fact.id] = background(self._space, self._targets[name], fact)
+        return self._backgrounds[name, fact.id]
 
 
 def _misplaced(said: Statement, reading: Reading) -> str | None:

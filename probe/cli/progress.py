@@ -25,6 +25,11 @@ class Console(Listener):
         with self._lock:
             streams.say(f"warning: {text}")
 
+    def note(self, text: str) -> None:
+        # On one screen with the result, it would be said twice.
+        if not (self._on_terminal and streams.is_terminal(sys.stdout)):
+            self.warn(text)
+
     def progress(self, label: str, done: int, total: int) -> None:
         with self._lock:
             if not self._on_terminal:

@@ -118,6 +118,7 @@ def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
         current=tuple(current),
         changes=tuple(changes),
         errors=(*errors, *failures),
+        notes=space.notes,
     )
 
 

@@ -14,6 +14,8 @@ class Result:
     """Whatever could be done, beside what could not."""
 
     errors: tuple[Failure, ...] = ()
+    notes: tuple[str, ...] | None = None
+    """What was not looked at, or stood in for something else. It decides no exit code."""
 
     @property
     def incomplete(self) -> bool:

@@ -38,11 +38,13 @@ def feed(
     store = open_store(settings)
     packages, errors = [], []
     names = load_targets(settings)
-    for name in names:
+    for name, target in names.items():
         try:
             if not ((snapshot := snapshot_file.file(store, name).load()) and snapshot.facts):
                 raise StoreError(f"{name} has no snapshot yet; `probe snapshot` writes one")
-            packages.append(package_file(snapshot, history_file.load(store, name), check, base))
+            history = history_file.load(store, name)
+            history.start_at(target.history_from)
+            packages.append(package_file(snapshot, history, check, base))
         except StoreError as error:
             errors.append(Failure(name, str(error)))
     if not packages:
@@ -89,6 +91,9 @@ def _load_diff(path: Path) -> Comparison:
         data = json.loads(text)
         needed = {key: data[key] for key in ("format", "errors", "changes")}
         needed["packages"] = data.get("packages", [])
+        needed["not_current"] = data.get("not_current")
+        if "lock" in data:
+            raise ValueError("it is of a lock's releases")
         return StoredFile(path, Comparison).parse(json.dumps(needed))
     except (ValueError, KeyError, TypeError, RecursionError, StoreError) as error:
         raise InputError(f"{path}: is not the output of `probe diff --format json`") from error

@@ -19,6 +19,8 @@ class Since:
     uploaded: str | None
     earliest: bool
     """Whether the history starts here, so that the value may be older."""
+    dependency: Origin | None = None
+    """Set when this release of a dependency brought the value, while `release` was current."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,8 @@ class Row:
     effective: Effective | None = None
     members: tuple[Member, ...] | None = None
     reason: str | None = None
+    unread_before: str | None = None
+    """With `since`: the first release read, unless it is known to be the first of all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +86,8 @@ class PackageFile:
     facts: tuple[Row, ...]
     history: tuple[FactHistory, ...]
     releases: tuple[Listed, ...]
+    unread_before: str | None
+    """The first release read, unless it is known to be the first of all."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +105,8 @@ class Shift:
     new: Value
     old_display: str
     new_display: str
+    dependency: Origin | None = None
+    """Set when this release of a dependency brought the change, while `release` was current."""
 
 
 @dataclass(frozen=True, kw_only=True)

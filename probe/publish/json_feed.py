@@ -1,13 +1,15 @@
 """Every change of value, as a JSON Feed."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from packaging.version import Version
 
 from probe.publish.formats import Item, JsonFeed, PackageFile, Shift
 from probe.publish.ledger import row_id
-from probe.watch.span_view import span_answer
+from probe.watch.span_view import span_answer, start_of
 from probe.watch.spans import FactHistory, ValueSpan
 
 TITLE = "Agent framework defaults"
@@ -22,7 +24,7 @@ def json_feed(packages: Sequence[PackageFile], base_url: str) -> JsonFeed:
         for old, new in pairwise(fact.spans)
         if "unresolved" not in (old.status, new.status) and old.answer != new.answer
     ]
-    items.sort(key=lambda i: (i.date_published or "", Version(i.shift.release)), reverse=True)
+    items = sorted(_numbered(items), key=_age, reverse=True)
     return JsonFeed(
         version="https://jsonfeed.org/version/1.1",
         title=TITLE,
@@ -33,12 +35,32 @@ def json_feed(packages: Sequence[PackageFile], base_url: str) -> JsonFeed:
     )
 
 
+def _numbered(items: list[Item]) -> list[Item]:
+    """A release of a dependency that is yanked and restored brings its change twice."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for item in items:
+        seen[item.id] += 1
+        numbered.append(
+            replace(item, id=f"{item.id}~{seen[item.id]}") if seen[item.id] > 1 else item
+        )
+    return numbered
+
+
+def _age(item: Item) -> tuple[str, Version, Version]:
+    shift = item.shift
+    later = shift.dependency.version if shift.dependency else "0"
+    return item.date_published or "", Version(shift.release), Version(later)
+
+
 def _item(
     package: PackageFile, fact: FactHistory, old: ValueSpan, new: ValueSpan, base_url: str
 ) -> Item:
     before, after = (span_answer(span, fact.meaning) for span in (old, new))
     anchor = row_id(package.package, fact.id)
-    text = f"{fact.id} was {before} in {package.title} {old.last}, and is {after} in {new.first}."
+    start = start_of(new.first, new.dependency)
+    cause = f"+{new.dependency.package}@{new.dependency.version}" if new.dependency else ""
+    text = f"{fact.id} was {before} in {package.title} {old.last}, and is {after} in {start}."
     headline = f"goes from {before} to {after}"
     if not old.answer.surely_differs(new.answer):
         headline = "may have changed"
@@ -51,8 +73,8 @@ def _item(
             if names := [name for name in one if name not in other]:
                 text += f" {verb}: {', '.join(names)}."
     return Item(
-        id=f"{anchor}@{new.first}",
-        title=f"{package.title} {new.first}: {fact.id} {headline}",
+        id=f"{anchor}@{new.first}{cause}",
+        title=f"{package.title} {start}: {fact.id} {headline}",
         content_text=text,
         tags=(package.package, fact.id),
         url=f"{base_url}#{anchor}" if base_url else None,
@@ -69,5 +91,6 @@ def _item(
             new=new.value,
             old_display=span_answer(old),
             new_display=after,
+            dependency=new.dependency,
         ),
     )

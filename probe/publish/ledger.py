@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from packaging.version import Version
+
 from probe.model.readings import Reading
 from probe.publish.formats import Evidence, PackageFile, Row, Since
 from probe.report import phrases
@@ -18,14 +20,19 @@ class Check:
     day: str
     diff: Comparison
 
-    def objection(self, package: str, reading: Reading) -> str | None:
+    def objection(self, snapshot: Snapshot, reading: Reading) -> str | None:
         """Why this check does not confirm a reading."""
+        package = snapshot.package
         # The error's own text is not published: it may name a private index.
         if any(error.package in (package, None) for error in self.diff.errors):
             return f"the check on {self.day} failed"
         seen = next((one for one in self.diff.packages if one.package == package), None)
         if not (seen and (now := seen.fact(reading.id))):
             return f"the check on {self.day} left it out"
+        if Version(seen.version) < Version(snapshot.version):
+            return f"the check on {self.day} read the older release {seen.version}"
+        if package in (self.diff.not_current or ()):
+            return f"the check on {self.day} did not ask for the current release"
         if now.answer != reading.answer:
             return f"on {self.day}, release {seen.version} read as {phrases.answer(now)}"
         return None
@@ -44,7 +51,8 @@ def package_file(
         release=snapshot.version,
         facts=tuple(_row(snapshot, one, history, check, base_url) for one in snapshot.facts),
         history=tuple(histories),
-        releases=tuple(history.releases[version] for version in sorted(history.releases)),
+        releases=tuple(history.shown),
+        unread_before=history.unread_before if history.shown else snapshot.version,
     )
 
 
@@ -57,11 +65,12 @@ def _row(
 ) -> Row:
     package, kept = snapshot.package, snapshot.kept_from(reading.id)
     source = kept or snapshot
-    stale = check.objection(package, reading) if check else None
+    stale = check.objection(snapshot, reading) if check else None
     if kept:
         stale = f"release {snapshot.version} could not be read: {kept.reason}"
     claim = _claim(f"{snapshot.title} {source.version}", reading)
     link = f"{base_url}#{row_id(package, reading.id)}" if base_url else ""
+    since = _since(history, reading, source.version)
     return Row(
         id=row_id(package, reading.id),
         package=package,
@@ -73,7 +82,7 @@ def _row(
         display=phrases.answer(reading),
         unit=reading.meaning.counts if reading.meaning else None,
         release=source.version,
-        since=_since(history, reading, source.version),
+        since=since,
         evidence=Evidence(
             expression=reading.expression,
             file=reading.file,
@@ -94,6 +103,7 @@ def _row(
         effective=reading.effective,
         members=reading.members,
         reason=reading.reason,
+        unread_before=history.unread_before if since else None,
     )
 
 
@@ -129,5 +139,9 @@ def _since(history: History, reading: Reading, version: str) -> Since | None:
         return None
     if not (first := history.since(reading.id, version)):
         return None
-    earliest = first is history.releases[min(history.releases)]
-    return Since(release=first.version, uploaded=first.uploaded, earliest=earliest)
+    return Since(
+        release=first.version,
+        uploaded=first.uploaded,
+        earliest=first.earliest,
+        dependency=first.dependency,
+    )

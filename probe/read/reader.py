@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,15 @@ from probe.read.pool import Pool
 from probe.workers import Job
 
 _Ask = Callable[[list[Release], list[Job]], list[Outcome]]
+Pick = Callable[[Requirement], Release]
+"""Chooses the release of a dependency."""
+
+
+@dataclass(frozen=True)
+class Followed:
+    reading: Reading
+    dependencies: tuple[Release, ...]
+    """The releases that were opened on the way to it."""
 
 
 class Reader:
@@ -47,20 +56,31 @@ class Reader:
     ) -> PackageReading:
         """`locked` fixes the versions of dependencies. `fresh` and `lane` are as for `ask`."""
         release = self._with_hash(release)
-        ask = partial(self.ask, shape=Outcome, fresh=fresh, lane=lane)
-        outcomes = ask([release], [_job(fact, []) for fact in facts])
-        readings = [
-            self._follow(release, fact, outcome, locked or {}, ask)
-            for fact, outcome in zip(facts, outcomes, strict=True)
-        ]
+        pick = partial(self._dependency, root=release, locked=locked or {})
+        followed = self.follow(release, facts, [pick] * len(facts), fresh=fresh, lane=lane)
         return PackageReading(
             package=release.package,
             version=release.version,
             wheel=str(release.wheel),
             sha256=str(release.sha256),
             uploaded=release.day,
-            facts=tuple(readings),
+            facts=tuple(each.reading for each in followed),
         )
+
+    def follow(
+        self,
+        release: Release,
+        facts: Sequence[Fact],
+        picks: Sequence[Pick],
+        *,
+        fresh: bool = False,
+        lane: int | None = None,
+    ) -> list[Followed]:
+        """As `read`, with each fact's own choice of dependencies."""
+        ask = partial(self.ask, shape=Outcome, fresh=fresh, lane=lane)
+        outcomes = ask([release], [_job(fact, []) for fact in facts])
+        starts = zip(facts, outcomes, picks, strict=True)
+        return [self._follow(release, fact, outcome, pick, ask) for fact, outcome, pick in starts]
 
     def local(self, path: Path) -> Release:
         """A wheel file, as a release that this reader can read."""
@@ -78,8 +98,8 @@ class Reader:
         return release if release.sha256 else replace(release, sha256=self.index.wheel(release)[1])
 
     def _follow(
-        self, release: Release, fact: Fact, outcome: Outcome, locked: Mapping[str, str], ask: _Ask
-    ) -> Reading:
+        self, release: Release, fact: Fact, outcome: Outcome, pick: Pick, ask: _Ask
+    ) -> Followed:
         """Each fact starts from the wheel alone, so its reading never depends on another's."""
         releases = [release]
         searched: list[str] = []
@@ -89,15 +109,16 @@ class Reader:
                 searched.append(outcome.module)
             elif len(releases) >= limits.DEPENDENCIES_FOLLOWED:
                 reason = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
-                return Reading(id=fact.id, status="unresolved", reason=reason, meaning=fact.meaning)
+                outcome = Reading(id=fact.id, status="unresolved", reason=reason)
+                break
             else:
                 try:
-                    releases.append(self._with_hash(self._dependency(requirement, release, locked)))
+                    releases.append(self._with_hash(pick(requirement)))
                 except FetchError as error:
                     way = f"{fact.id} of {release.version} leads into {requirement.name}"
                     raise FetchError(f"{way}: {error}") from error
             [outcome] = ask(releases, [_job(fact, searched)])
-        return replace(outcome, meaning=fact.meaning)
+        return Followed(replace(outcome, meaning=fact.meaning), tuple(releases[1:]))
 
     def _dependency(
         self, requirement: Requirement, root: Release, locked: Mapping[str, str]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.utils import InvalidName, canonicalize_name
@@ -17,6 +17,9 @@ class Choice:
     target: Target
     version: str | None = None
     """None for the current release."""
+
+    def only(self, fact: Fact) -> "Choice":
+        return replace(self, target=replace(self.target, facts=(fact,)))
 
 
 def split(text: str) -> tuple[str, str | None]:

@@ -18,7 +18,7 @@ def show(*targets: str, settings: Settings | None = None) -> Survey:
     choices = choose(load_targets(settings), targets)
     with open_workspace(settings) as space:
         packages, errors = space.read_all(choices)
-    return Survey(packages=tuple(packages), errors=tuple(errors))
+    return Survey(packages=tuple(packages), errors=tuple(errors), notes=space.notes)
 
 
 def get(

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +16,7 @@ from probe.listener import Listener
 from probe.model.readings import PackageReading
 from probe.model.releases import Release
 from probe.model.results import Failure
+from probe.read.lag import LagGuard
 from probe.read.pool import Pool
 from probe.read.reader import Reader
 from probe.read.selection import Choice
@@ -26,16 +26,36 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
 class Workspace:
-    settings: Settings
-    listener: Listener
-    index: Index
-    pool: Pool
-    reader: Reader
+    def __init__(self, settings: Settings, index: Index, pool: Pool, reader: Reader) -> None:
+        self.settings = settings
+        self.listener = settings.listener or Listener()
+        self.index = index
+        self.pool = pool
+        self.reader = reader
+        self.lag = LagGuard(settings, index, self.note)
+        self._notes: dict[str, str] = {}
+
+    def note(self, package: str, message: str) -> None:
+        """Say something that belongs in the result, which takes it from `notes`."""
+        note = message if message.startswith(f"{package} ") else f"{package}: {message}"
+        if note not in self._notes:
+            self._notes[note] = package
+            self.listener.note(note)
+
+    @property
+    def notes(self) -> tuple[str, ...] | None:
+        # Packages are read side by side, and so come in any order.
+        return tuple(sorted(self._notes, key=self._notes.__getitem__)) or None
 
     def release(self, name: str, version: str | None = None) -> Release:
-        """That version, or else the current release."""
+        """That version of a target, or else its current release, if the index does not lag."""
+        release = self._offered(name, version)
+        if not version:
+            self.lag.check(release)
+        return release
+
+    def _offered(self, name: str, version: str | None) -> Release:
         if self.index.is_new(name):
             self.pool.warm()
         listed, pre = self.index.releases(name), self.settings.pre
@@ -47,11 +67,15 @@ class Workspace:
         return release
 
     def find(self, wanted: Path | tuple[str, str | None]) -> Release:
-        return self.reader.local(wanted) if isinstance(wanted, Path) else self.release(*wanted)
+        """A file, or a release of any package. No snapshot has a say."""
+        return self.reader.local(wanted) if isinstance(wanted, Path) else self._offered(*wanted)
 
     def read(self, choice: Choice, *, fresh: bool = False) -> PackageReading:
         release = self.release(choice.target.name, choice.version)
-        return self.reader.read(release, choice.target.facts, fresh=fresh)
+        package = self.reader.read(release, choice.target.facts, fresh=fresh)
+        if not choice.version:
+            self.lag.check(release, package.facts)
+        return package
 
     def read_all(
         self, choices: Sequence[Choice], *, fresh: bool = False
@@ -95,7 +119,7 @@ def open_workspace(settings: Settings) -> Iterator[Workspace]:
     index = Index(cache, settings.index_url, settings.offline)
     reader = Reader(index, cache, pool)
     try:
-        yield Workspace(settings, settings.listener or Listener(), index, pool, reader)
+        yield Workspace(settings, index, pool, reader)
     finally:
         pool.close()
         if reader.has_cached:

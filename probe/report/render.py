@@ -30,7 +30,8 @@ def blocks(result: Result) -> list[Block]:
     """A result's view is in the module `view` beside its class."""
     if type(result) is not Result:
         import_module("..view", type(result).__module__)
-    return view(result)
+    notes = [Paragraph([Span("Note", "warning"), f": {note}."]) for note in result.notes or ()]
+    return [*view(result), *notes]
 
 
 def failure_text(failure: Failure) -> str:

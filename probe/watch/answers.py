@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, zip_longest
 
 from packaging.version import Version
 
 from probe.model.encoding import plain
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact
-from probe.model.readings import Answer, PackageReading, Reading
+from probe.model.readings import Answer, Origin, Reading
 from probe.model.releases import Release
 from probe.watch.spans import Borrowed, Listed, StoredRun, ValueSpan, last_stretch
 
+Runs = tuple[StoredRun, ...]
+"""One release's first reading, and those that its dependencies brought later."""
 _Row = tuple[Listed, StoredRun]
 # Users' histories hold hashes of these, so they stay as they are whatever the classes are called.
 _STORED_NAMES = {BySymbol: "BySymbol", BySubclasses: "BySubclasses", ByPattern: "ByPattern"}
@@ -26,32 +28,87 @@ def definition(fact: Fact) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
+@dataclass(frozen=True)
+class Series:
+    """One fact's readings. The key names their release, so `first` and `last` are blank."""
+
+    id: str
+    definition: str
+    runs: dict[Version, Runs] = field(default_factory=dict)
+
+    def taken_by(self, fact: Fact) -> "Series":
+        """A copy in which what another definition read is marked, until it is read again."""
+        new = definition(fact)
+
+        def marked(run: StoredRun) -> StoredRun:
+            source = run.definition or self.definition
+            return replace(run, definition=None if source == new else source)
+
+        if new == self.definition:
+            return Series(fact.id, new, dict(self.runs))
+        return Series(
+            fact.id, new, {key: tuple(map(marked, each)) for key, each in self.runs.items()}
+        )
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where an answer began."""
+
+    version: str
+    uploaded: str | None
+    dependency: Origin | None
+    earliest: bool
+
+
 class History:
-    """A release that is listed but was not read is a gap: no answer is claimed across it."""
+    """A release that is listed but was not read is a gap: no answer is claimed across it.
+
+    Any release may leave the index, so only `prune` drops a reading. The facts that are not
+    watched and the releases before `start` are merely not shown.
+    """
 
     def __init__(self, package: str) -> None:
         self.package = package
         self.releases: dict[Version, Listed] = {}
-        self.definitions: dict[str, str] = {}
-        # Each is a run of one release, which its key names: `first` and `last` are blank.
-        self.readings: dict[str, dict[Version, StoredRun]] = {}
+        self.has_earlier: bool | None = None
+        """Whether there are releases before those listed. None when that is not known."""
+        self.start: Version | None = None
+        self.facts: dict[str, Series] = {}
+        self.retired: list[Series] = []
+
+    @property
+    def shown(self) -> list[Listed]:
+        ordered = sorted(self.releases)
+        return [self.releases[each] for each in ordered if not self.start or each >= self.start]
+
+    @property
+    def unread_before(self) -> str | None:
+        """The first release shown, unless it is known to be the first of all."""
+        shown = self.shown
+        is_whole = self.has_earlier is False and len(shown) == len(self.releases)
+        return shown[0].version if shown and not is_whole else None
+
+    def stored(self, fact_id: str, version: str) -> Runs:
+        """A release's readings, under whichever definition."""
+        return self.facts[fact_id].runs.get(Version(version), ()) if fact_id in self.facts else ()
 
     def answer_at(self, fact_id: str, version: str) -> Answer | None:
-        """The answer in one release, or None when the history lacks it."""
-        run = self._reading(fact_id, Version(version))
-        return run.answer if run else None
+        """The latest answer in one release, or None when the history lacks it."""
+        runs = self._standing(fact_id, Version(version))
+        return runs[-1].answer if runs else None
 
-    def since(self, fact_id: str, version: str) -> Listed | None:
-        """The release from which `version`'s answer has held, or None when that is not known."""
-        if Version(version) not in self.releases:
-            return None
+    def since(self, fact_id: str, version: str) -> Start | None:
+        """From when `version`'s answer has held, or None when that is not known."""
         spans = self.spans(fact_id, upto=version)
+        if Version(version) not in self.releases or not spans:
+            return None
         first, before = last_stretch(spans)
         if first.status == "unresolved" or (
             before and not before.answer.surely_differs(first.answer)
         ):
             return None
-        return self.releases[Version(first.first)]
+        return Start(first.first, first.uploaded, first.dependency, earliest=before is None)
 
     def spans(
         self, fact_id: str, *, after: str | None = None, upto: str | None = None
@@ -59,34 +116,49 @@ class History:
         """Each answer's releases, in version order. A gap is an unresolved span."""
         low, high = (Version(bound) if bound else None for bound in (after, upto))
         rows = [
-            (self.releases[version], self._reading(fact_id, version) or _UNREAD)
+            (self.releases[version], run)
             for version in sorted(self.releases)
             if (low is None or version > low) and (high is None or version <= high)
+            if self.start is None or version >= self.start
+            for run in self._standing(fact_id, version) or (_UNREAD,)
         ]
         # 10, and a None that becomes 10, are one answer. But a span's words must fit all of it.
         groups = groupby(rows, lambda row: (row[1].answer, row[1].value is None))
         return [_span(list(group)) for _, group in groups]
 
     def define(self, facts: Sequence[Fact]) -> None:
-        """Hold these facts only. Readings of a redefined one stay, marked, until read again."""
-        readings = {}
+        """Give each fact the readings of its definition, or else of its id. Retire the rest."""
+        held = [*self.facts.values(), *self.retired]
+        wanted = {definition(fact) for fact in facts}
+        self.facts, taken = {}, []
         for fact in facts:
-            old, new = self.definitions.get(fact.id), definition(fact)
-            runs = self.readings.get(fact.id, {})
-            if old != new:
-                for version, run in runs.items():
-                    source = run.definition or old
-                    runs[version] = replace(run, definition=None if source == new else source)
-            readings[fact.id] = runs
-        self.readings = readings
-        self.definitions = {fact.id: definition(fact) for fact in facts}
+            own = definition(fact)
+            alike = [each for each in held if each.definition == own]
+            namesakes = [e for e in held if e.id == fact.id and e.definition not in wanted - {own}]
+            both = [each for each in alike if each.id == fact.id]
+            taken.append([*both, *alike, *namesakes, Series(fact.id, own)][0])
+            self.facts[fact.id] = taken[-1].taken_by(fact)
+        self.retired = [each for each in held if each.runs and each not in taken]
+
+    def start_at(self, first: str | None) -> None:
+        self.start = Version(first) if first else None
+
+    def prune(self) -> None:
+        """Drop what is not shown."""
+        shown = {Version(each.version): each for each in self.shown}
+        if len(shown) < len(self.releases):
+            self.releases, self.has_earlier = shown, True
+        self.retired = []
 
     def list_releases(self, releases: Iterable[Release], *, current: bool) -> None:
         """Take in an index's list. Only a `current` one can tell what is yanked or gone now."""
         offered = {Version(release.version): release for release in releases}
+        first = min(self.releases, default=None)
+        # From the first stored one, so that what lies between it and `start` is a visible gap.
+        lowest = self.start and min(self.start, first or self.start)
         for version, release in offered.items():
             known = self.releases.get(version)
-            if current or not known:
+            if (current or not known) and not (lowest and version < lowest):
                 # Mirrors omit upload times or give their own, and must not change the file.
                 day = (known.uploaded if known else None) or release.day
                 self.releases[version] = Listed(
@@ -95,35 +167,37 @@ class History:
         if current:
             for version in self.releases.keys() - offered.keys():
                 self.releases[version] = replace(self.releases[version], gone=True)
-
-    def start_at(self, first: str) -> None:
-        lowest = Version(first)
-        self.releases = {key: each for key, each in self.releases.items() if key >= lowest}
+        if self.releases:
+            # Earlier releases stay unread when an index no longer has them.
+            had_earlier = bool(self.has_earlier) and min(self.releases) == first
+            self.has_earlier = had_earlier or bool(offered and min(offered) < min(self.releases))
 
     def lacks(self, version: str, facts: Sequence[Fact]) -> list[Fact]:
+        stored = [(fact, self.stored(fact.id, version)) for fact in facts]
+        return [fact for fact, runs in stored if not runs or runs[0].definition]
+
+    def record(self, version: str, found: Mapping[str, Runs], *, keep_good: bool = False) -> None:
         key = Version(version)
-        runs = [(fact, self.readings[fact.id].get(key)) for fact in facts]
-        return [fact for fact, run in runs if run is None or run.definition]
+        self.releases.setdefault(key, Listed(version=version))
+        for fact_id, runs in found.items():
+            pairs = zip_longest(self.stored(fact_id, version) if keep_good else (), runs)
+            self.facts[fact_id].runs[key] = tuple(_better(old, new) for old, new in pairs)
 
-    def record(self, package: PackageReading, *, keep_good: bool = False) -> None:
-        version = Version(package.version)
-        self.releases.setdefault(
-            version, Listed(version=package.version, uploaded=package.uploaded)
-        )
-        for reading in package.facts:
-            old = self.readings[reading.id].get(version)
-            is_loss = old and old.status != "unresolved" and reading.status == "unresolved"
-            if not (keep_good and is_loss):
-                self.readings[reading.id][version] = _run(reading)
-
-    def _reading(self, fact_id: str, version: Version) -> StoredRun | None:
-        run = self.readings.get(fact_id, {}).get(version)
+    def _standing(self, fact_id: str, version: Version) -> Runs:
+        runs = self.facts[fact_id].runs.get(version, ()) if fact_id in self.facts else ()
         listed = self.releases.get(version)
         # What an earlier definition read stands only where nothing can be read again.
-        return run if run and listed and (listed.gone or not run.definition) else None
+        return runs if runs and listed and (listed.gone or not runs[0].definition) else ()
 
 
-def _run(reading: Reading) -> StoredRun:
+def _better(old: StoredRun | None, new: StoredRun | None) -> StoredRun:
+    is_loss = not new or (old and old.status != "unresolved" and new.status == "unresolved")
+    better = old if is_loss else new
+    assert better
+    return better
+
+
+def run_of(reading: Reading) -> StoredRun:
     answer = reading.answer
     return StoredRun(
         first="",
@@ -139,7 +213,9 @@ def _run(reading: Reading) -> StoredRun:
 
 
 def _span(rows: list[_Row]) -> ValueSpan:
-    (first, _), (last, run) = rows[0], rows[-1]
+    (first, opening), (last, run) = rows[0], rows[-1]
+    releases = list(dict.fromkeys(listed for listed, _ in rows))
+    outdated = dict.fromkeys(listed.version for listed, each in rows if each.definition)
     origins = []
     for origin, group in groupby(rows, lambda row: row[1].origin):
         if origin:
@@ -148,16 +224,17 @@ def _span(rows: list[_Row]) -> ValueSpan:
     return ValueSpan(
         first=first.version,
         last=last.version,
-        uploaded=first.uploaded,
+        uploaded=opening.uploaded if opening.dependency else first.uploaded,
+        dependency=opening.dependency,
         status=run.status,
         value=run.value,
         effective=run.effective,
         replaced=run.replaced,
         fingerprint=run.fingerprint,
         reason=run.reason,
-        releases=len(rows),
-        yanked=tuple(listed.version for listed, _ in rows if listed.yanked) or None,
-        gone=tuple(listed.version for listed, _ in rows if listed.gone) or None,
-        outdated=tuple(listed.version for listed, each in rows if each.definition) or None,
+        releases=len(releases),
+        yanked=tuple(listed.version for listed in releases if listed.yanked) or None,
+        gone=tuple(listed.version for listed in releases if listed.gone) or None,
+        outdated=tuple(outdated) or None,
         origins=tuple(origins) or None,
     )

@@ -9,14 +9,16 @@ from probe.errors import ProbeError
 from probe.fetch.versions import finals
 from probe.model.facts import Target
 from probe.model.readings import PackageReading, Reading
+from probe.model.results import Failure
 from probe.read.workspace import Workspace
+from probe.report import phrases
 from probe.store.folder import open_store
-from probe.watch.answers import History
+from probe.watch.answers import History, run_of
 from probe.watch.changes import change_of, kind_of, version_of
 from probe.watch.history import is_kept, lacking_work, read_releases, stored_history
 from probe.watch.results import Change
 from probe.watch.snapshot_file import Snapshot
-from probe.watch.spans import last_stretch
+from probe.watch.spans import Listed, last_stretch
 
 
 def traced(
@@ -24,46 +26,56 @@ def traced(
     target: Target,
     sides: tuple[Snapshot | PackageReading, PackageReading],
     changes: list[Change],
-) -> list[Change]:
-    """The changes, with what the releases between the sides tell. A failure is only a warning."""
+) -> tuple[list[Change], list[Failure]]:
+    """The changes, with what the releases between the sides tell. What they cannot is noted."""
     old, new = sides
     starts = _starts(old, new)
     if not starts:
-        return changes
+        return changes, []
     low, high = min(map(Version, starts.values())), Version(new.version)
     offered = finals(space.index.releases(target.name))
     releases = [each for each in offered if low < Version(each.version) < high]
     if not releases and all(change.kind == "moved" for change in changes):
-        return changes
+        return changes, []
     known = _stored_or_empty(space, target)
+    known.start_at(None)
     known.list_releases(releases, current=False)
-    known.record(new)
+    known.releases.setdefault(high, Listed(version=new.version, uploaded=new.uploaded))
+    known.record(new.version, {reading.id: (run_of(reading),) for reading in new.facts})
     work = lacking_work(
         known, releases, [each for each in target.facts if each.id in starts], False
     )
     unkept = sum(not is_kept(target, release) for release, _ in work)
     if unkept > limits.RELEASES_BETWEEN:
-        space.listener.warn(
-            f"{target.name}: the {unkept} releases between {low} and {high} were not read; "
-            f"`probe history {target.name}` shows them"
+        space.note(
+            target.name,
+            f"the {unkept} releases between {low} and {high} were not read, so a value may have "
+            f"changed and changed back; `probe history {target.name}` shows them",
         )
-        return changes
-    for failure in read_releases(space, work, known.record):
-        space.listener.warn(f"{target.name}: a release in between was not read: {failure.message}")
+        return changes, []
+    failures = [
+        replace(each, message=f"a release in between was not read: {each.message}")
+        for each in read_releases(space, known, work, known.record)
+    ]
     for fact_id, start in starts.items():
         for span in known.spans(fact_id, after=start, upto=new.version):
             if span.status == "unresolved":
-                space.listener.warn(
-                    f"{target.name}: {fact_id} is not known in {span.first} to {span.last}"
-                )
-    return _trace(changes, old, new, known)
+                where = phrases.releases(span.first, span.last)
+                space.note(target.name, f"{fact_id} is not known in {where}")
+    changes = _trace(changes, old, new, known)
+    # Against a snapshot, a value that changed back is drift. So a pass rests on those releases.
+    if isinstance(old, Snapshot) and not any(change.drift for change in changes):
+        return changes, failures
+    for failure in failures:
+        space.note(target.name, failure.message)
+    return changes, []
 
 
 def _stored_or_empty(space: Workspace, target: Target) -> History:
     try:
         return stored_history(open_store(space.settings) if target.history_from else None, target)
     except ProbeError as error:
-        space.listener.warn(str(error))
+        space.note(target.name, str(error))
         return stored_history(None, target)
 
 

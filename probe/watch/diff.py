@@ -6,7 +6,8 @@ from packaging.version import Version
 
 from probe.catalog import load_targets
 from probe.discovery.discover import untracked_changes
-from probe.errors import InputError, ProbeError
+from probe.errors import FetchError, InputError, ProbeError
+from probe.fetch import versions
 from probe.model.readings import PackageReading
 from probe.model.results import Failure
 from probe.read.selection import Choice, choose, parse_version
@@ -51,15 +52,33 @@ def diff(
                 found = compare(old, new, strict=strict)
                 if old:
                     spans.append((watched[new.package], old.version, new.version))
-                    found = traced(space, watched[new.package], (old, new), found)
+                    found, unread = traced(space, watched[new.package], (old, new), found)
+                    errors += unread
                 changes += found
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
-        result = Comparison(packages=tuple(packages), changes=tuple(changes), errors=tuple(errors))
+        result = Comparison(
+            packages=tuple(packages),
+            changes=tuple(changes),
+            errors=tuple(errors),
+            notes=space.notes,
+            not_current=_not_current(space, packages) or None,
+        )
         if discover:
             discovered, failures = untracked_changes(space, spans)
             result = replace(result, discovered=discovered, undiscovered=failures)
     return result
+
+
+def _not_current(space: Workspace, packages: list[PackageReading]) -> tuple[str, ...]:
+    def is_current(new: PackageReading) -> bool:
+        try:
+            current = versions.current(space.index.releases(new.package), space.settings.pre)
+        except FetchError:
+            return False
+        return not space.index.offline and Version(new.version) == Version(current.version)
+
+    return tuple(dict.fromkeys(new.package for new in packages if not is_current(new)))
 
 
 def _pin(choice: Choice, version: str) -> Choice:
@@ -77,19 +96,15 @@ def _old_side(
         return space.read(baseline)
     old = snapshot_file.file(baseline, new.package).load()
     if old is None:
-        space.listener.warn(f"{new.package} has no snapshot yet; `probe snapshot` writes one")
+        space.note(new.package, f"{new.package} has no snapshot yet; `probe snapshot` writes one")
         return None
     if dropped := [reading.id for reading in old.facts if not new.fact(reading.id)]:
-        space.listener.warn(
-            f"{new.package}: in the snapshot but no longer watched: {', '.join(dropped)}"
-        )
-    warn_if_older(space, old, new)
+        space.note(new.package, f"in the snapshot but no longer watched: {', '.join(dropped)}")
+    note_if_older(space, old, new)
     return old
 
 
-def warn_if_older(space: Workspace, old: Snapshot, new: PackageReading) -> None:
-    """A yank, a lagging mirror or an old cache would otherwise pass for a new release."""
+def note_if_older(space: Workspace, old: Snapshot, new: PackageReading) -> None:
     if Version(new.version) < Version(old.version):
-        space.listener.warn(
-            f"{new.package} {new.version} is older than the snapshot's {old.version}"
-        )
+        older = f"{new.package} {new.version} is older than the snapshot's {old.version}"
+        space.note(new.package, older)

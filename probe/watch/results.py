@@ -1,6 +1,6 @@
 """What the commands of a watch return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from probe.discovery.results import UntrackedChange
@@ -56,6 +56,8 @@ class Comparison(Survey):
     discovered: tuple[UntrackedChange, ...] | None = None
     undiscovered: tuple[Failure, ...] | None = None
     """Where discovery failed. Like `discovered`, it plays no part in the exit code."""
+    not_current: tuple[str, ...] | None = None
+    """The packages whose new side is not known to be what the index calls current today."""
 
     @property
     def incomplete(self) -> bool:
@@ -77,6 +79,9 @@ class Written(Survey):
 class Timeline(Result):
     package: str
     facts: tuple[FactHistory, ...] = ()
+    # A factory, so that the JSON has the key even when it is null.
+    unread_before: str | None = field(default_factory=lambda: None)
+    """The first release read, unless it is known to be the first of all."""
 
     @property
     def incomplete(self) -> bool:

@@ -1,12 +1,13 @@
 """`snapshot`: accepting new readings without losing a good one."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from packaging.version import Version
 
 from probe.catalog import load_targets
 from probe.errors import InputError, ProbeError
-from probe.model.readings import PackageReading, Reading
+from probe.model.readings import PackageReading
 from probe.model.results import Failure
 from probe.read.selection import choose
 from probe.read.workspace import open_workspace
@@ -14,16 +15,20 @@ from probe.settings import Settings
 from probe.store import days
 from probe.store.folder import open_store
 from probe.watch import history_file, snapshot_file
-from probe.watch.diff import warn_if_older
+from probe.watch.answers import definition
+from probe.watch.diff import note_if_older
 from probe.watch.history import extend
 from probe.watch.results import Written
-from probe.watch.snapshot_file import Kept, Snapshot
+from probe.watch.snapshot_file import Kept, Retired, Snapshot
 
 
-def snapshot(*targets: str, rebuild: bool = False, settings: Settings | None = None) -> Written:
+def snapshot(
+    *targets: str, rebuild: bool = False, prune: bool = False, settings: Settings | None = None
+) -> Written:
     """Accept the readings of each `name` or `name==version`, or of every target.
 
-    Histories gain the releases that they lack; `rebuild` reads them all again.
+    Histories gain the releases that they lack; `rebuild` reads them all again. `prune` drops the
+    readings of facts that are no longer watched, and of releases before `history_from`.
     """
     settings = settings or Settings()
     known = load_targets(settings)
@@ -37,37 +42,63 @@ def snapshot(*targets: str, rebuild: bool = False, settings: Settings | None = N
     with open_workspace(settings) as space:
         packages, errors = space.read_all(choices, fresh=rebuild)
         for new in packages:
-            file = snapshot_file.file(store, new.package)
+            file, target = snapshot_file.file(store, new.package), known[new.package]
             try:
                 with store.locked():
                     old = file.load()
                     if old:
-                        warn_if_older(space, old, new)
-                    accepted = accept(old, new, title=known[new.package].title, today=today)
+                        note_if_older(space, old, new)
+                    accepted = accept(
+                        old,
+                        new,
+                        title=target.title,
+                        today=today,
+                        definitions={fact.id: definition(fact) for fact in target.facts},
+                        offered=[each.version for each in space.index.releases(new.package)],
+                    )
+                    if accepted and prune:
+                        accepted = replace(accepted, retired=None)
                     if accepted and file.save(accepted):
                         written.append(str(file.path))
-                if known[new.package].history_from:
-                    changed, failures = extend(space, store, known[new.package], rebuild=rebuild)
+                if target.history_from:
+                    changed, failures = extend(space, store, target, rebuild=rebuild, prune=prune)
                     errors += failures
                     if changed:
                         written.append(str(history_file.file(store, new.package).path))
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
-    return Written(packages=tuple(packages), written=tuple(written), errors=tuple(errors))
+    return Written(
+        packages=tuple(packages), written=tuple(written), errors=tuple(errors), notes=space.notes
+    )
 
 
-def accept(old: Snapshot | None, new: PackageReading, *, title: str, today: str) -> Snapshot | None:
-    """The snapshot that follows `old`, or None when nothing resolved."""
+def accept(
+    old: Snapshot | None,
+    new: PackageReading,
+    *,
+    title: str,
+    today: str,
+    definitions: dict[str, str] | None = None,
+    offered: Collection[str] = (),
+) -> Snapshot | None:
+    """The snapshot that follows `old`, or None when nothing resolved.
+
+    `offered` are the versions that can be read again.
+    """
     if all(reading.status == "unresolved" for reading in new.facts):
         return None
+    held = _good_readings(old) if old else []
+    lasts = [_last_good(held, reading.id, definitions or {}) for reading in new.facts]
     facts, kept = [], []
-    for reading in new.facts:
-        last = old.fact(reading.id) if old else None
-        if old and last and reading.status == "unresolved" and last.status != "unresolved":
-            facts.append(last)
-            kept.append(_mark(old, reading))
+    for reading, last in zip(new.facts, lasts, strict=True):
+        if last and reading.status == "unresolved":
+            facts.append(replace(last.reading, id=reading.id))
+            kept.append(replace(last.source, id=reading.id, reason=reading.reason or "unresolved"))
         else:
             facts.append(replace(reading, via=None))
+    # Only the snapshot's own release is let go: a kept reading is the last of its kind.
+    repeatable = old.version if old and old.version in offered else None
+    retired = [each for each in held if each not in lasts and each.source.version != repeatable]
     same_release = old if old and Version(old.version) == Version(new.version) else None
     return Snapshot(
         package=new.package,
@@ -80,17 +111,38 @@ def accept(old: Snapshot | None, new: PackageReading, *, title: str, today: str)
         read=same_release.read if same_release else today,
         facts=tuple(facts),
         kept=tuple(kept) or None,
+        retired=tuple(retired) or None,
+        definitions=definitions,
     )
 
 
-def _mark(old: Snapshot, unresolved: Reading) -> Kept:
-    source = old.kept_from(unresolved.id) or old
-    return Kept(
-        id=unresolved.id,
-        version=source.version,
-        wheel=source.wheel,
-        sha256=source.sha256,
-        uploaded=source.uploaded,
-        read=source.read,
-        reason=unresolved.reason or "unresolved",
+def _good_readings(old: Snapshot) -> list[Retired]:
+    """Each with the release that it really comes from."""
+    own = Kept(
+        id="",
+        version=old.version,
+        wheel=old.wheel,
+        sha256=old.sha256,
+        uploaded=old.uploaded,
+        read=old.read,
+        reason="no longer watched",
     )
+    watched = [
+        Retired(
+            reading=reading,
+            source=old.kept_from(reading.id) or replace(own, id=reading.id),
+            definition=(old.definitions or {}).get(reading.id),
+        )
+        for reading in old.facts
+        if reading.status != "unresolved"
+    ]
+    return [*watched, *(old.retired or ())]
+
+
+def _last_good(held: list[Retired], fact_id: str, definitions: Mapping[str, str]) -> Retired | None:
+    """By the fact's definition, or else by its id if no other fact has taken that over."""
+    own = definitions.get(fact_id)
+    alike = [each for each in held if own and each.definition == own]
+    others = set(definitions.values()) - {own}
+    namesakes = [e for e in held if e.reading.id == fact_id and e.definition not in others]
+    return next(iter([*(each for each in alike if each in namesakes), *alike, *namesakes]), None)

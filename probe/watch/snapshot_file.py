@@ -26,6 +26,15 @@ class Kept:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Retired:
+    """The last good reading of a fact that left the targets, in case it comes back."""
+
+    reading: Reading
+    source: Kept
+    definition: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Snapshot:
     package: str
     title: str
@@ -37,6 +46,9 @@ class Snapshot:
     """The day on which this release was first read."""
     facts: tuple[Reading, ...]
     kept: tuple[Kept, ...] | None = None
+    retired: tuple[Retired, ...] | None = None
+    definitions: dict[str, str] | None = None
+    """A hash for each fact, by which a renamed one is known."""
 
     # Strict, or an edited "25" would pass for 25 and a mistyped key would be dropped.
     __pydantic_config__: ClassVar[dict[str, Any]] = {
@@ -63,7 +75,7 @@ def file(store: Store, package: str) -> StoredFile[Snapshot]:
 def _check(snapshot: Snapshot, package: str) -> None:
     check_package("snapshot", snapshot.package, package)
     sources: list[Snapshot | Kept] = [snapshot, *(snapshot.kept or ())]
-    for source in sources:
+    for source in (*sources, *(each.source for each in snapshot.retired or ())):
         Version(source.version)
         check_day(source.read)
         check_day(source.uploaded)

@@ -1,7 +1,7 @@
 """A history's spans, in words."""
 
 from probe.model.facts import Meaning
-from probe.model.readings import Effective, Reading
+from probe.model.readings import Effective, Origin, Reading
 from probe.report import phrases
 from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code
 from probe.watch.results import Timeline
@@ -23,6 +23,19 @@ def span_answer(span: ValueSpan, meaning: Meaning | None = None) -> str:
     )
 
 
+def start_of(release: str, dependency: Origin | None) -> str:
+    return f"{release} (with {dependency.package} {dependency.version})" if dependency else release
+
+
+def span_releases(span: ValueSpan) -> str:
+    start = start_of(span.first, span.dependency)
+    return start if span.first == span.last else f"{start} to {span.last}"
+
+
+def unread(before: str) -> str:
+    return f"releases before {before} were not read"
+
+
 _HEADERS = ("Releases", "From", phrases.DECLARED)
 
 
@@ -33,7 +46,12 @@ def timeline(result: Timeline) -> list[Block]:
         rows = [_row(fact, *pair) for pair in zip(earlier, fact.spans, strict=True)]
         blocks += [Heading([f"{result.package} ", code(fact.id)]), Table(_HEADERS, rows)]
     if result.facts:
-        total = phrases.count(sum(span.releases for span in result.facts[0].spans), "release")
+        # A span that a dependency began shares its first release with the one before.
+        number = sum(span.releases - bool(span.dependency) for span in result.facts[0].spans)
+        total = phrases.count(number, "release")
+        if result.unread_before:
+            rest = f": {unread(result.unread_before)}, so the first span may begin earlier."
+            blocks.append(Paragraph([Span("Partial", "warning"), rest]))
         blocks.append(Paragraph([Span(f"{total}. {phrases.NOT_MEASURED}", "quiet")]))
     return blocks
 
@@ -42,7 +60,7 @@ def _row(fact: FactHistory, before: ValueSpan | None, span: ValueSpan) -> list[L
     answer = span_answer(span, fact.meaning)
     notes = "; ".join(_notes(before, span))
     return [
-        phrases.releases(span.first, span.last),
+        span_releases(span),
         span.uploaded or "unknown",
         [
             Span(answer, "bad" if span.status == "unresolved" else "strong"),

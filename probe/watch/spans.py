@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from probe.model.facts import Meaning
-from probe.model.readings import Answer, Scalar, Status, Value
+from probe.model.readings import Answer, Origin, Scalar, Status, Value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,12 @@ class StoredRun:
     reason: str | None = None
     definition: str | None = None
     """Set when the run was read under an earlier definition of its fact."""
+    dependencies: tuple[Origin, ...] | None = None
+    """The releases of other packages that the reading led through."""
+    dependency: Origin | None = None
+    """For a later reading of one release: the release of a dependency that brought it."""
+    uploaded: str | None = None
+    """The day of `dependency`."""
 
     @property
     def answer(self) -> Answer:
@@ -53,7 +59,9 @@ class ValueSpan:
     first: str
     last: str
     uploaded: str | None
-    """The day on which `first` was uploaded."""
+    """The day on which `first`, or else `dependency`, was uploaded."""
+    dependency: Origin | None = None
+    """Set when this release of a dependency began the span. `first` then ends the one before."""
     status: Status
     value: Value
     effective: Scalar = None

@@ -17,7 +17,7 @@ from probe.report.blocks import (
     view,
 )
 from probe.watch.results import NOT_LOCKED, Change, Comparison, Written
-from probe.watch.span_view import span_answer, timeline
+from probe.watch.span_view import span_answer, span_releases, timeline
 
 
 @view.register
@@ -83,7 +83,7 @@ def _places(old: Reading | None, new: Reading) -> list[Line]:
 
 def _between(change: Change) -> list[str]:
     return [
-        f"was {span_answer(span)} in {phrases.releases(span.first, span.last)}"
+        f"was {span_answer(span)} in {span_releases(span)}"
         + (f" (yanked: {', '.join(span.yanked)})" if span.yanked else "")
         for span in change.between or ()
     ]

@@ -9,10 +9,8 @@ pytestmark = pytest.mark.real
 
 @pytest.fixture(autouse=True)
 def no_history(monkeypatch):
-    """History never decides a verdict, and reading it would fetch every new release."""
-    monkeypatch.setattr(
-        "probe.claims.verdicts.history", lambda n, *_, **__: probe.Timeline(package=n)
-    )
+    """History only explains these verdicts, and reading it would fetch the newest releases."""
+    monkeypatch.setattr("probe.limits.RELEASES_EXPLAINED", 0)
 
 
 def test_the_figures_in_the_readme(settings):

@@ -131,14 +131,14 @@ def test_an_unresolved_reading_replaces_no_good_one(publish):
 
 def test_an_interrupted_run_saves_what_it_read(publish, monkeypatch):
     publish({"2.0": 5, "3.0": 25})
-    read = Reader.read
+    read = Reader.follow
 
     def interrupted(self, release, *args, **options):
         if release.version == "2.0":
             raise KeyboardInterrupt
         return read(self, release, *args, **options)
 
-    monkeypatch.setattr(Reader, "read", interrupted)
+    monkeypatch.setattr(Reader, "follow", interrupted)
     with pytest.raises(KeyboardInterrupt):
         probe.snapshot()
     assert stored().answer_at("limit", "1.0").value == 25

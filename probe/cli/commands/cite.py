@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import probe
-from probe.cli.command import READING, command
+from probe.cli.command import ALL, command
 from probe.model.results import Result
 
 
@@ -11,7 +11,7 @@ from probe.model.results import Result
     "probe cite langgraph recursion_limit",
     "probe cite crewai==1.15.16 max_iter",
     keys=(),
-    uses=READING,
+    uses=ALL,
 )
 @click.argument("target")
 @click.argument("fact")

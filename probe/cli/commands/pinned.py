@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import probe
-from probe.cli.command import PATH, READING, command
+from probe.cli.command import ALL, PATH, command
 from probe.model.results import Result
 
 
@@ -12,7 +12,7 @@ from probe.model.results import Result
     "probe pinned",
     "probe pinned uv.lock --against old.lock",
     keys=("packages", "skipped", "changes"),
-    uses=READING,
+    uses=ALL,
 )
 @click.argument("file", type=PATH, required=False)
 @click.option("--against", type=PATH, metavar="OLD_FILE", help="Report drift from this lock.")

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import probe
-from probe.cli.command import READING, command
+from probe.cli.command import ALL, command
 from probe.model.results import Result
 
 
@@ -11,7 +11,7 @@ from probe.model.results import Result
     "probe show",
     "probe show langgraph==1.0.5 crewai --format markdown",
     keys=("packages",),
-    uses=READING,
+    uses=ALL,
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 def show(targets: tuple[str, ...], **options: Any) -> Result:

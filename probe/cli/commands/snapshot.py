@@ -12,6 +12,11 @@ from probe.model.results import Result
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @click.option("--rebuild", is_flag=True, help="Read every release of the history afresh.")
+@click.option(
+    "--prune",
+    is_flag=True,
+    help="Drop the readings of unwatched facts, and of releases before history_from.",
+)
 def snapshot(targets: tuple[str, ...], **options: Any) -> Result:
     """Accept the readings into snapshots/.
 

@@ -14,7 +14,7 @@ from probe.publish.page.calls import pictures
 from probe.publish.page.timeline import charts
 from probe.report import phrases
 from probe.report.escaping import visible
-from probe.watch.span_view import span_answer
+from probe.watch.span_view import span_answer, span_releases, start_of, unread
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -37,6 +37,9 @@ def page(
         "phrases": phrases,
         "row_id": row_id,
         "span_answer": span_answer,
+        "span_releases": span_releases,
+        "start_of": start_of,
+        "unread": unread,
     }
     return environment.get_template("index.html.j2").render(
         ledger=ledger,
