@@ -28,6 +28,20 @@ def definition(fact: Fact) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
+def predecessor(
+    stored: Sequence[tuple[str, str | None]], fact_id: str, definitions: Mapping[str, str]
+) -> int | None:
+    """Which of the stored ids and definitions a watched fact carries on.
+
+    One with its definition, or else one with its id that no other fact now defines.
+    """
+    own = definitions.get(fact_id)
+    others = set(definitions.values()) - {own}
+    alike = [at for at, (_, defined) in enumerate(stored) if own and defined == own]
+    named = [at for at, each in enumerate(stored) if each[0] == fact_id and each[1] not in others]
+    return next(iter([at for at in alike if at in named] or alike or named), None)
+
+
 @dataclass(frozen=True)
 class Series:
     """One fact's readings. The key names their release, so `first` and `last` are blank."""
@@ -129,14 +143,12 @@ class History:
     def define(self, facts: Sequence[Fact]) -> None:
         """Give each fact the readings of its definition, or else of its id. Retire the rest."""
         held = [*self.facts.values(), *self.retired]
-        wanted = {definition(fact) for fact in facts}
+        keys = [(each.id, each.definition) for each in held]
+        definitions = {fact.id: definition(fact) for fact in facts}
         self.facts, taken = {}, []
         for fact in facts:
-            own = definition(fact)
-            alike = [each for each in held if each.definition == own]
-            namesakes = [e for e in held if e.id == fact.id and e.definition not in wanted - {own}]
-            both = [each for each in alike if each.id == fact.id]
-            taken.append([*both, *alike, *namesakes, Series(fact.id, own)][0])
+            at = predecessor(keys, fact.id, definitions)
+            taken.append(Series(fact.id, definitions[fact.id]) if at is None else held[at])
             self.facts[fact.id] = taken[-1].taken_by(fact)
         self.retired = [each for each in held if each.runs and each not in taken]
 

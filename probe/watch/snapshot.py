@@ -1,6 +1,6 @@
 """`snapshot`: accepting new readings without losing a good one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from packaging.version import Version
@@ -15,7 +15,7 @@ from probe.settings import Settings
 from probe.store import days
 from probe.store.folder import open_store
 from probe.watch import history_file, snapshot_file
-from probe.watch.answers import definition
+from probe.watch.answers import definition, predecessor
 from probe.watch.diff import note_if_older
 from probe.watch.history import extend
 from probe.watch.results import Written
@@ -88,7 +88,9 @@ def accept(
     if all(reading.status == "unresolved" for reading in new.facts):
         return None
     held = _good_readings(old) if old else []
-    lasts = [_last_good(held, reading.id, definitions or {}) for reading in new.facts]
+    keys = [(each.reading.id, each.definition) for each in held]
+    places = (predecessor(keys, reading.id, definitions or {}) for reading in new.facts)
+    lasts = [None if at is None else held[at] for at in places]
     facts, kept = [], []
     for reading, last in zip(new.facts, lasts, strict=True):
         if last and reading.status == "unresolved":
@@ -137,12 +139,3 @@ def _good_readings(old: Snapshot) -> list[Retired]:
         if reading.status != "unresolved"
     ]
     return [*watched, *(old.retired or ())]
-
-
-def _last_good(held: list[Retired], fact_id: str, definitions: Mapping[str, str]) -> Retired | None:
-    """By the fact's definition, or else by its id if no other fact has taken that over."""
-    own = definitions.get(fact_id)
-    alike = [each for each in held if own and each.definition == own]
-    others = set(definitions.values()) - {own}
-    namesakes = [e for e in held if e.reading.id == fact_id and e.definition not in others]
-    return next(iter([*(each for each in alike if each in namesakes), *alike, *namesakes]), None)
