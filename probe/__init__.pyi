@@ -3,6 +3,7 @@ from probe.claims.cite import cite as cite
 from probe.claims.results import Checked as Checked
 from probe.claims.results import Citation as Citation
 from probe.claims.results import Claim as Claim
+from probe.claims.results import Unjudged as Unjudged
 from probe.discovery.discover import discover as discover
 from probe.discovery.results import Discovery as Discovery
 from probe.errors import ProbeError as ProbeError

@@ -1,8 +1,10 @@
 """Reading text as people save it, and writing files so that they are never left half done."""
 
 import codecs
+import json
 import os
 import re
+import tempfile
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -79,6 +81,24 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: is not valid TOML: {error}{hint}") from error
 
 
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text, object_pairs_hook=unique_keys)
+    except (ValueError, RecursionError) as error:
+        refuse_conflict_marks(path, text)
+        raise InputError(f"{path}: is not valid JSON: {error}") from error
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'"{key}" is given twice')
+        found[key] = value
+    return found
+
+
 def refuse_conflict_marks(path: Path, text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith(("<<<<<<<", ">>>>>>>", "|||||||")) or line.rstrip() == "=======":
@@ -111,8 +131,62 @@ def write_file(path: Path, content: str | bytes) -> bool:
         if path.is_file() and path.read_bytes() == data:
             return False
         # Resolving keeps a symbolic link a link.
-        with replacing(path.resolve()) as file:
+        with replacing(_followed(path)) as file:
             file.write(data)
     except OSError as error:
         raise StoreError(f"{path}: cannot be written: {error.strerror}") from error
     return True
+
+
+def _followed(path: Path) -> Path:
+    """Where links lead. A loop is an OSError, which with `Path.resolve` depends on the Python."""
+    with suppress(FileNotFoundError):
+        path.stat()
+    return Path(os.path.realpath(path))
+
+
+def edit_file(path: Path, data: bytes) -> None:
+    """Change a user's file in place, so that it keeps its owner, permissions and hard links.
+
+    That is not atomic, so a copy lies beside it until the file is whole, new or old.
+    """
+    try:
+        with path.open("r+b", buffering=0) as file:
+            old = file.read()
+            copy = _copy_beside(path, old)
+            try:
+                _overwrite(file, data)
+            except BaseException:
+                _restore(file, old, copy)
+                raise
+            copy.unlink()
+    except OSError as error:
+        raise StoreError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def _copy_beside(path: Path, data: bytes) -> Path:
+    handle, name = tempfile.mkstemp(".probe-backup", f"{path.name[:40]}.", _followed(path).parent)
+    try:
+        with open(handle, "wb", buffering=0) as file:  # noqa: PTH123
+            _overwrite(file, data)
+    except BaseException:
+        Path(name).unlink()
+        raise
+    return Path(name)
+
+
+def _restore(file: BinaryIO, old: bytes, copy: Path) -> None:
+    try:
+        _overwrite(file, old)
+    except OSError as error:
+        cause = f"cannot be written: {error.strerror}; its text is kept in {copy}"
+        raise StoreError(f"{file.name}: {cause}") from error
+    copy.unlink()
+
+
+def _overwrite(file: BinaryIO, data: bytes) -> None:
+    done = file.seek(0)
+    while done < len(data):
+        done += file.write(data[done:])
+    file.truncate()
+    os.fsync(file.fileno())

@@ -1,7 +1,11 @@
+import errno
+import os
+from pathlib import Path
+
 import pytest
 
-from probe.errors import InputError
-from probe.files import read_saved, read_text
+from probe.errors import InputError, StoreError
+from probe.files import edit_file, read_saved, read_text, write_file
 
 TEXT = "limit = 25 # café\r\n"
 
@@ -21,3 +25,44 @@ def test_a_stray_zero_byte_is_not_taken_for_utf_16(tmp_path):
     path.write_bytes(b"the limit is 25\0")
     with pytest.raises(InputError, match="not text"):
         read_text(path)
+
+
+@pytest.mark.parametrize("name", ["loop", "loop/inside"])
+def test_a_loop_of_links_is_named(name):
+    Path("loop").symlink_to("loop")
+    with pytest.raises(StoreError, match=f"{name}: cannot be written: .*symbolic links"):
+        write_file(Path(name), "text")
+    assert Path("loop").is_symlink()
+
+
+def test_an_edit_keeps_owner_mode_and_links():
+    path = Path("file")
+    path.write_text("a long text")
+    path.chmod(0o640)
+    if os.geteuid() == 0:
+        os.chown(path, 1234, 5678)
+    Path("hard").hardlink_to(path)
+    Path("soft").symlink_to(path)
+    before = path.stat()
+    edit_file(Path("soft"), b"short")
+    assert path.stat()[:6] == before[:6]
+    texts = {each.name: each.read_text() for each in Path().iterdir()}
+    assert texts == dict.fromkeys(["file", "hard", "soft"], "short")
+    assert Path("soft").is_symlink()
+
+
+@pytest.mark.parametrize(("failing", "files"), [({0}, 1), ({1}, 1), ({1, 2}, 2)])
+def test_a_failed_edit_loses_nothing(monkeypatch, failing, files):
+    """The writes are the copy, the new text, and the old text again."""
+    writes = iter(range(3))
+
+    def fsync(_):
+        if next(writes) in failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    Path("file").write_text("old")
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(StoreError, match="file: cannot be written: No space") as raised:
+        edit_file(Path("file"), b"a new text")
+    assert [each.read_text() for each in Path().iterdir()] == ["old"] * files
+    assert all(each.name in str(raised.value) for each in Path().iterdir())

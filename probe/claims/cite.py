@@ -50,13 +50,16 @@ def sentence(package: PackageReading, reading: Reading, day: str) -> str:
         verb = "effectively defaults to"
     elif isinstance(value, bool) and reading.meaning and reading.meaning.says:
         verb = "is"
+    rest = _unit(reading)
+    if reading.answer.replaced:
+        verb, rest = "is declared as", f"{rest}, which may be replaced at run time"
     source = reading.effective or reading
     place = markdown_code(f"{source.file}:{source.line}" if source.line else str(source.file))
     details = [f"declared at {place}", *map(markdown, phrases.notes(reading)), f"read {day}"]
     return log_safe(
         f"In {package.package} {package.version}, {markdown_code(reading.id)}{owner} {verb} "
         f"{shown}<!-- probe: {package.package}=={package.version} {reading.id} -->"
-        f"{markdown(_unit(reading))} ({'; '.join(details)})."
+        f"{markdown(rest)} ({'; '.join(details)})."
     )
 
 

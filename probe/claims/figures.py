@@ -5,6 +5,7 @@ import math
 import re
 from contextlib import suppress
 
+from probe.claims.truth import NONE_DECLARED
 from probe.errors import InputError
 from probe.model.readings import Scalar
 
@@ -35,7 +36,7 @@ _SMALL = [
     "nineteen",
     "twenty",
 ]
-_WORDS: dict[str, Scalar] = {"none": None, "none declared": None, "null": None}
+_WORDS: dict[str, Scalar] = {"none": None, NONE_DECLARED: NONE_DECLARED, "null": None}
 _WORDS |= {"true": True, "false": False} | {word: n for n, word in enumerate(_SMALL)}
 _NUMBER_WORD = r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?: and)?|point"
 
@@ -47,7 +48,7 @@ _QUOTED = re.compile(r"""(?<![\w\\])("(?:[^"\\]|\\.)*"|'[^']*'|“[^“”]*”|
 _WORD = re.compile(
     r"(?:\d\s*[-\u2010-\u2015\u2212~/*^\xd7]\s*(?=\d)"
     r"|(?<![\w.,])[-\u2212]?\d{1,3}(?:\s\d{3})*\s(?=\d{3}\b)"
-    rf"|\b(?:{_NUMBER_WORD})\s(?=[a-z])|\b(?:minus|negative)\s|\u2212\s|\bnone\s(?=declared$))?"
+    rf"|\b(?:{_NUMBER_WORD})\s(?=[a-z])|\b(?:minus|negative)\s|\u2212\s|\bnone\s+(?=declared$))?"
     r"(?:[^\s(\[=|`\u2014:]|(?<=\d):)+$",
     re.IGNORECASE,
 )
@@ -89,8 +90,8 @@ def parse(written: str, actual: object) -> Scalar:
         return _inside(written[1:-1], actual)
     if written == actual:
         return written
-    if written.lower() in _WORDS:
-        return _WORDS[written.lower()]
+    if (words := " ".join(written.lower().split())) in _WORDS:
+        return _WORDS[words]
     if _DOTTED.fullmatch(written) and written != str(actual):
         raise InputError(f'"{written}" could be a decimal or thousands; write thousands as 1,234')
     number = _number(written)

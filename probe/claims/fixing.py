@@ -17,14 +17,14 @@ class _Edit:
     new: str
 
 
-def rewrite(text: str, numbers: dict[int, str], *, html: bool) -> tuple[str, set[int]]:
+def rewrite(text: str, numbers: dict[int, str], syntax: drafts.Syntax) -> tuple[str, set[int]]:
     """The text with new numbers for the statements at these positions, and those that took one.
 
     A number is left alone if it is not written in one piece, or if another statement shares it.
     """
     if not numbers:
         return text, set()
-    draft = _Draft(text, html)
+    draft = _Draft(text, syntax)
     readable = {position for position, new in numbers.items() if figures.is_number(new)}
     edits = {n: replace(place, new=numbers[n]) for n, place in draft.places(readable).items()}
     for _ in range(_TRIES):
@@ -36,9 +36,9 @@ def rewrite(text: str, numbers: dict[int, str], *, html: bool) -> tuple[str, set
 
 
 class _Draft:
-    def __init__(self, text: str, html: bool) -> None:
-        found = drafts.scan(text, html=html)
-        self._text, self._html = text, html
+    def __init__(self, text: str, syntax: drafts.Syntax) -> None:
+        found = drafts.scan(text, syntax)
+        self._text, self._syntax = text, syntax
         self._offsets, self._said = list(found), list(found.values())
 
     def places(self, positions: set[int]) -> dict[int, _Edit]:
@@ -67,7 +67,7 @@ class _Draft:
         """The edits that their own statements read back, and that disturb no other."""
         if not edits:
             return {}
-        now = drafts.scan(self.edited(edits), html=self._html).values()
+        now = drafts.scan(self.edited(edits), self._syntax).values()
         if len(now) != len(self._said):
             return {}
         sound, nearest = dict(edits), min(edits)

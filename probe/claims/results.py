@@ -33,9 +33,20 @@ class Claim:
     fixed: bool = False
 
 
+@dataclass(frozen=True)
+class Unjudged:
+    """A marker that was not judged, or a named file that gave no claim."""
+
+    source: str
+    line: int | None
+    """None for a whole file."""
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Checked(Result):
     claims: tuple[Claim, ...] = ()
+    skipped: tuple[Unjudged, ...] = ()
     strict: bool = False
 
     @property

@@ -1,8 +1,26 @@
 """A claim as it was written, before it is judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from probe.model.readings import Value
+
+MARK = "\ue002"
+"""Stands for a marker in a `Surroundings`."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a reader sees around a marker."""
+
+    before: str = ""
+    """The sentence up to the marker, so with the value at its end."""
+    after: str = ""
+    labels: tuple[str, ...] = ()
+    """What the sentence stands under, nearest first: its row, column, lead-in, tab, headings."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.before + MARK + self.after, *self.labels)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,3 +36,6 @@ class Statement:
     file: str | None = None
     file_line: int | None = None
     problem: str | None = None
+    in_code: bool = False
+    """Whether the marker is an example, which is listed and not judged."""
+    context: Surroundings = field(default=Surroundings(), compare=False)

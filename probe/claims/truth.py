@@ -2,6 +2,9 @@
 
 from probe.model.readings import Answer, Value, same_value
 
+NONE_DECLARED = "none declared"
+"""These words say that no bound applies, where `None` says only what the declaration is."""
+
 
 def figure(answer: Answer) -> Value:
     """What a sentence would give: the effective value, and a count for a set of classes."""
@@ -11,6 +14,8 @@ def figure(answer: Answer) -> Value:
 
 
 def is_true(claimed: Value, answer: Answer) -> bool:
+    if claimed == NONE_DECLARED and answer.applied is None:
+        return answer.status == "found" and not answer.replaced
     return answer.status == "found" and (
         same_value(claimed, figure(answer)) or same_value(claimed, answer.value)
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from packaging.version import Version
 
 from probe.catalog import load_targets
-from probe.claims import figures
+from probe.claims import figures, units
 from probe.claims.background import Background, background, began
 from probe.claims.results import Claim
 from probe.claims.statements import Statement
@@ -54,6 +54,7 @@ class Judge:
         if answer.status == "unresolved":
             raise ProbeError(f"{message}: {reading.reason}")
         claimed = said.value if said.written is None else figures.parse(said.written, actual)
+        claimed, said = units.convert(claimed, said, fact, actual)
         actual = reading.value if isinstance(claimed, list) else actual
         claim = replace(claim, claimed=claimed, actual=actual, release=release, message=message)
         if is_open(claimed, answer):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from probe.claims.results import Checked, Citation, Claim
+from probe.claims.results import Checked, Citation, Claim, Unjudged
 from probe.report.blocks import Block, Paragraph, Tone, Verbatim, code, view
 
 _TONES: dict[str, Tone] = {"wrong": "bad", "outdated": "warning", "unchecked": "warning"}
@@ -18,9 +18,15 @@ def checked(result: Checked) -> list[Block]:
     blocks: list[Block] = [
         Paragraph([code(_line(each), _TONES.get(_word(each), "plain"))]) for each in result.claims
     ]
-    tally = Counter(map(_word, result.claims))
+    blocks += [Paragraph([code(_skipped(each), "warning")]) for each in result.skipped]
+    tally = Counter([*map(_word, result.claims), *["skipped"] * len(result.skipped)])
     summary = ", ".join(f"{word}: {number}" for word, number in tally.items())
     return [*blocks, Paragraph(summary)] if blocks else []
+
+
+def _skipped(item: Unjudged) -> str:
+    place = item.source if item.line is None else f"{item.source}:{item.line}"
+    return f"{place}: skipped: {item.reason}"
 
 
 def _word(claim: Claim) -> str:

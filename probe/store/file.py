@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from probe.errors import InputError, StoreError
-from probe.files import read_text, refuse_conflict_marks, write_file
+from probe.files import read_text, refuse_conflict_marks, unique_keys, write_file
 from probe.model.encoding import FORMAT, adapter, document, dumps
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class StoredFile(Generic[T]):
         if not text.strip():
             raise ValueError("is empty")
         try:
-            data = json.loads(text, object_pairs_hook=_unique)
+            data = json.loads(text, object_pairs_hook=unique_keys)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"is not valid JSON: {error}") from error
         try:
@@ -88,12 +88,3 @@ class StoredFile(Generic[T]):
             newer = f"has format {version}, newer than this probe reads ({FORMAT})"
             raise StoreError(f"{self.path}: {newer}; upgrade probe")
         return data
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f'"{key}" is given twice')
-        found[key] = value
-    return found

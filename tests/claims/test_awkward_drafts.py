@@ -6,8 +6,8 @@ from probe.errors import InputError
 M = "<!-- probe: loop limit -->"
 
 
-def written(text, html=True):
-    return [each.written for each in drafts.scan(text, html=html).values()]
+def written(text):
+    return [each.written for each in drafts.scan(text, "html").values()]
 
 
 @pytest.mark.parametrize(
@@ -50,13 +50,13 @@ def test_no_figure_is_infinite():
 )
 def test_a_fix_is_only_a_number_that_reads_back(old, number, new):
     numbers = {n: figures.spell(number, like) for n, like in enumerate(written(old))}
-    assert fixing.rewrite(old, numbers, html=True)[0] == new
+    assert fixing.rewrite(old, numbers, "html")[0] == new
 
 
 def test_many_fixes_share_their_scans(monkeypatch):
     scans, scan = [], drafts.scan
-    monkeypatch.setattr(drafts, "scan", lambda text, html: scans.append(1) or scan(text, html=html))
+    monkeypatch.setattr(drafts, "scan", lambda *given: scans.append(1) or scan(*given))
     text = f"[@](u/25){M}\n\n" * 50
-    changed, _ = fixing.rewrite(text.replace("@", "25"), dict.fromkeys(range(50), "7"), html=False)
+    changed, _ = fixing.rewrite(text.replace("@", "25"), dict.fromkeys(range(50), "7"), "markdown")
     assert changed == text.replace("@", "7")
     assert len(scans) < 10

@@ -64,7 +64,8 @@ def test_a_citation_holds(run, check, fact):
 
 def test_examples_are_not_claims(check):
     result = check(f"```\n1{M}\n```\n\n    2{M}\n\n`3{M}`\n\n<pre>4{M}</pre>")
-    assert (result.exit_code, result.stdout) == (2, "")
+    assert result.exit_code == 2
+    assert result.stdout.endswith("skipped: 5\n")
     assert "no claim" in result.stderr
 
 

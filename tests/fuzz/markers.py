@@ -10,7 +10,10 @@ from probe.errors import InputError
 from tests.fuzz.choices import Choices
 
 MARKER = "<!-- probe: loop limit -->"
+MDX_MARKER = "{/* probe: loop limit */}"
 MARKUP = [
+    *[MDX_MARKER, "{/*", "*/}", "\n!!! note\n", '\n=== "a"\n', "\n[^1]: ", "\n: ", "<details>\n\n"],
+    *["<table>", "<tr>", "<td>", "<h2>", "<li>", "<dd>", "</table>", "\n> ", "\n- ", "\t"],
     *[MARKER, MARKER, "<!--", "-->", "<!-- probe", "<\u2014probe:", "<![", "<!", "<?", "]]>"],
     *["<b>", "</b>", "<p>", "<del>", "<i hidden>", "<pre>", "</pre>", "<code>", "</code>"],
     *["<script>", "<a href='", "<sup>", "&#", "&#xe000;", "\ue0000\ue001", "9" * 4400, "```"],
@@ -35,15 +38,16 @@ ENDS = ["\n\n", ".\r\n\r\n", " and ", "\n", "<br>"]
 
 def markers(data):
     choices = Choices(data)
-    html = choices.below(2)
+    syntax = choices.pick(["markdown", "mdx", "html"])
     text = f"25{MARKER}\n\n" + choices.soup(MARKUP, 24)
-    first, *rest = drafts.scan(text, html=html).items()
+    first, *rest = drafts.scan(text, syntax).items()
     assert (first[0], first[1].line, first[1].written) == (2, 1, "25"), text
     for offset, said in rest:
         assert said.line == len(text[: offset + 1].encode().splitlines()), text
-        assert said.problem or said.written, text
+        assert said.problem or said.written or said.in_code, text
+    assert 1 + len(rest) >= text.count(MARKER) + text.count(MDX_MARKER), text
     if not re.search(r"(?i)`|~~~|    |\t|<(pre|code|script|style|textarea)", text):
-        assert 1 + len(rest) >= text.count(MARKER), text
+        assert not any(said.in_code for _, said in rest), text
 
 
 def numbers(data):
@@ -62,7 +66,7 @@ def numbers(data):
 
 def fixes(data):
     choices = Choices(data)
-    html = choices.below(2)
+    syntax = choices.pick(["markdown", "mdx", "html"])
     parts = []
     for _ in range(1 + choices.below(4)):
         old = f"{choices.pick(NUMBERS):,}".replace(",", choices.pick(["", ",", "_", " "]))
@@ -70,18 +74,18 @@ def fixes(data):
         markers = MARKER * choices.pick([1, 1, 1, 2])
         parts += [choices.pick(LEADS) + before, shown, after + markers + choices.pick(ENDS)]
     text = "".join(parts)
-    said = list(drafts.scan(text, html=html).values())
+    said = list(drafts.scan(text, syntax).values())
     wanted = {n: choices.pick(NUMBERS) for n, each in enumerate(said) if _is_number(each.written)}
     spelt = {n: figures.spell(number, said[n].written) for n, number in wanted.items()}
-    changed, done = fixing.rewrite(text, spelt, html=html)
+    changed, done = fixing.rewrite(text, spelt, syntax)
 
-    now = list(drafts.scan(changed, html=html).values())
+    now = list(drafts.scan(changed, syntax).values())
     for position, (old, new) in enumerate(zip(said, now, strict=True)):
         if position in done:
             assert figures.parse(new.written, wanted[position]) == wanted[position], (text, changed)
         else:
             assert new == old, (text, changed)
-    if not html and "5 " not in text:
+    if syntax != "html" and "5 " not in text:
         kept = ("[-+e0-9,._ ]+" if n % 3 == 1 else re.escape(part) for n, part in enumerate(parts))
         assert re.fullmatch("".join(kept), changed), (text, changed)
 

@@ -1,0 +1,115 @@
+"""The sentence that a marker is in, and the headings, cells and titles that it stands under."""
+
+import re
+from dataclasses import dataclass, field
+
+from probe.claims.statements import MARK, Surroundings
+
+_REACH = 500
+_NEIGHBOURS = 50
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][\"”')]*\s+(?=[A-Z])")
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_TITLES = {"summary", "caption", "figcaption", "legend", "dt"}
+_LISTS = {"ul", "ol", "dl", "table", "blockquote"}
+_NO_SCOPE = {"p", "br", "hr", "img", "input", "thead", "tbody", "tfoot", "header", "hgroup"}
+
+
+@dataclass
+class _Text:
+    """The text of one block, which is still growing when a marker in it is met."""
+
+    text: str = ""
+
+
+@dataclass
+class _Scope:
+    tag: str
+    labels: list[_Text] = field(default_factory=list)
+    rows: list[list[_Text]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Spot:
+    block: _Text
+    offset: int
+    row: list[_Text]
+    labels: list[_Text]
+
+    def context(self) -> Surroundings:
+        """Complete only once the whole page has been read."""
+        before = self.block.text[max(0, self.offset - _REACH) : self.offset]
+        after = self.block.text[self.offset + 1 : self.offset + _REACH]
+        labels = [
+            each for each in (*self.row[:_NEIGHBOURS], *self.labels) if each is not self.block
+        ]
+        return Surroundings(
+            _SENTENCE_END.split(before)[-1],
+            _SENTENCE_END.split(after)[0],
+            tuple(text for each in labels if (text := each.text[:_REACH].strip())),
+        )
+
+
+class Outline:
+    """Is told of each block's tags and text, in the order of the page."""
+
+    def __init__(self) -> None:
+        self._block = self._last = _Text()
+        self._scopes = [_Scope("")]
+        self._headings: dict[int, _Text] = {}
+
+    def add(self, text: str) -> None:
+        self._block.text += text
+        if text.strip():
+            self._last = self._block
+
+    def mark(self) -> Spot:
+        offset = len(self._block.text)
+        self.add(MARK)
+        labels = [label for scope in self._near() for label in scope.labels[-2:]]
+        labels += reversed(self._headings.values())
+        rows = self._rows()
+        row = rows[-1] if rows else []
+        column = rows[0][len(row) - 1 : len(row)] if rows else []
+        return Spot(self._block, offset, row, [*column, *labels])
+
+    def start(self, tag: str, attributes: dict[str, str | None]) -> None:
+        if tag == "br":
+            self.add("\n")
+        elif self._block.text.strip() or tag != "p":
+            self._block = _Text()
+        if tag in _HEADINGS:
+            level = _HEADINGS[tag]
+            above = {n: text for n, text in self._headings.items() if n < level}
+            self._headings = above | {level: self._block}
+        elif tag in _TITLES:
+            self._scopes[-1].labels[1:] = [self._block]
+        elif tag == "tr":
+            self._rows().append([])
+        elif tag in ("td", "th"):
+            for row in self._rows()[-1:]:
+                row.append(self._block)
+        elif tag not in _NO_SCOPE:
+            self._scopes.append(_Scope(tag, [self._label(tag, attributes)]))
+
+    def end(self, tag: str) -> None:
+        if tag != "br":
+            self._block = _Text()
+        tags = [scope.tag for scope in self._near()]
+        if tag in tags:
+            del self._scopes[-1 - tags.index(tag) :]
+
+    def _label(self, tag: str, attributes: dict[str, str | None]) -> _Text:
+        """A tab's title, a definition's term, or the words that lead in to a list or table."""
+        leads_in = self._last.text.rstrip().endswith(":") or self._scopes[-1].tag == "li"
+        if tag == "dd" and self._scopes[-1].tag != "dl" and MARK not in self._last.text:
+            leads_in = not self._last.text.rstrip().endswith(".")
+        elif tag not in _LISTS:
+            return _Text(attributes.get("label") or attributes.get("title") or "")
+        return _Text(_SENTENCE_END.split(self._last.text[-_REACH:])[-1] if leads_in else "")
+
+    def _near(self) -> list[_Scope]:
+        """Innermost first. Tags that are never closed must not make a page slow to read."""
+        return self._scopes[:-_NEIGHBOURS:-1]
+
+    def _rows(self) -> list[list[_Text]]:
+        return next((scope.rows for scope in self._near() if scope.tag == "table"), [])
