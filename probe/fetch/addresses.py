@@ -7,6 +7,8 @@ from probe.errors import FetchError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
+Credentials = tuple[bytes, bytes]
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -14,7 +16,7 @@ class Endpoint:
 
     url: str
     """Without credentials, and ending in a slash."""
-    credentials: tuple[bytes, bytes] | None = field(default=None, repr=False)
+    credentials: Credentials | None = field(default=None, repr=False)
     cert: str | None = None
 
     @classmethod
@@ -26,13 +28,9 @@ class Endpoint:
                 f"{source} is not an index address such as https://index.example/simple/ "
                 "(in a user name or password, percent-encode / ? # and @)"
             )
-        parts = urlsplit(url)
-        credentials = None
-        if parts.username is not None:
-            credentials = unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
-        return cls(without_credentials(url).rstrip("/") + "/", credentials, cert)
+        return cls(without_credentials(url).rstrip("/") + "/", credentials_in(url), cert)
 
-    def credentials_for(self, url: str) -> tuple[bytes, bytes] | None:
+    def credentials_for(self, url: str) -> Credentials | None:
         return self.credentials if origin(url) == origin(self.url) else None
 
 
@@ -47,6 +45,13 @@ def origin(url: str) -> tuple[str, str, int] | None:
     except ValueError:
         pass
     return None
+
+
+def credentials_in(url: str) -> Credentials | None:
+    parts = urlsplit(url)
+    if parts.username is None:
+        return None
+    return unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
 
 
 def without_credentials(url: str) -> str:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import BinaryIO
 from urllib.parse import urljoin
 
@@ -17,7 +17,7 @@ from requests.auth import HTTPBasicAuth
 
 from probe import limits
 from probe.errors import FetchError
-from probe.fetch.addresses import Endpoint, origin, shown, without_credentials
+from probe.fetch.addresses import Credentials, Endpoint, origin, shown, without_credentials
 from probe.fetch.tls import SharingAdapter
 
 FIRST_PAUSE_SECONDS = 0.25
@@ -53,6 +53,8 @@ class Download:
     max_bytes: int
     seconds: float
     etag: str | None = None
+    credentials: Credentials | None = field(default=None, repr=False)
+    """Those that the index's page gave with this link."""
 
 
 class _Clock:
@@ -151,8 +153,13 @@ class Client:
             raise _explained(url, error) from None
         raise FetchError(f"{shown(download.url)}: more than {limits.REDIRECTS} redirects")
 
+    def _credentials(self, url: str, download: Download) -> Credentials | None:
+        """As in pip, a link's own come first, unless they lack a password."""
+        own = download.credentials if origin(url) == origin(download.url) else None
+        return own if own and own[1] else self._endpoint.credentials_for(url) or own
+
     def _request(self, url: str, download: Download) -> requests.Response:
-        credentials = self._endpoint.credentials_for(url)
+        credentials = self._credentials(url, download)
         cert = self._endpoint.cert and os.path.expanduser(self._endpoint.cert)  # noqa: PTH111
         if cert and url.startswith("https:") and not os.path.exists(cert):  # noqa: PTH110
             raise FetchError(f"pip's cert setting names {cert}, which does not exist")

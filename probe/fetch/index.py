@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar, cast
 
 from probe import limits
 from probe.errors import FetchError
-from probe.fetch.addresses import Endpoint, origin, shown
+from probe.fetch.addresses import (
+    Credentials,
+    Endpoint,
+    credentials_in,
+    origin,
+    shown,
+    without_credentials,
+)
 from probe.fetch.cache import Cache
 from probe.fetch.parsing import releases_on
 from probe.fetch.pip_config import choose_endpoint
@@ -33,7 +40,7 @@ _PAGE_HEADERS = {
 }
 _WHEEL_HEADERS = {"Accept-Encoding": "identity"}
 # Raise the number when the same page would be parsed into different releases.
-_PAGES = "pages-2"
+_PAGES = "pages-3"
 
 
 def _normalised(name: str) -> str:
@@ -76,6 +83,7 @@ class Index:
         self._clients: _Memo[Client] = _Memo()
         self._projects = _Memo[list[Release]]()
         self._wheels = _Memo[tuple[Path, str]]()
+        self._link_credentials: dict[str, Credentials] = {}
 
     @property
     def endpoint(self) -> Endpoint:
@@ -149,8 +157,18 @@ class Index:
         digest = hashlib.sha256(reply.url.encode() + b"\n" + body.getvalue()).hexdigest()
         if known and known.digest == digest:
             return replace(known, etag=reply.etag)
-        releases = releases_on(name, body.getvalue(), reply.content_type, reply.url)
-        return _Listing(reply.etag, digest, releases)
+        linked = releases_on(name, body.getvalue(), reply.content_type, reply.url)
+        releases = [replace(each, url=without_credentials(each.url)) for each in linked]
+        credentials = {
+            without_credentials(each.url): found
+            for each in linked
+            if (found := credentials_in(each.url))
+        }
+        self._link_credentials.update(credentials)
+        # Credentials are never stored, so the next run must not take such a page for unchanged.
+        return (
+            _Listing(None, "", releases) if credentials else _Listing(reply.etag, digest, releases)
+        )
 
     def _wheel(self, release: Release) -> tuple[Path, str]:
         if release.wheel is None:
@@ -186,7 +204,13 @@ class Index:
         if origin(release.url) is None:
             raise FetchError(f"{release.wheel}: the index's link to it is not an HTTP address")
         download = Download(
-            release.url, body, _WHEEL_HEADERS, limits.WHEEL_BYTES, limits.WHEEL_SECONDS, etag
+            release.url,
+            body,
+            _WHEEL_HEADERS,
+            limits.WHEEL_BYTES,
+            limits.WHEEL_SECONDS,
+            etag,
+            self._link_credentials.get(release.url),
         )
         # A body sent without a length can be cut with no sign but its hash, so try once more.
         for _ in range(2):

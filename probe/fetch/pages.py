@@ -15,7 +15,7 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from probe.errors import FetchError
-from probe.fetch.addresses import shown, without_credentials
+from probe.fetch.addresses import origin, shown
 from probe.model.releases import Release
 
 _FILE_NAME = re.compile(r"[\w.!+-]{1,255}", re.ASCII)
@@ -41,6 +41,7 @@ class _NewerApiError(Exception):
 
 
 def parse_page(name: str, body: bytes, is_json: bool, url: str) -> list[Release]:
+    """The links are as the page gives them, with any credentials."""
     try:
         listed = list(_json_files(body) if is_json else _html_files(name, body, url))
     except _NewerApiError:
@@ -72,7 +73,7 @@ def _json_files(body: bytes) -> Iterator[_File]:
         texts = entry["filename"], entry["url"], (entry.get("hashes") or {}).get("sha256", "")
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("a file's name, address or hash is not text")
-        yield _File(*texts, entry.get("yanked") not in (None, False), entry.get("upload-time"))
+        yield _File(*texts, bool(entry.get("yanked")), entry.get("upload-time"))
 
 
 def _html_files(name: str, body: bytes, url: str) -> Iterator[_File]:
@@ -126,9 +127,11 @@ def _release(name: str, file: _File, page: str) -> Release:
 def _address(link: str, page: str) -> str:
     """A malformed link is an error only for whoever asks for its release."""
     try:
-        return without_credentials(urljoin(page, link))
+        address = urljoin(page, link)
     except ValueError:
         return ""
+    # In a malformed one, there is no telling which part is a password.
+    return address if origin(address) else ""
 
 
 def _in_utc(time: object) -> str | None:

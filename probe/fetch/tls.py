@@ -1,7 +1,9 @@
 """One TLS context for all connections: loading a CA bundle costs more than fetching a page."""
 
+import os
 import ssl
 import threading
+from contextlib import suppress
 from typing import Any
 
 from requests.adapters import HTTPAdapter
@@ -27,6 +29,11 @@ class _Context(ssl.SSLContext):
             setattr(self, setting, getattr(usual, setting))
         self._lock = threading.Lock()
         self._loaded: set[tuple[object, ...]] = set()
+        # As in pip, these add to the bundle, and one that cannot be loaded is passed over.
+        for variable, kind in (("SSL_CERT_FILE", "cafile"), ("SSL_CERT_DIR", "capath")):
+            if place := os.environ.get(variable):
+                with suppress(OSError):
+                    self.load_verify_locations(**{kind: place})
 
     def load_verify_locations(
         self, cafile: Any = None, capath: Any = None, cadata: Any = None

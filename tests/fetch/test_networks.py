@@ -18,7 +18,9 @@ GET = ("get", "demo", "demo.X")
 @pytest.fixture(autouse=True)
 def plain_network(index, monkeypatch):
     for name in list(os.environ):
-        if name.upper().endswith(("_PROXY", "_CA_BUNDLE", "PIP_CERT")):
+        if name.upper().endswith(
+            ("_PROXY", "_CA_BUNDLE", "PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR")
+        ):
             monkeypatch.delenv(name)
     index.add("demo", "1", {"demo.py": "X = 25"})
 
@@ -56,7 +58,9 @@ def refusal(run):
     return " ".join(result.stderr.split())
 
 
-@pytest.mark.parametrize("setting", ["PIP_CERT", "REQUESTS_CA_BUNDLE", "PIP_CONFIG_FILE"])
+@pytest.mark.parametrize(
+    "setting", ["PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "PIP_CONFIG_FILE"]
+)
 def test_a_private_authority(serve_tls, run, tmp_path, monkeypatch, setting):
     server = serve_tls()
     assert "is not trusted; set PIP_CERT" in refusal(run)
@@ -78,6 +82,16 @@ def test_a_certificate_fault_is_named(serve_tls, run, monkeypatch, name, cert, m
     serve_tls(name)
     monkeypatch.setenv("PIP_CERT", cert)
     assert message in refusal(run)
+
+
+def test_a_folder_of_authorities_adds_to_the_bundle(serve_tls, run, tmp_path, monkeypatch):
+    serve_tls()
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    assert "is not trusted" in refusal(run)
+    command = ["openssl", "x509", "-hash", "-noout", "-in", "ca.pem"]
+    shutil.copy("ca.pem", subprocess.check_output(command, text=True).strip() + ".0")
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    assert run(*GET).exit_code == 0
 
 
 def test_a_common_name_does_not_vouch_for_a_host(serve_tls, run, monkeypatch):
