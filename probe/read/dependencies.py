@@ -1,38 +1,41 @@
 """Which declared dependency may hold a module, and which of its releases to read."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from functools import lru_cache
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from probe.errors import FetchError
 from probe.model.releases import Release
+from probe.read import markers
 from probe.read.jobs import Need
 
-# A history meets the same requirements and versions in release after release.
-_requirement = lru_cache(maxsize=4096)(Requirement)
+# A history meets the same versions in release after release.
 _version = lru_cache(maxsize=4096)(Version)
 
 
 def candidate(need: Need, taken: Collection[str]) -> Requirement | None:
-    """The likeliest dependency that is not at hand yet.
+    """The likeliest dependency that is not at hand yet, under all of its lines that apply.
 
     Metadata does not say which modules a distribution holds, so names are the only guide.
     Downloading every dependency to find out could take gigabytes.
     """
+    lines: dict[str, dict[markers.Applies, list[Requirement]]] = {}
+    for line, applies in markers.judged(need.requirements):
+        lines.setdefault(canonicalize_name(line.name), {}).setdefault(applies, []).append(line)
     ranked = []
-    for line in need.requirements:
-        with suppress(InvalidRequirement):
-            requirement = _requirement(line)
-            name = canonicalize_name(requirement.name)
-            likeness = _likeness(need.module, name)
-            is_optional = "extra" in str(requirement.marker)
-            if name not in taken and not requirement.url and likeness > is_optional:
-                ranked.append((-likeness, is_optional, name, line))
-    return _requirement(min(ranked)[-1]) if ranked else None
+    for name, own in lines.items():
+        is_optional = "always" not in own
+        # With no telling which extra a user has, the release must suit them all.
+        applying = own.get("with an extra" if is_optional else "always", [])
+        is_readable = applying and "unknown" not in own and not any(each.url for each in applying)
+        likeness = _likeness(need.module, name)
+        if is_readable and name not in taken and likeness > is_optional:
+            specifiers = ",".join(str(each.specifier) for each in applying if each.specifier)
+            ranked.append((-likeness, is_optional, name, specifiers))
+    return Requirement("".join(min(ranked)[2:])) if ranked else None
 
 
 def _likeness(module: str, distribution: str) -> int:

@@ -15,10 +15,10 @@ class WheelFile:
 
 @dataclass(frozen=True)
 class Need:
-    """A module that the wheels at hand lack, with the dependencies that they declare."""
+    """A module that the wheels at hand lack, with the dependencies that each declares."""
 
     module: str
-    requirements: tuple[str, ...]
+    requirements: dict[str, list[str]]
 
 
 Outcome = Reading | Need

@@ -41,7 +41,7 @@ def locate(
     try:
         return readings.read(fact, world)
     except NeedsDependency as need:
-        return Need(need.module, tuple(line for each in wheels for line in each.requirements))
+        return Need(need.module, {each.package: each.requirements for each in wheels})
     finally:
         # The collector is off, so the world's own cycles are broken here.
         world.memo.clear()

@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from packaging.markers import default_environment
 
 from probe import limits
+from probe.read import markers
 from tests.support.wheels import build_wheel
 
 APP = {"app/__init__.py": "from app_core import LIMIT\nOWN = 7\n"}
@@ -85,3 +87,29 @@ def test_nothing_in_a_wheel_is_run(tmp_path, run):
     wheel = build_wheel(tmp_path, "app", "1.0", {"app.py": source})
     assert reading(run, str(wheel), "app.X")["value"] == 3
     assert not marker.exists()
+
+
+@pytest.mark.parametrize(
+    ("requires", "value"),
+    [
+        (['app-core<1.1; python_version < "3.8"', 'app-core; python_version >= "3.8"'], 20),
+        (['app-core<2; python_version == "3.12"', 'app-core; python_version != "3.12"'], 11),
+        (["app-core<2", 'App_Core!=1.1; sys_platform == "linux"'], 10),
+        (["app-core", 'app-core<2; extra == "old"'], 20),
+        (['app-core<2; extra == "a"', 'app-core<1.1; extra == "a" and os_name == "nt"'], 11),
+        (['app-core>=1; extra == "a"', 'app-core<2; extra == "b"'], 11),
+        (["app-core", 'app-core<2; extra == "old-core"', "app[Old_Core]"], 11),
+        (["app-core", 'app-core<2; extra == "old"', "other[old]"], 20),
+        (['app-core; sys_platform == "win32"'], None),
+        (["app-core", "app-core @ https://index.example/core.whl"], None),
+        (["app-core", 'app-core<2; os_name ~= "posix"'], None),
+    ],
+)
+def test_only_the_requirements_that_apply_choose_a_dependency(family, run, requires, value):
+    family.add("app", "3.0", APP, requires=requires)
+    found = reading(run, "app", "app.LIMIT")
+    assert (found["status"], found.get("value")) == ("found" if value else "unresolved", value)
+
+
+def test_no_marker_is_left_to_the_host():
+    assert markers.ENVIRONMENT.keys() == default_environment().keys()
