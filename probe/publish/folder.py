@@ -2,10 +2,11 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from probe.errors import InputError, StoreError
-from probe.files import write_file
+from probe.files import read_text, write_file
 from probe.publish.formats import Manifest
 from probe.store import locking
 from probe.store.file import StoredFile
@@ -23,41 +24,64 @@ def publish(folder: Path, files: dict[str, str], *, prune: bool) -> list[str]:
 
 def _publish(folder: Path, files: dict[str, str], prune: bool) -> list[str]:
     before = _load(folder / MANIFEST)
-    for name in files:
-        if name not in before and os.path.lexists(folder / name):
-            raise _foreign(folder / name)
-    now = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in files.items()}
-    # The manifest comes first, so that an interrupted run can be run again.
-    _save(folder, before | now)
+    listed = before.files | (before.pending or {})
+    own = {name: found for name in listed if (found := _own_hash(folder, name, before))}
+    taken = [name for name in files if name not in own and os.path.lexists(folder / name)]
+    if foreign := [name for name in taken if name not in listed]:
+        raise _foreign(folder / foreign[0])
+    if taken:
+        raise InputError(
+            f"{', '.join(str(folder / name) for name in taken)}: edited since probe wrote it, so "
+            "nothing was written; move or delete what was edited, or choose another --out"
+        )
+    now = {name: _hash(text.encode()) for name, text in files.items()}
+    # With both hashes on record, a run that is interrupted leaves no file that looks edited.
+    if not now.items() <= own.items():
+        _save(folder, own, pending=now)
     written = [str(folder / name) for name in files if write_file(folder / name, files[name])]
     if prune:
-        for name in before.keys() - now.keys():
-            _remove_if_untouched(folder, name, before[name])
-        _save(folder, now)
+        for name in own.keys() - now.keys():
+            _remove(folder, name)
+    _save(folder, now if prune else listed | own | now)
     return written
 
 
-def _load(path: Path) -> dict[str, str]:
+def _own_hash(folder: Path, name: str, manifest: Manifest) -> str | None:
+    """The file's hash in the manifest, if it is still as probe wrote it."""
+    path = folder / name
+    recorded = manifest.files.get(name), (manifest.pending or {}).get(name)
+    with suppress(OSError, InputError):
+        if path.is_file():
+            # A checkout's own line ends, or an editor's byte-order mark, are no edit.
+            hashes = map(_hash, (path.read_bytes(), read_text(path).encode()))
+            return next((each for each in hashes if each in recorded), None)
+    return None
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _load(path: Path) -> Manifest:
     try:
-        manifest = StoredFile(path, Manifest).load()
-        return manifest.files if manifest else {}
+        return StoredFile(path, Manifest).load() or Manifest(files={})
     except StoreError as error:
         raise _foreign(path) from error
 
 
-def _save(folder: Path, files: dict[str, str]) -> None:
-    StoredFile(folder / MANIFEST, Manifest).save(Manifest(files=dict(sorted(files.items()))))
+def _save(folder: Path, files: dict[str, str], pending: dict[str, str] | None = None) -> None:
+    manifest = Manifest(files=dict(sorted(files.items())), pending=pending)
+    StoredFile(folder / MANIFEST, Manifest).save(manifest)
 
 
 def _foreign(path: Path) -> InputError:
     return InputError(f"{path}: was not written by probe; move it, or choose another --out")
 
 
-def _remove_if_untouched(folder: Path, name: str, sha256: str) -> None:
+def _remove(folder: Path, name: str) -> None:
     path = folder / name
     try:
-        is_inside = path.is_file() and path.resolve().is_relative_to(folder.resolve())
-        if is_inside and hashlib.sha256(path.read_bytes()).hexdigest() == sha256:
+        if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             path.unlink()
     except OSError as error:
         raise StoreError(f"{path}: cannot be removed: {error.strerror}") from error

@@ -153,6 +153,8 @@ class Manifest:
     """manifest.json: the sha256 of each file that probe wrote into the folder."""
 
     files: dict[str, str]
+    pending: dict[str, str] | None = None
+    """Only while a run is writing, or after one that was interrupted: what it was to write."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from jsonschema import Draft202012Validator
 
 import probe
+from probe.files import write_file
 from probe.settings import packaged
 
 LONG_AGO = "2025-07-01"
@@ -172,6 +173,48 @@ def test_someone_elses_file_is_never_replaced(release, run, name):
     Path("site", name).write_text("mine")
     assert "was not written by probe" in run("feed", "--out", "site").stderr
     assert contents() == {Path("site", name): b"mine"}
+
+
+@pytest.mark.parametrize("name", ["index.html", "badges/loop.json"])
+def test_an_edited_file_is_never_replaced(release, run, name):
+    probe.feed("site")
+    path = Path("site", name)
+    path.write_bytes(path.read_bytes() + b"mine")
+    before = contents()
+    release("loop", "3.0", 50)
+    probe.snapshot()
+    result = run("feed", "--out", "site")
+    assert (result.exit_code, contents()) == (2, before)
+    assert f"{path}: edited since probe wrote it" in result.stderr
+    path.unlink()
+    assert run("feed", "--out", "site").exit_code == 0
+
+
+def test_a_checkouts_line_ends_are_no_edit(release, run):
+    probe.feed("site")
+    for path, data in contents().items():
+        path.write_bytes(data.replace(b"\n", b"\r\n"))
+    assert run("feed", "--out", "site").exit_code == 0
+
+
+def test_interrupted_runs_leave_nothing_that_looks_edited(release, monkeypatch):
+    def until_the_page(path, text):
+        if path.name == "index.html":
+            raise KeyboardInterrupt
+        return write_file(path, text)
+
+    probe.feed("site")
+    for version, limit in (("3.0", 50), ("4.0", 60)):
+        release("loop", version, limit)
+        probe.snapshot()
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("probe.publish.folder.write_file", until_the_page)
+            probe.feed("site")
+    probe.feed("site")
+    probe.feed("fresh")
+    assert all(
+        Path("fresh", *path.parts[1:]).read_bytes() == data for path, data in contents().items()
+    )
 
 
 def test_only_probes_own_untouched_leftovers_are_removed(release):
