@@ -26,6 +26,9 @@ inputs:
   lock-file:
     description: With against, the newer lock file. By default the one in the working folder.
     default: ""
+  fail-on:
+    description: With against, any or looser. With looser, a bound that only got tighter passes.
+    default: any
 
 outputs:
   drift:
@@ -76,8 +79,9 @@ runs:
         BRANCH: ${{ inputs.branch }}
         AGAINST: ${{ inputs.against }}
         LOCK_FILE: ${{ inputs.lock-file }}
+        FAIL_ON: ${{ inputs.fail-on }}
       run: >-
         "$PROBE" action check --out "$(mktemp -d "$RUNNER_TEMP/probe-XXXXXX")"
         --targets "$TARGETS" --snapshots "$SNAPSHOTS" --branch "$BRANCH"
-        --against "$AGAINST" --lock-file "$LOCK_FILE"
+        --against "$AGAINST" --lock-file "$LOCK_FILE" --fail-on "$FAIL_ON"
         --fail-on-drift "${FAIL_ON_DRIFT:-true}" --update-snapshots "${UPDATE_SNAPSHOTS:-false}"

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from typing import Any, BinaryIO
 
 from probe.errors import InputError, StoreError
 
+STDIN = Path("stdin")
+"""What standard input is called in a message."""
 PARTIAL_SUFFIX = ".probe-partial"
 PARTIAL_NAME = re.compile(rf"\.[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
 
@@ -46,6 +49,10 @@ def read_saved(path: Path) -> SavedText:
     except OSError as error:
         cause = "it is a folder" if path.is_dir() else error.strerror
         raise InputError(f"{path}: cannot be read: {cause}") from error
+    return _decoded(data, path)
+
+
+def _decoded(data: bytes, path: Path) -> SavedText:
     mark, encodings = _likely_encodings(data)
     for encoding in encodings:
         with suppress(UnicodeDecodeError):
@@ -68,7 +75,20 @@ def _likely_encodings(data: bytes) -> tuple[bytes, tuple[str, ...]]:
 
 def read_text(path: Path) -> str:
     """Decode a file, with every line ending in a line feed."""
-    return read_saved(path).text.replace("\r\n", "\n").replace("\r", "\n")
+    return _with_line_feeds(read_saved(path).text)
+
+
+def read_stdin() -> str:
+    """Decode standard input, as `read_text` does a file."""
+    try:
+        data = sys.stdin.buffer.read()
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(f"{STDIN}: cannot be read") from error
+    return _with_line_feeds(_decoded(data, STDIN).text)
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

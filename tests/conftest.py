@@ -43,11 +43,13 @@ class Result:
 def run():
     """Run a command in this process. An exception that escapes it fails the test."""
 
-    def invoke(*args):
+    def invoke(*args, stdin=None):
         from probe.cli import main
 
         arguments = [str(arg) for arg in args]
-        result = CliRunner().invoke(main, arguments, prog_name="probe", catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, arguments, stdin, prog_name="probe", catch_exceptions=False
+        )
         return Result(result.exit_code, result.stdout, result.stderr)
 
     return invoke

@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from probe.automation import proposal, runner
 from probe.automation.updating import update
 from probe.errors import InputError, ProbeError
 from probe.files import write_file
 from probe.locks.pinned import pinned
+from probe.locks.results import LockComparison
+from probe.locks.tighter import FailOn
 from probe.model.results import Failure
 from probe.report import phrases
 from probe.report.render import failure_text, render
@@ -24,6 +27,7 @@ def check(
     branch: str | None,
     against: str | None = None,
     lock: str | None = None,
+    fail_on: str = "any",
 ) -> Comparison:
     """Write the reports to `out`, and with `accept` the snapshots and a proposal.
 
@@ -35,12 +39,14 @@ def check(
     try:
         if lock and not against:
             raise InputError("lock-file needs against: the older lock to compare it with")
+        if fail_on != "any" and not against:
+            raise InputError("fail-on needs against: it judges the changes between two locks")
         if against and accept:
             raise InputError("against compares two locks, so it cannot go with update-snapshots")
         if accept and not (settings.snapshots or own_targets(settings)):
             raise InputError("there are no snapshots to update: run `probe init` and commit them")
         if against:
-            result = pinned(lock, against=against, settings=settings)
+            result = pinned(lock, against=against, fail_on=cast(FailOn, fail_on), settings=settings)
         else:
             result = diff(discover=True, settings=settings)
         if accept:
@@ -67,12 +73,16 @@ def check(
 def log(result: Comparison) -> str:
     """The report for the job's log, with an annotation for each failure and each drift."""
     errors = [failure_text(failure) for failure in result.errors]
-    warnings = []
+    warnings: list[str] = []
+    notices: list[str] = []
+    passed = result.passed if isinstance(result, LockComparison) else ()
     for change in result.changes:
         fact = f"{change.package} {change.new_version}: {change.fact}"
         if change.kind == "unresolved":
             errors.append(f"{fact} is unresolved")
+        elif change in passed:
+            notices.append(f"{fact} got tighter, now {phrases.answer(change.new_reading)}")
         elif change.drift:
             warnings.append(f"{fact} {change.kind}, now {phrases.answer(change.new_reading)}")
     notes = runner.annotations("error", errors) + runner.annotations("warning", warnings)
-    return render(result, "text", width=100) + notes
+    return render(result, "text", width=100) + notes + runner.annotations("notice", notices)

@@ -1,22 +1,30 @@
 """Finding a lock, and telling its format from its content: a copy can have any name."""
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from probe.errors import InputError
-from probe.files import read_text, refuse_conflict_marks
-from probe.locks import pins, structured
-from probe.locks.pins import Lock, Pin
+from probe.files import STDIN, read_stdin, read_text, refuse_conflict_marks
+from probe.locks import installed, pins, pyproject, structured
+from probe.locks.pins import Lock
 from probe.locks.requirements import Requirements
 
 NAMES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "requirements.txt")
 _OTHERS = ("pylock.*.toml", "requirements*.txt", "requirements*.lock")
-_TOML = re.compile(
-    r"""^[ \t]*(\[\[?[\w. -]+\]\]?[ \t]*$|[\w-]+[ \t]*=[ \t]*["'\[])""", re.MULTILINE
-)
+_LOOSE = ("requirements.in", "pyproject.toml")
+DASH = Path("-")
+
+# The first line that says anything tells the format. JSON opens with a brace, and TOML with a
+# table or `key = value`; no requirement or option of pip's does, though `name=1.0` is a usual slip.
+_FIRST_LINE = re.compile(r"^[^\S\n]*+([^\s#].*)", re.MULTILINE)
+_STRUCTURED = re.compile(r"""[{\["']|\w[\w.-]*+\s*+=\s*+(["'\[{]|(\d+|true|false)\s*+(#|$))""")
+
+Resolver = Callable[[Lock], Lock]
 
 
 def find(warn: Callable[[str], None]) -> Path:
@@ -32,23 +40,38 @@ def find(warn: Callable[[str], None]) -> Path:
         return others[0]
     if others:
         raise InputError(f"several files may be the lock ({', '.join(map(str, others))}): name one")
+    if "pyproject.toml" in here and "requirements.in" not in here:
+        return here["pyproject.toml"]
     hint = ", or pass --resolve for requirements.in" if "requirements.in" in here else ""
     raise InputError(f"there is no lock here ({', '.join(NAMES)}): name a file{hint}")
 
 
-def load(path: Path, resolve: Callable[[list[Pin]], list[Pin]] | None = None) -> Lock:
-    """`resolve` turns the lines of a requirements file into exact pins."""
-    text = read_text(path)
+def find_loose() -> Path:
+    """What there is to resolve in the current folder."""
+    return next((path for path in map(Path, _LOOSE) if path.is_file()), Path(_LOOSE[0]))
+
+
+def load(path: Path, resolve: Resolver | None = None) -> Lock:
+    """`resolve` turns what a requirements file or a pyproject.toml asks for into exact pins."""
+    if path == DASH:
+        path, text = STDIN, read_stdin()
+    elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return installed.load(path)
+    else:
+        text = read_text(path)
     if not text.strip():
         raise InputError(f"{path}: is empty")
-    if text.lstrip().startswith("{") or _TOML.search(text):
-        return Lock(str(path), pins.merge(_structured(path, text)))
-    parsed = Requirements(path, text)
-    found = resolve(parsed.pins) if resolve else parsed.pins
-    return Lock(str(path), pins.merge(found), frozenset(parsed.included))
+    first = _FIRST_LINE.search(text)
+    if first and _STRUCTURED.match(first[1]):
+        lock = _structured(path, text, resolve)
+    else:
+        parsed = Requirements(path, text)
+        lock = Lock(str(path), tuple(parsed.pins), frozenset(parsed.included))
+        lock = resolve(lock) if resolve else lock
+    return replace(lock, pins=pins.merge(lock.pins))
 
 
-def _structured(path: Path, text: str) -> list[Pin]:
+def _structured(path: Path, text: str, resolve: Resolver | None) -> Lock:
     refuse_conflict_marks(path, text)
     is_json = text.lstrip().startswith("{")
     # The text is parsed as it was read, because a pipe cannot be read twice.
@@ -63,6 +86,12 @@ def _structured(path: Path, text: str) -> list[Pin]:
         raise InputError(f"{path}: a package entry has no {error}; lock it again") from error
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: has a malformed package entry; lock it again") from error
-    if found is None:
-        raise InputError(f"{path}: is not a lock; probe reads {', '.join(NAMES)}")
-    return found
+    if found is not None:
+        return Lock(str(path), tuple(found))
+    if is_json or not pyproject.is_one(data):
+        raise InputError(f"{path}: is not a lock; probe reads {', '.join(NAMES)}, pyproject.toml")
+    lock = pyproject.load(str(path), data)
+    if resolve:
+        return resolve(lock)
+    note = f"{path} lists direct dependencies only; --resolve adds what they bring in"
+    return replace(lock, notes=(*lock.notes, note))

@@ -1,25 +1,26 @@
 """`pinned`: reading the facts at a lock's versions, and comparing two locks."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import overload
+from typing import get_args, overload
 
 from probe.catalog import load_targets
 from probe.errors import InputError
+from probe.files import STDIN
 from probe.locks import loading, resolving
-from probe.locks.pins import Lock, Pin
-from probe.locks.reading import read_pin
-from probe.locks.results import LockComparison, LockedReading, Pinned, Skipped
+from probe.locks.changes import between
+from probe.locks.pins import LOOSE, Lock
+from probe.locks.reading import ReadPin, read_pin
+from probe.locks.results import LockComparison, Pinned, Skipped
+from probe.locks.tighter import FailOn, is_tighter
 from probe.model.facts import Target
-from probe.model.readings import Reading
 from probe.model.results import Failure
 from probe.read.selection import Choice
 from probe.read.workspace import Workspace, open_workspace
 from probe.settings import Settings
 from probe.watch.changes import compare
-from probe.watch.results import NOT_LOCKED, Change
+from probe.watch.results import Change
 
 _CONSTRAINT = "it is only in a constraints file, so it may not be installed"
 
@@ -33,6 +34,7 @@ def pinned(
     *,
     against: None = None,
     resolve: bool = False,
+    fail_on: FailOn = "any",
     settings: Settings | None = None,
 ) -> Pinned: ...
 @overload
@@ -41,6 +43,7 @@ def pinned(
     *,
     against: File,
     resolve: bool = False,
+    fail_on: FailOn = "any",
     settings: Settings | None = None,
 ) -> LockComparison: ...
 
@@ -50,9 +53,19 @@ def pinned(
     *,
     against: File | None = None,
     resolve: bool = False,
+    fail_on: FailOn = "any",
     settings: Settings | None = None,
 ) -> Pinned | LockComparison:
-    """Read a lock's watched packages; compare them with the current releases, or an older lock."""
+    """Read a lock's watched packages; compare them with the current releases, or an older lock.
+
+    `-` is standard input. With `fail_on="looser"`, a bound that only got tighter is no finding.
+    """
+    if fail_on not in get_args(FailOn):
+        raise InputError(f'--fail-on is "any" or "looser", not "{fail_on}"')
+    if fail_on != "any" and against is None:
+        raise InputError("--fail-on needs --against: the older lock to compare with")
+    if file and against and Path(file) == Path(against) == loading.DASH:
+        raise InputError("only one of the two locks can come from standard input")
     settings = settings or Settings()
     targets = load_targets(settings)
     if resolve and settings.index_url == "":
@@ -61,27 +74,25 @@ def pinned(
         raise InputError("--resolve asks the index, so it cannot go with --offline")
     with open_workspace(settings) as space:
         if file is None:
-            file = "requirements.in" if resolve else loading.find(space.listener.warn)
-        resolver = (lambda pins: _resolve(pins, space)) if resolve else None
+            file = loading.find_loose() if resolve else loading.find(space.listener.warn)
+        resolver = (lambda lock: _resolve(lock, space)) if resolve else None
         lock = loading.load(Path(file), resolver)
         if against is None:
             return _survey(space, lock, targets)
-        return _drift(space, loading.load(Path(against), resolver), lock, targets)
+        return _drift(space, loading.load(Path(against), resolver), lock, targets, fail_on)
 
 
-def _resolve(pins: list[Pin], space: Workspace) -> list[Pin]:
+def _resolve(lock: Lock, space: Workspace) -> Lock:
     listener = space.listener
-    if not all(pin.requirement for pin in pins):
-        listener.warn("paths, URLs and their dependencies are left out of the resolution")
     listener.progress("Resolving with pip-tools", 0, 1)
-    resolved = resolving.resolve(pins, space.settings.index_url)
+    resolved = resolving.resolve(list(lock.pins), space.settings.index_url)
     listener.progress("Resolving with pip-tools", 1, 1)
-    return resolved
+    left = dict.fromkeys(pin.package or "a path" for pin in lock.pins if not pin.requirement)
+    note = f"{lock.name} was resolved without these and their dependencies: {', '.join(left)}"
+    return replace(lock, pins=tuple(resolved), notes=(*lock.notes, note) if left else lock.notes)
 
 
-def _read(
-    space: Workspace, lock: Lock, targets: Targets
-) -> tuple[list[LockedReading], list[Failure]]:
+def _read(space: Workspace, lock: Lock, targets: Targets) -> tuple[list[ReadPin], list[Failure]]:
     return space.each(
         [pin for name in targets for pin in lock.of(name) if pin.version and not pin.constraint],
         lambda pin: read_pin(space, lock, pin, targets[pin.package]),
@@ -100,7 +111,10 @@ def _skipped(lock: Lock, targets: Targets) -> list[Skipped]:
 
 
 def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
-    packages, errors = _read(space, lock, targets)
+    read, errors = _read(space, lock, targets)
+    packages, skipped = [each.reading for each in read], _skipped(lock, targets)
+    if not (packages or errors):
+        errors += _all_skipped(skipped, "read")
     names = dict.fromkeys(each.package for each in packages)
     current, failures = space.read_all([Choice(targets[name], None) for name in names])
     changes = [
@@ -110,11 +124,13 @@ def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
         if old.package == new.package
         for change in compare(old, new)
         if change.kind != "moved"
+        and (old.sha256, change.old_reading) != (new.sha256, change.new_reading)
     ]
     return Pinned(
         lock=lock.name,
         packages=tuple(packages),
-        skipped=tuple(_skipped(lock, targets)),
+        skipped=tuple(skipped),
+        notes=lock.notes,
         current=tuple(current),
         changes=tuple(changes),
         errors=(*errors, *failures),
@@ -122,54 +138,59 @@ def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
     )
 
 
-def _drift(space: Workspace, old: Lock, new: Lock, targets: Targets) -> LockComparison:
-    for shared in sorted(old.included & new.included):
-        space.listener.warn(f"both locks include {shared}, so a change in that file cannot be seen")
+def _drift(
+    space: Workspace, old: Lock, new: Lock, targets: Targets, fail_on: FailOn
+) -> LockComparison:
+    notes = dict.fromkeys([*new.notes, *old.notes, *_shared(old, new)])
     before, old_errors = _read(space, old, targets)
     after, new_errors = _read(space, new, targets)
     errors = list(dict.fromkeys([*old_errors, *new_errors]))
     skipped = [*_skipped(new, targets), *_skipped(old, targets)]
     unread = {each.package for each in errors} | {each.package for each in skipped}
+    compared: list[str] = []
     changes: list[Change] = []
     for name in targets:
-        olds, news = ([each for each in side if each.package == name] for side in (before, after))
-        if any(each.package == name for each in skipped) and old.of(name) != new.of(name):
+        olds, news = (
+            [each for each in side if each.reading.package == name] for side in (before, after)
+        )
+        if any(each.package == name for each in skipped) and {*old.of(name)} != {*new.of(name)}:
             errors.append(Failure(name, f"{name} changed, but is skipped and cannot be compared"))
         # A side that could not be read is not a side that lacks the package.
-        if (olds and news) or name not in unread:
-            changes += [each for each in _changes(olds, news) if each not in changes]
+        if (olds and news) or ((olds or news) and name not in unread):
+            compared.append(name)
+            changes += [each for each in between(olds, news) if each not in changes]
+    if not (compared or errors):
+        errors += _all_skipped(skipped, "compared")
+    tighter = [each for each in changes if is_tighter(each.old_reading, each.new_reading)]
     return LockComparison(
         lock=new.name,
         against=old.name,
-        packages=tuple(after),
+        packages=tuple(each.reading for each in after),
         skipped=tuple(skipped),
+        notes=tuple(notes),
+        compared=tuple(compared),
         changes=tuple(changes),
+        passed=tuple(tighter) if fail_on == "looser" else (),
         errors=tuple(errors),
     )
 
 
-def _changes(olds: list[LockedReading], news: list[LockedReading]) -> Iterator[Change]:
-    if not olds:
-        for new in news:
-            yield from (each for each in compare(None, new) if each.new_reading.status != "absent")
-    for old in olds:
-        if not news:
-            gone = tuple(Reading(id=fact.id, status="absent") for fact in old.facts)
-            yield from compare(old, replace(old, version=NOT_LOCKED, facts=gone))
-        for new in news:
-            if _may_replace(old, new, olds, news):
-                yield from compare(old, new)
+def _shared(old: Lock, new: Lock) -> list[str]:
+    names = [Path(path).name for path in sorted(old.included & new.included)]
+    notes = [
+        f"both locks include {name}, so a change in that file cannot be seen" for name in names
+    ]
+    # Piped text has no folder of its own, so it got the other side's copy of what it includes.
+    if notes and str(STDIN) in (old.name, new.name):
+        raise InputError(f"{notes[0]}; take the other lock from a checkout of its own")
+    return notes
 
 
-def _may_replace(
-    old: LockedReading, new: LockedReading, olds: list[LockedReading], news: list[LockedReading]
-) -> bool:
-    """Whether one environment may get `old` and then `new`. In doubt, it may."""
-    if old.version == new.version:
-        return True
-    if all(len({each.marker for each in side}) == len(side) for side in (olds, news)):
-        kept = {each.marker for each in olds} & {each.marker for each in news}
-        return old.marker == new.marker or not {old.marker, new.marker} & kept
-    # Markers do not tell the versions apart, so only one that came or went is a change.
-    stayed = {each.version for each in olds} & {each.version for each in news}
-    return not {old.version, new.version} <= stayed
+def _all_skipped(skipped: list[Skipped], verb: str) -> list[Failure]:
+    """The failure of a run in which every watched package was skipped, if any was named."""
+    if not skipped:
+        return []
+    names = ", ".join(dict.fromkeys(each.package for each in skipped))
+    has_range = any(each.reason == LOOSE for each in skipped)
+    advice = "; name a lock with exact versions, or pass --resolve" if has_range else ""
+    return [Failure(None, f"no watched package could be {verb} (skipped: {names}){advice}")]

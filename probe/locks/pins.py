@@ -33,6 +33,8 @@ class Lock:
     name: str
     pins: tuple[Pin, ...]
     included: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+    """What it leaves out."""
 
     def of(self, package: str) -> list[Pin]:
         return [pin for pin in self.pins if pin.package == package]
@@ -50,6 +52,22 @@ def make(name: str, version: object, marker: str | None, source: str | None = No
     if exact.local:
         return Pin(package, None, marker, f"{exact} is a local build")
     return Pin(package, str(exact), marker)
+
+
+def all_of(*markers: str | None) -> str | None:
+    given = [marker for marker in markers if marker]
+    if len(given) > 1:
+        given = [f"({marker})" if " or " in marker else marker for marker in given]
+    return " and ".join(given) or None
+
+
+def only_when(pin: Pin, marker: str) -> Pin:
+    return replace(pin, marker=all_of(pin.marker, marker))
+
+
+def in_group(pin: Pin, group: str) -> Pin:
+    """Under the marker that `pylock.toml` has for a dependency group."""
+    return only_when(pin, f'"{group}" in dependency_groups')
 
 
 def source_of(address: str) -> str:

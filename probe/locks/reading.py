@@ -1,6 +1,7 @@
 """Reading a pinned release, with its dependencies at their locked versions."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from probe.locks.pins import Lock, Pin
 from probe.locks.results import LockedReading
@@ -8,6 +9,13 @@ from probe.model.facts import Fact, Target
 from probe.model.readings import Reading
 from probe.model.releases import Release
 from probe.read.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ReadPin:
+    reading: LockedReading
+    dependencies: dict[str, set[Pin]]
+    """For each fact, what the lock says of the dependencies that it leads into."""
 
 
 class _Undecided(Exception):
@@ -18,8 +26,12 @@ class _Undecided(Exception):
 class _Versions(Mapping[str, str]):
     """Stops the reading when it asks for a dependency that has no single version."""
 
-    def __init__(self, lock: Lock, root: Pin, chosen: dict[str, str]) -> None:
-        self._lock, self._root, self._chosen = lock, root, chosen
+    def __init__(self, lock: Lock, root: Pin, chosen: dict[str, str], used: set[Pin]) -> None:
+        self._lock, self._root, self._chosen, self.used = lock, root, chosen, used
+
+    def choosing(self, pin: Pin) -> "_Versions":
+        chosen = {**self._chosen, pin.package: str(pin.version)}
+        return _Versions(self._lock, self._root, chosen, self.used)
 
     def __getitem__(self, name: str) -> str:
         if name in self._chosen:
@@ -30,7 +42,9 @@ class _Versions(Mapping[str, str]):
         if self._root.marker and all(pin.marker for pin in pins):
             pins = [pin for pin in pins if pin.marker == self._root.marker] or pins
         if len(pins) > 1 or not pins[0].version:
+            self.used.update(pins)
             raise _Undecided(pins)
+        self.used.add(Pin(name, pins[0].version))
         return pins[0].version
 
     def __iter__(self) -> Iterator[str]:
@@ -40,9 +54,13 @@ class _Versions(Mapping[str, str]):
         return sum(1 for _ in self)
 
 
-def read_pin(space: Workspace, lock: Lock, pin: Pin, target: Target) -> LockedReading:
+def read_pin(space: Workspace, lock: Lock, pin: Pin, target: Target) -> ReadPin:
     release = space.release(pin.package, pin.version)
-    facts = tuple(_read(space, release, fact, lock, pin, {}) for fact in target.facts)
+    used: dict[str, set[Pin]] = {fact.id: set() for fact in target.facts}
+    facts = tuple(
+        _read(space, release, fact, _Versions(lock, pin, {}, used[fact.id]))
+        for fact in target.facts
+    )
     for origin in dict.fromkeys(fact.origin for fact in facts):
         if origin and not lock.of(origin.package):
             space.listener.warn(
@@ -50,24 +68,19 @@ def read_pin(space: Workspace, lock: Lock, pin: Pin, target: Target) -> LockedRe
                 f"read {origin.version}"
             )
     wheel = space.reader.read(release, ())
-    return LockedReading(**{**vars(wheel), "facts": facts}, marker=pin.marker)
+    return ReadPin(LockedReading(**{**vars(wheel), "facts": facts}, marker=pin.marker), used)
 
 
-def _read(
-    space: Workspace, release: Release, fact: Fact, lock: Lock, root: Pin, chosen: dict[str, str]
-) -> Reading:
+def _read(space: Workspace, release: Release, fact: Fact, locked: _Versions) -> Reading:
     try:
-        return space.reader.read(release, [fact], locked=_Versions(lock, root, chosen)).facts[0]
+        return space.reader.read(release, [fact], locked=locked).facts[0]
     except _Undecided as undecided:
         pins = undecided.pins
     name = pins[0].package
     if problem := next((pin.reason for pin in pins if pin.reason), None):
         reason = f"it leads into {name}, which cannot be read: {problem}"
     else:
-        readings = [
-            _read(space, release, fact, lock, root, {**chosen, name: str(pin.version)})
-            for pin in pins
-        ]
+        readings = [_read(space, release, fact, locked.choosing(pin)) for pin in pins]
         if all(each.answer == readings[0].answer for each in readings):
             return readings[0]
         told = "; ".join(map(_told, pins, readings))

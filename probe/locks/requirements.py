@@ -1,5 +1,6 @@
 """pip's requirements format."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -32,7 +33,7 @@ class Requirements:
     """The pins of a file and of those that it includes."""
 
     def __init__(self, path: Path, text: str) -> None:
-        self._seen = {(path.resolve(), False)}
+        self._seen = {(os.path.realpath(path), False)}
         self.included: set[str] = set()
         self.pins = list(self._file(path, text, False))
 
@@ -41,7 +42,7 @@ class Requirements:
         for number, line, above in _lines(text):
             where = f"{path}:{number}"
             if not line.startswith("-"):
-                yield replace(_pin(line, where), constraint=constraint)
+                yield replace(pin_of(line, where), constraint=constraint)
             elif action := _ACTION.search(line):
                 value = _OPTION.split(action["value"], maxsplit=1)[0].strip().strip("\"'")
                 if action["requirement"] or action["constraint"]:
@@ -62,11 +63,12 @@ class Requirements:
             # A mistyped URL may still hold a password.
             shown = "an address" if "@" in name else path
             raise InputError(f"{where}: includes {shown}, which is not a file")
-        if (path.resolve(), constraint) not in self._seen:
+        real = os.path.realpath(path)
+        if (real, constraint) not in self._seen:
             if len(self._seen) > limits.LOCK_INCLUDES:
                 raise InputError(f"{where}: includes more than {limits.LOCK_INCLUDES} files")
-            self._seen.add((path.resolve(), constraint))
-            self.included.add(str(path.resolve()))
+            self._seen.add((real, constraint))
+            self.included.add(real)
             yield from self._file(path, read_text(path), constraint)
 
 
@@ -104,7 +106,7 @@ def _not_a_requirement(where: str) -> InputError:
     )
 
 
-def _pin(line: str, where: str) -> Pin:
+def pin_of(line: str, where: str) -> Pin:
     line = _OPTION.split(line, maxsplit=1)[0].strip()
     try:
         wanted = None if _ARCHIVE.search(line) else Requirement(line)

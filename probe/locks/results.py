@@ -27,6 +27,8 @@ class Pinned(Survey):
     lock: str
     packages: tuple[LockedReading, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What else was not looked at."""
     current: tuple[PackageReading, ...] = ()
     changes: tuple[Change, ...] = ()
 
@@ -43,3 +45,13 @@ class LockComparison(Comparison):
     against: str
     packages: tuple[LockedReading, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What else was not looked at."""
+    compared: tuple[str, ...] = ()
+    """The watched packages that were read on each side that holds them."""
+    passed: tuple[Change, ...] = ()
+    """With `fail_on="looser"`, those of the changes that only tighten a bound."""
+
+    @property
+    def has_finding(self) -> bool:
+        return any(change.drift and change not in self.passed for change in self.changes)

@@ -11,7 +11,7 @@ Table = dict[str, Any]
 
 _SOURCES = {
     **dict.fromkeys((*pins.VCS_NAMES, "vcs"), pins.VCS),
-    **dict.fromkeys(("path", "directory", "editable", "virtual"), pins.PATH),
+    **dict.fromkeys(("path", "directory", "editable", "virtual", "workspace"), pins.PATH),
     "url": pins.URL,
 }
 
@@ -24,7 +24,7 @@ def from_toml(data: Table) -> list[Pin] | None:
         return [_poetry(entry) for entry in data.get("package", [])]
     if "lock_version" in metadata:
         return [
-            _pin(entry, entry.get("marker"), _source(entry)) for entry in data.get("package", [])
+            _pin(entry, entry.get("marker"), source_in(entry)) for entry in data.get("package", [])
         ]
     if "version" in data and ("requires-python" in data or isinstance(data.get("package"), list)):
         return [_uv(entry) for entry in data.get("package", [])]
@@ -39,7 +39,7 @@ def from_json(data: Table) -> list[Pin] | None:
             name,
             entry.get("version", "").lstrip("= "),
             _marker(entry.get("markers")),
-            _source(entry),
+            source_in(entry),
         )
         for group, entries in data.items()
         if group != "_meta"
@@ -60,14 +60,14 @@ def _marker(marker: object) -> str | None:
     return str(marker) if marker else None
 
 
-def _source(table: Table) -> str | None:
+def source_in(table: Table) -> str | None:
     if table.get("file"):
         return pins.source_of(table["file"])
     return next((reason for key, reason in _SOURCES.items() if table.get(key)), None)
 
 
 def _pylock(entry: Table) -> Pin:
-    source = _source(entry)
+    source = source_in(entry)
     if "archive" in entry:
         source = pins.source_of(entry["archive"].get("url", ""))
     elif files := entry.get("wheels") or ([entry["sdist"]] if "sdist" in entry else []):
@@ -85,5 +85,5 @@ def _poetry(entry: Table) -> Pin:
 def _uv(entry: Table) -> Pin:
     table = entry["source"]
     on_index = pins.source_of(table.get("registry", "")) == pins.URL
-    source = None if on_index else _source(table) or pins.PATH
+    source = None if on_index else source_in(table) or pins.PATH
     return _pin(entry, entry.get("resolution-markers"), source)

@@ -1,5 +1,7 @@
 """The changes that `diff` found, and the files that a command wrote."""
 
+from itertools import groupby
+
 from probe.discovery.view import untracked_blocks
 from probe.model.readings import PackageReading, Reading
 from probe.report import entries, phrases
@@ -19,27 +21,32 @@ from probe.report.blocks import (
 from probe.watch.results import NOT_LOCKED, Change, Comparison, Written
 from probe.watch.span_view import span_answer, span_releases, timeline
 
+_RANKS = {"changed": 0, "reverted": 2, "moved": 3}
+
 
 @view.register
 def comparison(result: Comparison) -> list[Block]:
-    blocks = change_blocks(result.changes)
-    if headlines := [_headline(package) for package in result.packages if package.facts]:
-        blocks.append(Heading("Headline bounds, as declared"))
-        blocks.append(Entries(("Release", phrases.DECLARED, "Where"), headlines))
+    blocks = [*change_blocks(result.changes), *headline_blocks(result.packages)]
     untracked = untracked_blocks(result.discovered or (), result.undiscovered or ())
     if result.discovered is not None and not untracked and not result.errors:
         untracked = [Paragraph("No change was found among the untracked bounds.")]
     # Last, since a long summary loses its end.
-    return [*blocks, Paragraph(_verdict(result)), *untracked]
+    return [*blocks, Paragraph(verdict(result)), *untracked]
+
+
+def headline_blocks(packages: tuple[PackageReading, ...]) -> list[Block]:
+    headlines = [_headline(package) for package in packages if package.facts]
+    table = Entries(("Release", phrases.DECLARED, "Where"), headlines)
+    return [Heading("Headline bounds, as declared"), table] if headlines else []
 
 
 def change_blocks(changes: tuple[Change, ...]) -> list[Block]:
-    groups: dict[str, list[Entry]] = {}
-    for change in changes:
-        groups.setdefault(_releases(change), []).append(_entry(change))
+    """Changes of value come first, whatever their package, and what only moved comes last."""
+    ordered = sorted(changes, key=lambda change: _RANKS.get(change.kind, 1))
     blocks: list[Block] = []
-    for title, group in groups.items():
-        blocks += [Heading(title), Entries(("Fact", "Change, as declared", "Where"), group)]
+    for title, group in groupby(ordered, _releases):
+        listed = [_entry(change) for change in group]
+        blocks += [Heading(title), Entries(("Fact", "Change, as declared", "Where"), listed)]
     return blocks
 
 
@@ -130,7 +137,7 @@ def _headline(package: PackageReading) -> Entry:
     )
 
 
-def _verdict(result: Comparison) -> Line:
+def verdict(result: Comparison) -> Line:
     drifted = [change for change in result.changes if change.drift]
     names = ", ".join(dict.fromkeys(change.package for change in drifted))
     drift: Line = [Span("Drift", "warning"), f" in {phrases.count(len(drifted), 'fact')}: {names}."]

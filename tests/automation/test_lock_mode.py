@@ -13,6 +13,13 @@ from tests.automation.runner import Job, git
         ({"against": "old lock"}, False, "true"),
         ({"against": "old lock", "lock-file": "old lock"}, True, "false"),
         ({"lock-file": "old lock"}, False, "unknown"),
+        ({"against": "old lock", "fail-on": "looser"}, False, "true"),
+        (
+            {"against": "requirements.txt", "lock-file": "old lock", "fail-on": "looser"},
+            True,
+            "false",
+        ),
+        ({"against": "old lock", "fail-on": "loser"}, False, "unknown"),
     ],
 )
 def test_two_locks(hub, publish, inputs, passed, drift):

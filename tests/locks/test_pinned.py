@@ -16,29 +16,6 @@ def pipfile(**entry):
     return json.dumps({"_meta": {}, "default": {}, "develop": {"loop": entry}}, indent=1)
 
 
-@pytest.fixture
-def pinned(index, run):
-    fact = '[{0}.limit]\nsymbol = "{0}.LIMIT"\nbounds = "steps"\n'
-    Path("targets.toml").write_text(fact.format("loop") + fact.format("shell"))
-    for version, value in (("1.0", 25), ("1.1", 25), ("2.0", 99)):
-        for name in ("loop", "core"):
-            index.add(name, version, {f"{name}.py": f"LIMIT = {value}"})
-    index.add("shell", "1.0", {"shell.py": "from core import LIMIT"}, requires=["core"])
-
-    def invoke(text, *options, old=None, encoding="utf-8"):
-        Path("new").write_bytes(text.encode(encoding))
-        if old is not None:
-            Path("old").write_text(old)
-            options = (*options, "--against", "old")
-        shown = run("pinned", "new", *options)
-        result = run("pinned", "new", *options, "--format", "json")
-        assert shown.exit_code == result.exit_code
-        assert "hunter2" not in shown.stdout + shown.stderr + result.stdout
-        return result
-
-    return invoke
-
-
 def values(result):
     return [each["facts"][0].get("value") for each in result.json["packages"]]
 
@@ -49,6 +26,9 @@ def values(result):
     [
         f"-i {SECRET}\n-e .\n LOOP[a] == 1.0 \\ \n  --hash=sha256:00\n  # via x\nloop>=1\nloop==1",
         UV + ENTRY + f'source = {{ registry = "{SECRET}" }}',
+        f'--index-url="{SECRET}"\nloop==1.0',
+        f"# [x]\nloop==1.0 \\\n  --hash='sha256:00'\n--find-links = '{SECRET}'",
+        '[project]\ndependencies = ["Loop[a] == 1.0"]',
         PYLOCK,
         POETRY,
         PDM + ENTRY + 'extras = ["a"]',
@@ -80,7 +60,7 @@ def test_each_format_under_any_name(pinned, text, encoding):
 )
 def test_skipped(pinned, text, reason):
     result = pinned(text)
-    assert values(result) == []
+    assert (result.exit_code, values(result)) == (2, [])
     assert reason in result.json["skipped"][0]["reason"]
 
 
@@ -92,7 +72,8 @@ def test_skipped(pinned, text, reason):
         ("-r gone.txt", "gone.txt"),
         (f"\nloop 1.0 {SECRET}", "new:2"),
         ("<<<<<<< HEAD", "conflict"),
-        ("[project]", "not a lock"),
+        ("[other]", "not a lock"),
+        ("loop=1.0", "new:1"),
         (UV + "package = 3", "malformed"),
         (PDM.replace("Loop", ""), "malformed"),
         (UV + ENTRY, "no 'source'"),

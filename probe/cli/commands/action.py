@@ -26,6 +26,7 @@ def action() -> None:
 @click.option("--branch", default="", metavar="NAME", help=_BRANCH)
 @click.option("--against", default="", metavar="FILE", help="An older lock to compare with.")
 @click.option("--lock-file", default="", metavar="FILE", help="The newer lock.")
+@click.option("--fail-on", default="", metavar="any|looser", help="With --against. Default: any.")
 def check(
     out: Path,
     targets: str,
@@ -35,6 +36,7 @@ def check(
     branch: str,
     against: str,
     lock_file: str,
+    fail_on: str,
 ) -> None:
     """Compare, and write the reports, the step summary and the outputs.
 
@@ -55,6 +57,7 @@ def check(
             branch=branch or None,
             against=against or None,
             lock=lock_file or None,
+            fail_on=fail_on.strip().lower() or "any",
         )
     streams.output(checking.log(result))
     raise click.exceptions.Exit(result.exit_code if fail_on_drift or result.incomplete else 0)
