@@ -130,11 +130,10 @@ def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
         lock=lock.name,
         packages=tuple(packages),
         skipped=tuple(skipped),
-        notes=lock.notes,
         current=tuple(current),
         changes=tuple(changes),
         errors=(*errors, *failures),
-        notes=space.notes,
+        notes=(*lock.notes, *(space.notes or ())) or None,
     )
 
 
@@ -167,7 +166,7 @@ def _drift(
         against=old.name,
         packages=tuple(each.reading for each in after),
         skipped=tuple(skipped),
-        notes=tuple(notes),
+        notes=(*notes, *(space.notes or ())) or None,
         compared=tuple(compared),
         changes=tuple(changes),
         passed=tuple(tighter) if fail_on == "looser" else (),

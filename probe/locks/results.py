@@ -27,14 +27,14 @@ class Pinned(Survey):
     lock: str
     packages: tuple[LockedReading, ...] = ()
     skipped: tuple[Skipped, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What else was not looked at."""
     current: tuple[PackageReading, ...] = ()
     changes: tuple[Change, ...] = ()
 
     @property
     def incomplete(self) -> bool:
-        return super().incomplete or any(change.kind == "unresolved" for change in self.changes)
+        return super().incomplete or any(
+            each.new_reading.status == "unresolved" for each in self.changes
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +45,6 @@ class LockComparison(Comparison):
     against: str
     packages: tuple[LockedReading, ...] = ()
     skipped: tuple[Skipped, ...] = ()
-    notes: tuple[str, ...] = ()
-    """What else was not looked at."""
     compared: tuple[str, ...] = ()
     """The watched packages that were read on each side that holds them."""
     passed: tuple[Change, ...] = ()

@@ -113,7 +113,6 @@ def _upgrade(result: Pinned, package: LockedReading) -> list[Block]:
 
 
 def _left_out(result: Pinned | LockComparison) -> list[Block]:
-    notes = [Paragraph([Span("Note", "warning"), f": {note}."]) for note in result.notes]
     skipped = [
         Paragraph(
             [
@@ -124,4 +123,4 @@ def _left_out(result: Pinned | LockComparison) -> list[Block]:
         )
         for each in dict.fromkeys(result.skipped)
     ]
-    return [*skipped, *notes]
+    return list(skipped)

@@ -58,7 +58,10 @@ class Reading:
     replaced_by: str | None = None
     """The expression that may replace a None, when no one value can be told."""
     fingerprint: str | None = None
-    """With `replaced_by`: a hash of every such expression, and of the constants behind it."""
+    """With `replaced_by`: a hash of every such expression, and of the constants behind it.
+
+    It is empty where none was seen, and the None only goes into code that is not followed.
+    """
     sentinel: str | None = None
     """The object that is the declared default, where `value` is what the code puts in its place."""
     members: tuple[Member, ...] | None = None
@@ -94,19 +97,25 @@ class Answer:
     def is_told(self) -> bool:
         return self.status != "unresolved" and not self.replaced
 
+    @property
+    def _evidence(self) -> str:
+        # The first release stored no fingerprint, and what it saw cannot pass for nothing.
+        return "unknown" if self.replaced and self.fingerprint is None else self.fingerprint or ""
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Answer)
-            and (self.status, self.replaced) == (other.status, other.replaced)
+            and self.status == other.status
             and same_value(self.applied, other.applied)
-            and self.fingerprint == other.fingerprint
+            and self._evidence == other._evidence
         )
 
     def surely_differs(self, other: "Answer") -> bool:
-        """Unequal answers of which one is not told may still give a user the same."""
-        if "absent" in (self.status, other.status):
-            return {self.status, other.status} == {"absent", "found"}
-        return self.is_told and other.is_told and self != other
+        """Two Nones whose evidence differs may still give a user the same."""
+        if "unresolved" in (self.status, other.status) or self == other:
+            return False
+        are_nones = self.status == other.status and self.value is None and other.value is None
+        return not (are_nones and (self._evidence or other._evidence))
 
 
 @dataclass(frozen=True, kw_only=True)

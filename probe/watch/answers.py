@@ -137,7 +137,7 @@ class History:
             for run in self._standing(fact_id, version) or (_UNREAD,)
         ]
         # 10, and a None that becomes 10, are one answer. But a span's words must fit all of it.
-        groups = groupby(rows, lambda row: (row[1].answer, row[1].value is None))
+        groups = groupby(rows, lambda row: (row[1].answer, row[1].value is None, row[1].replaced))
         return [_span(list(group)) for _, group in groups]
 
     def define(self, facts: Sequence[Fact]) -> None:

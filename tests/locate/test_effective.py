@@ -62,7 +62,8 @@ def function(body):
         "if limit is None:\n    return run(20)\nreturn run(limit)",
         "if limit:\n    wait(limit)\nelse:\n    wait()",
         "options = {}\nif limit is not None:\n    options['limit'] = limit\nwait(**options)",
-        "options = {'limit': 20}\nif limit:\n    options.update(limit=limit)\nrun(options['limit'])",
+        "options = {'limit': 20}\nif limit:\n    options.update(limit=limit)\n"
+        "run(options['limit'])",
         "if limit is not None and limit < 1:\n    raise ValueError(limit)\nrun(limit or 20)",
         "run(limit if isinstance(limit, int) else 20)",
         "is_set = limit is not None\nrun(limit if is_set else 20)",
@@ -95,6 +96,8 @@ def test_a_number_that_every_use_gets_is_the_effective_value(body):
         "total = (limit or 0) + 1",
         "limit = limit or float('inf')",
         "run(**locals())",
+        "time.sleep(limit or other.limit)",
+        "n = other.limit or 5\nif limit:\n    n = limit\ntime.sleep(n)",
         "options = run()\nif limit:\n    options['limit'] = limit\nwait(**options)",
     ],
 )
@@ -114,6 +117,8 @@ def test_anything_less_sure_gets_no_number(body):
         "end = time.time() + limit if limit else None\ntime.sleep(end)",
         "print(f'{limit or 5}')",
         "return Box(limit)",
+        "time.sleep(other.limit or limit)",
+        "time.sleep(other.limit if other.limit is not None else limit)",
     ],
 )
 def test_a_none_that_plainly_survives(body):
@@ -155,25 +160,30 @@ DESCRIBES = "def describe(self): return {'n': self.n or 0};; "
         ("class A:;; def __init__(self, n=None): self._t = parse(n) or self.T;; T = 20", 20),
         ("class A:;; def __init__(self, **kw): self.n = kw.get('n') or 20", 20),
         (
-            "class A:;; def __init__(self, n=None):;;  self.n = n;;  self._settle();; def _settle(self): self.n = self.n or 20;; "
-            + LOOPS,
+            "class A:;; def __init__(self, n=None):;;  self.n = n;;  self._settle();;"
+            " def _settle(self): self.n = self.n or 20;; " + LOOPS,
             20,
         ),
         (
-            "class A:;; def __init__(self, n=None): self.n = n;; @property;; def n(self): return self._n;; @n.setter;; def n(self, v): self._n = v or 20",
+            "class A:;; def __init__(self, n=None): self.n = n;; @property;;"
+            " def n(self): return self._n;; @n.setter;; def n(self, v): self._n = v or 20",
             20,
         ),
         (
-            "class B:;; def __init__(self, m=None): self.m = m or 20;;class A(B):;; def __init__(self, n=None): super().__init__(n)",
+            "class B:;; def __init__(self, m=None): self.m = m or 20;;class A(B):;;"
+            " def __init__(self, n=None): super().__init__(n)",
             20,
         ),
         (
-            "class B:;; def __init__(self, t, spare=5): self.t, self.spare = t, spare;; def go(self): range(self.t or self.spare);;class A:;; def __init__(self, n=None): self.b = B(n, 7)",
+            "class B:;; def __init__(self, t, spare=5): self.t, self.spare = t, spare;;"
+            " def go(self): range(self.t or self.spare);;class A:;;"
+            " def __init__(self, n=None): self.b = B(n, 7)",
             DOUBT,
         ),
         (FIELD + "def __post_init__(self):;;  if self.n is None: self.n = 20;; " + LOOPS, 20),
         (
-            "class A(BaseModel):;; n: int = None;; @model_validator(mode='after');; def v(self):;;  self.n = self.n or 20;;  return self",
+            "class A(BaseModel):;; n: int = None;; @model_validator(mode='after');;"
+            " def v(self):;;  self.n = self.n or 20;;  return self",
             20,
         ),
     ],
@@ -246,7 +256,8 @@ USES = "\ndef f(limit=None): run(limit or {})"
         "def f(limit=None):\n  d = run(@)\n  run(limit or d)",
         "def f(limit=None): run(run(limit) or @)",
         "def f(fast, limit=None): run((limit or @) if fast else limit)",
-        "class f:\n  def __init__(self, limit=None):\n    self.d = run(@)\n    self.n = limit or self.d",
+        "class f:\n  def __init__(self, limit=None):\n    self.d = run(@)\n"
+        "    self.n = limit or self.d",
     ],
 )
 def test_the_evidence_holds_the_constants_and_not_the_layout(source):

@@ -89,12 +89,15 @@ class Writer:
         start = f"class A:\n    def __init__(self, n=None, flag=FLAG):\n{step}\n"
         made = self.pick(
             f"{start}        self.m = {self.expression('n')}",
-            f"{start}        if n is not None:\n            self.m = n\n    m = {self.pick(n, None)}",
+            f"{start}        if n is not None:\n            self.m = n\n"
+            f"    m = {self.pick(n, None)}",
             f"{start}        self.m = n\n        self._finish(flag)\n    def _finish(self, flag):\n"
             + indent(self.step("self.m"), " " * 8),
-            f"class B:\n    def __init__(self, k=None, flag=FLAG):\n        self.m = {self.expression('k')}\n"
+            f"class B:\n    def __init__(self, k=None, flag=FLAG):\n"
+            f"        self.m = {self.expression('k')}\n"
             f"{start.replace('A:', 'A(B):')}        super().__init__(n)",
-            "@dataclasses.dataclass\nclass A:\n    n: int = None\n    def __post_init__(self, flag=FLAG):\n"
+            "@dataclasses.dataclass\nclass A:\n    n: int = None\n"
+            "    def __post_init__(self, flag=FLAG):\n"
             f"        self.m = {self.expression('self.n')}",
         )
         return made + self.pick("", "\n    def describe(self): return {'m': self.m or 0}")

@@ -1,6 +1,7 @@
 """The code that a call runs."""
 
 import ast
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,21 +13,31 @@ from probe.locate.engine.classes import (
     instances,
     parameters,
 )
-from probe.locate.engine.scopes import names
+from probe.locate.engine.scopes import imports, names
 from probe.locate.engine.scopes.bodies import DefaultCall
-from probe.locate.engine.values import Builtin, Class, Function, Instance, Value
+from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Value
 from probe.locate.queries.effective import words
 from probe.locate.queries.effective.options import NO_VALUE, Key, Scope, place_of
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
 
-# The standard library's code is not read. In these, None means no limit, or is an error.
+# Code outside the wheel is not read. In these, None means no limit, or is an error.
 _KEEPING_NONE = (
     *("asyncio.wait", "asyncio.timeout", "asyncio.as_completed", "asyncio.sleep", "builtins."),
     *("concurrent.futures.wait", "concurrent.futures.as_completed", "collections.deque"),
-    *("functools.lru_cache", "itertools.", "math.", "select.", "subprocess.", "time."),
+    *(
+        "functools.lru_cache",
+        "itertools.",
+        "math.",
+        "select.",
+        "subprocess.",
+        "async_timeout.",
+        "anyio.fail_after",
+        "anyio.move_on_after",
+        "time.",
+    ),
 )
-# The methods of its events, futures, threads and sockets, unless the package has such a one too.
+# The same for these methods of standard events, futures, threads and sockets.
 _WAITING = frozenset({"wait", "result", "join", "acquire", "settimeout", "communicate"})
 
 
@@ -55,34 +66,82 @@ class Callee:
 
 
 def keeps_none(call: ast.Call, scope: Scope, statement: ast.stmt) -> bool:
-    callee, name = scope.value_of(call.func, statement), bindings.last_name(call.func)
+    callee, function = _named(call, scope, statement), scope.call.function
     if isinstance(callee, Builtin):
         return callee.name.startswith(_KEEPING_NONE)
-    home = scope.call.function.context.module
-    is_waiting = isinstance(call.func, ast.Attribute) and name in _WAITING
-    return is_waiting and not words.files_matching(name, rf"def {name}\([^)]*timeout", home)
-
-
-def converts(call: ast.Call, function: Function) -> bool:
-    """Whether an unknown call's result stands for its argument, as `timedelta(seconds=n)` does."""
-    if bindings.last_name(call.func) in ("min", "max"):
+    if isinstance(call.func, ast.Attribute) and call.func.attr in _WAITING:
         return True
-    root = (place_of(call.func) or "").partition(".")[0]
-    is_local = any(
-        root in function.context.module.source.bound_by(each) for each in function.node.body
+    root, dot, rest = (place_of(call.func) or "").partition(".")
+    sources = list(
+        _imported_from(root, Context.of(function.context.module, function.context.world))
     )
-    is_method = isinstance(call.func, ast.Attribute) and (
-        is_local or root in (arg.arg for arg, _ in bindings.parameters(function.node))
+    return bool(sources) and all(f"{each}{dot}{rest}".startswith(_KEEPING_NONE) for each in sources)
+
+
+def _imported_from(name: str, context: Context, depth: int = 0) -> Iterator[str]:
+    """Each outside name that a module's name may stand for, whichever branch imports it."""
+    source = context.module.source
+    for statement in bindings.statements(source.binders(name, source.tree.body)):
+        if bindings.blocks(statement) or name not in source.bound_by(statement):
+            continue
+        aliases = [
+            each for each in getattr(statement, "names", ()) if bindings.imported_as(each) == name
+        ]
+        if isinstance(statement, ast.ImportFrom):
+            home = imports.source_of(statement, context)
+            if (module := context.world.find(home)) and depth < 3:
+                yield from _imported_from(
+                    aliases[0].name, Context.of(module, context.world), depth + 1
+                )
+            else:
+                yield f"{home}.{aliases[0].name}"
+        else:
+            yield aliases[0].name if aliases else ""
+
+
+def namesakes(call: ast.Call, scope: Scope, statement: ast.stmt) -> list[Callee]:
+    """The package's own methods that `x.wait(...)` may call in place of a standard one."""
+    name, defined = bindings.last_name(call.func), scope.call.function.context
+    if name not in _WAITING or _named(call, scope, statement):
+        return []
+    modules = words.modules_of(
+        words.files_matching(name, rf"def {name}\(", defined.module), defined.world
     )
-    return len(call.args) + len(call.keywords) == 1 and not is_method
+    found = (
+        each
+        for module in modules
+        for each in words.functions(module, f"def {name}(", defined.world)
+    )
+    keywords = {each.arg for each in call.keywords}
+    return [
+        Callee(each, skipped=1)
+        for each in found
+        if each.receiver
+        and each.node.name == name
+        and keywords <= {arg.arg for arg, _ in bindings.parameters(each.node)}
+        and len(call.args) < len(bindings.positional_names(each.node))
+    ]
+
+
+def converts(call: ast.Call, scope: Scope) -> bool:
+    """Whether an unknown call's result stands for its argument, as `timedelta(seconds=n)` does."""
+    is_alone = len(call.args) + len(call.keywords) == 1 and not scope.is_on_variable(call.func)
+    return is_alone or bindings.last_name(call.func) in ("min", "max")
 
 
 def of_call(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
     """None for code that is not at hand, or that only a subclass supplies."""
-    with suppress(*NO_VALUE):
-        found = _callee(call, scope, statement)
-        return None if found and found.function and _is_stub(found.function.node) else found
-    return None
+    caller = scope.call.function
+    memo, key = caller.context.world.memo, (call, caller.receiver, "callee")
+    if key not in memo:
+        memo[key] = None
+        with suppress(*NO_VALUE):
+            found = _callee(call, scope, statement)
+            memo[key] = (
+                None if found and found.function and _is_stub(found.function.node) else found
+            )
+    callee: Callee | None = memo[key]
+    return callee
 
 
 def _callee(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
@@ -102,7 +161,7 @@ def _callee(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
         return _method(attributes.on_class(caller.receiver, name, caller.context), is_own=True)
     if caller.receiver and ast.unparse(call.func) in ("cls", "type(self)", "self.__class__"):
         return _constructor(caller.receiver)
-    value = scope.value_of(call.func, statement)
+    value = _named(call, scope, statement)
     if isinstance(value, Class):
         return _constructor(value)
     if isinstance(value, Function):
@@ -112,6 +171,11 @@ def _callee(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
     ):
         return _method(attributes.on_class(cls, name, caller.context), is_own=False)
     return None
+
+
+def _named(call: ast.Call, scope: Scope, statement: ast.stmt) -> Value | None:
+    """A method of an object is left to `class_of`, which costs far less."""
+    return None if scope.is_on_variable(call.func) else scope.value_of(call.func, statement)
 
 
 def _constructor(cls: Class) -> Callee | None:
@@ -165,7 +229,7 @@ def class_of(node: ast.expr, scope: Scope, statement: ast.stmt) -> Class | None:
         ]:
             made = Scope(DefaultCall(holder), False).value_of(func, store)
             return made if isinstance(made, Class) else None
-    value = None if stores else scope.value_of(node, statement)
+    value = None if stores or scope.is_on_variable(node) else scope.value_of(node, statement)
     return value.of if isinstance(value, Instance) and isinstance(value.of, Class) else None
 
 

@@ -3,6 +3,7 @@
 import ast
 from abc import abstractmethod
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from probe.locate.engine.classes import instances
@@ -42,6 +43,10 @@ class Expressions(Statements):
 
     @abstractmethod
     def keep(self, place: str, options: Options, places: Places) -> None: ...
+
+    @abstractmethod
+    def is_carrying(self, node: ast.expr, options: Options) -> bool:
+        """Whether an expression can come out as the caller's value, when one is given."""
 
     def consulted(self, options: Options) -> None:
         """A test has looked at these."""
@@ -195,11 +200,31 @@ class Expressions(Statements):
         branches = zip((node.body, node.orelse), states, strict=True)
         found = [self.value(branch, state) for branch, state in branches if state is not None]
         self.is_sure = was_sure
-        return union(*found)
+        tested = (self._test(node.test) or [node.test])[0]
+        first = [each for each in (node.body, node.orelse) if ast.dump(each) == ast.dump(tested)]
+        return self._without_overrides(node, union(*found), first)
+
+    def _without_overrides(self, node: ast.expr, held: Options, first: list[ast.expr]) -> Options:
+        """In `tool.limit or limit`, the first wins over any value, so it replaces no default."""
+        if not (first and self.is_carrying(node, held)):
+            return held
+        return tuple(each for each in held if each.kind != "other" or each.node not in first)
 
     def _either(self, node: ast.expr, places: Places) -> Options:
         sides = self._sides(node, dict(places), for_value=True)
-        return union(*(side.options for side in sides if side.state is not None))
+        held = union(*(side.options for side in sides if side.state is not None))
+        operands = node.values if isinstance(node, ast.BoolOp) else []
+        first = list(takewhile(lambda each: not self.is_carrying(each, ()), operands))
+        return self._without_overrides(node, held, first)
+
+    def _mentions_holder(self, node: ast.expr) -> bool:
+        words = (
+            getattr(each, "value", None)
+            if isinstance(each, ast.Constant)
+            else bindings.last_name(each)
+            for each in ast.walk(node)
+        )
+        return any(each in self.holders for each in words)
 
     def fork(self, test: ast.expr, places: Places) -> tuple[State, State]:
         true, false = self._sides(test, dict(places), for_value=False)
@@ -232,6 +257,7 @@ class Expressions(Statements):
             if onward.state is None:
                 break
             true, false = self._sides(operand, onward.state, for_value=for_value)
+            self.is_carrying(operand, union(true.options, false.options))
             side, onward = (true, false) if is_or else (false, true)
             decided += [side] if side.state is not None else []
         early = _Side(union(*(s.options for s in decided)), self.join(s.state for s in decided))
@@ -247,9 +273,7 @@ class Expressions(Statements):
         is_ours = any(each.kind != "other" for each in held) or word_of(place or "") in self.holders
         is_parameter = any(arg.arg == place for arg, _ in bindings.parameters(self.function.node))
         if not (is_ours or for_value or is_parameter) or not held or entry(held, None) != held:
-            self.doubts += any(
-                bindings.last_name(each) in self.holders for each in ast.walk(subject)
-            )
+            self.doubts += self._mentions_holder(subject)
             return _Side(held, places), _Side(held, dict(places))
         outcomes = [(each, test(each)) for each in held]
         self.consulted(held)

@@ -11,7 +11,7 @@ from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.scopes import imports
 from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Known
 from probe.locate.engine.world import Module, Site
-from probe.locate.queries.effective.options import NO_VALUE, Option
+from probe.locate.queries.effective.options import NO_VALUE, Option, binders
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
 
@@ -21,11 +21,9 @@ _IGNORED = frozenset(
 )
 
 
-def of(replacements: Iterable[Option], lost: Iterable[Option]) -> str:
-    """Of code that is not followed, only the name counts."""
-    parts = {repr(_Evidence().of_option(each)) for each in replacements}
-    parts |= {f"left to {bindings.last_name(each.node)}" for each in lost if each.node}
-    return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:16]
+def of(replacements: Iterable[Option]) -> str:
+    parts = sorted({repr(_Evidence().of_option(each)) for each in replacements})
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16] if parts else ""
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,10 @@ class _Evidence:
     def of_option(self, option: Option) -> object:
         if isinstance(option.value, Known):
             return _plain(option.value.value)
-        assert option.node and option.scope
+        assert option.node
+        if option.kind == "unsure":
+            return bindings.last_name(option.node)
+        assert option.scope
         function = option.scope.call.function
         outside = Context.of(function.context.module, function.context.world)
         return self._shape(option.node, _Where(outside, function))
@@ -234,20 +235,8 @@ def _root(node: ast.expr) -> str:
 
 
 def _has_local(node: ast.expr, function: Function | None) -> bool:
-    if function is None:
-        return False
-    source = function.context.module.source
-    for name in {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}:
-        for inner in source.walk_to([name], function.node):
-            is_stored = (
-                isinstance(inner, ast.Name)
-                and inner.id == name
-                and isinstance(inner.ctx, ast.Store)
-            )
-            is_imported = isinstance(inner, ast.alias) and bindings.imported_as(inner) == name
-            if is_stored or is_imported or (isinstance(inner, ast.arg) and inner.arg == name):
-                return True
-    return False
+    names = (each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+    return function is not None and any(binders(function, name) for name in names)
 
 
 def _known(node: ast.expr, context: Context) -> Known | None:

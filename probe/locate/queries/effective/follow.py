@@ -1,7 +1,7 @@
 """Follows a default from function to function, and concludes what replaces it."""
 
 import ast
-import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from probe import limits
@@ -47,8 +47,6 @@ def replacement(name: str, default: Default, *, is_parameter: bool) -> Replaceme
     try:
         follower.start(name, default, is_parameter)
     except (*NO_VALUE, OverBudget, _TooFar):
-        if os.environ.get("DBG"):
-            raise
         return follower.conclusion(is_whole=False)
     return follower.conclusion(is_whole=True)
 
@@ -93,7 +91,10 @@ class _Follower:
     def _start_with(self, cls: Class, name: str, unset: Options) -> None:
         """For a field or an attribute, which a constructor may store again."""
         attributes: Attributes = {name: (_ITSELF, unset)}
-        made = parameters.constructor(cls)
+        made = None
+        # As everywhere, a base that cannot be read is taken to leave a default alone.
+        with suppress(*NO_VALUE):
+            made = parameters.constructor(cls)
         if isinstance(made, Function):
             place = handover.own(made, name)
             taken = [
@@ -209,7 +210,7 @@ class _Follower:
         values = [value for _, value in tally.values]
         agreed = all(same_value(each.value, values[0].value) for each in values)
         if is_whole and not (tally.unknown or tally.lost):
-            if values and agreed and not tally.unreplaced:
+            if tally.has_sure_value and agreed and not tally.unreplaced:
                 return Replacement(values[0].with_env(*tally.variables), _text(tally.values[0][0]))
             if not values:
                 nones = [each for each in tally.unreplaced if isinstance(each, Known)]
@@ -218,7 +219,7 @@ class _Follower:
         seen = [*(option for option, _ in tally.values), *tally.unknown]
         lost = [f"{_text(each, is_lost=True)}, which is not followed" for each in tally.lost]
         text = [*map(_text, seen), *lost, "code that could not all be followed"][0]
-        return Doubt(text, fingerprint.of(seen, tally.lost), bool(seen and not lost))
+        return Doubt(text, fingerprint.of(seen), bool(seen and not lost))
 
 
 def _text(option: Option, *, is_lost: bool = False) -> str:

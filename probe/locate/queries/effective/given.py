@@ -42,6 +42,7 @@ class Given(Calls):
         self.handed: dict[ast.Call | str, dict[Key, Carried]] = {}
         """By call, and by the callee's name."""
         self.reached: set[ast.AST] = set()
+        self.choices: set[ast.expr] = set()
         self.returned: Options = ()
         self.ends: dict[str, Carried] = {}
         self.stores = dict(start.places)
@@ -74,6 +75,11 @@ class Given(Calls):
                 self.uses[label] = found
         return bool(found)
 
+    def is_carrying(self, node: ast.expr, options: Options) -> bool:
+        if carried(options):
+            self.choices.add(node)
+        return node in self.choices
+
     def give_back(self, node: ast.stmt | ast.expr, options: Options) -> None:
         self.use(node, f"return {self.depth}", options)
         self.returned = self.returned if self.depth else union(self.returned, options)
@@ -101,7 +107,7 @@ class Given(Calls):
         self.handed[node] = self.handed[name] = passed
         callee = callees.of_call(node, self.scope, self.statement)
         if callee is None or not (callee.function or callee.is_own):
-            is_converted = callee is None and passed and callees.converts(node, self.function)
+            is_converted = callee is None and passed and callees.converts(node, self.scope)
             return (Option("computed", node),) if is_converted else self.other(node)
         is_dropped = isinstance(self.statement, ast.Expr) and self.statement.value is node
         if not callee.is_own and (is_dropped or callee.makes):

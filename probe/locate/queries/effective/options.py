@@ -6,16 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 from probe.locate.engine.classes import attributes, instances
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.scopes import bodies, imports
-from probe.locate.engine.values import Context, Known, Value
+from probe.locate.engine.values import Context, Function, Known, Value
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import Position
 from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
 
 NO_VALUE = (Unresolved, Absent, NeedsDependency)
+_BINDERS: WeakKeyDictionary[ast.AST, dict[str, list[ast.AST]]] = WeakKeyDictionary()
 
 Key = str | int | None
 """The entry of a dict, list or tuple that holds a value. None for the value itself."""
@@ -28,30 +30,45 @@ class Scope:
     call: bodies.DefaultCall
     is_default_instance: bool
     """Whether `self` is an instance that was made with no optional arguments."""
+    _values: dict[ast.expr, Value | None] = field(default_factory=dict)
 
     def context(self, statement: ast.stmt, node: ast.expr | None) -> Context:
         return replace(self.call.context(statement, node), locals=self)
 
     def get(self, name: str, at: Position) -> Value | None:
-        function = self.call.function
-        nodes = function.context.module.source.walk_to([name], function.node)
-        simple = (n for n in nodes if isinstance(n, ast.stmt) and not bindings.blocks(n))
-        binders = [each for each in simple if name in bindings.bound_by(each)]
-        if len(binders) == 1 and isinstance(binders[0], ast.Import | ast.ImportFrom):
-            return imports.bound_value(name, binders[0], self.call.context(binders[0], None))
+        match binders(self.call.function, name):
+            case [ast.Import() | ast.ImportFrom() as only]:
+                return imports.bound_value(name, only, self.call.context(only, None))
+            case []:
+                return None
         return self.call.get(name, at)
 
     def value_of(self, node: ast.expr, statement: ast.stmt) -> Value | None:
+        if node not in self._values:
+            self._values[node] = self._evaluate(node, statement)
+        return self._values[node]
+
+    def _evaluate(self, node: ast.expr, statement: ast.stmt) -> Value | None:
         function, name = self.call.function, bindings.last_name(node)
         is_own = instances.is_own_attribute(node, function.node, name)
         if is_own and function.receiver and self.is_default_instance:
             with suppress(*NO_VALUE):
                 return attributes.default(function.receiver, name, self.context(statement, node))
         # The engine reads `self.CONSTANT` only with its own kind of locals.
-        for context in (self.context(statement, node), self.call.context(statement, node)):
-            with suppress(*NO_VALUE):
-                return evaluate.value_of(node, context)
+        has_self = any(bindings.is_name(each, "self") for each in ast.walk(node))
+        with suppress(*NO_VALUE):
+            return evaluate.value_of(
+                node, (self.call if has_self else self).context(statement, node)
+            )
         return None
+
+    def is_on_variable(self, node: ast.expr) -> bool:
+        """Whether it is an attribute of something that the function is given or has made."""
+        root = (place_of(node) or "").partition(".")[0]
+        is_variable = not root.isidentifier() or any(
+            isinstance(each, ast.Name | ast.arg) for each in binders(self.call.function, root)
+        )
+        return isinstance(node, ast.Attribute) and is_variable
 
 
 @dataclass(frozen=True)
@@ -149,3 +166,25 @@ def filled(options: Options, default: Options) -> Options:
     """With the default where the value may be missing."""
     present = [each for each in options if each.kind != "missing" or each.key is not None]
     return options if options and len(present) == len(options) else union(present, default)
+
+
+def binders(function: Function, name: str) -> list[ast.AST]:
+    """What binds a name anywhere in a function, its inner functions included."""
+    if function.node not in _BINDERS:
+        found: dict[str, list[ast.AST]] = {}
+        for node in ast.walk(function.node):
+            for bound in _bound_by(node) if node is not function.node else ():
+                found.setdefault(bound, []).append(node)
+        _BINDERS[function.node] = found
+    return _BINDERS[function.node].get(name, [])
+
+
+def _bound_by(node: ast.AST) -> Iterable[str]:
+    match node:
+        case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
+            return [name]
+        case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+            return map(bindings.imported_as, aliases)
+    # A definition, or the name of an exception or of a pattern.
+    named = None if isinstance(node, ast.alias) else getattr(node, "name", None)
+    return [named] if isinstance(named, str) else []

@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from probe.locate.engine.classes import hierarchy
-from probe.locate.engine.values import Class, Context, Function
-from probe.locate.engine.world import Module, Site, World
+from probe.locate.engine.values import Class, Function
+from probe.locate.engine.world import Module
 from probe.locate.queries.effective import callees, handover, words
 from probe.locate.queries.effective.options import NO_VALUE, place_of
 from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode, start
 
 _FEW_MODULES = 10
 # By convention these copy, compare or write out an object, and bound nothing.
@@ -39,7 +38,7 @@ def of(cls: Class, name: str, *, is_method: bool) -> list[Read]:
     modules = dict.fromkeys(each.module for each in lineage)
     if not name.startswith("_"):
         modules |= dict.fromkeys(_modules_reading(name, cls, is_method))
-    functions = (each for module in modules for each in _functions(module, name, world))
+    functions = (each for module in modules for each in words.functions(module, name, world))
     reads = (read for function in functions for read in _reads(function, name, cls))
     found = own + [each for each in reads if each.is_sure or not is_method]
     called = "()" if is_method else ""
@@ -65,29 +64,7 @@ def _modules_reading(name: str, cls: Class, is_method: bool) -> list[Module]:
         for path, text in texts.items()
         if not is_common or named.search(text) or tested.search(text)
     ]
-    dotted = (
-        path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        for path in sorted(paths)
-    )
-    return list(filter(None, map(world.find, dotted)))
-
-
-def _functions(module: Module, name: str, world: World) -> Iterator[Function]:
-    source = module.source
-    for statement in bindings.statements(source.tree.body):
-        if not source.spells(name, statement):
-            continue
-        context = Context(world, Site(module, statement.lineno), start(statement))
-        if isinstance(statement, FunctionNode):
-            yield Function(statement, context)
-        elif isinstance(statement, ast.ClassDef):
-            holder = Class(statement, module, context)
-            methods = (each for each in statement.body if isinstance(each, FunctionNode))
-            yield from (
-                Function(each, holder.inside(each), holder)
-                for each in methods
-                if source.spells(name, each)
-            )
+    return words.modules_of(paths, world)
 
 
 def _places(function: Function, name: str) -> list[str]:
@@ -109,9 +86,9 @@ def _reads(function: Function, name: str, cls: Class) -> Iterator[Read]:
             if function.receiver and _is_subclass(function.receiver, cls):
                 yield Read(function, place, False)
         elif annotation := annotations.get(place.rpartition(".")[0]):
-            words = set(re.findall(r"\w+", ast.unparse(annotation)))
-            if words & related or words & {"Any", "object"}:
-                yield Read(function, place, bool(words & related))
+            named = set(re.findall(r"\w+", ast.unparse(annotation)))
+            if named & related or named & {"Any", "object"}:
+                yield Read(function, place, bool(named & related))
         else:
             yield Read(function, place, False)
 

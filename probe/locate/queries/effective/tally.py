@@ -14,10 +14,8 @@ def is_open(option: Option) -> bool:
 @dataclass
 class Tally:
     is_sure: bool = True
-    """False for code that may be reading another object's attribute of the same name.
-
-    A replacement there is only a doubt.
-    """
+    """False for code that may be reading another object's attribute of the same name."""
+    has_sure_value: bool = False
     values: list[tuple[Option, Known]] = field(default_factory=list)
     unknown: list[Option] = field(default_factory=list)
     """Replacements whose value cannot be told."""
@@ -61,9 +59,12 @@ class Tally:
             value = each.value
             if each.kind == "unset" or each.is_none:
                 self.unreplaced += [value] if is_unchanged else []
+            elif each.kind == "unsure":
+                self.unknown.append(each)
             elif each.kind not in ("other", "missing"):
                 continue
-            elif isinstance(value, Known) and is_unchanged and self.is_sure:
+            elif isinstance(value, Known) and is_unchanged:
                 self.values.append((each, value))
+                self.has_sure_value |= self.is_sure
             elif not (isinstance(value, Known) and isinstance(value.value, str | bool)):
                 self.unknown.append(each)

@@ -120,6 +120,9 @@ class Unset(Calls):
             )
         return bool(held)
 
+    def is_carrying(self, node: ast.expr, options: Options) -> bool:
+        return node in self.given.choices
+
     def give_back(self, node: ast.stmt | ast.expr, options: Options) -> None:
         if self.depth:
             self.use(node, f"return {self.depth}", options)
@@ -156,7 +159,11 @@ class Unset(Calls):
         is_lost = not callees.keeps_none(node, self.scope, self.statement)
         for key, held in wanted.items():
             self._see(held, arguments.get(key, ()), node, is_lost=is_lost)
-        if not (wanted and callees.converts(node, self.function)):
+        was_sure, self._tally.is_sure = self._tally.is_sure, False
+        for namesake in () if is_lost else callees.namesakes(node, self.scope, self.statement):
+            self._follow(namesake, node, wanted, arguments, {})
+        self._tally.is_sure = was_sure
+        if not (wanted and callees.converts(node, self.scope)):
             return self.other(node, is_readable=False)
         passed = union(*(arguments.get(key, ()) for key in wanted))
         return (Option("unsure" if is_lost and any(map(is_open, passed)) else "computed", node),)

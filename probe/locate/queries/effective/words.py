@@ -1,10 +1,14 @@
-"""Which files of a package spell a name, without parsing any."""
+"""Which files and functions of a package spell a name."""
 
+import ast
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from probe.errors import WheelError
-from probe.locate.engine.world import Module, SourceTree
+from probe.locate.engine.values import Class, Context, Function
+from probe.locate.engine.world import Module, Site, SourceTree, World
+from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode, start
 from probe.locate.syntax.outcomes import Unresolved
 
 _WORD = re.compile(rb"(?:[.\"']|def )([A-Za-z_]\w*)")
@@ -38,3 +42,29 @@ def _content(tree: SourceTree, path: str) -> bytes:
         return tree.read(path)
     except WheelError as error:
         raise Unresolved(str(error)) from error
+
+
+def modules_of(paths: Iterable[str], world: World) -> list[Module]:
+    dotted = (
+        path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in paths
+    )
+    return list(filter(None, map(world.find, dotted)))
+
+
+def functions(module: Module, name: str, world: World) -> Iterator[Function]:
+    """The functions and methods that spell the name."""
+    source = module.source
+    for statement in bindings.statements(source.tree.body):
+        if not source.spells(name, statement):
+            continue
+        context = Context(world, Site(module, statement.lineno), start(statement))
+        if isinstance(statement, FunctionNode):
+            yield Function(statement, context)
+        elif isinstance(statement, ast.ClassDef):
+            holder = Class(statement, module, context)
+            methods = (each for each in statement.body if isinstance(each, FunctionNode))
+            yield from (
+                Function(each, holder.inside(each), holder)
+                for each in methods
+                if source.spells(name, each)
+            )
