@@ -24,7 +24,6 @@ class Candidate:
     env: str | None = None
     effective: Effective | None = None
     replaced_by: str | None = None
-    fingerprint: str | None = None
     sentinel: str | None = None
     reason: str | None = None
 
@@ -40,7 +39,7 @@ class Candidate:
             env=self.env,
             effective=self.effective,
             replaced_by=self.replaced_by,
-            fingerprint=self.fingerprint,
+            fingerprint=None if self.replaced_by is None else "",
             sentinel=self.sentinel,
             reason=self.reason,
         )

@@ -33,7 +33,7 @@ def read_alone(files: Sequence[WheelFile], facts: Sequence[Fact]) -> list[Readin
 def _alone(fact: Fact, wheels: list[Wheel], sources: SourceCache) -> Reading:
     """Takes the steps that `probe get` takes, but stops where that would download."""
     searched: list[str] = []
-    while isinstance(outcome := locate(fact, wheels, sources, searched), Need):
+    while isinstance(outcome := locate(fact, wheels, sources, searched, with_evidence=False), Need):
         if requirement := dependencies.candidate(outcome, [wheels[0].package]):
             reason = f"it leads into {requirement.name}, which only `probe get` fetches"
             return Reading(id=fact.id, status="unresolved", reason=reason)
@@ -77,7 +77,6 @@ def candidates(files: Sequence[WheelFile]) -> Findings:
                 env=reading.env,
                 effective=reading.effective,
                 replaced_by=reading.replaced_by,
-                fingerprint=reading.fingerprint,
                 sentinel=reading.sentinel,
                 reason=reading.reason,
             )

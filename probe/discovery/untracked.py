@@ -108,7 +108,7 @@ def _fate(old: Reading, new: Reading) -> Fate | None:
         case "found", "found":
             if old.answer == new.answer:
                 return None
-            return "changed" if old.answer.surely_differs(new.answer) else "unreadable"
+            return "unreadable" if old.replaced_by or new.replaced_by else "changed"
         case "absent", "found" | "unresolved":
             return "appeared"
         case "found" | "unresolved", "absent":

@@ -35,9 +35,15 @@ def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -
 
 
 def locate(
-    fact: Fact, wheels: Sequence[Wheel], sources: SourceCache, searched: Sequence[str]
+    fact: Fact,
+    wheels: Sequence[Wheel],
+    sources: SourceCache,
+    searched: Sequence[str],
+    *,
+    with_evidence: bool = True,
 ) -> Outcome:
     world = World(wheels, sources, searched)
+    world.wants_evidence = with_evidence
     try:
         return readings.read(fact, world)
     except NeedsDependency as need:

@@ -110,7 +110,8 @@ class Writer:
         if self.random.random() < 0.4:
             return {"pkg/__init__.py": f"{head}def A(n=None, flag=FLAG):\n{self.body('n', 1)}"}
         method = f"\n    def go(self, flag=FLAG):\n        x = self.m\n{self.body('x', 2)}"
-        outside = f"from . import *\ndef go(a{self.pick('', ': A')}, flag=FLAG):\n    x = a.m\n{self.body('x', 1)}"
+        outside = f"from . import *\ndef go(a{self.pick('', ': A')}, flag=FLAG):\n    x = a.m\n"
+        outside += self.body("x", 1)
         is_outside = self.random.random() < 0.3
         source = head + self.holder() + ("\nfrom .runner import go" if is_outside else method)
         return {"pkg/__init__.py": source, **({"pkg/runner.py": outside} if is_outside else {})}

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import probe
@@ -18,6 +20,6 @@ def test_the_loop_bound_is_near_the_top_and_get_agrees(settings, release, symbol
     found = probe.discover(release, settings=settings).candidates
     assert symbol in [each.symbol for each in found[:8]]
     (package,) = probe.get(release, *(each.symbol for each in found), settings=settings).packages
-    assert [(each.answer, each.file, each.line) for each in package.facts] == [
-        (each.reading.answer, each.file, each.line) for each in found
-    ]
+    assert [
+        (replace(each.answer, fingerprint=""), each.file, each.line) for each in package.facts
+    ] == [(each.reading.answer, each.file, each.line) for each in found]

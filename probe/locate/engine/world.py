@@ -95,6 +95,8 @@ class World:
     ) -> None:
         self.trees = trees
         self.sources = sources
+        self.wants_evidence = True
+        """Whether to find all that may replace a None, which costs many times a reading."""
         self.trail: list[str] = []
         self.visited: dict[str, Module] = {}
         self.memo: dict[Hashable, Any] = {}

@@ -124,7 +124,9 @@ def of_default(fact_id: str, symbol: Symbol, default: Default, world: World) -> 
         return reading
     name = symbol.parameter or symbol.path[-1]
     with world.aside():
-        found = follow.replacement(name, default, is_parameter=bool(symbol.parameter))
+        found = follow.replacement(
+            name, default, is_parameter=bool(symbol.parameter), with_evidence=world.wants_evidence
+        )
     if isinstance(found, Replacement) and not _is_finite(found.value):
         found = Doubt(found.text, str(found.value.value), is_seen=True)
     if isinstance(found, Doubt) and is_none:

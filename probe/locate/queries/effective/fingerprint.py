@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from probe import limits
 from probe.locate.engine.classes import hierarchy, instances
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.scopes import imports
@@ -22,7 +23,7 @@ _IGNORED = frozenset(
 
 
 def of(replacements: Iterable[Option]) -> str:
-    parts = sorted({repr(_Evidence().of_option(each)) for each in replacements})
+    parts = sorted({repr(_Evidence().of_option(each)) for each in dict.fromkeys(replacements)})
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16] if parts else ""
 
 
@@ -39,6 +40,7 @@ class _Evidence:
 
     def __init__(self) -> None:
         self._seen: set[ast.AST] = set()
+        self._depth = 0
         self._starred: set[tuple[ast.stmt, str]] = set()
 
     def of_option(self, option: Option) -> object:
@@ -84,9 +86,16 @@ class _Evidence:
         return node
 
     def _once(self, nodes: Iterable[ast.AST], where: _Where) -> list[object]:
+        """Past the limits, a whole library would come in through one call."""
+        if self._depth >= limits.EVIDENCE_DEPTH or len(self._seen) >= limits.EVIDENCE_DEFINITIONS:
+            return []
         new = [each for each in nodes if each not in self._seen]
         self._seen.update(new)
-        return [self._definition(each, where) for each in new]
+        self._depth += 1
+        try:
+            return [self._definition(each, where) for each in new]
+        finally:
+            self._depth -= 1
 
     def _definition(self, node: ast.AST, where: _Where) -> object:
         if isinstance(node, FunctionNode):
@@ -98,6 +107,8 @@ class _Evidence:
 
     def _name(self, node: ast.Name | ast.Attribute, where: _Where) -> object:
         name, function = bindings.last_name(node), where.function
+        if len(self._seen) >= limits.EVIDENCE_DEFINITIONS:
+            return name
         if function and function.receiver and instances.is_own_attribute(node, function.node, name):
             return self._class(function.receiver, replace(where, wanted=where.wanted | {name}))
         if function and isinstance(node, ast.Name) and _has_local(node, function):

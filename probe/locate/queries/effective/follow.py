@@ -41,9 +41,11 @@ class Doubt:
     """Whether it comes of replacements that were seen, and of no code that is not followed."""
 
 
-def replacement(name: str, default: Default, *, is_parameter: bool) -> Replacement | Doubt | None:
-    """None when every use gets the default as it is."""
-    follower = _Follower(default.function, default.owner)
+def replacement(
+    name: str, default: Default, *, is_parameter: bool, with_evidence: bool
+) -> Replacement | Doubt | None:
+    """None when every use gets the default as it is. Without evidence, the first doubt ends it."""
+    follower = _Follower(default.function, default.owner, with_evidence)
     try:
         follower.start(name, default, is_parameter)
     except (*NO_VALUE, OverBudget, _TooFar):
@@ -56,13 +58,15 @@ class _TooFar(Exception):
 
 
 class _Follower:
-    def __init__(self, first: Function | None, owner: Class | None) -> None:
+    def __init__(self, first: Function | None, owner: Class | None, with_evidence: bool) -> None:
+        self._with_evidence = with_evidence
         self._first, self._owner = first, owner
         self._tally = Tally()
         self._given: dict[object, Given | None] = {}
         self._active: list[ast.AST] = []
         self._done: set[object] = set()
         self._traces = 0
+        self._is_partial = False
 
     def start(self, name: str, default: Default, is_parameter: bool) -> None:
         unset = (Option("unset", fixed=default.value),)
@@ -120,6 +124,7 @@ class _Follower:
 
     def trace(self, scope: Scope, start: Start, places: Places) -> Unset | None:
         function = scope.call.function
+        self._stop_if_in_doubt()
         given = self.given(function, start)
         if given is None or len(self._active) > limits.CALLS_DEEP:
             return None
@@ -134,6 +139,10 @@ class _Follower:
             finally:
                 self._active.pop()
         return trace
+
+    def _stop_if_in_doubt(self) -> None:
+        if not self._with_evidence and (self._tally.unknown or self._tally.lost):
+            raise _TooFar
 
     def made(self, cls: Class, attributes: Attributes, *, is_generated: bool) -> None:
         """A constructor has left these in an instance."""
@@ -167,8 +176,10 @@ class _Follower:
         if key in self._done:
             return
         self._done.add(key)
+        self._stop_if_in_doubt()
         was_sure, counted = self._tally.is_sure, len(self._tally) + len(self._tally.unused)
-        reads = readers.of(cls, name, is_method=is_method)
+        reads, is_partial = readers.of(cls, name, is_method=is_method)
+        self._is_partial |= is_partial
         for read in reads:
             if not _sets_up(read.function, cls):
                 self._tally.is_sure = was_sure and read.is_sure
@@ -212,14 +223,16 @@ class _Follower:
         if is_whole and not (tally.unknown or tally.lost):
             if tally.has_sure_value and agreed and not tally.unreplaced:
                 return Replacement(values[0].with_env(*tally.variables), _text(tally.values[0][0]))
-            if not values:
+            if not (values or self._is_partial):
                 nones = [each for each in tally.unreplaced if isinstance(each, Known)]
                 is_none = nones and len(nones) == len(tally.unreplaced)
                 return Replacement(nones[0], "None") if is_none else None
         seen = [*(option for option, _ in tally.values), *tally.unknown]
         lost = [f"{_text(each, is_lost=True)}, which is not followed" for each in tally.lost]
         text = [*map(_text, seen), *lost, "code that could not all be followed"][0]
-        return Doubt(text, fingerprint.of(seen), bool(seen and not lost))
+        return Doubt(
+            text, fingerprint.of(seen if self._with_evidence else []), bool(seen and not lost)
+        )
 
 
 def _text(option: Option, *, is_lost: bool = False) -> str:

@@ -27,8 +27,11 @@ class Read:
     """False where the object may be of some other class."""
 
 
-def of(cls: Class, name: str, *, is_method: bool) -> list[Read]:
-    """Methods have common names, so only their sure callers count."""
+def of(cls: Class, name: str, *, is_method: bool) -> tuple[list[Read], bool]:
+    """The reads, and whether some that may matter were passed over.
+
+    Methods have common names, so only their sure callers count.
+    """
     own = [
         Read(method, handover.own(method, name), True)
         for method in callees.methods_of(cls)
@@ -36,8 +39,10 @@ def of(cls: Class, name: str, *, is_method: bool) -> list[Read]:
     ]
     lineage, world = hierarchy.readable(cls), cls.context.world
     modules = dict.fromkeys(each.module for each in lineage)
-    if not name.startswith("_"):
-        modules |= dict.fromkeys(_modules_reading(name, cls, is_method))
+    others, is_partial = (
+        ([], False) if name.startswith("_") else _modules_reading(name, cls, is_method)
+    )
+    modules |= dict.fromkeys(others)
     functions = (each for module in modules for each in words.functions(module, name, world))
     reads = (read for function in functions for read in _reads(function, name, cls))
     found = own + [each for each in reads if each.is_sure or not is_method]
@@ -46,25 +51,25 @@ def of(cls: Class, name: str, *, is_method: bool) -> list[Read]:
         replace(each, place=each.place + called)
         for each in found
         if each.function.node.name not in _DESCRIBING
-    ]
+    ], is_partial
 
 
-def _modules_reading(name: str, cls: Class, is_method: bool) -> list[Module]:
-    """Where many read the name, as `.timeout`, only those that name the class or test the value."""
-    world = cls.context.world
+def _modules_reading(name: str, cls: Class, is_method: bool) -> tuple[list[Module], bool]:
+    """Where many read the name, as `.timeout`, only those that name the class.
+
+    Also says whether one of the others tests the value.
+    """
     read = rf"\.{name}\b(?!\s*=[^=])|getattr\([^()]*[\"']{name}[\"']"
-    tested = re.compile(rf"\.{name}(?<!\bself\.{name})\s+(?:or|is|if)\b".encode())
+    texts = words.files_matching(name, read, cls.module)
+    if not is_method and len(texts) <= _FEW_MODULES:
+        return words.modules_of(texts, cls.context.world), False
     named = re.compile(
         rf"\b(?:{'|'.join(each.name for each in hierarchy.readable(cls))})\b".encode()
     )
-    texts = words.files_matching(name, read, cls.module)
-    is_common = is_method or len(texts) > _FEW_MODULES
-    paths = [
-        path
-        for path, text in texts.items()
-        if not is_common or named.search(text) or tested.search(text)
-    ]
-    return words.modules_of(paths, world)
+    tested = re.compile(rf"\.{name}(?<!\bself\.{name})\s+(?:or|is|if)\b".encode())
+    paths = [path for path, text in texts.items() if named.search(text)]
+    is_partial = any(tested.search(text) for path, text in texts.items() if path not in paths)
+    return words.modules_of(paths, cls.context.world), is_partial and not is_method
 
 
 def _places(function: Function, name: str) -> list[str]:
