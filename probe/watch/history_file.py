@@ -41,7 +41,7 @@ class StoredHistory:
 
 def file(store: Store, package: str) -> StoredFile[StoredHistory]:
     path = store.history_folder / file_name(package)
-    return StoredFile(path, StoredHistory, lambda packed: _unpack(packed, package), width=140)
+    return StoredFile(path, StoredHistory, lambda packed: _unpack(packed, package), width=200)
 
 
 def load(store: Store, package: str) -> History:
