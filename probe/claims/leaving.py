@@ -18,8 +18,8 @@ _VERSION = re.compile(
 )
 # Only the words that lead up to the value: "it was 10, and is 25" ends in the present.
 _PAST = re.compile(
-    r"\b(was|were|had|used to|defaulted|formerly|previously|originally|(?:up|down) from"
-    r"|(?:raised|lowered|changed|went|rose|fell) from)\b"
+    r"\b(was|were|had|used to|old|earlier|defaulted|(?:former|previous|original)(?:ly)?"
+    r"|(?:up|down|raised|lowered|changed|went|rose|fell) from)\b"
     rf"(?:(?!\b(?:is|are|now|today|defaults)\b)[^{MARK}])*$",
     re.IGNORECASE,
 )
