@@ -101,7 +101,9 @@ def read(symbol, tree, sources):
     while True:
         try:
             fact = Fact("fact", BySymbol((Symbol.parse(symbol),)))
-            return readings.read(fact, World([tree], sources, searched))
+            world = World([tree], sources, searched)
+            world.wants_evidence = False  # Thousands of Nones, and only the value is compared.
+            return readings.read(fact, world)
         except NeedsDependency as need:
             searched.add(need.module)
 

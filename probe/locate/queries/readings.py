@@ -124,9 +124,7 @@ def of_default(fact_id: str, symbol: Symbol, default: Default, world: World) -> 
         return reading
     name = symbol.parameter or symbol.path[-1]
     with world.aside():
-        found = follow.replacement(
-            name, default, is_parameter=bool(symbol.parameter), with_evidence=world.wants_evidence
-        )
+        found = follow.replacement(name, default, world, is_parameter=bool(symbol.parameter))
     if isinstance(found, Replacement) and not _is_finite(found.value):
         found = Doubt(found.text, str(found.value.value), is_seen=True)
     if isinstance(found, Doubt) and is_none:

@@ -13,11 +13,12 @@ from probe.locate.engine.classes import (
     instances,
     parameters,
 )
+from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.scopes import imports, names
 from probe.locate.engine.scopes.bodies import DefaultCall
 from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Value
 from probe.locate.queries.effective import words
-from probe.locate.queries.effective.options import NO_VALUE, Key, Scope, place_of
+from probe.locate.queries.effective.options import NO_VALUE, Key, Option, Scope, place_of
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
 
@@ -254,6 +255,25 @@ def setter_of(function: Function, place: str) -> Callee | None:
         for each in methods_of(function.receiver):
             if each.node.name == name and _has_decorator(each.node, "setter"):
                 return Callee(each, is_own=True, skipped=1)
+    return None
+
+
+def descriptor(cls: Class, name: str) -> Option | None:
+    """`limit = Setting(30)` in a class body, where that class has a `__get__`."""
+    for owner in hierarchy.readable(cls):
+        binding = names.class_binding(name, owner)
+        made = bindings.assigned(binding)[1] if binding else None
+        if binding and isinstance(made, ast.Call):
+            kind = evaluate.peek(made.func, owner.inside(binding))
+            hook = (
+                [each for each in methods_of(kind) if each.node.name == "__get__"]
+                if isinstance(kind, Class)
+                else []
+            )
+            if hook and (own := methods_of(owner)):
+                return Option(
+                    "other", made, None, None, binding, Scope(DefaultCall(own[0]), False), False
+                )
     return None
 
 

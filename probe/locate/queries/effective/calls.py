@@ -1,11 +1,13 @@
 """Calls: the few that only pass a value along, and the arguments of the rest."""
 
 import ast
+import re
 from abc import abstractmethod
 from dataclasses import replace
 
 from probe.locate.queries.effective.expressions import Expressions
 from probe.locate.queries.effective.options import (
+    TEXT,
     Key,
     Option,
     Options,
@@ -21,8 +23,9 @@ Arguments = dict[Key, Options]
 """By keyword or position. Under None is whatever is unpacked from something unknown."""
 
 # These show or test a value. Nothing is bounded by what they get.
-_SHOWING = {"print", "repr", "str", "format", "type", "bool", "len", "hash", "id", "callable"}
-_SHOWING |= {"debug", "info", "warn", "warning", "error", "exception", "critical", "log"}
+_SHOWING = {"print", "repr", "type", "bool", "len", "hash", "id", "callable", "warn"}
+_LOG_LEVELS = {"debug", "info", "warn", "warning", "error", "exception", "critical", "log"}
+_LOGGER = re.compile(r"(?i)(^|_|get)(log|logger|logging|warnings)$")
 
 
 class Calls(Expressions):
@@ -36,7 +39,7 @@ class Calls(Expressions):
             return held  # A method that returns the value.
         if name in self.holders and (held := places.get(str(place_of(node.func)))):
             self.use(node.func, "", held)
-        if name in _SHOWING:
+        if _shows(node.func):
             return self.other(node)
         if (result := self._builtin(node, places)) is not None:
             return result
@@ -44,7 +47,7 @@ class Calls(Expressions):
             receiver = self.value(node.func.value, places)
             if (result := self._on_dict(node, node.func, receiver, places)) is not None:
                 return result
-            is_container = any(each.key is not None for each in receiver)
+            is_container = any(each.key not in (None, TEXT) for each in receiver)
             if self.use(node.func, "", receiver, is_lost=is_container) and not is_container:
                 return (Option("computed", node),)
         return self.hand(node, self._arguments(node, places), places)
@@ -53,6 +56,10 @@ class Calls(Expressions):
         match node:
             case ast.Call(ast.Name("int" | "float"), [inner], []):
                 return tuple(_cast(each, node) for each in self.value(inner, places))
+            case ast.Call(ast.Name("str" | "format") | ast.Attribute(ast.Constant(), "format")):
+                return self.text(
+                    node, [*node.args, *(each.value for each in node.keywords)], places
+                )
             case ast.Call(ast.Name("cast") | ast.Attribute(attr="cast"), [_, inner], []):
                 return self.value(inner, places)
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
@@ -114,6 +121,12 @@ class Calls(Expressions):
             else:
                 found |= {key: entry(held, key) for key in dict.fromkeys(o.key for o in held)}
         return found
+
+
+def _shows(callee: ast.expr) -> bool:
+    if isinstance(callee, ast.Attribute):
+        return callee.attr in _LOG_LEVELS and bool(_LOGGER.search(bindings.last_name(callee.value)))
+    return bindings.last_name(callee) in _SHOWING
 
 
 def _cast(option: Option, cast: ast.Call) -> Option:

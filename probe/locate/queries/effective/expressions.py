@@ -9,10 +9,12 @@ from typing import NamedTuple
 from probe.locate.engine.classes import instances
 from probe.locate.queries.effective import tests
 from probe.locate.queries.effective.options import (
+    TEXT,
     Key,
     Option,
     Options,
     Places,
+    carried,
     entry,
     place_of,
     under,
@@ -55,8 +57,11 @@ class Expressions(Statements):
         match node:
             case ast.Name() | ast.Attribute():
                 return self._read(node, places)
-            case ast.Constant() | ast.JoinedStr():
+            case ast.Constant():
                 return self.other(node)
+            case ast.JoinedStr(parts):
+                shown = [each.value for each in parts if isinstance(each, ast.FormattedValue)]
+                return self.text(node, shown, places)
             case ast.Await(inner):
                 return self.value(inner, places)
             case ast.NamedExpr(target, inner):
@@ -70,31 +75,40 @@ class Expressions(Statements):
                 return self._either(node, places)
             case ast.Call():
                 return self.call(node, places)
-            case ast.Dict() | ast.Tuple() | ast.List():
-                return self._display(node, places)
-            case ast.Subscript(holder, ast.Constant(str() | int() as key)):
-                held = self.value(holder, places)
-                whole = tuple(
-                    each for each in entry(held, None) if each.kind in ("computed", "unsure")
-                )
-                return entry(held, key) or whole or self.other(node)
-            case ast.GeneratorExp(element, [loop]) | ast.ListComp(element, [loop]):
-                inside = dict(places)
-                self.iterate(loop.target, loop.iter, inside)
-                chosen = (
-                    self.fork(ast.BoolOp(ast.And(), loop.ifs), inside)[0] if loop.ifs else inside
-                )
-                held = self.value(element, chosen) if chosen is not None else ()
-                return self.entries(ast.Constant(0), element, held) + self.other(
-                    node, is_readable=False
-                )
             case ast.Lambda():
                 self.inner(node, places)
             case ast.Yield(ast.expr() as inner):
                 self.give_back(node, self.value(inner, places))
             case _:
-                return self._operation(node, places)
+                return self._container(node, places)
         return self.other(node, is_readable=False)
+
+    def _container(self, node: ast.expr, places: Places) -> Options:
+        match node:
+            case ast.Dict() | ast.Tuple() | ast.List():
+                return self._display(node, places)
+            case ast.BinOp(left, ast.BitOr(), ast.Dict() as right):
+                return self.merged(self.value(left, places), self.value(right, places))
+            case ast.Subscript(holder, ast.Constant(str() | int() as key)):
+                held = self.value(holder, places)
+                whole = [each for each in entry(held, None) if each.kind in ("computed", "unsure")]
+                return entry(held, key) or tuple(whole) or self.other(node)
+            case ast.GeneratorExp(element, [loop]) | ast.ListComp(element, [loop]):
+                inside = dict(places)
+                self.iterate(loop.target, loop.iter, inside)
+                test = ast.BoolOp(ast.And(), loop.ifs)
+                chosen = self.fork(test, inside)[0] if loop.ifs else inside
+                held = self.value(element, chosen) if chosen is not None else ()
+                rest = self.other(node, is_readable=False)
+                return self.entries(ast.Constant(0), element, held) + rest
+        return self._operation(node, places)
+
+    def text(self, node: ast.expr, parts: list[ast.expr], places: Places) -> Options:
+        """A string is a use only where it goes on to, as a query does and a log line does not."""
+        held = union(*(self.value(each, places) for each in parts if self._mentions_holder(each)))
+        return union(
+            under(TEXT, (each for each in held if each.key in (None, TEXT))), self.other(node)
+        )
 
     def _read(self, node: ast.Name | ast.Attribute, places: Places) -> Options:
         if bindings.last_name(node) in self.words or isinstance(node, ast.Name):
@@ -122,10 +136,12 @@ class Expressions(Statements):
             others = [each for each in operands if each is not operand]
             label = f"compared with {place_of(others[0])}" if isinstance(node, ast.Compare) else ""
             held = self.value(operand, places)
-            is_container = any(each.key is not None for each in held)
+            is_container = any(each.key not in (None, TEXT) for each in held)
+            if label and carried(held) and (compared := place_of(others[0])):
+                self.words.add(word_of(compared))
             if self.use(operand, label, held, is_lost=is_container):
                 used, is_used = union(used, held), True
-        if not is_used or isinstance(node, ast.Compare):
+        if not is_used or isinstance(node, ast.Compare | ast.Slice):
             return self.other(node, is_readable=not is_used)
         is_unsure = any(each.kind in ("unset", "unsure") for each in used)
         return (Option("unsure" if is_unsure else "computed", node),)
@@ -147,6 +163,7 @@ class Expressions(Statements):
     def entries(self, key: ast.expr | None, node: ast.expr, held: Options) -> Options:
         """What a container gains. Only one level of containers, with literal keys, is followed."""
         name = _literal(key)
+        held = tuple(each for each in held if each.key != TEXT or name is not None)
         lost = held if name is None else tuple(each for each in held if each.key is not None)
         if lost:
             self.use(node, "", lost, is_lost=True)

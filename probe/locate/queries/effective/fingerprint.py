@@ -23,7 +23,12 @@ _IGNORED = frozenset(
 
 
 def of(replacements: Iterable[Option]) -> str:
-    parts = sorted({repr(_Evidence().of_option(each)) for each in dict.fromkeys(replacements)})
+    """Order counts inside a function, where it tells which branch has which number."""
+    by_function: dict[object, list[str]] = {}
+    for each in sorted(dict.fromkeys(replacements), key=lambda one: getattr(one.node, "lineno", 0)):
+        found = by_function.setdefault(each.scope and each.scope.call.function, [])
+        found += {repr(_Evidence().of_option(each))} - set(found)
+    parts = sorted({repr(each) for each in by_function.values()})
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16] if parts else ""
 
 
@@ -109,10 +114,15 @@ class _Evidence:
         name, function = bindings.last_name(node), where.function
         if len(self._seen) >= limits.EVIDENCE_DEFINITIONS:
             return name
-        if function and function.receiver and instances.is_own_attribute(node, function.node, name):
+        if function and function.receiver and _is_own(node, function):
             return self._class(function.receiver, replace(where, wanted=where.wanted | {name}))
         if function and isinstance(node, ast.Name) and _has_local(node, function):
-            return self._bound(name, [function.node], where)
+            found = self._bound(name, [function.node], where) + self._annotated(
+                name, function, where
+            )
+            if function.context.module.source.spells(f"global {name}", function.node):
+                found += self._global(name, where.context.module, where)
+            return _unwrapped(found)
         value = None if _has_local(node, function) else evaluate.peek(node, where.context)
         if isinstance(value, Known | Builtin):
             return _plain(value.value) if isinstance(value, Known) else value.name
@@ -120,13 +130,22 @@ class _Evidence:
             outside = Context.of(value.context.module, where.context.world)
             return self._once([value.node], _Where(outside, None, where.wanted))
         if isinstance(node, ast.Name):
-            return self._global(name, where.context.module, where) or self._last_reached(
-                node, where
-            )
+            return _unwrapped(
+                self._global(name, where.context.module, where)
+            ) or self._last_reached(node, where)
         holder = None if _has_local(node, function) else evaluate.peek(node.value, where.context)
         if isinstance(holder, Imported):
             return self._global(name, holder.module, where) or self._last_reached(node, where)
         return name, self._shape(node.value, replace(where, wanted=where.wanted | {name}))
+
+    def _annotated(self, name: str, function: Function, where: _Where) -> list[object]:
+        """For `config.timeout`, the class that `config` is declared to be."""
+        kinds = (arg.annotation for arg, _ in bindings.parameters(function.node) if arg.arg == name)
+        named = (each for kind in kinds if kind and where.wanted for each in ast.walk(kind))
+        values = (
+            evaluate.peek(each, where.context) for each in named if isinstance(each, ast.Name)
+        )
+        return [self._class(each, where) for each in values if isinstance(each, Class)]
 
     def _global(self, name: str, module: Module, where: _Where) -> list[object]:
         outside = _Where(Context.of(module, where.context.world), None, where.wanted)
@@ -201,6 +220,16 @@ class _Evidence:
         return found
 
 
+def _unwrapped(found: list[object]) -> object:
+    """So that an expression is the same with a name or without."""
+    return found[0] if len(found) == 1 else found
+
+
+def _is_own(node: ast.Name | ast.Attribute, function: Function) -> bool:
+    owners = (*bindings.positional_names(function.node)[:1], "type(self)", "self.__class__")
+    return isinstance(node, ast.Attribute) and ast.unparse(node.value) in owners
+
+
 def _lineage(cls: Class) -> list[Class]:
     with suppress(*NO_VALUE):
         return hierarchy.readable(cls)
@@ -216,6 +245,12 @@ def _about(part: ast.stmt, wanted: frozenset[str]) -> Iterator[ast.AST]:
     elif part.name in (wanted or {"__init__"}):
         yield part
     elif wanted:
+        for node in ast.walk(part):
+            match node:
+                case ast.Call(ast.Name("getattr"), [_, ast.Constant(name), default]) if (
+                    name in wanted
+                ):
+                    yield default
         for statement in bindings.statements(part.body):
             targets, value = bindings.assigned(statement)
             if value and any(

@@ -9,11 +9,20 @@ from probe.locate.engine.classes import fields, hierarchy, parameters
 from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.scopes.bodies import DefaultCall
 from probe.locate.engine.values import Class, Function, Known
+from probe.locate.engine.world import World
 from probe.locate.queries.effective import callees, fingerprint, handover, readers
 from probe.locate.queries.effective.given import Given
 from probe.locate.queries.effective.handover import Start
-from probe.locate.queries.effective.options import NO_VALUE, Carried, Option, Options, Places, Scope
-from probe.locate.queries.effective.tally import Tally
+from probe.locate.queries.effective.options import (
+    NO_VALUE,
+    TEXT,
+    Carried,
+    Option,
+    Options,
+    Places,
+    Scope,
+)
+from probe.locate.queries.effective.tally import Tally, numbers_in
 from probe.locate.queries.effective.unset import Attributes, Unset
 from probe.locate.syntax import bindings
 from probe.locate.syntax.outcomes import OverBudget
@@ -42,12 +51,12 @@ class Doubt:
 
 
 def replacement(
-    name: str, default: Default, *, is_parameter: bool, with_evidence: bool
+    name: str, default: Default, world: World, *, is_parameter: bool
 ) -> Replacement | Doubt | None:
     """None when every use gets the default as it is. Without evidence, the first doubt ends it."""
-    follower = _Follower(default.function, default.owner, with_evidence)
+    follower = _Follower(default.function, default.owner, world.wants_evidence)
     try:
-        follower.start(name, default, is_parameter)
+        follower.start(name, default, is_parameter, world)
     except (*NO_VALUE, OverBudget, _TooFar):
         return follower.conclusion(is_whole=False)
     return follower.conclusion(is_whole=True)
@@ -68,13 +77,20 @@ class _Follower:
         self._traces = 0
         self._is_partial = False
 
-    def start(self, name: str, default: Default, is_parameter: bool) -> None:
+    def start(self, name: str, default: Default, is_parameter: bool, world: World) -> None:
         unset = (Option("unset", fixed=default.value),)
         if function := default.function:
             self._start_in(function, name, unset)
         elif cls := default.owner:
             declared = fields.for_parameter(cls, name) if is_parameter else None
             self._start_with(cls, declared.name if declared else name, unset)
+        elif isinstance(default.value, Known) and not is_parameter:
+            for read in readers.of_constant(name, default.value.site.module, world):
+                self._follow_read(read, _ITSELF, unset)
+        if default.function and default.function.node.name == "__init__" and default.owner:
+            for method in callees.methods_of(default.owner):
+                if method.node.name == "__new__" and name in bindings.positional_names(method.node):
+                    self._start_in(method, name, unset)
 
     def _start_in(self, function: Function, name: str, unset: Options) -> None:
         is_constructor = function.node.name == "__init__"
@@ -154,13 +170,18 @@ class _Follower:
             places = {
                 handover.own(hook, name): options for name, (_, options) in attributes.items()
             }
-            trace = self.trace(self._scope(hook), start, places) if attributes else None
+            for name in attributes.keys() & bindings.positional_names(hook.node):  # An InitVar.
+                start.places[name], places[name] = attributes.pop(name)
+                del start.places[handover.own(hook, name)]
+            trace = self.trace(self._scope(hook), start, places) if start.places else None
             attributes = attributes | (trace.attributes if trace else {})
         self.stored(cls, attributes)
 
     def stored(self, cls: Class, attributes: Attributes) -> None:
         for name, (held, options) in attributes.items():
-            if not self._tally.settles(held, options):
+            if descriptor := callees.descriptor(cls, name):
+                self._tally.unknown.append(descriptor)
+            elif not self._tally.settles(held, options):
                 self._read(cls, name, held, options, is_method=False)
 
     def _read(
@@ -202,6 +223,8 @@ class _Follower:
         for kept, returned in trace.results:
             if cls is None:
                 self._tally.see(kept, returned, None)
+            elif _is_for_other_code(function, cls, kept, returned):
+                self._tally.see(dict.fromkeys(kept, False), returned, None)
             # A dict or a tuple that a method returns only describes the object, until it is read.
             elif None not in kept or not self._tally.settles(kept, returned):
                 self._read(
@@ -231,7 +254,9 @@ class _Follower:
         lost = [f"{_text(each, is_lost=True)}, which is not followed" for each in tally.lost]
         text = [*map(_text, seen), *lost, "code that could not all be followed"][0]
         return Doubt(
-            text, fingerprint.of(seen if self._with_evidence else []), bool(seen and not lost)
+            text,
+            fingerprint.of([*seen, *tally.context] if seen and self._with_evidence else []),
+            bool(seen and not lost),
         )
 
 
@@ -247,6 +272,16 @@ def _text(option: Option, *, is_lost: bool = False) -> str:
         text
         if len(text) <= limits.EXPRESSION_LENGTH
         else f"{text[: limits.EXPRESSION_LENGTH - 3]}..."
+    )
+
+
+def _is_for_other_code(method: Function, cls: Class, kept: Carried, returned: Options) -> bool:
+    """A dict with a real limit in it, unlike `{"limit": self.limit or 0}`, that nothing reads."""
+    entries = (each for each in returned if each.key in kept and each.key != TEXT)
+    return (
+        None not in kept
+        and any(number > 0 for number in numbers_in(entries))
+        and not readers.of(cls, method.node.name, is_method=not _is_property(method))[0]
     )
 
 

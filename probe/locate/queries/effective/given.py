@@ -41,6 +41,8 @@ class Given(Calls):
         """By node, and by label."""
         self.handed: dict[ast.Call | str, dict[Key, Carried]] = {}
         """By call, and by the callee's name."""
+        self.labels: dict[ast.AST, tuple[str, ast.stmt]] = {}
+        """Of each use and call, with its statement."""
         self.reached: set[ast.AST] = set()
         self.choices: set[ast.expr] = set()
         self.returned: Options = ()
@@ -71,6 +73,7 @@ class Given(Calls):
         self._reach(node)
         if found := carried(options):
             self.uses[node] = found
+            self.labels[node] = label, self.statement
             if label:
                 self.uses[label] = found
         return bool(found)
@@ -105,6 +108,7 @@ class Given(Calls):
             return self.other(node)
         self.words.add(name or "(")
         self.handed[node] = self.handed[name] = passed
+        self.labels[node] = name, self.statement
         callee = callees.of_call(node, self.scope, self.statement)
         if callee is None or not (callee.function or callee.is_own):
             is_converted = callee is None and passed and callees.converts(node, self.scope)

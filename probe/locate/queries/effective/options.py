@@ -19,6 +19,9 @@ from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
 NO_VALUE = (Unresolved, Absent, NeedsDependency)
 _BINDERS: WeakKeyDictionary[ast.AST, dict[str, list[ast.AST]]] = WeakKeyDictionary()
 
+TEXT = "<text>"
+"""The key of a value that has been written into a string."""
+
 Key = str | int | None
 """The entry of a dict, list or tuple that holds a value. None for the value itself."""
 

@@ -8,15 +8,16 @@ from dataclasses import dataclass, replace
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.values import Class, Function
-from probe.locate.engine.world import Module
+from probe.locate.engine.world import Module, World
 from probe.locate.queries.effective import callees, handover, words
-from probe.locate.queries.effective.options import NO_VALUE, place_of
+from probe.locate.queries.effective.options import NO_VALUE, binders, place_of
 from probe.locate.syntax import bindings
 
 _FEW_MODULES = 10
+_WHOLE_READS = ("vars(self)", "asdict(self", "self.model_dump(", "self.dict(", "**self.__dict__")
 # By convention these copy, compare or write out an object, and bound nothing.
 _DESCRIBING = {"__repr__", "__str__", "__eq__", "__hash__", "__reduce__", "__getstate__"}
-_DESCRIBING |= {"__copy__", "__deepcopy__", "to_dict", "as_dict", "to_json", "model_dump"}
+_DESCRIBING |= {"__copy__", "__deepcopy__", "copy", "to_dict", "as_dict", "to_json", "model_dump"}
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,12 @@ def of(cls: Class, name: str, *, is_method: bool) -> tuple[list[Read], bool]:
     functions = (each for module in modules for each in words.functions(module, name, world))
     reads = (read for function in functions for read in _reads(function, name, cls))
     found = own + [each for each in reads if each.is_sure or not is_method]
+    is_partial |= not is_method and _is_read_unseen(cls, name)
     called = "()" if is_method else ""
     return [
         replace(each, place=each.place + called)
         for each in found
-        if each.function.node.name not in _DESCRIBING
+        if not _only_describes(each.function)
     ], is_partial
 
 
@@ -70,6 +72,54 @@ def _modules_reading(name: str, cls: Class, is_method: bool) -> tuple[list[Modul
     paths = [path for path, text in texts.items() if named.search(text)]
     is_partial = any(tested.search(text) for path, text in texts.items() if path not in paths)
     return words.modules_of(paths, cls.context.world), is_partial and not is_method
+
+
+def _only_describes(method: Function) -> bool:
+    name, cls = method.node.name, method.receiver
+    others = callees.methods_of(cls) if cls and name in _DESCRIBING else []
+    callers = (
+        each for each in others if each.context.module.source.spells(f"self.{name}(", each.node)
+    )
+    return name in _DESCRIBING and all(each.node.name in _DESCRIBING for each in callers)
+
+
+def _is_read_unseen(cls: Class, name: str) -> bool:
+    """Under a computed name, with the whole object, by position or by a pattern."""
+    methods = (each for each in callees.methods_of(cls) if not _only_describes(each))
+    for method in methods:
+        source = method.context.module.source
+        if any(source.spells(word, method.node) for word in _WHOLE_READS):
+            return True
+        if source.spells("getattr(", method.node) and _reads_any_name(method.node):
+            return True
+    by_name = rf"attrgetter\([^)]*[\"']{name}[\"']"
+    is_matched = cls.module.source.matches(rf"case {cls.name}\(")
+    return (
+        is_matched
+        or hierarchy.kind_of(cls) == "namedtuple"
+        or bool(words.files_matching(name, by_name, cls.module))
+    )
+
+
+def _reads_any_name(method: bindings.FunctionNode) -> bool:
+    own = bindings.positional_names(method)[:1]
+    for node in ast.walk(method):
+        match node:
+            case ast.Call(ast.Name("getattr"), [ast.Name(owner), key, *_]) if owner in own:
+                if not isinstance(key, ast.Constant):
+                    return True
+    return False
+
+
+def of_constant(name: str, home: Module, world: World) -> list[Read]:
+    """The functions that read a module's constant."""
+    modules = words.modules_of(words.files_matching(name, rf"\b{name}\b", home), world)
+    return [
+        Read(function, place, True)
+        for module in dict.fromkeys([home, *modules])
+        for function in words.functions(module, name, world)
+        for place in [*_places(function, name), *([] if binders(function, name) else [name])]
+    ]
 
 
 def _places(function: Function, name: str) -> list[str]:

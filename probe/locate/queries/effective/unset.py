@@ -4,7 +4,7 @@ import ast
 from typing import Protocol
 
 from probe.locate.engine.values import Class, Function, Known
-from probe.locate.queries.effective import callees, handover
+from probe.locate.queries.effective import callees, handover, skipped
 from probe.locate.queries.effective.callees import Callee
 from probe.locate.queries.effective.calls import Arguments, Calls
 from probe.locate.queries.effective.given import Given
@@ -21,7 +21,13 @@ from probe.locate.queries.effective.options import (
     union,
     word_of,
 )
-from probe.locate.queries.effective.tally import Tally, is_open
+from probe.locate.queries.effective.tally import (
+    Tally,
+    is_number,
+    is_open,
+    may_mean_no_limit,
+    numbers_in,
+)
 from probe.locate.syntax import bindings
 
 Attributes = dict[str, tuple[Carried, Options]]
@@ -44,6 +50,7 @@ class Unset(Calls):
         super().__init__(scope, given.words)
         self.holders, self.given = given.holders, given
         self._tally, self._onward = tally, onward
+        self._met: set[ast.AST | str] = set()
         self.is_first = False
         """Whether this is the function whose default was asked for."""
         self.returned: Options = ()
@@ -60,13 +67,18 @@ class Unset(Calls):
                 places = places | {arg.arg: filled(places[arg.arg], (declared,))}
         last = self.run(places)
         self.leave(last or {})
+        for node, (label, statement) in self.given.labels.items():
+            if node not in self._met and not (label and label in self._met):
+                self.statement = statement
+                skipped.count(node, self, self.given, self._tally)
         for place, held in self.given.ends.items() if last is not None else ():
             assert last is not None
             options = last[place] if place in last else self.earlier(place)
             if name := handover.attribute_in(self.function, place):
                 self.attributes[name] = held, options
             elif self._outlives_call(place, held) and options != places.get(place):
-                self._see(held, options, ast.parse(place, mode="eval").body, is_lost=True)
+                node = ast.copy_location(ast.parse(place, mode="eval").body, function)
+                self._see(held, options or self.other(node, is_readable=False), node, is_lost=True)
 
     def leave(self, places: Places) -> None:
         """`limit = limit or 20` is a replacement even where no use of `limit` follows."""
@@ -100,24 +112,26 @@ class Unset(Calls):
 
     def _see(self, held: Carried, options: Options, node: ast.AST, *, is_lost: bool) -> None:
         where = self.other(node, is_readable=False)[0] if isinstance(node, ast.expr) else None
+        if any(map(may_mean_no_limit, options)):
+            held = dict.fromkeys(held, False)
+        lost = len(self._tally.lost)
         self._tally.see(held, options, where, is_lost=is_lost)
+        if len(self._tally.lost) > lost and isinstance(node, ast.Call):
+            # In `first(limit, 30)` and `to_thread(work, limit)`, the rest may hold the replacement.
+            rest = (option for each in node.args for option in self.other(each))
+            self._tally.unknown += [
+                each for each in rest if is_number(each) or isinstance(each.value, Function)
+            ]
 
     def _counterpart(self, node: ast.AST, label: str) -> ast.AST | str:
         """Code that runs only without the value stands for like code that runs only with it."""
-        is_known = (
-            node in self.given.reached or node in self.given.uses or node in self.given.handed
-        )
-        return node if is_known else label
+        found = node if node in self.given.reached or node in self.given.labels else label
+        self._met.add(found)
+        return found
 
     def use(self, node: ast.AST, label: str, options: Options, *, is_lost: bool = False) -> bool:
         if held := self.given.uses.get(self._counterpart(node, label)):
-            # In `(limit or 0) + 1`, the 0 may be a limit or may stand for none.
-            is_zero = any(
-                isinstance(each.value, Known) and each.value.value == 0 for each in options
-            )
-            self._see(
-                dict.fromkeys(held, False) if is_zero else held, options, node, is_lost=is_lost
-            )
+            self._see(held, options, node, is_lost=is_lost)
         return bool(held)
 
     def is_carrying(self, node: ast.expr, options: Options) -> bool:
@@ -148,6 +162,10 @@ class Unset(Calls):
         callee = callees.of_call(node, self.scope, self.statement)
         if callee is None:
             return self._unfollowed(node, wanted, arguments)
+        literals = (each for each in ast.walk(node) if isinstance(each, ast.Constant))
+        self._tally.context += [
+            self.other(each)[0] for each in literals if isinstance(each.value, int | float)
+        ]
         if callee.function is None:
             self._fill_fields(callee, node, wanted, arguments, places)
             return self.other(node)
@@ -158,7 +176,7 @@ class Unset(Calls):
     ) -> Options:
         is_lost = not callees.keeps_none(node, self.scope, self.statement)
         for key, held in wanted.items():
-            self._see(held, arguments.get(key, ()), node, is_lost=is_lost)
+            self._see(held, self._clamped(node, arguments.get(key, ())), node, is_lost=is_lost)
         was_sure, self._tally.is_sure = self._tally.is_sure, False
         for namesake in () if is_lost else callees.namesakes(node, self.scope, self.statement):
             self._follow(namesake, node, wanted, arguments, {})
@@ -167,6 +185,20 @@ class Unset(Calls):
             return self.other(node, is_readable=False)
         passed = union(*(arguments.get(key, ()) for key in wanted))
         return (Option("unsure" if is_lost and any(map(is_open, passed)) else "computed", node),)
+
+    def _clamped(self, node: ast.Call, options: Options) -> Options:
+        """`min(limit, 10)` leaves 5 as it is, and does not leave 30."""
+        choose = {"min": min, "max": max}.get(bindings.last_name(node.func))
+        numbers = numbers_in(options)
+        others = (
+            [self.other(each)[0] for each in node.args if not self._mentions_holder(each)]
+            if choose and numbers
+            else []
+        )
+        caps = numbers_in(others)
+        if choose and any(choose([number, *caps]) != number for number in numbers):
+            return union(options, others)
+        return options
 
     def _fill_fields(
         self,

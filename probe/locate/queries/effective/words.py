@@ -11,8 +11,8 @@ from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode, start
 from probe.locate.syntax.outcomes import Unresolved
 
-_WORD = re.compile(rb"(?:[.\"']|def )([A-Za-z_]\w*)")
-# The attributes and functions that each file names. Releases share most of their files.
+_WORD = re.compile(rb"(?:[.\"']|def |\b(?=[A-Z_]{2}))([A-Za-z_]\w*)")
+# The attributes, functions and constants that each file names. Releases share most of their files.
 _WORDS: dict[tuple[str, Hashable], bytes] = {}
 _MOST_FILES = 20_000
 
