@@ -66,7 +66,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Start:
+class Beginning:
     """Where an answer began."""
 
     version: str
@@ -112,7 +112,7 @@ class History:
         runs = self._standing(fact_id, Version(version))
         return runs[-1].answer if runs else None
 
-    def since(self, fact_id: str, version: str) -> Start | None:
+    def since(self, fact_id: str, version: str) -> Beginning | None:
         """From when `version`'s answer has held, or None when that is not known."""
         spans = self.spans(fact_id, upto=version)
         if Version(version) not in self.releases or not spans:
@@ -122,7 +122,7 @@ class History:
             before and not before.answer.surely_differs(first.answer)
         ):
             return None
-        return Start(first.first, first.uploaded, first.dependency, earliest=before is None)
+        return Beginning(first.first, first.uploaded, first.dependency, earliest=before is None)
 
     def spans(
         self, fact_id: str, *, after: str | None = None, upto: str | None = None

@@ -90,7 +90,8 @@ def test_a_pyproject_is_resolved(pinned, run):
     load(POETRY + 'loop = "^1.0"')
     assert "--resolve" in run("pinned").stderr
     result = run("pinned", "--resolve", "--format", "json").json
-    assert ([each["version"] for each in result["packages"]], result["notes"]) == (["1.1"], [])
+    assert [each["version"] for each in result["packages"]] == ["1.1"]
+    assert "notes" not in result
 
 
 def install(site, files=()):
