@@ -18,6 +18,7 @@ _WHOLE_READS = ("vars(self)", "asdict(self", "self.model_dump(", "self.dict(", "
 # By convention these copy, compare or write out an object, and bound nothing.
 _DESCRIBING = {"__repr__", "__str__", "__eq__", "__hash__", "__reduce__", "__getstate__"}
 _DESCRIBING |= {"__copy__", "__deepcopy__", "copy", "to_dict", "as_dict", "to_json", "model_dump"}
+_DESCRIBING |= {"save"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def _is_read_unseen(cls: Class, name: str) -> bool:
         source = method.context.module.source
         if any(source.spells(word, method.node) for word in _WHOLE_READS):
             return True
-        if source.spells("getattr(", method.node) and _reads_any_name(method.node):
+        if source.spells("getattr(", method.node) and _may_read_by_name(method.node, name):
             return True
     by_name = rf"attrgetter\([^)]*[\"']{name}[\"']"
     is_matched = cls.module.source.matches(rf"case {cls.name}\(")
@@ -101,14 +102,26 @@ def _is_read_unseen(cls: Class, name: str) -> bool:
     )
 
 
-def _reads_any_name(method: bindings.FunctionNode) -> bool:
+def _may_read_by_name(method: bindings.FunctionNode, name: str) -> bool:
     own = bindings.positional_names(method)[:1]
     for node in ast.walk(method):
         match node:
             case ast.Call(ast.Name("getattr"), [ast.Name(owner), key, *_]) if owner in own:
-                if not isinstance(key, ast.Constant):
+                if not (isinstance(key, ast.Constant) or _is_other_name(key, method, name)):
                     return True
     return False
+
+
+def _is_other_name(key: ast.expr, method: bindings.FunctionNode, name: str) -> bool:
+    """As `each` is in `for each in ["role", "goal"]`."""
+    loops = [
+        each.iter
+        for each in ast.walk(method)
+        if isinstance(each, ast.For | ast.comprehension)
+        and ast.unparse(each.target) == ast.unparse(key)
+    ]
+    listed = (each for loop in loops for each in getattr(loop, "elts", [loop]))
+    return bool(loops) and all(isinstance(e, ast.Constant) and e.value != name for e in listed)
 
 
 def of_constant(name: str, home: Module, world: World) -> list[Read]:

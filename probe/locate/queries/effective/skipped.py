@@ -22,7 +22,8 @@ def count(node: ast.AST, trace: Expressions, given: Given, tally: Tally) -> None
         ):
             tally.unreplaced.append(None)
         return
-    if not any(held.get(None) for held in given.handed[node].values()):
+    is_handed = any(held.get(None) for held in given.handed[node].values())
+    if not is_handed or not tally.is_sure or _is_error(node):
         return
     callee = callees.of_call(node, trace.scope, trace.statement)
     if callee is None and _is_wait(node, trace):
@@ -36,6 +37,11 @@ def count(node: ast.AST, trace: Expressions, given: Given, tally: Tally) -> None
         tally.unknown += _numbers_in_its_place(node, trace)
     else:
         tally.unknown += trace.other(_subject(node, trace.statement), is_readable=False)
+
+
+def _is_error(node: ast.Call) -> bool:
+    """An exception only reports the value."""
+    return bindings.last_name(node.func).endswith(("Error", "Exception", "Exceeded"))
 
 
 def _is_wait(node: ast.Call, trace: Expressions) -> bool:
