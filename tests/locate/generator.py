@@ -2,11 +2,15 @@
 
 from textwrap import indent
 
+from tests.locate import overrides
+
 MODULES = ["a", "b", "c"]
 CONSTANTS = ["N", "M", "_P"]
 CLASSES = ["A", "B", "C", "D"]
+OVERRIDDEN = list(overrides.classes())
+PATCHES = list(overrides.patches())
 HEADER = """\
-import os, sys, enum, functools, dataclasses, typing, attrs, pydantic, datetime
+import os, sys, enum, functools, dataclasses, typing, attrs, pydantic, pydantic.v1, datetime
 from typing import TYPE_CHECKING
 def keep(f):
     @functools.wraps(f)
@@ -17,7 +21,7 @@ SYMBOLS = [
     *CONSTANTS,
     "f(n)",
     "g(n)",
-    *(f"{name}{part}" for name in CLASSES for part in (".n", "(n)")),
+    *(f"{name}{part}" for name in [*CLASSES, "K"] for part in (".n", "(n)")),
 ]
 
 
@@ -106,9 +110,7 @@ class Writer:
             self.bound |= other.exported
             self.kinds |= {k: kind for k, kind in other.kinds.items() if k in other.exported}
             return f"from .{module} import *"
-        # Only `__init__` patches: a patch in a module off the way is not seen (docs/locator.md).
         patch = f"from . import {module}\n{module}.{self.pick(*CONSTANTS)} = {self.number()}\n"
-        patch = patch if len(self.earlier) == len(MODULES) else ""
         self.bound.add(alias)
         self.kinds[alias] = other.kinds.get(name)
         return self.pick("", "", "", patch) + self.pick(
@@ -170,8 +172,32 @@ class Writer:
         self.kinds[name] = kind
         return f"{decorator}class {name}({', '.join(bases) or root}):\n{body}{patch}"
 
+    def guarded(self, code):
+        skipped = "if __name__ == '__main__':;; CODE"
+        guard = self.pick("CODE", "CODE", "CODE", skipped, lambda: self.pick(*overrides.GUARDS))
+        return overrides.nested(guard, "CODE", code)
+
+    def override(self):
+        """A default that other code changes, or would if it ran."""
+        old = self.pick(self.expression, self.expression, "None")
+        definition, patch = self.pick(*PATCHES)
+        setter = self.guarded(self.pick(*overrides.SETS_VARIABLE))
+        options = [
+            ("K", self.pick(*OVERRIDDEN)),
+            ("K", definition),
+            ("K", f"{definition};;{self.guarded(patch)}"),
+            ("N", f"N = OLD;;{self.guarded(self.pick(*overrides.GLOBALS))}"),
+            ("N", self.pick(*overrides.READS_VARIABLE).replace("OLD", self.number())),
+            (None, setter),
+        ]
+        if "K" in self.bound:
+            options += [(None, self.guarded(self.pick(*overrides.PATCHES)))] * 3
+        name, code = self.pick(*options)
+        self.bound |= {name} - {None}
+        return overrides.source(code, old, self.number())
+
     def module(self):
-        kinds = [self.assignment, self.branch, self.indirect, self.function]
+        kinds = [self.assignment, self.branch, self.indirect, self.function, self.override]
         kinds += [self.importing] * 3 + [self.definition] * 3
         parts = [HEADER, self.assignment(), *(self.pick(*kinds) for _ in range(7))]
         self.exported = self.bound - {"_P"}

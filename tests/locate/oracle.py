@@ -2,11 +2,13 @@
 
 import importlib
 import inspect
+import os
 import sys
 from contextlib import contextmanager
 from functools import reduce
 from importlib.machinery import ModuleSpec
 from textwrap import dedent
+from unittest import mock
 
 from probe.model.facts import Symbol
 
@@ -37,7 +39,8 @@ class Importer:
 def imported(files):
     sys.meta_path.insert(0, importer := Importer(files))
     try:
-        yield importlib.import_module("pkg")
+        with mock.patch.dict(os.environ):
+            yield importlib.import_module("pkg")
     finally:
         sys.meta_path.remove(importer)
         for name in [name for name in sys.modules if name.partition(".")[0] == "pkg"]:

@@ -26,7 +26,19 @@ class Tree:
         return source if isinstance(source, bytes) else dedent(source).encode()
 
 
-def read(files, locator, *dependencies, sources=None):
+class Installed(Tree):
+    """Everything in a site-packages folder, as one distribution."""
+
+    def __init__(self, site):
+        files = (path for path in site.rglob("*") if path.suffix in (".py", ".pyi", ".so", ".pyd"))
+        super().__init__({path.relative_to(site).as_posix(): path for path in files})
+        self.sources = SourceCache()
+
+    def read(self, path):
+        return self.paths[path].read_bytes()
+
+
+def read(files, locator, *dependencies, sources=None, evidence=True):
     """Reads a symbol or a locator, as if every search for a further wheel found nothing."""
     if isinstance(locator, str):
         locator = BySymbol((Symbol.parse(locator),))
@@ -34,6 +46,7 @@ def read(files, locator, *dependencies, sources=None):
     searched = set()
     while True:
         world = World(trees, sources or SourceCache(), searched)
+        world.wants_evidence = evidence
         try:
             return readings.read(Fact("fact", locator), world)
         except NeedsDependency as need:

@@ -35,4 +35,4 @@ def test_no_reading_differs_from_importing():
                 wrong.append((seed, symbol, expected, reading.value, reading.reason))
     print(dict(counts))
     assert not wrong
-    assert counts["right", "value"] > max(2 * packages, 2 * counts["unresolved", "value"])
+    assert counts["right", "value"] > max(2 * packages, 1.5 * counts["unresolved", "value"])

@@ -14,12 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from probe.locate.engine.world import World
-from probe.locate.queries import readings
-from probe.locate.syntax.outcomes import NeedsDependency
-from probe.locate.syntax.source import SourceCache
-from probe.model.facts import BySymbol, Fact, Symbol
 from tests.locate import oracle
+from tests.locate.support import Installed, read
 
 SITE = Path(sysconfig.get_path("purelib"))
 PACKAGES = os.environ.get(
@@ -27,21 +23,6 @@ PACKAGES = os.environ.get(
     "attr bs4 click hypothesis jinja2 jsonschema markdown_it packaging pydantic requests rich"
     " urllib3 yaml",
 ).split()
-
-
-class Installed:
-    package, version = "installed", "0"
-
-    def __init__(self):
-        files = (path for path in SITE.rglob("*") if path.suffix in (".py", ".pyi", ".so", ".pyd"))
-        self.paths = {path.relative_to(SITE).as_posix() for path in files}
-        self.folders = {p[:i] for p in self.paths for i, c in enumerate(p) if c == "/"}
-
-    def stamp(self, path):
-        return "installed"
-
-    def read(self, path):
-        return (SITE / path).read_bytes()
 
 
 def is_plain(value):
@@ -96,27 +77,16 @@ def inspected():
     return found
 
 
-def read(symbol, tree, sources):
-    searched = set()
-    while True:
-        try:
-            fact = Fact("fact", BySymbol((Symbol.parse(symbol),)))
-            world = World([tree], sources, searched)
-            world.wants_evidence = False  # Thousands of Nones, and only the value is compared.
-            return readings.read(fact, world)
-        except NeedsDependency as need:
-            searched.add(need.module)
-
-
 @pytest.mark.real
 def test_no_reading_differs_from_inspect():
     # A fresh process, since this one has used some of the packages and changed their globals.
     command = [sys.executable, "-m", __name__]
     output = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, check=True)
-    tree, sources = Installed(), SourceCache()
+    tree = Installed(SITE)
     counts, wrong = Counter(), []
     for symbol, expected in json.loads(output.stdout.splitlines()[-1]).items():
-        reading = read(symbol, tree, sources)
+        # Thousands of Nones, and only the value is compared.
+        reading = read(tree, symbol, sources=tree.sources, evidence=False)
         counts[verdict := oracle.verdict(reading, expected)] += 1
         if verdict == "wrong":
             wrong.append((symbol, expected, reading.value, reading.reason))

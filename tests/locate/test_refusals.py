@@ -63,7 +63,7 @@ def test_absent(source, symbol, reason):
             MODEL
             + "  def __init__(self, **kw):\n    kw.setdefault('n', 2)\n    super().__init__(**kw)",
             "A.n",
-            "fills in",
+            "may overwrite",
         ),
         (
             MODEL + "  @model_validator(mode='after')\n  def fix(self):\n    self.n = 2",

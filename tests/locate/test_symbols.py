@@ -170,7 +170,7 @@ def test_the_place_is_the_literal_and_unrelated_files_stay_unread():
             INIT: "from .other import B\nfrom .a import A",
             "pkg/a.py": "from .caps import N\nclass A:\n  n = N",
             "pkg/caps.py": "\nN = max(\n  7,  # why\n  1,\n)",
-            "pkg/other.py": "from .deep import B\nB.m = ) not parsed",
+            "pkg/other.py": "def later():\n  from .deep import B\nB.m = ) not parsed",
             "pkg/deep.py": "class B: ...",
         }
     )

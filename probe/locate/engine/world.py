@@ -100,6 +100,7 @@ class World:
         self.trail: list[str] = []
         self.visited: dict[str, Module] = {}
         self.memo: dict[Hashable, Any] = {}
+        self.is_guarded = True
         self._searched = searched
         self._modules: dict[str, Module | None] = {}
         self._active: set[Hashable] = set()
@@ -168,6 +169,25 @@ class World:
             yield
         finally:
             del self.trail[length:]
+
+    @contextmanager
+    def unguarded(self) -> Iterator[None]:
+        """For asking what a name is declared to be, with no search for code that changes it.
+
+        Such a search asks this of many names, and each would start another. Nothing that is
+        learnt here is kept for the reading itself.
+        """
+        if not self.is_guarded:
+            yield
+            return
+        kept = self.memo, self._active, self.visited
+        self.memo = self.memo.setdefault("unguarded", {})
+        self._active, self.visited, self.is_guarded = set(), dict(self.visited), False
+        try:
+            with self.aside():
+                yield
+        finally:
+            (self.memo, self._active, self.visited), self.is_guarded = kept, True
 
     def is_following(self, key: Hashable) -> bool:
         return key in self._active

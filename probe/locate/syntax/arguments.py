@@ -13,6 +13,8 @@ class Bound:
     """The positional arguments for which there is no name."""
     unpacked: list[ast.expr]
     """What is passed with `*` or `**`. Positions are counted as if these were empty."""
+    starred: Sequence[ast.expr] = ()
+    """Those of them that are passed with one `*`."""
 
 
 def bind(call: ast.Call, names: Sequence[str] = ()) -> Bound:
@@ -23,10 +25,10 @@ def bind(call: ast.Call, names: Sequence[str] = ()) -> Bound:
     positional = [arg for arg in call.args if not isinstance(arg, ast.Starred)]
     positional = positional[1:] if _passes_self(call) else positional
     keywords = {given.arg: given.value for given in call.keywords if given.arg}
-    unpacked = [arg.value for arg in call.args if isinstance(arg, ast.Starred)]
-    unpacked += [given.value for given in call.keywords if given.arg is None]
+    starred = [arg.value for arg in call.args if isinstance(arg, ast.Starred)]
+    unpacked = [*starred, *(given.value for given in call.keywords if given.arg is None)]
     named = dict(zip(names, positional, strict=False))
-    return Bound(named | keywords, positional[len(names) :], unpacked)
+    return Bound(named | keywords, positional[len(names) :], unpacked, starred)
 
 
 def _passes_self(call: ast.Call) -> bool:

@@ -1,14 +1,32 @@
 """Questions about syntax alone: what a statement binds, and what runs in which scope."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from typing import TypeVar
 
 Position = tuple[int, int]
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 STAR = "*"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_Node = TypeVar("_Node", bound=ast.AST)
+_Answer = TypeVar("_Answer")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _TARGETS = (ast.Tuple, ast.List, ast.Starred)
+
+
+def per_node(question: Callable[[_Node], _Answer]) -> Callable[[_Node], _Answer]:
+    """Keeps the answer on the node, so that it lasts as long as the file stays parsed."""
+    key = f"{question.__module__}.{question.__name__}"
+
+    @wraps(question)
+    def remembered(node: _Node) -> _Answer:
+        if key not in node.__dict__:
+            node.__dict__[key] = question(node)
+        answer: _Answer = node.__dict__[key]
+        return answer
+
+    return remembered
 
 
 def start(node: ast.stmt | ast.expr) -> Position:
@@ -63,6 +81,7 @@ def imported_as(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
+@per_node
 def blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
     """The blocks of a compound statement that run in the scope around it."""
     if isinstance(statement, DEFINITIONS):
@@ -101,6 +120,25 @@ def run_at_once(block: Iterable[ast.AST]) -> Iterator[ast.AST]:
             pending += filter(None, [node.target, node.value])
         elif not isinstance(node, ast.Name | ast.Constant | ast.alias):
             pending += ast.iter_child_nodes(node)
+
+
+@per_node
+def in_head(statement: ast.stmt) -> list[ast.expr]:
+    """A statement's calls and targets, without those of its blocks, its own targets last."""
+    found: list[ast.expr] = []
+    is_bare = isinstance(statement, ast.AnnAssign) and statement.value is None
+    pending = [] if is_bare else list(ast.iter_child_nodes(statement))
+    pending.sort(key=lambda node: node is getattr(statement, "value", None))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt | ast.Name | ast.Constant | ast.expr_context):
+            continue
+        is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        if isinstance(node, ast.expr) and (is_target or isinstance(node, ast.Call)):
+            found.append(node)
+        if node is not getattr(statement, "annotation", None):
+            pending += ast.iter_child_nodes(node)
+    return found
 
 
 def assigned(statement: ast.stmt) -> tuple[list[ast.expr], ast.expr | None]:
@@ -153,6 +191,39 @@ def keyword(call: ast.Call, name: str) -> ast.expr | None:
     return next((given.value for given in call.keywords if given.arg == name), None)
 
 
+def holds_on_import(test: ast.expr) -> bool | None:
+    """What a test for being run as a script, or in a browser, gives on an ordinary import."""
+    match test:
+        case ast.UnaryOp(op=ast.Not()):
+            inner = holds_on_import(test.operand)
+            return None if inner is None else not inner
+        case ast.BoolOp():
+            settles, parts = isinstance(test.op, ast.Or), set(map(holds_on_import, test.values))
+            return settles if settles in parts else None if None in parts else not settles
+        case ast.Compare(ast.Attribute(attr="platform"), [ast.Eq()], [ast.Constant("emscripten")]):
+            return False
+        case ast.Compare(left=left, ops=[op], comparators=[right]):
+            other = right if is_name(left, "__name__") else left
+            if (other is right or is_name(right, "__name__")) and all(
+                isinstance(each, ast.Constant) and each.value in ("__main__", "__mp_main__")
+                for each in getattr(other, "elts", [other])
+            ):
+                return {ast.Eq: False, ast.NotEq: True, ast.In: False, ast.NotIn: True}.get(
+                    type(op)
+                )
+    return None
+
+
+def on_import(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """A module's statements, with each such test replaced by the branch that runs."""
+    for each in block:
+        taken = holds_on_import(each.test) if isinstance(each, ast.If) else None
+        if isinstance(each, ast.If) and taken is not None:
+            yield from on_import(each.body if taken else each.orelse)
+        else:
+            yield each
+
+
 def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
     """What runs when a module is imported, with the bodies of its own functions that it calls.
 
@@ -166,9 +237,7 @@ def run_on_import(tree: ast.Module) -> Iterator[tuple[ast.AST, ast.stmt]]:
         elif isinstance(each, ast.ClassDef):
             methods = (part for part in each.body if isinstance(part, FunctionNode))
             bodies.setdefault(each.name, []).extend(m.body for m in methods if m.name == "__init__")
-    for statement in tree.body:
-        if isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test):
-            continue
+    for statement in on_import(tree.body):
         pending, called = [[statement]], set[str]()
         while pending:
             for node in run_at_once(pending.pop()):

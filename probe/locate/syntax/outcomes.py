@@ -31,6 +31,10 @@ class Cycle(Unresolved):
     """The answer depends on itself, or on which module of a ring is imported first."""
 
 
+class Shadowed(Unresolved):
+    """A star import or a patch may put something else in the place of the definition."""
+
+
 class Absent(Exception):
     """The code was understood, and has no such default."""
 

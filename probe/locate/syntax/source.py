@@ -8,9 +8,9 @@ import unicodedata
 import warnings
 from bisect import bisect_left
 from collections import OrderedDict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.util import decode_source
 
 from probe import limits
@@ -22,6 +22,9 @@ from probe.locate.syntax.outcomes import Unresolved
 _KEPT_SOURCE_BYTES = 1_000_000
 # Twice what the densest code takes at the peak of parsing.
 _PARSER_BYTES_PER_CHARACTER = 2000
+_PATTERNS_KEPT = 4096
+_literal = lru_cache(maxsize=_PATTERNS_KEPT)(re.escape)
+_compiled = lru_cache(maxsize=_PATTERNS_KEPT)(re.compile)
 
 
 class Source:
@@ -34,7 +37,7 @@ class Source:
         # Line numbers that costly questions about this file alone have led to.
         self.answers: dict[tuple[str, str], int | None] = {}
         self._binders: dict[tuple[ast.stmt, ast.stmt, int], dict[str, list[int]]] = {}
-        self._spelled: dict[str, list[int]] = {}
+        self._matched: dict[tuple[str, ...], list[int]] = {}
         self._matches: dict[str, bool] = {}
 
     @cached_property
@@ -52,10 +55,6 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         return self.written.split("\n")
-
-    @cached_property
-    def _text_lines(self) -> list[str]:
-        return self.lines if self.text == self.written else self.text.split("\n")
 
     @property
     def tree(self) -> ast.Module:
@@ -82,32 +81,48 @@ class Source:
         """A quick look at the text. Patterns that start with a literal are many times faster."""
         for pattern in patterns:
             if pattern not in self._matches:
-                self._matches[pattern] = re.search(pattern, self.text) is not None
+                self._matches[pattern] = next(_starts(pattern, self.text), None) is not None
             if self._matches[pattern]:
                 return True
         return False
 
     def spells(self, name: str, node: ast.stmt) -> bool:
         """Whether a statement's lines hold the name at all, which is cheaper than walking it."""
-        return self._spells_between(name, node.lineno, end(node)[0])
+        return self._has(self._lines_matching((_literal(name),)), node.lineno, node)
 
-    def _spells_between(self, word: str, first: int, last: int) -> bool:
-        if word not in self._spelled:
-            numbered = enumerate(self._text_lines, 1)
-            self._spelled[word] = [at for at, line in numbered if word in line]
-        numbers = self._spelled[word]
+    def holds(self, pattern: str, node: ast.stmt) -> bool:
+        return self.holds_any((pattern,), node)
+
+    def holds_any(self, patterns: Iterable[str], node: ast.stmt) -> bool:
+        """Whether a match starts in a statement's lines, or in those of its decorators."""
+        marks = getattr(node, "decorator_list", None)
+        first = (marks[0] if marks else node).lineno
+        return self._has(self._lines_matching(tuple(patterns)), first, node)
+
+    @staticmethod
+    def _has(numbers: list[int], first: int, node: ast.stmt) -> bool:
         found = bisect_left(numbers, first)
-        return found < len(numbers) and numbers[found] <= last
+        return found < len(numbers) and numbers[found] <= (node.end_lineno or node.lineno)
+
+    def _lines_matching(self, patterns: tuple[str, ...]) -> list[int]:
+        if patterns not in self._matched:
+            if len(patterns) == 1:
+                line, at, lines = 1, 0, []
+                for start in _starts(patterns[0], self.text):
+                    line, at = line + self.text.count("\n", at, start), start
+                    lines.append(line)
+            else:
+                lines = sorted(line for each in patterns for line in self._lines_matching((each,)))
+            self._matched[patterns] = lines
+        return self._matched[patterns]
 
     def walk_to(self, words: Collection[str], root: ast.AST) -> Iterator[ast.AST]:
         """As `ast.walk`, but leaving out every statement whose lines hold none of the words."""
-        pending = deque([root])
+        pending, patterns = deque([root]), tuple(map(_literal, words))
         while pending:
             node = pending.popleft()
-            if isinstance(node, ast.stmt):
-                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-                if not any(self._spells_between(word, first, end(node)[0]) for word in words):
-                    continue
+            if isinstance(node, ast.stmt) and not self.holds_any(patterns, node):
+                continue
             yield node
             pending += ast.iter_child_nodes(node)
 
@@ -146,9 +161,19 @@ class Source:
         return text
 
 
+def _starts(pattern: str, text: str) -> Iterator[int]:
+    if not pattern.isidentifier():
+        yield from (each.start() for each in _compiled(pattern).finditer(text))
+        return
+    # Most patterns are plain names, which need no compiling.
+    at = -1
+    while (at := text.find(pattern, at + 1)) >= 0:
+        yield at
+
+
 def normalised(text: str) -> str:
     """The text with its names as Python reads them: a full-width letter is the plain one."""
-    if text.isascii():
+    if text.isascii() or unicodedata.is_normalized("NFKC", text):
         return text
     # Line by line, as an ASCII line then costs nothing.
     return "\n".join(unicodedata.normalize("NFKC", line) for line in text.split("\n"))

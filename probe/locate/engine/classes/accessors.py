@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from probe.locate.engine.classes import attributes, hierarchy, instances
-from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import hooks
-from probe.locate.engine.scopes import bodies
+from probe.locate.engine.classes import construction, hierarchy, instances
+from probe.locate.engine.expressions import conditions, evaluate
+from probe.locate.engine.scopes import bodies, runs
 from probe.locate.engine.values import Class, Function, Known, Value
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
@@ -104,32 +103,52 @@ def _stored_under(key: str, statement: ast.stmt) -> Iterator[ast.expr]:
 
 
 def of_property(cls: Class, member: Function) -> Value | None:
-    """What a property gives, if all that it does is return a constant or another attribute."""
+    """What a property gives on a new instance."""
+    value = through_getter(construction.Construction(cls), member, construction.END)
+    if not isinstance(value, Known):
+        return None
+    # `self._limit = None` behind a property is most often a blank that is filled in later.
+    statements = value.site.module.source.walk_to(["None"], value.site.module.source.tree)
+    stores = (bindings.assigned(each) for each in statements if isinstance(each, ast.stmt))
+    is_blank = value.value is None and any(
+        given is value.site.expression and bindings.last_name(targets[0]).startswith("_")
+        for targets, given in stores
+        if given
+    )
+    return None if is_blank else value
+
+
+def through_getter(
+    made: construction.Construction, member: Function, until: runs.Moment
+) -> Value | None:
+    """None if it is no property, or does more than choose what to return."""
     owner, name = member.context.owner, member.node.name
     if owner is None or not member.node.decorator_list:
         return None
     parts = [each for each in instances.methods(owner) if each.name == name]
     if member.node not in parts or not _is_property(parts, owner):
         return None
-    getter = Function(parts[0], owner.inside(parts[0]), cls)
-    match bindings.without_docstring(getter.node.body):
-        case [ast.Return(value=ast.expr() as result) as statement]:
-            context = bodies.DefaultCall(getter).context(statement, result)
-        case _:
-            return None
-    if any(_is_assigned(name, holder) for holder in hierarchy.readable(cls)):
-        raise context.unresolved(f"{cls.name}.{name} is set through a property")
-    context.world.step(f"the property {getter.name} returns {context.text(result)}", context.site)
-    inner = bindings.last_name(result)
-    with evaluate.expecting_presence(context):
-        if instances.is_own_attribute(result, getter.node, inner):
-            with context.world.aside():
-                instances.set_by_constructor(cls, inner)  # Raises if it cannot be followed.
-            value = attributes.default(cls, inner, context)
-        else:
-            value = evaluate.value_of(result, context)
-    # A None behind a property is most often a blank that is filled in later.
-    return value if isinstance(value, Known) and value.value is not None else None
+    getter = Function(parts[0], owner.inside(parts[0]), made.cls)
+    if not parts[1:] and any(not each.problem for each in made.trace(name, until).last):
+        raise getter.context.unresolved(f"{made.cls.name}.{name} is set through a property")
+    run = runs.Run(getter, moment=until, making=made)
+    with run.world.following((getter.node, until), getter.name, getter.site):
+        return _returned(bindings.without_docstring(getter.node.body), run)
+
+
+def _returned(block: list[ast.stmt], run: runs.Run) -> Value | None:
+    match block:
+        case [ast.Return(value=ast.expr() as result), *_]:
+            context = run.at(result)
+            step = f"the property {run.function.name} returns {context.text(result)}"
+            run.world.step(step, context.site)
+            return evaluate.value_of(result, context)
+        case [ast.If() as first, *rest]:
+            with run.world.aside():
+                test = conditions.truth(first.test, run.at(first.test), run.node)
+            value = _returned([*(first.body if test.value else first.orelse), *rest], run)
+            return value and conditions.with_env(value, test)
+    return None
 
 
 def _is_property(parts: list[FunctionNode], owner: Class) -> bool:
@@ -141,10 +160,3 @@ def _is_property(parts: list[FunctionNode], owner: Class) -> bool:
         bindings.is_name(getattr(each, "target", None), getter.name) for each in owner.node.body
     )
     return is_getter and not is_field and all(each in (["setter"], ["deleter"]) for each in rest)
-
-
-def _is_assigned(name: str, holder: Class) -> bool:
-    stores = (each for each in ast.walk(holder.node) if isinstance(each, ast.Attribute))
-    return hooks.makes_attributes(holder) or any(
-        each.attr == name and not isinstance(each.ctx, ast.Load) for each in stores
-    )

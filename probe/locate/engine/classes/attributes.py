@@ -6,14 +6,30 @@ import ast
 from contextlib import suppress
 
 from probe.errors import did_you_mean
-from probe.locate.engine.classes import accessors, fields, hierarchy, instances
+from probe.locate.engine.classes import (
+    accessors,
+    construction,
+    fields,
+    hierarchy,
+    instances,
+    validation,
+)
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import names
-from probe.locate.engine.values import Builtin, Class, Context, Function, Known, Value
+from probe.locate.engine.scopes import names, runs
+from probe.locate.engine.values import (
+    Builtin,
+    Class,
+    Context,
+    Dictionary,
+    Function,
+    Items,
+    Known,
+    Value,
+)
 from probe.locate.syntax import bindings
+from probe.locate.syntax.bindings import FunctionNode
 from probe.locate.syntax.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
-from probe.model.readings import same_value
 
 
 def on_class(cls: Class, name: str, context: Context) -> Value:
@@ -39,7 +55,7 @@ def _finished(owner: Class) -> Context:
 
 def _holder(cls: Class, name: str, context: Context) -> tuple[Class, ast.stmt]:
     for owner in hierarchy.search(cls):
-        patches.check_patches(owner, name, context)
+        patches.check_class(owner, name, context)
         if binding := names.class_binding(name, owner):
             if owner != cls:
                 context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
@@ -58,7 +74,7 @@ def _refuse_enum(cls: Class, name: str) -> None:
 def default(cls: Class, name: str, context: Context) -> Value:
     """What `name` is on an instance that was made with no optional arguments."""
     with context.world.following((cls, name), f"{cls.name}.{name}", cls.site):
-        declared = declaration(cls, name, context)
+        declared = _declared_or_stored(cls, name, context)
         accessors.check_reads(cls, name)
         if declared is None or (hierarchy.kind_of(cls) != "pydantic" and _is_stored(declared)):
             accessors.check_stores(cls, name)
@@ -83,8 +99,60 @@ def default(cls: Class, name: str, context: Context) -> Value:
             return accessors.of_property(cls, value) or Function(value.node, value.context, cls)
         if isinstance(value, Known):
             _refuse_enum(cls, name)
-            _check_instances_agree(cls, name, value)
+            validation.check_default(declared, value, cls)
+            return instances.check_kept(cls, name, value)
         return value
+
+
+def _declared_or_stored(cls: Class, name: str, context: Context) -> fields.Declaration | None:
+    """What a standard base declares does not matter if the constructor stores the name anyway."""
+    try:
+        return declaration(cls, name, context)
+    except hierarchy.StandardBase:
+        last = construction.Construction(cls).trace(name).last
+        if last and last[0].is_certain:
+            return None
+        raise
+
+
+def at_moment(
+    made: construction.Construction, name: str, until: runs.Moment, context: Context
+) -> Value:
+    """`self.name` while the object is being made, or once it is."""
+    cls = made.cls
+    last = made.trace(name, until).last
+    try:
+        declared = declaration(cls, name, context)
+    except hierarchy.StandardBase:
+        if not last or not last[0].is_certain:
+            raise
+        declared = None
+    accessors.check_reads(cls, name)
+    if declared and isinstance(declared.binding, FunctionNode):
+        member = Function(declared.binding, declared.owner.inside(declared.binding), cls)
+        return accessors.through_getter(made, member, until) or member
+    if declared and all(each.problem for each in last):
+        value = fields.default(declared)
+    else:
+        if hierarchy.kind_of(cls) != "pydantic":
+            accessors.check_stores(cls, name)
+        stored = made.stored(name, until)
+        if stored is None or isinstance(stored, Dictionary | Items):
+            raise context.unresolved(f"{cls.name}.{name} is set only while the program runs")
+        value = stored
+    if declared and isinstance(value, Known):
+        validation.check_default(declared, value, cls)
+    return value
+
+
+def on_entry(method: Function, name: str) -> Value | None:
+    """`self.name` as a constructor starts, if no other part of the construction stores it."""
+    cls = method.receiver
+    with suppress(Unresolved, Absent, NeedsDependency):
+        made = construction.Construction(cls).trace(name).made if cls else []
+        if cls and made and all(each.run.node is method.node for each in made):
+            return on_class(cls, name, method.context)
+    return None
 
 
 def _is_stored(declared: fields.Declaration) -> bool:
@@ -97,9 +165,9 @@ def declaration(cls: Class, name: str, context: Context) -> fields.Declaration |
     hooks.check_class_hooks(cls, name)
     # A model's fields leave no class attribute, so a change to any base shows through them.
     for owner in hierarchy.readable(cls) if hierarchy.kind_of(cls) == "pydantic" else ():
-        patches.check_patches(owner, name, context)
+        patches.check_class(owner, name, context)
     for owner in hierarchy.search(cls):
-        patches.check_patches(owner, name, context)
+        patches.check_class(owner, name, context)
         declared = fields.declaration(owner, name)
         if declared is None:
             continue
@@ -110,24 +178,6 @@ def declaration(cls: Class, name: str, context: Context) -> fields.Declaration |
         if Builtin("typing.TypedDict") in hierarchy.lineage(owner):
             raise Absent(f"{declared.label} is a TypedDict key, which has no default")
     return None
-
-
-def _check_instances_agree(cls: Class, name: str, declared: Known) -> None:
-    """A class attribute that every instance overrides is not the default that anyone gets."""
-    instances.check_arguments_untouched(cls, name)
-    if declared.value is None:
-        return
-    actual: Value | None = None
-    with cls.context.world.aside(), suppress(Unresolved, Absent, NeedsDependency):
-        actual = instances.set_by_constructor(cls, name)
-    if actual is None:
-        instances.check_not_overwritten(cls, name)
-    if isinstance(actual, Known) and not same_value(actual.value, declared.value):
-        raise Unresolved(
-            f"{cls.name}.{name} is {declared.value!r} on the class, "
-            f"but the constructor sets it to {actual.value!r} ({actual.site})",
-            declared.site,
-        )
 
 
 def missing(cls: Class, name: str) -> Absent | Unresolved:

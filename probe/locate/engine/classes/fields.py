@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass
 
-from probe.locate.engine.classes import hierarchy, validation
+from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import calls, evaluate
 from probe.locate.engine.guards import patches
 from probe.locate.engine.scopes import names
-from probe.locate.engine.values import Class, Context, Known, Value
+from probe.locate.engine.values import Class, Context, Value
 from probe.locate.syntax import bindings
 from probe.locate.syntax.outcomes import Absent, Unresolved
 
@@ -53,15 +53,17 @@ class Declaration:
 
 
 def declaration(owner: Class, name: str) -> Declaration | None:
-    annotations = [
-        statement
-        for statement in owner.node.body
-        if isinstance(statement, ast.AnnAssign) and bindings.is_name(statement.target, name)
-    ]
+    annotation = _annotations(owner.node).get(name)
     binding = names.class_binding(name, owner)
-    if binding is None and not annotations:
+    if binding is None and annotation is None:
         return None
-    return Declaration(owner, name, annotations[-1] if annotations else None, binding)
+    return Declaration(owner, name, annotation, binding)
+
+
+@bindings.per_node
+def _annotations(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
+    found = (each for each in cls.body if isinstance(each, ast.AnnAssign))
+    return {each.target.id: each for each in found if isinstance(each.target, ast.Name)}
 
 
 def declared_names(owner: Class) -> list[str]:
@@ -218,8 +220,6 @@ def default(declared: Declaration) -> Value:
         raise Unresolved(f"{declared.label} is set only while the program runs", owner.site)
     if given is None:
         raise Absent(f"{declared.label} is required: it has no default")
-    if isinstance(given, Known):
-        validation.check_default(declared, given)
     return given
 
 

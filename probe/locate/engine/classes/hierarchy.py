@@ -8,7 +8,7 @@ from typing import Literal
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.values import Builtin, Class
 from probe.locate.syntax import bindings
-from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
+from probe.locate.syntax.outcomes import NeedsDependency, Shadowed, Unresolved
 
 Kind = Literal["dataclass", "attrs", "pydantic", "namedtuple", "plain"]
 
@@ -16,6 +16,7 @@ MODELS = frozenset({Builtin("pydantic.BaseModel"), Builtin("pydantic.BaseSetting
 NAMED_TUPLE = Builtin("typing.NamedTuple")
 _CARRY_NO_DEFAULTS = (
     *("abc.", "collections.abc.", "contextlib.Abstract", "typing.", "pydantic."),
+    *(f"asyncio.{name}Protocol" for name in ("", "Base", "Buffered", "Datagram", "protocols.")),
     *(f"builtins.{name}" for name in ("object", "Exception", "BaseException")),
 )
 _DATACLASS = frozenset(
@@ -26,6 +27,11 @@ _ATTRS = frozenset(
     for library in ("attr", "attrs")
     for name in ("define", "frozen", "mutable", "s", "attrs", "dataclass")
 )
+_MAKE_FIELDS = frozenset(name.rpartition(".")[2] for name in _DATACLASS | _ATTRS)
+
+
+class StandardBase(Unresolved):
+    """A look-up reached a class of the standard library."""
 
 
 @dataclass(frozen=True)
@@ -112,8 +118,8 @@ def search(cls: Class, after: Class | None = None) -> Iterator[Class]:
         if isinstance(ancestor, Opaque):
             raise ancestor.problem
         if isinstance(ancestor, Builtin):
-            if not ancestor.name.startswith(_CARRY_NO_DEFAULTS):
-                raise Unresolved(
+            if not carries_no_defaults(ancestor):
+                raise StandardBase(
                     f"{cls.name} inherits from {ancestor.name}, which is not read", cls.site
                 )
             continue
@@ -121,6 +127,10 @@ def search(cls: Class, after: Class | None = None) -> Iterator[Class]:
             # Classes of two dependencies can share bases, which changes the order.
             require_dependencies(cls)
         yield ancestor
+
+
+def carries_no_defaults(base: Builtin) -> bool:
+    return base.name.startswith(_CARRY_NO_DEFAULTS)
 
 
 def require_dependencies(cls: Class) -> None:
@@ -131,6 +141,11 @@ def require_dependencies(cls: Class) -> None:
 
 def readable(cls: Class) -> list[Class]:
     return [ancestor for ancestor in lineage(cls) if isinstance(ancestor, Class)]
+
+
+def defines(cls: Class, name: str) -> bool:
+    """Whether the class, or a base that is at hand, may bind the name."""
+    return any(each.module.source.binders(name, each.node.body) for each in readable(cls))
 
 
 def kind_of(cls: Class) -> Kind:
@@ -152,7 +167,15 @@ def field_decorator(cls: Class) -> ast.expr | None:
 
 def decorator_name(decorator: ast.expr, cls: Class) -> str:
     named = decorator.func if isinstance(decorator, ast.Call) else decorator
-    return evaluate.builtin_name(named, cls.context)
+    with cls.context.world.aside():
+        try:
+            value = evaluate.value_of(named, cls.context) if bindings.last_name(named) else None
+        except (Unresolved, NeedsDependency) as error:
+            # It would be taken for a decorator that changes nothing.
+            if isinstance(error, Shadowed) and bindings.last_name(named) in _MAKE_FIELDS:
+                raise
+            return ""
+    return value.name if isinstance(value, Builtin) else ""
 
 
 def is_enum(cls: Class) -> bool:

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from probe.errors import did_you_mean
-from probe.locate.engine.classes import fields, forwarding, hierarchy
+from probe.locate.engine.classes import fields, forwarding, hierarchy, instances, validation
 from probe.locate.engine.expressions import evaluate, objects
 from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import names
+from probe.locate.engine.scopes import names, runs
 from probe.locate.engine.values import Class, Context, Function, Instance, Known, Value
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
@@ -25,7 +25,10 @@ class Default:
 
 def default(callee: Value, name: str, context: Context) -> Default:
     if isinstance(callee, Class):
-        return of_constructor(callee, name)
+        found = of_constructor(callee, name)
+        if isinstance(found.value, Known):
+            instances.check_parameter_kept(callee, name, found.value, found.function)
+        return found
     if isinstance(callee, Function):
         return of_function(callee, name)
     if isinstance(callee, Instance) and callee.of == objects.PARTIAL:
@@ -57,7 +60,7 @@ def _is_behind_model(owner: Class, cls: Class) -> bool:
 
 
 def _method(owner: Class, name: str, receiver: Class) -> Function | None:
-    patches.check_patches(owner, name, owner.context)
+    patches.check_class(owner, name, owner.context)
     binding = names.class_binding(name, owner)
     if binding is None:
         return None
@@ -89,13 +92,24 @@ def of_constructor(cls: Class, name: str, after: Class | None = None) -> Default
     if isinstance(found, Function):
         if found.context.owner != cls:
             cls.context.world.step(f"{cls.name} is constructed by {found.name}", found.site)
-        return of_function(found, name)
+        return _of_init(found, name, cls)
     if found is not None:
         return _of_field(found, name, cls)
     for owner in hierarchy.search(cls, after):
         if maker := _method(owner, "__new__", cls):
             return of_function(maker, name)
     raise Absent(f'{cls.name}() has no parameter "{name}"')
+
+
+def _of_init(function: Function, name: str, cls: Class) -> Default:
+    try:
+        return of_function(function, name)
+    except Unresolved:
+        is_named = any(arg.arg == name for arg, _ in bindings.parameters(function.node))
+        value = None if is_named else instances.option(cls, name)
+        if value is None:
+            raise
+        return Default(value, owner=cls)
 
 
 def _refuse_unknown_fields(cls: Class, name: str, found: Function | Class | None) -> None:
@@ -136,7 +150,10 @@ def _of_field(owner: Class, name: str, cls: Class) -> Default:
         cls.context.world.step(
             f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
         )
-    return Default(fields.default(declared), owner=cls)
+    value = fields.default(declared)
+    if isinstance(value, Known):
+        validation.check_default(declared, value, cls)
+    return Default(value, owner=cls)
 
 
 def of_function(function: Function, name: str) -> Default:
@@ -153,7 +170,7 @@ def of_function(function: Function, name: str) -> Default:
 
 def _declared(function: Function, name: str) -> Default | None:
     for arg, node in bindings.parameters(function.node):
-        if name not in (arg.arg, _mangled(arg.arg, function)):
+        if name not in (arg.arg, runs.mangled(arg.arg, function)):
             continue
         if node is None:
             raise Absent(f"{function.name}({name}) is required: it has no default")
@@ -161,12 +178,6 @@ def _declared(function: Function, name: str) -> Default | None:
         context.world.step(f"{function.name}({name}={context.text(node)})", context.site)
         return Default(evaluate.value_of(node, context), function, function.receiver)
     return None
-
-
-def _mangled(name: str, function: Function) -> str:
-    owner = function.context.owner
-    is_private = name.startswith("__") and not name.endswith("__")
-    return f"_{owner.name.lstrip('_')}{name}" if owner and is_private else name
 
 
 def _through_keywords(function: Function, name: str) -> Default:

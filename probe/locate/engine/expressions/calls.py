@@ -11,9 +11,11 @@ from probe.locate.engine.expressions import (
     conditions,
     environment,
     evaluate,
+    identity,
     interpreter,
     objects,
     operators,
+    tables,
 )
 from probe.locate.engine.scopes import imports
 from probe.locate.engine.values import (
@@ -30,6 +32,7 @@ from probe.locate.engine.values import (
 )
 from probe.locate.syntax import bindings
 from probe.locate.syntax.arguments import bind
+from probe.locate.syntax.outcomes import Unresolved
 from probe.model.readings import Scalar
 
 _CASTS: dict[str, Callable[..., Any]] = {
@@ -60,8 +63,15 @@ _ALTERS_NUMBER = frozenset(
 
 def result_of(call: ast.Call, context: Context) -> Value:
     if isinstance(call.func, ast.Attribute):
-        with context.world.aside():
-            receiver = evaluate.value_of(call.func.value, context)
+        try:
+            with context.world.aside():
+                receiver = evaluate.value_of(call.func.value, context)
+        except Unresolved:
+            is_read = call.func.attr in ("get", "pop") and call.args and not call.keywords
+            if not (is_read and tables.lacks(call.func.value, call.args[0], context)):
+                raise
+            empty = Dictionary({}, context.site)
+            return _method(empty, "get", call, context)
         if isinstance(receiver, Known | Dictionary):
             return _method(receiver, call.func.attr, call, context)
         is_duration = isinstance(receiver, Instance) and receiver.of == objects.DURATION
@@ -105,15 +115,8 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
         return _environment(call, context)
     if name == "importlib.import_module":
         return _import_module(call, context)
-    if name == "builtins.dict" and not args:
-        entries: dict[Scalar, Deferred] = {
-            given.arg: evaluate.defer(given.value, context) for given in call.keywords
-        }
-        return (
-            Dictionary(entries, context.site)
-            if None not in entries
-            else _instance(callee, call, context)
-        )
+    if name in ("builtins.dict", "collections.OrderedDict") and not args[1:]:
+        return _dictionary(call, context)
     if call.keywords:
         return _instance(callee, call, context)
     if name == "builtins.pow" and len(args) == 2:
@@ -132,8 +135,16 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
             wanted = str(evaluate.known(attribute, context).value)
             return evaluate.attribute(evaluate.value_of(owner, context), wanted, context)
         case "builtins.isinstance", [subject, kind]:
-            return _is_instance(evaluate.value_of(subject, context), kind, context)
+            return identity.is_instance(evaluate.value_of(subject, context), kind, context)
     return _instance(callee, call, context)
+
+
+def _dictionary(call: ast.Call, context: Context) -> Dictionary:
+    entries: dict[Scalar, Deferred] = {}
+    for each in call.args:
+        entries |= tables.entries(evaluate.value_of(each, context), context)
+    entries |= {given.arg: evaluate.defer(given.value, context) for given in call.keywords}
+    return Dictionary(entries, context.site)
 
 
 def _instance(callee: Builtin, call: ast.Call, context: Context) -> Instance:
@@ -143,28 +154,6 @@ def _instance(callee: Builtin, call: ast.Call, context: Context) -> Instance:
             f"it calls {name}(), whose result is an object or is known only at run time"
         )
     return Instance(call, callee, context)
-
-
-def _is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
-    wanted = evaluate.value_of(kind, context)
-    if isinstance(subject, Instance) and subject.of == wanted:
-        return Known(True, context.site)
-    if isinstance(subject, Known) and isinstance(wanted, Builtin) and wanted.name in _CASTS:
-        names = [f"builtins.{each.__name__}" for each in type(subject.value).__mro__]
-        return Known(wanted.name in names, context.site, subject.env)
-    if isinstance(subject, Known) and _holds_no_scalar(wanted):
-        return Known(False, context.site, subject.env)
-    raise context.unresolved("it depends on a condition that cannot be decided")
-
-
-def _holds_no_scalar(kind: Value) -> bool:
-    """A class with no bases or metaclass, or a container: no plain value is one of those."""
-    if isinstance(kind, Class):
-        node = kind.node
-        # A subclass of a scalar type is read as that scalar, and could have this class as a mixin.
-        is_mixin = kind.module.source.matches(r"class \w+\([^)]*\b(int|float|str)\b")
-        return not (node.bases or node.keywords or node.decorator_list or is_mixin)
-    return kind in [Builtin(f"builtins.{name}") for name in ("dict", "list", "set", "tuple")]
 
 
 def _environment(call: ast.Call, context: Context) -> Value:

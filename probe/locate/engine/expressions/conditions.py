@@ -3,13 +3,21 @@
 import ast
 from dataclasses import replace
 
-from probe.locate.engine.expressions import evaluate, interpreter, operators
+from probe.locate.engine.expressions import (
+    environment,
+    evaluate,
+    identity,
+    interpreter,
+    operators,
+    tables,
+)
 from probe.locate.engine.values import (
     Builtin,
     Class,
     Context,
     Dictionary,
     Function,
+    Instance,
     Items,
     Known,
     Value,
@@ -32,6 +40,10 @@ def value_of(node: Choice, context: Context) -> Value:
             return with_env(
                 evaluate.value_of(node.body if test.value else node.orelse, context), test
             )
+        case ast.Compare(left=key, ops=[ast.In() | ast.NotIn() as op], comparators=[table]) if (
+            tables.is_argument(table, context) and tables.lacks(table, key, context)
+        ):
+            return Known(isinstance(op, ast.NotIn), context.site)
         case ast.Compare():
             return _comparison(node, context)
     if not isinstance(context.locals, interpreter.Frame):
@@ -100,8 +112,8 @@ def _truth_of(value: Value, context: Context) -> Known:
             return Known(bool(value.entries), context.site)
         case Items():
             return Known(bool(value.items), context.site)
-        case Class() | Function():
-            return Known(True, context.site)
+        case Class() | Function() | Instance() if (known := identity.truth(value)) is not None:
+            return Known(known, context.site)
     raise context.unresolved("it depends on a condition that cannot be decided")
 
 
@@ -128,31 +140,20 @@ def _comparison(node: ast.Compare, context: Context) -> Known:
 
 
 def _compare(op: ast.cmpop, left: Value, right: Value, context: Context) -> Known:
-    if isinstance(op, ast.Is | ast.IsNot):
-        outcome = _identical(left, right, context)
+    is_equality = isinstance(op, ast.Eq | ast.NotEq) and identity.compare_as_objects(left, right)
+    if is_equality or isinstance(op, ast.Is | ast.IsNot):
+        outcome = identity.is_same(left, right, context)
     elif isinstance(op, ast.In | ast.NotIn):
         outcome = _contains(right, evaluate.plain(left, context), context)
     else:
         sides = evaluate.plain(left, context), evaluate.plain(right, context)
         return operators.binary(op, *sides, context)
     result = Known(
-        outcome.value != isinstance(op, ast.IsNot | ast.NotIn), context.site, outcome.env
+        outcome.value != isinstance(op, ast.IsNot | ast.NotIn | ast.NotEq),
+        context.site,
+        outcome.env,
     )
     return result.with_env(*(name for side in (left, right) for name in getattr(side, "env", ())))
-
-
-def _identical(left: Value, right: Value, context: Context) -> Known:
-    if isinstance(left, Known) and isinstance(right, Known):
-        if any(side.value is None or isinstance(side.value, bool) for side in (left, right)):
-            return Known(left.value is right.value, context.site)
-    elif isinstance(left, Items | Dictionary) and type(left) is type(right):
-        # One display can make many objects, and Python may share equal tuples.
-        raise context.unresolved("it depends on whether two containers are one object")
-    elif left == right:
-        return Known(True, context.site)
-    elif not (isinstance(left, Builtin) or isinstance(right, Builtin)):
-        return Known(False, context.site)
-    raise context.unresolved("it depends on a condition that cannot be decided")
 
 
 def _contains(container: Value, item: Known, context: Context) -> Known:
@@ -162,6 +163,7 @@ def _contains(container: Value, item: Known, context: Context) -> Known:
         members = [evaluate.known(each.node, each.context).value for each in container.items]
         return Known(item.value in members, context.site)
     if container == Builtin("os.environ") and isinstance(item.value, str):
+        environment.check_not_set(item.value, context)
         return Known(False, context.site, (item.value,))
     return operators.apply(
         lambda part, text: part in text, [item, evaluate.plain(container, context)], context

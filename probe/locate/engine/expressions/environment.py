@@ -1,10 +1,19 @@
 """Environment variables, which are taken to be unset where the code has a fallback."""
 
+from __future__ import annotations
+
 import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.values import Context
-from probe.locate.syntax import bindings
+from probe.locate.engine.guards import keys, skimming, startup, stores
+from probe.locate.engine.guards.subjects import Subject
+from probe.locate.engine.scopes import runs
+from probe.locate.engine.values import Builtin, Context
+from probe.locate.engine.world import Site
+from probe.locate.syntax import bindings, writes
 from probe.locate.syntax.outcomes import Unresolved
 
 # Set on nearly every machine, so their fallback is not what anyone gets.
@@ -29,6 +38,12 @@ _HOST_VARIABLES = frozenset(
         "USERPROFILE",
     }
 )
+_ENVIRONMENT = (Builtin("os.environ"), Builtin("os.putenv"))
+# Every use but the usual ways of reading it.
+_MAY_SET = (
+    r"environ\b(?<!in os\.environ)(?!\.(get|copy|items|pop)\(|\[[^\n\]\[]*\](?!\s*=[^=]))",
+    "putenv",
+)
 _CATCH_KEY_ERROR = frozenset({"KeyError", "LookupError", "Exception", "BaseException"})
 
 
@@ -37,22 +52,62 @@ def unset_variable(key: ast.expr | None, context: Context) -> str:
         variable = evaluate.known(key, context).value if key else None
     if not isinstance(variable, str) or variable in _HOST_VARIABLES:
         raise context.unresolved("it depends on the host's environment")
-    if _is_set_by_module(variable, context):
-        raise context.unresolved(f"the module sets the environment variable {variable} itself")
+    check_not_set(variable, context)
     return variable
 
 
-def _is_set_by_module(variable: str, context: Context) -> bool:
-    if context.module.source.text.count(variable) < 2:
-        return False
-    for node in bindings.run_at_once(context.module.source.tree.body):
-        match node:
-            case (
-                ast.Subscript(ctx=ast.Store(), slice=key)
-                | ast.Call(func=ast.Attribute(attr="setdefault" | "putenv"), args=[key, _])
-            ) if bindings.is_text(key, variable):
-                return True
-    return False
+def check_not_set(variable: str, context: Context, *, in_pieces: bool = False) -> None:
+    """A variable is not unset if the package itself may set it on import."""
+    sought = keys.Key(variable, in_pieces=in_pieces)
+    world, key = context.world, (sought, context.module, "environment")
+    if not world.is_guarded:
+        return
+    if key not in world.memo:
+        with world.unguarded():
+            found = next(_setters(sought, context), None)
+        world.memo[key] = found
+    if site := world.memo[key]:
+        reason = f"{site.module.name} sets the environment variable {variable} itself"
+        raise Unresolved(reason, site)
+
+
+def _setters(sought: keys.Key, context: Context) -> Iterator[Site]:
+    world = context.world
+    # The module that reads it may be a dependency's, which the package imports after setting it.
+    homes = [context.module, *list(world.visited.values())[:1]]
+    found = [each for home in homes for each in skimming.that_use_environment(home, world)]
+    for module in dict.fromkeys([context.module, *world.visited.values(), *found]):
+        if not (module.path.endswith(".py") and module.source.matches(*_MAY_SET)):
+            continue
+        aliases = re.findall(r"environ as (\w+)|(\w+) = (?:os\.)?environ\n", module.source.text)
+        hints = [*_MAY_SET, *map("".join, aliases)]
+        top = runs.Run.of_module(module, world)
+        search = stores.Search(sought, _Environment(hints))
+        yield from (each.site for each in search.in_block(top.node.body, top))
+        for run in runs.inside(top, *hints):
+            made = search.in_run(run)
+            if made and any(any(startup.uses(run, home)) for home in homes):
+                yield made[0].site
+
+
+@dataclass
+class _Environment(Subject):
+    is_global = True
+    patterns: list[str]
+
+    def hints(self, run: runs.Run) -> list[str] | None:
+        return self.patterns
+
+    def finds(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+        is_name = isinstance(node, ast.Name | ast.Attribute)
+        may_be = is_name and (write or bindings.last_name(node) in ("environ", "putenv"))
+        return "table" if may_be and run.peek(node) in _ENVIRONMENT else None
+
+    def writes_of(self, node: ast.AST, value: ast.expr | None, run: runs.Run) -> list[writes.Write]:
+        if isinstance(node, ast.Call) and bindings.last_name(node) == "putenv":
+            return [writes.Write(node.func, each, into_table=True) for each in node.args[:1]]
+        is_removed = isinstance(getattr(node, "ctx", None), ast.Del)
+        return [] if is_removed else super().writes_of(node, value, run)
 
 
 def fallback(statement: ast.Try, context: Context) -> tuple[str, list[ast.stmt]] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from probe.locate.engine.classes import attributes
-from probe.locate.engine.expressions import calls, conditions, objects, operators
+from probe.locate.engine.expressions import calls, conditions, identity, objects, operators
 from probe.locate.engine.scopes import modules, names
 from probe.locate.engine.values import (
     Builtin,
@@ -58,6 +58,8 @@ def value_of(node: ast.expr, context: Context) -> Value:
 
 def _value_of(node: ast.expr, context: Context) -> Value:
     match node:
+        case ast.Constant() if node.value is ...:
+            return identity.ELLIPSIS
         case ast.Constant():
             return operators.scalar(node.value, context)
         case ast.Name():

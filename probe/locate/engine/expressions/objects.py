@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from probe.locate.engine.classes import (
     attributes,
+    construction,
     fields,
     hierarchy,
     instances,
@@ -16,7 +17,7 @@ from probe.locate.engine.classes import (
 )
 from probe.locate.engine.expressions import evaluate, operators
 from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import bodies, names
+from probe.locate.engine.scopes import bodies, names, runs
 from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Known, Value
 from probe.locate.syntax import bindings
 from probe.locate.syntax.arguments import Bound, bind
@@ -81,8 +82,12 @@ def member_value(holder: Value | None, name: str) -> Known | None:
 
 def own_constant(node: ast.Attribute, context: Context) -> Value | None:
     """`self.NAME` in a method, for a class attribute that no method stores."""
-    if not isinstance(context.locals, bodies.DefaultCall):
+    if not isinstance(context.locals, bodies.DefaultCall | runs.Run):
         return None
+    run = context.locals
+    if isinstance(run, runs.Run) and run.making and run.is_being_made(node.value):
+        name = runs.mangled(node.attr, run.function)
+        return run.making.read(name, (*run.moment, bindings.start(node)), context)
     method, name = context.locals.function, node.attr
     cls = method.receiver
     if not (cls and bindings.is_name(node.value, "self")):
@@ -105,6 +110,7 @@ def attribute(made: Instance, name: str, context: Context) -> Value:
     hierarchy.require_dependencies(cls)
     hooks.check_class_hooks(cls, name)
     patches.check_object(made, name, context)
+    patches.check_patches(made, name, context)
     _check_only_constructed(cls, name, context)
     constructor = parameters.constructor(cls)
     if isinstance(constructor, Class):
@@ -113,10 +119,9 @@ def attribute(made: Instance, name: str, context: Context) -> Value:
         given = _arguments(made, bindings.positional_names(constructor.node)[1:]).named
         deferred = {key: evaluate.defer(node, made.context) for key, node in given.items()}
         # Arguments that go on to a base through `*args` or `**kwargs` are not tracked.
-        if not (constructor.node.args.vararg or constructor.node.args.kwarg):
-            call = bodies.DefaultCall(constructor, deferred)
-            if value := instances.last_set(constructor.node.body, cls, name, call):
-                return value
+        is_tracked = not (constructor.node.args.vararg or constructor.node.args.kwarg)
+        if is_tracked and (value := construction.Construction(cls, deferred).stored(name)):
+            return value
     if made.call.args or made.call.keywords:
         raise context.unresolved(f"it reads .{name} of an object")
     return attributes.default(cls, name, context)
@@ -152,6 +157,10 @@ def _field(made: Instance, cls: Class, name: str, context: Context) -> Value:
     is_renamed = any(fields.find(cls, key) is None for key in given)
     if is_renamed or any("alias" in each or each == "converter" for each in options):
         raise context.unresolved(f"{cls.name} renames or converts its arguments")
+    deferred = {key: evaluate.defer(node, made.context) for key, node in given.items()}
+    trace = construction.Construction(cls, deferred).trace(name)
+    if overwrite := next((each for each in trace.made if not each.field), None):
+        raise construction.not_followed(overwrite, name)
     if name not in given:
         return attributes.default(cls, name, context)
     value = _passed(made, name, given[name])

@@ -1,15 +1,20 @@
 """Decorators, metaclasses and other hooks that may change a default as its owner is made."""
 
+from __future__ import annotations
+
 import ast
+from collections.abc import Iterable
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import patches, skimming
+from probe.locate.engine.guards import callees, keys, patches, skimming
+from probe.locate.engine.scopes import runs
 from probe.locate.engine.values import Builtin, Class, Context, Function
-from probe.locate.syntax import bindings
+from probe.locate.syntax import bindings, writes
 from probe.locate.syntax.bindings import FunctionNode
 from probe.locate.syntax.outcomes import Unresolved
 
+_COMPUTES = (r"setattr_*\(", r"\.update\(")
 _DEFAULTS = ("__defaults__", "__kwdefaults__")
 
 
@@ -25,20 +30,51 @@ def check_class_hooks(cls: Class, name: str) -> None:
     """A decorator, metaclass or `__init_subclass__` that sets the name."""
     for owner in hierarchy.readable(cls):
         check_decorators(owner.node, owner.context, name)
-        meta = hierarchy.metaclass(owner)
-        maker = evaluate.peek(meta, owner.context) if meta else None
-        hooks: list[ast.AST] = [*owner.node.keywords]
-        hooks += (
-            [each.node for each in hierarchy.readable(maker)] if isinstance(maker, Class) else []
-        )
+        makers = [each for maker in _metaclass(owner) for each in hierarchy.readable(maker)]
+        hooks: list[ast.AST] = [*owner.node.keywords, *(each.node for each in makers)]
+        bodies = [run for each in makers for run in runs.methods(each, *_COMPUTES)]
         if owner != cls:
             hooks += [
                 each for each in owner.node.body if getattr(each, "name", "") == "__init_subclass__"
             ]
-        if any(sets(hook, name) for hook in hooks):
+            found = runs.methods(owner, *_COMPUTES)
+            bodies += [run for run in found if run.node.name == "__init_subclass__"]
+        if any(sets(hook, name) for hook in hooks) or _copies_table(bodies, name):
             raise Unresolved(
                 f"{name} may be set by a hook of {owner.name} when the class is made", owner.site
             )
+
+
+def _metaclass(owner: Class) -> list[Class]:
+    named = hierarchy.metaclass(owner)
+    maker = evaluate.peek(named, owner.context) if named else None
+    return [maker] if isinstance(maker, Class) else []
+
+
+def metaclasses(cls: Class) -> list[Class]:
+    return [maker for owner in hierarchy.readable(cls) for maker in _metaclass(owner)]
+
+
+def _copies_table(hooks: Iterable[runs.Run], name: str) -> bool:
+    """Whether a hook stores under computed names, of which this is seen to be one."""
+    key = keys.Key(name, doubts_code=False)
+    return any(
+        not isinstance(write.key, ast.Constant) and key.is_in(write.key, run)
+        for run in hooks
+        for node in bindings.run_at_once(run.node.body)
+        for write in writes.made_by(node)
+    )
+
+
+def _runs_of(decorator: ast.expr, value: Function, context: Context) -> list[runs.Run]:
+    """The decorator's function and those inside it, if any of them computes names."""
+    if not any(value.site.module.source.holds(each, value.node) for each in _COMPUTES):
+        return []
+    run = runs.Run(value, is_open=True)
+    if isinstance(decorator, ast.Call):
+        top = runs.Run.of_module(context.module, context.world)
+        run = callees.enter(value, decorator, top) or run
+    return [run, *runs.inside(run, *_COMPUTES)]
 
 
 def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: str) -> None:
@@ -53,6 +89,7 @@ def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: 
             suspect = suspect or sets(value.node, name) or sets(value.node, *_DEFAULTS)
         if isinstance(value, Function):
             suspect = suspect or _wrapper_supplies(value.node, name)
+            suspect = suspect or _copies_table(_runs_of(decorator, value, context), name)
         if isinstance(value, Function) and not is_called:
             suspect = suspect or _discards_argument(value)
         if suspect:
@@ -63,20 +100,25 @@ def check_decorators(node: FunctionNode | ast.ClassDef, context: Context, name: 
 
 
 def sets(root: ast.AST, *names: str) -> bool:
+    return not _names_set(root).isdisjoint(names)
+
+
+@bindings.per_node
+def _names_set(root: ast.AST) -> set[object]:
+    found: set[object] = set()
     for node in ast.walk(root):
+        given: Iterable[ast.expr | None] = ()
         match node:
-            case ast.keyword(arg=name) | ast.Attribute(attr=name, ctx=ast.Store()) if name in names:
-                return True
-            case ast.Subscript(slice=ast.Constant(name), ctx=ast.Store()) if name in names:
-                return True
-            case ast.Dict() if any(
-                isinstance(key, ast.Constant) and key.value in names for key in node.keys
-            ):
-                return True
+            case ast.keyword(arg=name) | ast.Attribute(attr=name, ctx=ast.Store()):
+                found.add(name)
+            case ast.Subscript(ctx=ast.Store()):
+                given = [node.slice]
+            case ast.Dict():
+                given = node.keys
             case ast.Call() if bindings.last_name(node) in ("setattr", "__setattr__", "setdefault"):
-                if any(isinstance(arg, ast.Constant) and arg.value in names for arg in node.args):
-                    return True
-    return False
+                given = node.args
+        found.update(each.value for each in given if isinstance(each, ast.Constant))
+    return found
 
 
 def _discards_argument(decorator: Function) -> bool:

@@ -1,17 +1,18 @@
 """Code that changes a value after it is written. Finding any makes the reading unresolved."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Sequence
 
 from probe.locate.engine.classes import hierarchy
-from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import skimming
-from probe.locate.engine.scopes import lazy
-from probe.locate.engine.values import Class, Context, Function, Imported, Instance, Value
+from probe.locate.engine.guards import owners, skimming, startup
+from probe.locate.engine.scopes import lazy, runs
+from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Instance, Value
 from probe.locate.engine.world import Module, Site, ancestors
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import start
-from probe.locate.syntax.outcomes import Unresolved
+from probe.locate.syntax import bindings, writes
+from probe.locate.syntax.bindings import DEFINITIONS, start
+from probe.locate.syntax.outcomes import Shadowed, Unresolved
 
 _MUTATORS = frozenset(
     {
@@ -51,18 +52,43 @@ _ONLY_READ = frozenset(
 def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> None:
     """`global name` in a function that is called on import, or a write through `globals()`."""
     module = context.module
+    if not context.world.is_guarded:
+        return
     if not module.source.matches(rf"global\s[^\n]*\b{name}\b", *lazy.NAMESPACE_CALLS):
         return
     first = min(map(start, binders), default=(0, 0))
-    for node, statement in module.source.changes_on_import:
-        if start(statement) <= first or (context.at and start(statement) >= context.at):
-            continue
-        is_declared = isinstance(node, ast.Global) and name in node.names
-        if is_declared or _writes_namespace(node, name):
+    for user, statement in _global_stores(name, runs.Run.of_module(module, context.world)):
+        is_outside = start(statement) <= first or (context.at and start(statement) >= context.at)
+        if user.module != module or not is_outside:
             raise Unresolved(
-                f"{name} may be changed while {module.name} is imported",
-                Site(module, statement.lineno),
+                f"{name} may be changed while {user.module.name} is imported",
+                Site(user.module, statement.lineno),
             )
+
+
+def _global_stores(name: str, top: runs.Run) -> list[startup.Use]:
+    """The top-level statements, in any searched module, that may lead to such a store."""
+    world, key = top.world, (top.module, name, "global")
+    if key in world.memo:
+        return list(world.memo[key])
+    hints = (rf"global\s[^\n]*\b{name}\b", *lazy.NAMESPACE_CALLS)
+
+    def stores(block: list[ast.stmt]) -> bool:
+        return any(
+            (isinstance(node, ast.Global) and name in node.names) or _writes_namespace(node, name)
+            for node in bindings.run_at_once(block)
+        )
+
+    with world.unguarded():
+        body = bindings.on_import(top.node.body)
+        hinted = (each for each in body if top.module.source.holds_any(hints, each))
+        found = [(top, each) for each in hinted if stores([each])]
+        for run in runs.inside(top, *hints):
+            # That is how a lazy module remembers what it supplies, which is read elsewhere.
+            if run.node.name != "__getattr__" and stores(run.node.body):
+                found += startup.uses(run, top.module)
+    world.memo[key] = found
+    return found
 
 
 def _writes_namespace(node: ast.AST, name: str) -> bool:
@@ -75,8 +101,8 @@ def _writes_namespace(node: ast.AST, name: str) -> bool:
             return lazy.is_own_namespace(space) and _may_be(key, name)
         case ast.Attribute(value=space, ctx=ast.Store()):
             return lazy.is_own_namespace(space) and node.attr == name
-        case ast.Call(func=ast.Name(id="exec")):
-            return True
+        case ast.Call(func=ast.Name(id="exec"), args=[_, *spaces]):
+            return not spaces or any(map(lazy.is_own_namespace, spaces))
     return False
 
 
@@ -146,11 +172,11 @@ def _aliases(name: str, module: Module) -> set[str]:
 
 def check_object(made: Instance, name: str, context: Context) -> None:
     """Objects are not told apart: a store of this attribute in any of them counts."""
-    for module in _may_patch(made.site.module, name, context):
+    for module in _may_patch(made.site.module, name, context) if context.world.is_guarded else ():
         if not module.source.matches(rf"\.{name}\b", "setattr"):
             continue
         for node in ast.walk(module.source.tree):
-            changed = _patched(node, name, fields_only=False)
+            changed = _patched(node, name)
             if not changed or bindings.is_name(changed, "self"):
                 continue
             if not _is_other_class(changed, made, module):
@@ -184,81 +210,52 @@ def _changed_by(node: ast.AST, on_import: bool) -> list[ast.expr]:
     return []
 
 
-def _may_patch(home: Module, name: str, context: Context) -> list[Module]:
+def _may_patch(home: Module, name: str, context: Context, owner: str = "") -> list[Module]:
     """The modules passed through, the packages above `home`, and skimmed ones that store `name`."""
     world = context.world
     above = filter(None, map(world.find, ancestors(home.name)))
-    suspects = skimming.that_may_change(name, home, world)
+    suspects = skimming.that_may_change(name, home, world, owner)
     found = dict.fromkeys([home, *above, *world.visited.values(), *suspects])
     return [module for module in found if module.path.endswith(".py")]
 
 
+def check_module(module: Module, name: str, value: Value | None, context: Context) -> None:
+    """`value` is what the module itself binds to the name."""
+    is_definition = isinstance(value, Class | Function | Imported | Builtin)
+    check_patches(Imported(module), name, context, is_definition=is_definition)
+
+
+def check_class(owner: Class, name: str, context: Context) -> None:
+    binders = owner.module.source.binders(name, owner.node.body)
+    is_method = name.startswith("__") or any(isinstance(each, DEFINITIONS) for each in binders)
+    check_patches(owner, name, context, is_definition=is_method)
+
+
 def check_patches(
-    owner: Imported | Class | Function, name: str, context: Context, *, fields_only: bool = False
+    owner: owners.Owner,
+    name: str,
+    context: Context,
+    *,
+    fields_only: bool = False,
+    is_definition: bool = False,
 ) -> None:
-    """`owner.name = ...` or `setattr(owner, ...)`, run on import."""
+    """A store into a module, class, function or object by code that may run on import."""
     world = context.world
-    key = (owner, name, "patches")
-    if world.is_following(key):
+    key = (owner, name, fields_only, is_definition, "patches")
+    if not world.is_guarded:
         return
-    home = owner.context.module if isinstance(owner, Function) else owner.module
-    hints = (
-        rf"\.{name}\b(?<!self\.{name})([^\n=(]*=(?!=)|\.update\()",
-        rf"del [\w.]+\.{name}",
-        r"setattr\((?!self)",
-        r"\]\.default\s*=",
-    )
-    with world.following(key, name, context.site):
-        for module in _may_patch(home, name, context):
-            if not module.source.matches(*hints):
-                continue
-            for node, statement in module.source.changes_on_import:
-                patched = _patched(node, name, fields_only)
-                if patched and _may_be_owner(patched, owner, statement, Context.of(module, world)):
-                    site = Site(module, getattr(node, "lineno", statement.lineno))
-                    raise Unresolved(f"{name} is changed after its definition, at {site}", site)
+    search = owners.Patches(owner, name, world, fields_only, is_definition)
+    cleared: set[Module] = world.memo.setdefault(key, set())
+    with world.unguarded():
+        called = "" if is_definition else owners.name_of(owner)
+        for module in _may_patch(owners.home_of(owner), name, context, called):
+            for store in () if module in cleared else search.in_module(module):
+                site = Site(store.run.module, store.node.lineno)
+                raise Shadowed(f"{name} is changed after its definition, at {site}", site)
+            cleared.add(module)
 
 
-def _patched(node: ast.AST, name: str, fields_only: bool) -> ast.expr | None:
-    """The object whose `name` the node changes."""
-    match node:
-        case ast.Attribute(
-            value=ast.Subscript(value=ast.Attribute(value=model), slice=key),
-            attr="default",
-            ctx=ast.Store(),
-        ) if _may_be(key, name):
-            return model
-        case _ if fields_only:
-            return None
-        case ast.Attribute(ctx=ast.Store() | ast.Del()) if node.attr == name:
-            return node.value
-        case ast.Subscript(value=ast.Attribute(value=holder, attr=attr), ctx=ast.Store()) if (
-            attr == name
-        ):
-            return holder
-        case ast.Call(
-            func=ast.Attribute(value=ast.Attribute(value=holder, attr=attr), attr="update")
-        ) if attr == name:
-            return holder
-        case ast.Call(
-            func=ast.Name(id="setattr") | ast.Attribute(attr="__setattr__"), args=[holder, key, _]
-        ) if _may_be(key, name):
-            return holder
-    return None
-
-
-def _may_be_owner(node: ast.expr, owner: Value, statement: ast.stmt, context: Context) -> bool:
-    context = Context(context.world, Site(context.module, statement.lineno), start(statement))
-    value = evaluate.peek(node, context)
-    if value is None and isinstance(owner, Imported):
-        return bindings.last_name(node) == owner.module.name.rpartition(".")[2]
-    if (
-        value is None
-        and isinstance(owner, Class | Function)
-        and bindings.last_name(node) == owner.node.name
-    ):
-        return True
-    if value is None and isinstance(owner, Class) and not bindings.is_name(node, "self"):
-        # A loop's variable or a helper's parameter, in a statement that names the class.
-        return any(bindings.is_name(each, owner.name) for each in bindings.run_at_once([statement]))
-    return value == owner
+def _patched(node: ast.AST, name: str) -> ast.expr | None:
+    """The object whose attribute `name` the node may store."""
+    made = (each for each in writes.made_by(node) if not each.into_table)
+    return next((each.holder for each in made if _may_be(each.key, name)), None)

@@ -1,9 +1,12 @@
 """The locals of a function that is read without being stepped through."""
 
+from __future__ import annotations
+
 import ast
 from dataclasses import dataclass, field
 
 from probe.locate.engine.expressions import conditions, evaluate
+from probe.locate.engine.scopes import runs
 from probe.locate.engine.values import Context, Deferred, Dictionary, Function, Items, Value
 from probe.locate.engine.world import Site
 from probe.locate.syntax import bindings
@@ -17,17 +20,19 @@ class DefaultCall:
 
     function: Function
     given: dict[str, Deferred] = field(default_factory=dict)
+    run: runs.Run | None = None
+    """What knows the arguments, if the function is reached by following calls."""
 
     def context(self, statement: ast.stmt, expression: ast.expr | None) -> Context:
         defined = self.function.context
         site = Site(defined.module, statement.lineno, expression)
-        return Context(defined.world, site, locals=self)
+        return Context(defined.world, site, locals=self.run or self)
 
     def get(self, name: str, at: Position) -> Value | None:
         body = self.function.node.body
         if binder := self._last_binder(body, name, at):
             return self._assigned(name, binder)
-        parameter = self.parameter(name)
+        parameter = (self.run or self).parameter(name)
         if parameter is None and any(self._binds(part, name) for part in body):
             raise Unresolved(
                 f"{name} has no value yet in {self.function.name}()", self.function.site

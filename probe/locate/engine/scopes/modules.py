@@ -10,7 +10,7 @@ from probe.locate.engine.values import Context, Imported, Items, Known, Value
 from probe.locate.engine.world import Module, Site
 from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import start
-from probe.locate.syntax.outcomes import Absent, Unresolved
+from probe.locate.syntax.outcomes import Absent, Shadowed, Unresolved
 
 _MAY_BIND_UNSEEN = (r"import\s*\*", "__getattr__", r"\.modules")
 
@@ -21,11 +21,11 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
     is_own = module == asker.module and asker.at is not None
     context = Context(world, Site(module, 1), asker.at if is_own else None)
     submodule = world.find(f"{module.name}.{name}") if module.is_package else None
-    patches.check_patches(Imported(module), name, asker)
     cycles.check_import_cycle(module, name, asker)
     if not module.is_namespace:
         patches.check_swapped(name, context)
     value = names.in_module(name, context)
+    patches.check_module(module, name, value or (Imported(submodule) if submodule else None), asker)
     if submodule and isinstance(value, Known) and value.site.module == module:
         raise Unresolved(f"{name} is both a value and a submodule of {module.name}", value.site)
     if value is not None:
@@ -50,7 +50,7 @@ def known_names(module: Module, context: Context) -> set[str]:
 
 
 def star_exports(module: Module, name: str, asker: Context) -> bool:
-    patches.check_patches(Imported(module), name, asker)
+    patches.check_patches(Imported(module), name, asker, is_definition=True)
     if not module.source.matches(name, *_MAY_BIND_UNSEEN, *lazy.NAMESPACE_CALLS):
         return False
     context = Context.of(module, asker.world)
@@ -73,7 +73,7 @@ def _star_exports(module: Module, name: str, context: Context, asker: Context) -
     if name.startswith("_"):
         return False
     if lazy.writes_own_globals(module):
-        raise asker.unresolved(f"{module.name} makes names at run time, and might bind {name}")
+        raise Shadowed(f"{module.name} makes names at run time, and might bind {name}", asker.site)
     return names.in_module(name, context) is not None
 
 

@@ -15,7 +15,6 @@ from probe.locate.engine.values import (
     Context,
     Dictionary,
     Function,
-    Imported,
     Items,
     Known,
     Value,
@@ -34,9 +33,8 @@ def look_up(node: ast.Name, context: Context) -> Value:
         found = in_class(name, context.owner, context)
     if found is None:
         found = in_module(name, replace(context, owner=None, locals=None))
-        if found is not None and context.at is None:
-            # Code that runs after the import sees what other modules have stored here since.
-            patches.check_patches(Imported(context.module), name, context)
+        if found is not None and _may_be_patched_by_now(name, context):
+            patches.check_module(context.module, name, found, context)
     if found is not None:
         return found
     if name in ("__name__", "__package__"):
@@ -45,6 +43,19 @@ def look_up(node: ast.Name, context: Context) -> Value:
     if hasattr(builtins, name) and not name.startswith("__"):
         return Builtin(f"builtins.{name}")
     raise context.unresolved(f"{name} is not defined where it is used")
+
+
+def _may_be_patched_by_now(name: str, context: Context) -> bool:
+    """Other code can have stored into the module if that is done importing, or has let it in."""
+    source, at = context.module.source, context.at
+    if at is None or source.matches(r"\.modules\["):
+        return True
+    body = source.tree.body
+    first = next(iter(source.binders(name, body)), None)
+    if first is None or not bindings.assigned(first)[1]:
+        return False
+    since = (each for each in body[body.index(first) + 1 :] if start(each) < at)
+    return any(isinstance(each, ast.Import | ast.ImportFrom) for each in bindings.statements(since))
 
 
 def in_module(name: str, context: Context) -> Value | None:

@@ -57,6 +57,8 @@ class Scope:
         if is_own and function.receiver and self.is_default_instance:
             with suppress(*NO_VALUE):
                 return attributes.default(function.receiver, name, self.context(statement, node))
+            if statement is function.node and (value := attributes.on_entry(function, name)):
+                return value
         # The engine reads `self.CONSTANT` only with its own kind of locals.
         has_self = any(bindings.is_name(each, "self") for each in ast.walk(node))
         with suppress(*NO_VALUE):
