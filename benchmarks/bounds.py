@@ -43,11 +43,16 @@ def main(venv: Path, modules: tuple[str, ...], misses: bool) -> None:
     total: Counter[str] = Counter()
     for module in modules:
         counts: Counter[str] = Counter()
-        for symbol, expected in _imported(venv, module).items():
+        truth = _imported(venv, module)
+        for symbol, expected in truth.items():
             reading = read(tree, symbol, sources=tree.sources, evidence=False)
             verdict = oracle.verdict(reading, expected)
             if verdict == "unresolved" and isinstance(expected, list):
                 verdict = "sentinel or object"
+            elif reading.sentinel and isinstance(expected, list):
+                # Only the attribute of the same name can show what took its place.
+                stored = truth.get(symbol.replace("(", ".").removesuffix(")"), reading.value)
+                verdict = "sentinel, replaced" if stored == reading.value else "wrong"
             counts[verdict] += 1
             if verdict == "wrong" or (misses and verdict == "unresolved"):
                 said = reading.reason or reading.value
