@@ -131,12 +131,12 @@ def through_getter(
     getter = Function(parts[0], owner.inside(parts[0]), made.cls)
     if not parts[1:] and any(not each.problem for each in made.trace(name, until).last):
         raise getter.context.unresolved(f"{made.cls.name}.{name} is set through a property")
-    run = runs.Run(getter, moment=until, making=made)
+    run = runs.Invocation(getter, moment=until, making=made)
     with run.world.following((getter.node, until), getter.name, getter.site):
         return _returned(bindings.without_docstring(getter.node.body), run)
 
 
-def _returned(block: list[ast.stmt], run: runs.Run) -> Value | None:
+def _returned(block: list[ast.stmt], run: runs.Invocation) -> Value | None:
     match block:
         case [ast.Return(value=ast.expr() as result), *_]:
             context = run.at(result)

@@ -23,11 +23,11 @@ END: runs.Moment = ((3, 0),)
 class Trace:
     """The stores of one name, in order."""
 
-    made: list[stores.Store]
+    made: list[stores.Overwrite]
     env: tuple[str, ...]
 
     @property
-    def last(self) -> list[stores.Store]:
+    def last(self) -> list[stores.Overwrite]:
         """Those that may be the last: the last certain one, if any, and all after it."""
         certain = [index for index, each in enumerate(self.made) if each.is_certain]
         return self.made[max(certain, default=0) :]
@@ -70,7 +70,9 @@ class Construction:
         with evaluate.expecting_presence(context):
             return attributes.at_moment(self, name, until, context)
 
-    def origins(self, name: str, until: runs.Moment) -> list[tuple[ast.expr, runs.Run] | None]:
+    def origins(
+        self, name: str, until: runs.Moment
+    ) -> list[tuple[ast.expr, runs.Invocation] | None]:
         """The expressions that `self.name` may hold at that moment; None for an unknown one."""
         try:
             last = self.trace(name, until).last
@@ -83,7 +85,7 @@ class Construction:
         ]
 
 
-def value_of(store: stores.Store, name: str) -> Value:
+def value_of(store: stores.Overwrite, name: str) -> Value:
     if store.field and not store.entry:
         return fields.default(store.field)
     given = store.given
@@ -95,7 +97,7 @@ def value_of(store: stores.Store, name: str) -> Value:
     return evaluate.force(given)
 
 
-def leaves(store: stores.Store, name: str, value: Known) -> bool:
+def leaves(store: stores.Overwrite, name: str, value: Known) -> bool:
     """Whether the store is known to put that same value there."""
     with store.run.world.aside():
         try:
@@ -105,6 +107,6 @@ def leaves(store: stores.Store, name: str, value: Known) -> bool:
     return isinstance(stored, Known) and repr(stored.value) == repr(value.value)
 
 
-def not_followed(store: stores.Store, name: str) -> Unresolved:
+def not_followed(store: stores.Overwrite, name: str) -> Unresolved:
     reason = f"{store.run.function.name} sets {name} in a way that is not followed"
     return Unresolved(reason, store.site)

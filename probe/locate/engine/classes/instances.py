@@ -79,7 +79,7 @@ def _is_unused(name: str, node: FunctionNode) -> bool:
     return is_named and not any(forwarding.count_uses(each, node) for each in (name, "locals"))
 
 
-def _overwritten(store: stores.Store, declared: str, name: str) -> Unresolved:
+def _overwritten(store: stores.Overwrite, declared: str, name: str) -> Unresolved:
     try:
         with store.run.world.aside():
             value = construction.value_of(store, name) if store.is_certain else None
@@ -90,7 +90,7 @@ def _overwritten(store: stores.Store, declared: str, name: str) -> Unresolved:
     return Unresolved(f"{declared}, but {store.run.function.name} may overwrite it", store.site)
 
 
-def _fills_in(store: stores.Store, name: str) -> bool:
+def _fills_in(store: stores.Overwrite, name: str) -> bool:
     """`self.limit = self.limit or 5` replaces a None, which is shown beside the default.
 
     A None that only stands in for a required argument is no different from having no default.
@@ -103,7 +103,7 @@ def _fills_in(store: stores.Store, name: str) -> bool:
     return any(is_own_attribute(each, run.node, name) for each in _read_for(store))
 
 
-def _mentions(store: stores.Store, name: str) -> bool:
+def _mentions(store: stores.Overwrite, name: str) -> bool:
     """Whether what is stored, or whether it is, may depend on the parameter."""
     words = (
         each.value if isinstance(each, ast.Constant) else bindings.last_name(each)
@@ -112,7 +112,7 @@ def _mentions(store: stores.Store, name: str) -> bool:
     return any(str(word).strip("_") == name.strip("_") for word in words)
 
 
-def _read_for(store: stores.Store) -> Iterator[ast.AST]:
+def _read_for(store: stores.Overwrite) -> Iterator[ast.AST]:
     tests = [each.test for each in store.around if isinstance(each, ast.If)]
     for each in filter(None, [store.write.value if store.write else None, *tests]):
         yield from ast.walk(each)

@@ -38,12 +38,14 @@ class NewObject(Subject):
         stored = [self.name.rpartition("__")[2], *callees.setters(self.making.cls)]
         return [*map(re.escape, stored), r"super\(", "__dict__", "__new__", "__call__"]
 
-    def hints(self, run: runs.Run) -> list[str] | None:
+    def hints(self, run: runs.Invocation) -> list[str] | None:
         source = run.module.source
         is_indirect = run.has_inner or source.holds_any(_HOLDS_METHOD, run.node)
         return None if is_indirect or validation.mode(run.node) == "wrap" else self._hints
 
-    def finds(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+    def finds(
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None
+    ) -> runs.Role | None:
         """The new object: what `__new__`, a metaclass or a wrapping validator's handler gives."""
         called = bindings.last_name(node) if isinstance(node, ast.Call) else ""
         is_handler = validation.mode(run.node) == "wrap" and run.takes(called)
@@ -51,8 +53,8 @@ class NewObject(Subject):
         return "object" if is_handler or is_made else None
 
     def called(
-        self, search: stores.Search, call: ast.Call, run: runs.Run
-    ) -> list[stores.Store] | None:
+        self, search: stores.Search, call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite] | None:
         match call:
             case ast.Call(func=ast.Attribute(value=base, attr="__init__")) if any(
                 search.roles.of(each, run) == "object" for each in (base, *call.args[:1])
@@ -74,15 +76,17 @@ class Steps:
     search: stores.Search
     making: construction.Construction
 
-    def in_all(self) -> list[stores.Store]:
+    def in_all(self) -> list[stores.Overwrite]:
         cls = self.making.cls
         made = [self.in_hook(each, ((0, 0),)) for each in self._all("__new__")]
         found = stores.doubtful([store for each in made for store in each])
-        top = runs.Run.of_module(cls.module, cls.context.world)
+        top = runs.Invocation.of_module(cls.module, cls.context.world)
         found += self._in_constructor((cls, None), ast.Call(ast.Name(""), [], []), top)
         for maker in hooks.metaclasses(cls):
             for each in callees.methods_named(maker, "__call__"):
-                found += stores.doubtful(self.search.in_run(runs.Run(each, moment=((2, 0),))))
+                found += stores.doubtful(
+                    self.search.in_run(runs.Invocation(each, moment=((2, 0),)))
+                )
         return found
 
     def _all(self, name: str) -> list[Function]:
@@ -91,17 +95,21 @@ class Steps:
         return [replace(each, receiver=self.making.cls) for each in dict.fromkeys(found)]
 
     def in_hook(
-        self, hook: Function, moment: runs.Moment, caller: runs.Run | None = None
-    ) -> list[stores.Store]:
+        self, hook: Function, moment: runs.Moment, caller: runs.Invocation | None = None
+    ) -> list[stores.Overwrite]:
         """What a caller passes is not known."""
         if caller and caller.is_within(hook.node):
             return []
-        run = runs.Run(hook, caller=caller, is_open=bool(caller), moment=moment, making=self.making)
+        run = runs.Invocation(
+            hook, caller=caller, is_open=bool(caller), moment=moment, making=self.making
+        )
         if not runs.takes_class(hook.node) and hook.node.name != "__new__":
             run.roles[run.receiver] = "object"
         return self.search.in_run(run)
 
-    def in_base(self, base: ast.expr, call: ast.Call, run: runs.Run) -> list[stores.Store]:
+    def in_base(
+        self, base: ast.expr, call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite]:
         cls = self.making.cls
         named = run.peek(base)
         if named in hierarchy.MODELS:
@@ -120,8 +128,8 @@ class Steps:
         )
 
     def _in_constructor(
-        self, where: tuple[Class, Class | None], call: ast.Call, run: runs.Run
-    ) -> list[stores.Store]:
+        self, where: tuple[Class, Class | None], call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite]:
         try:
             found = parameters.constructor(*where)
         except (Unresolved, NeedsDependency) as error:
@@ -130,7 +138,9 @@ class Steps:
             return self._in_generated(found, call, run) if found else []
         found = replace(found, receiver=self.making.cls)
         if run.top:
-            entered = runs.Run(found, self.making.given, moment=((1, 0),), making=self.making)
+            entered = runs.Invocation(
+                found, self.making.given, moment=((1, 0),), making=self.making
+            )
             entered.roles[entered.receiver] = "object"
             made = self.search.in_run(entered)
         else:
@@ -138,45 +148,47 @@ class Steps:
         try:
             hooks.check_function(found, self.search.key.name)
         except Unresolved:
-            made.append(stores.Store(runs.Run(found), found.node))
+            made.append(stores.Overwrite(runs.Invocation(found), found.node))
         return made
 
     def _in_unread(
-        self, problem: Unresolved | NeedsDependency, call: ast.Call, run: runs.Run
-    ) -> list[stores.Store]:
+        self, problem: Unresolved | NeedsDependency, call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite]:
         """A constructor that is not at hand could be a model's, and run the validators that are."""
         is_given = self._is_given(call, run)
         place = self.making.cls.node if run.top else call
-        unread = stores.Store(run, place, problem=problem.with_traceback(None))
+        unread = stores.Overwrite(run, place, problem=problem.with_traceback(None))
         given = [self._passed(call, run)] if is_given else []
         return [unread, *stores.doubtful([*given, *self._in_hooks(call, run)])]
 
-    def _is_given(self, call: ast.Call, run: runs.Run) -> bool:
+    def _is_given(self, call: ast.Call, run: runs.Invocation) -> bool:
         key = self.search.key
         return any(
             each.arg == key.name if each.arg else key.is_in(each.value, run)
             for each in call.keywords
         )
 
-    def _passed(self, call: ast.Call, run: runs.Run) -> stores.Store:
+    def _passed(self, call: ast.Call, run: runs.Invocation) -> stores.Overwrite:
         value = bindings.keyword(call, self.search.key.name)
         write = writes.Write(call, writes.text(self.search.key.name, call), value=value)
-        return stores.Store(run, call, write, is_certain=value is not None)
+        return stores.Overwrite(run, call, write, is_certain=value is not None)
 
-    def _in_generated(self, owner: Class, call: ast.Call, run: runs.Run) -> list[stores.Store]:
+    def _in_generated(
+        self, owner: Class, call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite]:
         declared = fields.find(owner, self.search.key.name)
         found = []
         if declared:
             entry = self.making.given.get(self.search.key.name) if run.top else None
             place = owner.node if run.top else call
-            found.append(stores.Store(run, place, field=declared, entry=entry, is_certain=True))
+            found.append(stores.Overwrite(run, place, field=declared, entry=entry, is_certain=True))
         given = bind(call)
         by_position = given.surplus or not all(keys.is_empty(each, run) for each in given.starred)
         if (declared and by_position) or self._is_given(call, run):
             found.append(self._passed(call, run))
         return found + self._in_hooks(call, run)
 
-    def _in_hooks(self, call: ast.Call, run: runs.Run) -> list[stores.Store]:
+    def _in_hooks(self, call: ast.Call, run: runs.Invocation) -> list[stores.Overwrite]:
         cls = self.making.cls
         moment = ((1, 0),) if run.top else (*run.moment, end(call))
         validators = validation.validators(cls)

@@ -45,7 +45,7 @@ def validators(cls: Class) -> list[Function]:
     return [each for each in found.values() if runs.is_marked(each.node, *_OF_MODEL, "validator")]
 
 
-def unread(cls: Class) -> list[stores.Store]:
+def unread(cls: Class) -> list[stores.Overwrite]:
     """The model validators that are not plainly decorated methods, which could do anything."""
     found = []
     for owner in hierarchy.readable(cls):
@@ -57,15 +57,15 @@ def unread(cls: Class) -> list[stores.Store]:
         ):
             continue
         renamed = re.findall(r"(?:model|root)_validator as (\w+)", source.text)
-        top = runs.Run.of_module(owner.module, owner.context.world)
+        top = runs.Invocation.of_module(owner.module, owner.context.world)
         for each in owner.node.body:
             used = set(map(bindings.last_name, bindings.run_at_once([each])))
             if used & {*renamed, *(() if isinstance(each, FunctionNode) else _OF_MODEL)}:
-                found.append(stores.Store(top, each))
+                found.append(stores.Overwrite(top, each))
     return found
 
 
-def supplied(name: str, cls: Class, hooks: list[Function]) -> list[stores.Store]:
+def supplied(name: str, cls: Class, hooks: list[Function]) -> list[stores.Overwrite]:
     """Where a validator may put the field into the data that it returns or hands on."""
     takers = [each for each in hooks if mode(each.node) not in ("", "after")]
     owners = hierarchy.readable(cls) if takers else []
@@ -81,11 +81,11 @@ def supplied(name: str, cls: Class, hooks: list[Function]) -> list[stores.Store]
                 data = node.args if isinstance(node, ast.Call) else [node.value]
                 is_reached = not branches.rules_out(node, run)
                 if is_reached and any(key.is_in_any(data, run) for key in wanted):
-                    found.append(stores.Store(run, node))
+                    found.append(stores.Overwrite(run, node))
     return found
 
 
-def _given_data(hook: Function, cls: Class, name: str, others: list[Function]) -> runs.Run:
+def _given_data(hook: Function, cls: Class, name: str, others: list[Function]) -> runs.Invocation:
     """A run whose data has the required fields, and whatever other validators spell."""
     present = [each for owner in hierarchy.readable(cls) for each in _required(owner.node)]
     present += [each for other in others for each in _keys_written(other.node)]
@@ -95,8 +95,8 @@ def _given_data(hook: Function, cls: Class, name: str, others: list[Function]) -
     data = ast.copy_location(ast.Starred(ast.copy_location(ast.Set(listed), place)), place)
     names = bindings.positional_names(hook.node)
     taken = names[1:2] if runs.takes_class(hook.node) or names[:1] == ["self"] else names[:1]
-    top = runs.Run.of_module(hook.context.module, hook.context.world)
-    return runs.Run(hook, caller=top, passed=Bound(dict.fromkeys(taken, data), [], []))
+    top = runs.Invocation.of_module(hook.context.module, hook.context.world)
+    return runs.Invocation(hook, caller=top, passed=Bound(dict.fromkeys(taken, data), [], []))
 
 
 @per_node
@@ -189,7 +189,7 @@ def _validates_defaults(declared: fields.Declaration, cls: Class, is_strict: boo
     if is_strict and _SETTINGS in hierarchy.lineage(cls):
         return True
     for owner in hierarchy.readable(cls):
-        top = runs.Run.of_module(owner.module, owner.context.world)
+        top = runs.Invocation.of_module(owner.module, owner.context.world)
         own = [declared.annotation, declared.binding] if owner == declared.owner else []
         settings = [
             each

@@ -81,7 +81,7 @@ def _setters(sought: keys.Key, context: Context) -> Iterator[Site]:
             continue
         aliases = re.findall(r"environ as (\w+)|(\w+) = (?:os\.)?environ\n", module.source.text)
         hints = [*_MAY_SET, *map("".join, aliases)]
-        top = runs.Run.of_module(module, world)
+        top = runs.Invocation.of_module(module, world)
         search = stores.Search(sought, _Environment(hints))
         yield from (each.site for each in search.in_block(top.node.body, top))
         for run in runs.inside(top, *hints):
@@ -95,15 +95,19 @@ class _Environment(Subject):
     is_global = True
     patterns: list[str]
 
-    def hints(self, run: runs.Run) -> list[str] | None:
+    def hints(self, run: runs.Invocation) -> list[str] | None:
         return self.patterns
 
-    def finds(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+    def finds(
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None
+    ) -> runs.Role | None:
         is_name = isinstance(node, ast.Name | ast.Attribute)
         may_be = is_name and (write or bindings.last_name(node) in ("environ", "putenv"))
         return "table" if may_be and run.peek(node) in _ENVIRONMENT else None
 
-    def writes_of(self, node: ast.AST, value: ast.expr | None, run: runs.Run) -> list[writes.Write]:
+    def writes_of(
+        self, node: ast.AST, value: ast.expr | None, run: runs.Invocation
+    ) -> list[writes.Write]:
         if isinstance(node, ast.Call) and bindings.last_name(node) == "putenv":
             return [writes.Write(node.func, each, into_table=True) for each in node.args[:1]]
         is_removed = isinstance(getattr(node, "ctx", None), ast.Del)

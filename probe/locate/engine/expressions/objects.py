@@ -82,10 +82,10 @@ def member_value(holder: Value | None, name: str) -> Known | None:
 
 def own_constant(node: ast.Attribute, context: Context) -> Value | None:
     """`self.NAME` in a method, for a class attribute that no method stores."""
-    if not isinstance(context.locals, bodies.DefaultCall | runs.Run):
+    if not isinstance(context.locals, bodies.DefaultCall | runs.Invocation):
         return None
     run = context.locals
-    if isinstance(run, runs.Run) and run.making and run.is_being_made(node.value):
+    if isinstance(run, runs.Invocation) and run.making and run.is_being_made(node.value):
         name = runs.mangled(node.attr, run.function)
         return run.making.read(name, (*run.moment, bindings.start(node)), context)
     method, name = context.locals.function, node.attr

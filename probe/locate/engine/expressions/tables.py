@@ -20,8 +20,10 @@ _REMOVES = frozenset({"pop", "popitem", "clear"})
 def lacks(table: ast.expr, key: ast.expr, context: Context) -> bool:
     """Whether no code on the way can have put the key there, as with `**kwargs`."""
     run = context.locals
-    name = evaluate.peek(key, context) if isinstance(run, runs.Run) else None
-    if not (isinstance(run, runs.Run) and isinstance(name, Known) and isinstance(name.value, str)):
+    name = evaluate.peek(key, context) if isinstance(run, runs.Invocation) else None
+    if not (
+        isinstance(run, runs.Invocation) and isinstance(name, Known) and isinstance(name.value, str)
+    ):
         return False
     return not (name.env or keys.Key(name.value, doubts_user=True).is_in(table, run))
 
@@ -29,12 +31,12 @@ def lacks(table: ast.expr, key: ast.expr, context: Context) -> bool:
 def is_argument(node: ast.expr, context: Context) -> bool:
     """Whether it is `**kwargs`, or the data that a validator is given."""
     run = context.locals
-    if not (isinstance(run, runs.Run) and isinstance(node, ast.Name)):
+    if not (isinstance(run, runs.Invocation) and isinstance(node, ast.Name)):
         return False
     return run.is_bag(node.id) or isinstance(run.passed.named.get(node.id), ast.Starred)
 
 
-def entry(node: ast.expr, name: str, run: runs.Run) -> Deferred | None:
+def entry(node: ast.expr, name: str, run: runs.Invocation) -> Deferred | None:
     """None if it has no such key."""
     context = run.at(node)
     if not keys.Key(name, doubts_user=True).is_in(node, run):
@@ -57,7 +59,7 @@ def entry(node: ast.expr, name: str, run: runs.Run) -> Deferred | None:
 
 
 def _last(
-    pairs: list[tuple[ast.expr | None, ast.expr]], name: str, run: runs.Run
+    pairs: list[tuple[ast.expr | None, ast.expr]], name: str, run: runs.Invocation
 ) -> Deferred | None:
     """A pair with no key stands for `**value`."""
     for key, value in reversed(pairs):
@@ -68,7 +70,7 @@ def _last(
     return None
 
 
-def _of_local(node: ast.Name, name: str, run: runs.Run) -> Deferred | None:
+def _of_local(node: ast.Name, name: str, run: runs.Invocation) -> Deferred | None:
     key = keys.Key(name, doubts_user=True)
     removes = any(
         isinstance(each, ast.Attribute)
@@ -100,7 +102,7 @@ def entries(value: object, context: Context) -> dict[Scalar, Deferred]:
     return found
 
 
-def pass_for(loop: ast.For, name: str, run: runs.Run) -> dict[str, Deferred] | None:
+def pass_for(loop: ast.For, name: str, run: runs.Invocation) -> dict[str, Deferred] | None:
     """The loop's variables in the pass whose key is `name`; None if that cannot be told."""
     key = Deferred(ast.Constant(name), run.at(loop.iter))
     source = loop.iter

@@ -13,7 +13,7 @@ from probe.locate.syntax.bindings import end, start
 from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
 
 
-def decide(test: ast.expr, run: runs.Run, env: list[str] | None = None) -> bool | None:
+def decide(test: ast.expr, run: runs.Invocation, env: list[str] | None = None) -> bool | None:
     """A variable of the environment is taken to be unset only if `env` is there to list it."""
     if run.top or run.is_open:
         return bindings.holds_on_import(test)
@@ -50,7 +50,9 @@ def may_leave(statement: ast.stmt) -> bool:
     )
 
 
-def leaves(block: list[ast.stmt], run: runs.Run, env: list[str] | None = None) -> bool | None:
+def leaves(
+    block: list[ast.stmt], run: runs.Invocation, env: list[str] | None = None
+) -> bool | None:
     """Whether the block ends in `return`, `continue` or `break`."""
     answers: list[bool | None] = []
     for each in filter(may_leave, block):
@@ -63,7 +65,7 @@ def leaves(block: list[ast.stmt], run: runs.Run, env: list[str] | None = None) -
     return None if None in answers else False
 
 
-def rules_out(node: ast.AST, run: runs.Run) -> bool:
+def rules_out(node: ast.AST, run: runs.Invocation) -> bool:
     """Whether the node is in a branch that is not taken."""
     if run.top or not isinstance(node, ast.stmt | ast.expr):
         return False

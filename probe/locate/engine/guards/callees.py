@@ -40,7 +40,7 @@ def _method(binder: ast.stmt, owner: Class, cls: Class) -> Function | None:
     return Function(value.node, replace(value.context, owner=owner), cls)
 
 
-def held_in(func: ast.expr, run: runs.Run, cls: Class) -> list[Function]:
+def held_in(func: ast.expr, run: runs.Invocation, cls: Class) -> list[Function]:
     """The methods that `step()` may run after `for step in (self.load, self.check)`."""
     sources = map(runs.origin, run.binders(func.id)) if isinstance(func, ast.Name) else [func]
     names = []
@@ -69,14 +69,14 @@ def setters(cls: Class) -> dict[str, Function]:
     return found
 
 
-def is_inner(func: ast.expr, run: runs.Run) -> bool:
+def is_inner(func: ast.expr, run: runs.Invocation) -> bool:
     """Whether it names a function that is defined in a function, and so sees its locals."""
     home = run.home_of(func.id, globally=False) if isinstance(func, ast.Name) else None
     binders = home.binders(bindings.last_name(func)) if home and not home.top else []
     return any(isinstance(each, FunctionNode) for each in binders)
 
 
-def functions(call: ast.Call, run: runs.Run, cls: Class | None = None) -> list[Function]:
+def functions(call: ast.Call, run: runs.Invocation, cls: Class | None = None) -> list[Function]:
     """What the call is known to run. `cls` is the class of its receiver, if the caller knows it."""
     func, method = call.func, run.function
     if isinstance(func, ast.Attribute):
@@ -95,7 +95,7 @@ def _bodies(found: list[Function]) -> list[Function]:
     ]
 
 
-def of_call(call: ast.Call, run: runs.Run, cls: Class | None) -> list[Function]:
+def of_call(call: ast.Call, run: runs.Invocation, cls: Class | None) -> list[Function]:
     """Also constructors and, for an unknown receiver, the module's methods of that name."""
     if found := functions(call, run, cls):
         return found
@@ -106,7 +106,7 @@ def of_call(call: ast.Call, run: runs.Run, cls: Class | None) -> list[Function]:
         return _bodies(methods_named(value.of, "__call__"))
     if value or cls or name in OF_CONTAINERS or not run.module.source.matches(rf"def {name}\("):
         return []
-    top = runs.Run.of_module(run.module, run.world)
+    top = runs.Invocation.of_module(run.module, run.world)
     defined = runs.inside(top, rf"def {name}\(")
     return [each.function for each in defined if each.node.name == name]
 
@@ -120,7 +120,7 @@ def runs_as_written(node: FunctionNode) -> bool:
     return is_plain and isinstance(node, ast.FunctionDef) and not is_lazy
 
 
-def enter(callee: Function, call: ast.Call, run: runs.Run) -> runs.Run | None:
+def enter(callee: Function, call: ast.Call, run: runs.Invocation) -> runs.Invocation | None:
     func, names = call.func, bindings.positional_names(callee.node)
     first: list[ast.expr] = []
     if callee.context.owner and not runs.is_marked(callee.node, "staticmethod"):
@@ -136,12 +136,14 @@ def enter(callee: Function, call: ast.Call, run: runs.Run) -> runs.Run | None:
     return enter_with(callee, given, end(call), run)
 
 
-def enter_with(callee: Function, given: Bound, when: Position, run: runs.Run) -> runs.Run | None:
+def enter_with(
+    callee: Function, given: Bound, when: Position, run: runs.Invocation
+) -> runs.Invocation | None:
     """None for a function that is already running: it can do nothing new."""
     if run.is_within(callee.node):
         return None
     run.world.spend()
-    entered = runs.Run(callee, caller=run, passed=given, moment=(*run.moment, when))
+    entered = runs.Invocation(callee, caller=run, passed=given, moment=(*run.moment, when))
     for name, held in given.named.items() if run.making else ():
         if run.is_being_made(held) or bindings.last_name(held) == "super":
             entered.making, entered.made_as = run.making, name

@@ -55,7 +55,7 @@ def metaclasses(cls: Class) -> list[Class]:
     return [maker for owner in hierarchy.readable(cls) for maker in _metaclass(owner)]
 
 
-def _copies_table(hooks: Iterable[runs.Run], name: str) -> bool:
+def _copies_table(hooks: Iterable[runs.Invocation], name: str) -> bool:
     """Whether a hook stores under computed names, of which this is seen to be one."""
     key = keys.Key(name, doubts_code=False)
     return any(
@@ -66,13 +66,13 @@ def _copies_table(hooks: Iterable[runs.Run], name: str) -> bool:
     )
 
 
-def _runs_of(decorator: ast.expr, value: Function, context: Context) -> list[runs.Run]:
+def _runs_of(decorator: ast.expr, value: Function, context: Context) -> list[runs.Invocation]:
     """The decorator's function and those inside it, if any of them computes names."""
     if not any(value.site.module.source.holds(each, value.node) for each in _COMPUTES):
         return []
-    run = runs.Run(value, is_open=True)
+    run = runs.Invocation(value, is_open=True)
     if isinstance(decorator, ast.Call):
-        top = runs.Run.of_module(context.module, context.world)
+        top = runs.Invocation.of_module(context.module, context.world)
         run = callees.enter(value, decorator, top) or run
     return [run, *runs.inside(run, *_COMPUTES)]
 

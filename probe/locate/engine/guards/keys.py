@@ -50,10 +50,10 @@ class Key:
             return name in text or (bool(text.strip("_")) and text in name)
         return text == name
 
-    def is_in_any(self, nodes: Iterable[ast.expr | None], run: runs.Run) -> bool:
+    def is_in_any(self, nodes: Iterable[ast.expr | None], run: runs.Invocation) -> bool:
         return any(self.is_in(each, run) for each in nodes if each)
 
-    def is_in(self, node: ast.expr, run: runs.Run) -> bool:
+    def is_in(self, node: ast.expr, run: runs.Invocation) -> bool:
         """Whether the value may be the name, or be a container that holds it."""
         if isinstance(node, ast.Constant):
             return self.is_in_text(node.value)
@@ -73,7 +73,7 @@ class Key:
             visited.discard(question)
         return found
 
-    def _is_in(self, node: ast.expr, run: runs.Run) -> bool:
+    def _is_in(self, node: ast.expr, run: runs.Invocation) -> bool:
         match node:
             case ast.Name():
                 return self._is_in_name(node, run)
@@ -107,7 +107,7 @@ class Key:
         )
         return replace(self, in_pieces=self.in_pieces or joins).is_in_any(parts, run)
 
-    def _is_in_values(self, values: Iterable[ast.expr], run: runs.Run) -> bool:
+    def _is_in_values(self, values: Iterable[ast.expr], run: runs.Invocation) -> bool:
         """A table's values are seldom used as keys, so one counts only if it is seen to be one."""
         held = [
             each
@@ -116,7 +116,7 @@ class Key:
         ]
         return Key(self.name, doubts_code=False).is_in_any(held, run)
 
-    def _is_in_name(self, node: ast.Name, run: runs.Run) -> bool:
+    def _is_in_name(self, node: ast.Name, run: runs.Invocation) -> bool:
         name, home = node.id, run.home_of(node.id)
         if home is None:
             return self._is_in_value(run.peek(node))
@@ -141,7 +141,7 @@ class Key:
         is_shared = home.top is not None and self._is_added_elsewhere(name, home.module, run)
         return is_shared or self._is_added(name, home)
 
-    def _is_added_elsewhere(self, table: str, home: Module, run: runs.Run) -> bool:
+    def _is_added_elsewhere(self, table: str, home: Module, run: runs.Invocation) -> bool:
         """`Agent.TABLE[key] = ...`, or `TABLE[key] = ...` in a module that imports it."""
         for module in skimming.that_may_change(table, home, run.world):
             for node in module.source.walk_to([table], module.source.tree):
@@ -160,14 +160,14 @@ class Key:
                         return True
         return False
 
-    def _is_added(self, name: str, run: runs.Run) -> bool:
+    def _is_added(self, name: str, run: runs.Invocation) -> bool:
         """`name[key] = ...`, `name.update(...)`, `name.append(key)` or `fill(name)`."""
         spelled = [each for each in run.node.body if run.module.source.spells(name, each)]
         if self.is_in_any(writes.appended(name, spelled), run):
             return True
         return bool(stores.into_table(name, self, run))
 
-    def _is_in_parameter(self, name: str, run: runs.Run) -> bool:
+    def _is_in_parameter(self, name: str, run: runs.Invocation) -> bool:
         passed, caller = run.passed, run.caller
         if name == run.receiver or run.is_open or name in run.given:
             return self.doubts_code
@@ -185,10 +185,10 @@ class Key:
             return self.doubts_code
         return self.is_in(default, run.outer or run) if default else self.doubts_user
 
-    def _is_unpacked(self, run: runs.Run) -> bool:
+    def _is_unpacked(self, run: runs.Invocation) -> bool:
         return bool(run.caller and self.is_in_any(run.passed.unpacked, run.caller))
 
-    def _is_in_attribute(self, node: ast.Attribute, run: runs.Run) -> bool:
+    def _is_in_attribute(self, node: ast.Attribute, run: runs.Invocation) -> bool:
         cls = run.function.receiver
         if not (cls and run.is_receiver(node.value)):
             value = run.peek(node)
@@ -199,7 +199,7 @@ class Key:
             return True
         is_known = bool(made)
         for owner in hierarchy.readable(cls):
-            top = runs.Run.of_module(owner.module, run.world)
+            top = runs.Invocation.of_module(owner.module, run.world)
             for each in owner.module.source.binders(node.attr, owner.node.body):
                 held = bindings.assigned(each)[1]
                 is_known = is_known or held is not None
@@ -213,7 +213,7 @@ class Key:
                     return True
         return self.doubts_code and not is_known
 
-    def _is_in_call(self, call: ast.Call, run: runs.Run) -> bool:
+    def _is_in_call(self, call: ast.Call, run: runs.Invocation) -> bool:
         called = bindings.last_name(call)
         if called in ("locals", "vars") and not call.args:
             return run.home_of(self.name) is run
@@ -233,7 +233,7 @@ class Key:
             return True
         return self.is_in_arguments(call, run)
 
-    def is_in_arguments(self, call: ast.Call, run: runs.Run) -> bool:
+    def is_in_arguments(self, call: ast.Call, run: runs.Invocation) -> bool:
         spread = [each.value for each in call.keywords if each.arg is None]
         values = [each.value for each in call.keywords if each.arg]
         return (
@@ -242,7 +242,7 @@ class Key:
             or self._is_in_values(values, run)
         )
 
-    def _is_in_result(self, run: runs.Run) -> bool:
+    def _is_in_result(self, run: runs.Invocation) -> bool:
         nodes = bindings.run_at_once(run.node.body)
         given = (each for each in nodes if isinstance(each, ast.Return | ast.Yield | ast.YieldFrom))
         return self.is_in_any((each.value for each in given), run)
@@ -254,7 +254,7 @@ class Key:
             case Dictionary() | Items() if value.site.expression:
                 parts = value.entries.values() if isinstance(value, Dictionary) else value.items
                 first = next(iter(parts), None)
-                top = first and runs.Run.of_module(value.site.module, first.context.world)
+                top = first and runs.Invocation.of_module(value.site.module, first.context.world)
                 return bool(top and self.is_in(value.site.expression, top))
             case Builtin():
                 return self.doubts_code and not value.name.startswith(_REARRANGE)
@@ -266,7 +266,7 @@ class Key:
         return self.doubts_code
 
 
-def may_unpack(parameter: str, run: runs.Run) -> bool:
+def may_unpack(parameter: str, run: runs.Invocation) -> bool:
     """Whether the caller's `*` or `**` arguments may fill the parameter."""
     caller = run.caller
     return bool(caller) and any(
@@ -277,7 +277,7 @@ def may_unpack(parameter: str, run: runs.Run) -> bool:
     )
 
 
-def is_empty(node: ast.expr, run: runs.Run) -> bool:
+def is_empty(node: ast.expr, run: runs.Invocation) -> bool:
     """Whether it is `*args` or `**kwargs`, or a view of them, in a call that passes nothing."""
     match node:
         case (

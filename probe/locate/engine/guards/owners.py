@@ -51,21 +51,21 @@ class Patches(Subject):
         found = self.owner.of if isinstance(self.owner, Instance) else self.owner
         return found if isinstance(found, Class) else None
 
-    def in_module(self, module: Module) -> Iterator[stores.Store]:
+    def in_module(self, module: Module) -> Iterator[stores.Overwrite]:
         """The stores that may be made on import, or whenever the class is constructed."""
         hints = self._hints(module)
         if not hints:
             return
         key = keys.Key(self.name, doubts_code=not self.is_definition)
         search = stores.Search(key, self, self.cls)
-        top = runs.Run.of_module(module, self.world)
+        top = runs.Invocation.of_module(module, self.world)
         yield from search.in_block(top.node.body, top)
         for run in runs.inside(top, *hints):
             found = search.in_run(run)
             if found and any(startup.uses(run, home_of(self.owner), self._constructs)):
                 yield from found
 
-    def hints(self, run: runs.Run) -> list[str] | None:
+    def hints(self, run: runs.Invocation) -> list[str] | None:
         return self._hints(run.module)
 
     def _hints(self, module: Module) -> list[str]:
@@ -114,18 +114,22 @@ class Patches(Subject):
             self._called[module] = found
         return self._called[module]
 
-    def _constructs(self, run: runs.Run) -> bool:
+    def _constructs(self, run: runs.Invocation) -> bool:
         is_own = isinstance(self.owner, Class) and self._is_method(run)
         return is_own and run.node.name in startup.CONSTRUCTORS
 
-    def _is_method(self, run: runs.Run) -> bool:
+    def _is_method(self, run: runs.Invocation) -> bool:
         definer = run.function.context.owner
         return bool(definer and self.cls and definer in hierarchy.readable(self.cls))
 
-    def finds(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+    def finds(
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None
+    ) -> runs.Role | None:
         return "object" if self._may_be_owner(node, run, write) else None
 
-    def _may_be_owner(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> bool:
+    def _may_be_owner(
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None
+    ) -> bool:
         match node:
             case ast.Attribute(value=inner, attr="__class__") | ast.Call(ast.Name("type"), [inner]):
                 is_class = isinstance(self.owner, Class)
@@ -166,12 +170,14 @@ class Patches(Subject):
         )
         return bool(is_spelled and is_taken and (run.top or self._is_handed_over(run)))
 
-    def _is_handed_over(self, run: runs.Run) -> bool:
+    def _is_handed_over(self, run: runs.Invocation) -> bool:
         """Whether a function passes the owner to a call, or lists it."""
         named = self._handed(run.module)
         return any(run.module.source.holds_any(named, each) for each in run.node.body)
 
-    def writes_of(self, node: ast.AST, value: ast.expr | None, run: runs.Run) -> list[writes.Write]:
+    def writes_of(
+        self, node: ast.AST, value: ast.expr | None, run: runs.Invocation
+    ) -> list[writes.Write]:
         found: list[writes.Write] = []
         for write in writes.made_by(node, value):
             found += self._into_fields(write, run)
@@ -184,7 +190,7 @@ class Patches(Subject):
                 found.append(writes.Write(write.holder.value, name))
         return found
 
-    def _into_fields(self, write: writes.Write, run: runs.Run) -> Iterator[writes.Write]:
+    def _into_fields(self, write: writes.Write, run: runs.Invocation) -> Iterator[writes.Write]:
         """`Model.model_fields["limit"].default = 5`, or a new field in its place."""
         if write.into_table and isinstance(write.holder, ast.Attribute):
             if write.holder.attr in _FIELD_TABLES:
@@ -199,8 +205,8 @@ class Patches(Subject):
                         yield writes.Write(each.value, key)
 
     def called(
-        self, search: stores.Search, call: ast.Call, run: runs.Run
-    ) -> list[stores.Store] | None:
+        self, search: stores.Search, call: ast.Call, run: runs.Invocation
+    ) -> list[stores.Overwrite] | None:
         """An object that is given the owner may keep it, for any of its methods to change."""
         if not bindings.last_name(call).lstrip("_")[:1].isupper():
             return None
@@ -210,5 +216,5 @@ class Patches(Subject):
             for write in writes.made_by(node):
                 is_kept = isinstance(write.holder, ast.Attribute) and not write.into_table
                 if is_kept and bindings.is_text(write.key, self.name):
-                    return [stores.Store(run, call)]
+                    return [stores.Overwrite(run, call)]
         return None

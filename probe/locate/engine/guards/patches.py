@@ -57,7 +57,7 @@ def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> No
     if not module.source.matches(rf"global\s[^\n]*\b{name}\b", *lazy.NAMESPACE_CALLS):
         return
     first = min(map(start, binders), default=(0, 0))
-    for user, statement in _global_stores(name, runs.Run.of_module(module, context.world)):
+    for user, statement in _global_stores(name, runs.Invocation.of_module(module, context.world)):
         is_outside = start(statement) <= first or (context.at and start(statement) >= context.at)
         if user.module != module or not is_outside:
             raise Unresolved(
@@ -66,7 +66,7 @@ def check_global(name: str, binders: Sequence[ast.stmt], context: Context) -> No
             )
 
 
-def _global_stores(name: str, top: runs.Run) -> list[startup.Use]:
+def _global_stores(name: str, top: runs.Invocation) -> list[startup.Use]:
     """The top-level statements, in any searched module, that may lead to such a store."""
     world, key = top.world, (top.module, name, "global")
     if key in world.memo:

@@ -20,7 +20,7 @@ class Roles:
     _asking: set[ast.AST] = field(default_factory=set)
 
     def of(
-        self, node: ast.expr, run: runs.Run, write: writes.Write | None = None
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None = None
     ) -> runs.Role | None:
         if found := self.subject.finds(node, run, write):
             return found
@@ -50,7 +50,9 @@ class Roles:
                 parts = node.args[-1:] if called == "cast" else node.args
         return next(filter(None, (self.of(each, run, write) for each in parts)), None)
 
-    def _of_name(self, name: str, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+    def _of_name(
+        self, name: str, run: runs.Invocation, write: writes.Write | None
+    ) -> runs.Role | None:
         home = run if name in run.roles else run.home_of(name, globally=self.subject.is_global)
         if home is None or name in home.roles:
             return home.roles[name] if home else None
@@ -65,7 +67,7 @@ class Roles:
         finally:
             self._asking.discard(binders[0])
 
-    def may_matter(self, statement: ast.stmt, run: runs.Run) -> bool:
+    def may_matter(self, statement: ast.stmt, run: runs.Invocation) -> bool:
         """A look at the text, which also notes the variables that come to hold the object."""
         source, hints = run.module.source, self.subject.hints(run)
         # Reading another attribute of it does not matter.
@@ -83,7 +85,7 @@ class Roles:
         return True
 
 
-def is_plainly_held(holder: ast.expr, run: runs.Run) -> bool:
+def is_plainly_held(holder: ast.expr, run: runs.Invocation) -> bool:
     """Whether it is the object for sure, and not one of several that it may be."""
     match holder:
         case ast.Attribute(value=inner, attr="__dict__") | ast.Call(ast.Name("vars"), [inner]):

@@ -16,11 +16,11 @@ from probe.locate.syntax import bindings
 from probe.locate.syntax.bindings import FunctionNode
 
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
-Use = tuple["runs.Run", ast.stmt]
+Use = tuple["runs.Invocation", ast.stmt]
 
 
 def uses(
-    run: runs.Run, home: Module, also: Callable[[runs.Run], bool] = lambda _: False
+    run: runs.Invocation, home: Module, also: Callable[[runs.Invocation], bool] = lambda _: False
 ) -> Iterator[Use]:
     """The top-level statements that may set the run off, and the functions that `also` accepts.
 
@@ -46,8 +46,8 @@ def is_implicit(node: FunctionNode) -> bool:
 
 
 def _direct_uses(
-    callee: runs.Run, home: Module, *, may_guess: bool
-) -> Iterator[tuple[runs.Run, ast.stmt, bool]]:
+    callee: runs.Invocation, home: Module, *, may_guess: bool
+) -> Iterator[tuple[runs.Invocation, ast.stmt, bool]]:
     """Each with whether it is a guess: `unknown.name()`, or a function that is only handed on."""
     function, outer = callee.function, callee.outer
     if outer and any(_calls_its_argument(each, outer) for each in callee.node.decorator_list):
@@ -60,7 +60,7 @@ def _direct_uses(
         for module in (
             [callee.module] if is_local else skimming.that_spell(word, home, callee.world)
         ):
-            top = runs.Run.of_module(module, callee.world)
+            top = runs.Invocation.of_module(module, callee.world)
             pattern = rf"{re.escape(word)}\b"
             for run in [top, *runs.inside(top, pattern)]:
                 for statement, node, parent in _mentions(word, pattern, run):
@@ -74,7 +74,7 @@ def _direct_uses(
                         words += sorted(_other_names(node, parent, statement, run) - {*words})
 
 
-def _calls_its_argument(decorator: ast.expr, run: runs.Run) -> bool:
+def _calls_its_argument(decorator: ast.expr, run: runs.Invocation) -> bool:
     value = run.peek(decorator) if isinstance(decorator, ast.Name) else None
     taken = bindings.positional_names(value.node)[:1] if isinstance(value, Function) else []
     nodes = bindings.run_at_once(value.node.body) if isinstance(value, Function) else ()
@@ -82,7 +82,7 @@ def _calls_its_argument(decorator: ast.expr, run: runs.Run) -> bool:
 
 
 def _mentions(
-    word: str, pattern: str, run: runs.Run
+    word: str, pattern: str, run: runs.Invocation
 ) -> Iterator[tuple[ast.stmt, ast.AST, ast.AST]]:
     """Each node that names the word, with its statement and its parent."""
     source = run.module.source
@@ -121,7 +121,7 @@ def _children(node: ast.AST) -> list[ast.AST]:
     return [each for each in ast.iter_child_nodes(node) if each is not annotation]
 
 
-def _means(node: ast.AST, run: runs.Run, function: Function) -> bool | None:
+def _means(node: ast.AST, run: runs.Invocation, function: Function) -> bool | None:
     """None if it cannot be told what the node names."""
     owner = function.context.owner
     if not isinstance(node, ast.Name | ast.Attribute):
@@ -147,7 +147,11 @@ def _is_called(node: ast.AST, parent: ast.AST) -> bool:
 
 
 def _sets_off(
-    node: ast.AST, parent: ast.AST, statement: ast.stmt, run: runs.Run, implicit: runs.Run | None
+    node: ast.AST,
+    parent: ast.AST,
+    statement: ast.stmt,
+    run: runs.Invocation,
+    implicit: runs.Invocation | None,
 ) -> bool:
     """`implicit` is the method in question, when the node names its class."""
     if isinstance(node, ast.alias):
@@ -166,7 +170,9 @@ def _sets_off(
     return is_handed or not isinstance(getattr(node, "ctx", None), ast.Load)
 
 
-def _other_names(node: ast.AST, parent: ast.AST, statement: ast.stmt, run: runs.Run) -> set[str]:
+def _other_names(
+    node: ast.AST, parent: ast.AST, statement: ast.stmt, run: runs.Invocation
+) -> set[str]:
     """The names under which it may be used from here on."""
     if isinstance(node, ast.alias):
         return {bindings.imported_as(node)}

@@ -25,8 +25,8 @@ _ONLY_LOOK = frozenset({"getattr", "hasattr", "isinstance", "issubclass", "super
 
 
 @dataclass(frozen=True)
-class Store:
-    run: runs.Run
+class Overwrite:
+    run: runs.Invocation
     node: ast.stmt | ast.expr
     write: writes.Write | None = None
     field: fields.Declaration | None = None
@@ -68,7 +68,7 @@ class Search:
     def roles(self) -> roles.Roles:
         return roles.Roles(self.subject)
 
-    def in_run(self, run: runs.Run) -> list[Store]:
+    def in_run(self, run: runs.Invocation) -> list[Overwrite]:
         """In the order in which they are made."""
         kind, asked = (run.node, *run.roles.items()), self._asked
         if kind in self._barren:
@@ -79,8 +79,8 @@ class Search:
             self._barren.add(kind)
         return found
 
-    def in_block(self, block: list[ast.stmt], run: runs.Run) -> list[Store]:
-        found: list[Store] = []
+    def in_block(self, block: list[ast.stmt], run: runs.Invocation) -> list[Overwrite]:
+        found: list[Overwrite] = []
         for index, statement in enumerate(block):
             if self.until is not None and (*run.moment, start(statement)) >= self.until:
                 break
@@ -94,11 +94,11 @@ class Search:
                 found += made if leaves is False else doubtful(made, *exits)
         return found
 
-    def _env(self, run: runs.Run) -> list[str] | None:
+    def _env(self, run: runs.Invocation) -> list[str] | None:
         self._asked += 1
         return self.env if run.making else None
 
-    def in_statement(self, statement: ast.stmt, run: runs.Run) -> list[Store]:
+    def in_statement(self, statement: ast.stmt, run: runs.Invocation) -> list[Overwrite]:
         if isinstance(statement, FunctionNode):
             return []
         inner = (
@@ -125,13 +125,15 @@ class Search:
                     return own + once
         return own + doubtful(flat, statement)
 
-    def _is_in_loop(self, loop: ast.stmt, run: runs.Run) -> bool:
+    def _is_in_loop(self, loop: ast.stmt, run: runs.Invocation) -> bool:
         if self.until is None or not isinstance(loop, ast.For | ast.While):
             return False
         first = start(loop.body[0] if isinstance(loop, ast.For) else loop)
         return (*run.moment, first) <= self.until < (*run.moment, end(loop), end(loop))
 
-    def _in_one_pass(self, loop: ast.For, found: list[Store], run: runs.Run) -> list[Store] | None:
+    def _in_one_pass(
+        self, loop: ast.For, found: list[Overwrite], run: runs.Invocation
+    ) -> list[Overwrite] | None:
         """`for key, value in TABLE.items(): setattr(self, key, value)`, for the one key."""
         variable = getattr(loop.target, "elts", [loop.target])[0]
         nodes = list(bindings.run_at_once(loop.body))
@@ -154,7 +156,7 @@ class Search:
         passes = list(filter(None, passes))
         return passes[0] if len(passes) == 1 else None
 
-    def _in_head(self, statement: ast.stmt, run: runs.Run) -> Iterator[Store]:
+    def _in_head(self, statement: ast.stmt, run: runs.Invocation) -> Iterator[Overwrite]:
         """What the statement does itself, apart from its blocks."""
         targets, value = writes.assigned(statement)
         whole = {*targets, getattr(statement, "value", None)}
@@ -172,8 +174,8 @@ class Search:
             yield from found if node in whole else doubtful(found)
 
     def _written(
-        self, write: writes.Write, node: ast.stmt | ast.expr, when: Position, run: runs.Run
-    ) -> list[Store]:
+        self, write: writes.Write, node: ast.stmt | ast.expr, when: Position, run: runs.Invocation
+    ) -> list[Overwrite]:
         if isinstance(write.key, ast.Name) and write.key.id in run.pinned:
             pinned = run.pinned[write.key.id].node
             write = replace(write, key=pinned) if isinstance(pinned, ast.Constant) else write
@@ -199,13 +201,13 @@ class Search:
                 is_plain = isinstance(write.key, ast.Constant) and roles.is_plainly_held(
                     write.holder, run
                 )
-                made = [Store(run, node, write, is_certain=is_plain)]
+                made = [Overwrite(run, node, write, is_certain=is_plain)]
             self._asked += bool(made)
             if made and replace(self.key, name=name).is_in(write.key, run):
                 found += made if isinstance(write.key, ast.Constant) else self._keyed(made, write)
         return found
 
-    def _keyed(self, made: list[Store], write: writes.Write) -> list[Store]:
+    def _keyed(self, made: list[Overwrite], write: writes.Write) -> list[Overwrite]:
         """A store under a computed key is certain only if it copies a known entry of a table."""
         run = made[0].run
         if write.is_bulk and run.making and roles.is_plainly_held(write.holder, run):
@@ -218,8 +220,8 @@ class Search:
         return callees.setters(self.cls) if self.cls else {}
 
     def _through_setter(
-        self, setter: Function, write: writes.Write, when: Position, run: runs.Run
-    ) -> list[Store]:
+        self, setter: Function, write: writes.Write, when: Position, run: runs.Invocation
+    ) -> list[Overwrite]:
         given = [write.holder, *filter(None, [write.value])]
         named = dict(zip(bindings.positional_names(setter.node), given, strict=False))
         entered = callees.enter_with(setter, Bound(named, [], []), when, run)
@@ -229,7 +231,7 @@ class Search:
         entered.roles = dict.fromkeys([entered.receiver], "object")
         return self.in_run(entered)
 
-    def _called(self, call: ast.Call, run: runs.Run, is_statement: bool) -> list[Store]:
+    def _called(self, call: ast.Call, run: runs.Invocation, is_statement: bool) -> list[Overwrite]:
         if writes.dotted(call.func) in _ONLY_LOOK:
             return []
         if (special := self.subject.called(self, call, run)) is not None:
@@ -245,12 +247,14 @@ class Search:
             return []
         found = callees.of_call(call, run, self.cls if on_object else None)
         if not found:
-            return [Store(run, call)] if handed and is_statement and self._names_it(call) else []
+            return (
+                [Overwrite(run, call)] if handed and is_statement and self._names_it(call) else []
+            )
         made = [store for each in found for store in self.in_call(each, call, run)]
         is_sure = made and len(found) == 1 and callees.runs_as_written(found[0].node)
         return made if is_sure else doubtful(made)
 
-    def in_call(self, callee: Function, call: ast.Call, run: runs.Run) -> list[Store]:
+    def in_call(self, callee: Function, call: ast.Call, run: runs.Invocation) -> list[Overwrite]:
         entered = callees.enter(callee, call, run)
         if entered is None:
             return []
@@ -262,7 +266,7 @@ class Search:
             entered.roles[spec.vararg.arg] = "object"
         return self.in_run(entered)
 
-    def _is_only_used(self, func: ast.expr, run: runs.Run) -> bool:
+    def _is_only_used(self, func: ast.expr, run: runs.Invocation) -> bool:
         """`pool = Pool(self)`: reading every module that is lent the object would take too long.
 
         So one is read only if skimming finds a store of the name, or of computed names.
@@ -277,24 +281,26 @@ class Search:
         return self.key.name in words
 
 
-def doubtful(found: list[Store], *around: ast.stmt) -> list[Store]:
+def doubtful(found: list[Overwrite], *around: ast.stmt) -> list[Overwrite]:
     return [replace(each, is_certain=False, around=(*around, *each.around)) for each in found]
 
 
 @dataclass
-class _Table(Subject):
+class _LocalTable(Subject):
     name: str
-    home: runs.Run
+    home: runs.Invocation
 
-    def hints(self, run: runs.Run) -> list[str] | None:
+    def hints(self, run: runs.Invocation) -> list[str] | None:
         return [re.escape(self.name)]
 
-    def finds(self, node: ast.expr, run: runs.Run, write: writes.Write | None) -> runs.Role | None:
+    def finds(
+        self, node: ast.expr, run: runs.Invocation, write: writes.Write | None
+    ) -> runs.Role | None:
         is_here = run is self.home or run.function.context.locals is self.home
         return "table" if is_here and writes.dotted(node) == self.name else None
 
 
-def into_table(name: str, key: keys.Key, run: runs.Run) -> list[Store]:
+def into_table(name: str, key: keys.Key, run: runs.Invocation) -> list[Overwrite]:
     """The stores of a key into the dictionary that a run calls `name`, or `self.name`."""
     run = replace(run, roles={})
-    return Search(key, _Table(name, run)).in_block(run.node.body, run)
+    return Search(key, _LocalTable(name, run)).in_block(run.node.body, run)

@@ -20,7 +20,7 @@ class DefaultCall:
 
     function: Function
     given: dict[str, Deferred] = field(default_factory=dict)
-    run: runs.Run | None = None
+    run: runs.Invocation | None = None
     """What knows the arguments, if the function is reached by following calls."""
 
     def context(self, statement: ast.stmt, expression: ast.expr | None) -> Context:

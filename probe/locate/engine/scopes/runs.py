@@ -31,15 +31,15 @@ class Attributes(Protocol):
 
     def read(self, name: str, until: Moment, context: Context) -> Value: ...
 
-    def origins(self, name: str, until: Moment) -> list[tuple[ast.expr, Run] | None]: ...
+    def origins(self, name: str, until: Moment) -> list[tuple[ast.expr, Invocation] | None]: ...
 
 
 @dataclass(eq=False)
-class Run:
+class Invocation:
     function: Function
     given: dict[str, Deferred] = field(default_factory=dict)
     """The arguments of a run that has no caller."""
-    caller: Run | None = None
+    caller: Invocation | None = None
     passed: Bound = field(default_factory=lambda: Bound({}, [], []))
     roles: dict[str, Role] = field(default_factory=dict)
     """By the parameter's name."""
@@ -55,7 +55,7 @@ class Run:
     """Set when what runs is a module's body."""
 
     @classmethod
-    def of_module(cls, module: Module, world: World) -> Run:
+    def of_module(cls, module: Module, world: World) -> Invocation:
         node = copy.copy(_EMPTY)
         assert isinstance(node, FunctionNode)
         node.name, node.body = module.name, module.source.tree.body
@@ -74,12 +74,12 @@ class Run:
         return self.function.context.module
 
     @cached_property
-    def outer(self) -> Run | None:
+    def outer(self) -> Invocation | None:
         """The run whose locals this one sees, or else its module's."""
         around = self.function.context.locals
-        if isinstance(around, Run) or self.top:
-            return around if isinstance(around, Run) else None
-        return Run.of_module(self.module, self.world)
+        if isinstance(around, Invocation) or self.top:
+            return around if isinstance(around, Invocation) else None
+        return Invocation.of_module(self.module, self.world)
 
     @cached_property
     def receiver(self) -> str:
@@ -162,7 +162,7 @@ class Run:
         scope = self.top.source.tree if self.top else self.node
         return writes.binders(scope).get(name, [])
 
-    def home_of(self, name: str, *, globally: bool = True) -> Run | None:
+    def home_of(self, name: str, *, globally: bool = True) -> Invocation | None:
         """The run in which the name is bound."""
         if self.takes(name) or self.binders(name):
             return self
@@ -183,7 +183,7 @@ class Run:
         found = bodies.DefaultCall(self.function, run=self).get(name, at)
         around = self.function.context.locals
         if found is None and (
-            self.binders(name) or (isinstance(around, Run) and around.takes(name))
+            self.binders(name) or (isinstance(around, Invocation) and around.takes(name))
         ):
             raise Unresolved(
                 f"{name} is computed inside {self.function.name}()", self.function.site
@@ -225,16 +225,18 @@ def mangled(name: str, function: Function) -> str:
     return f"_{owner.name.lstrip('_')}{name}" if owner and is_private else name
 
 
-def inside(top: Run, *patterns: str) -> Iterator[Run]:
+def inside(top: Invocation, *patterns: str) -> Iterator[Invocation]:
     """An open run of each function in another, at any depth, whose lines match a pattern."""
     return _inside(top.node.body, top.at(top.node), patterns)
 
 
-def methods(owner: Class, *patterns: str) -> Iterator[Run]:
+def methods(owner: Class, *patterns: str) -> Iterator[Invocation]:
     return _inside(owner.node.body, owner.inside(owner.node), patterns)
 
 
-def _inside(block: list[ast.stmt], context: Context, patterns: Sequence[str]) -> Iterator[Run]:
+def _inside(
+    block: list[ast.stmt], context: Context, patterns: Sequence[str]
+) -> Iterator[Invocation]:
     source = context.module.source
     for each in bindings.statements(block):
         if not isinstance(each, bindings.DEFINITIONS):
@@ -247,6 +249,6 @@ def _inside(block: list[ast.stmt], context: Context, patterns: Sequence[str]) ->
             cls = Class(each, context.module, here)
             yield from _inside(each.body, replace(here, owner=cls), patterns)
         else:
-            run = Run(Function(each, here, context.owner), is_open=True)
+            run = Invocation(Function(each, here, context.owner), is_open=True)
             yield run
             yield from inside(run, *patterns)
