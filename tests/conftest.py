@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -6,6 +7,9 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.index import LoopbackIndex
+
+# As in the product: looking for cycles among syntax trees takes longer than making them.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)
