@@ -10,8 +10,9 @@ COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --gener
 run: $(VENV)/run.installed
 	@$(BIN)/probe diff
 
+# One more than the cores, as many tests wait on a server or a process.
 test: lint
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 3
 
 test-frameworks: $(VENV)/dev.installed
 	$(BIN)/pytest -q -m frameworks
