@@ -1,5 +1,7 @@
 """Turns targets.toml into targets, and says exactly what is wrong with one that cannot be used."""
 
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -111,4 +113,27 @@ def _target(key: str, table: dict[str, Any]) -> Target:
 
 def load_targets(settings: Settings) -> dict[str, Target]:
     """The user's targets, or else the packaged ones."""
-    return load(own_targets(settings) or packaged() / TARGETS)
+    own = own_targets(settings)
+    return load(own) if own else dict(packaged_targets())
+
+
+def known_targets(settings: Settings) -> dict[str, Target]:
+    """The user's targets with the packaged ones: what a watch leaves out is still in the world."""
+    known = dict(packaged_targets())
+    for name, own in load_targets(settings).items():
+        shipped = known.get(name, own)
+        others = tuple(fact for fact in shipped.facts if not own.fact(fact.id))
+        known[name] = replace(own, facts=(*own.facts, *others)) if others else own
+    return known
+
+
+def stored_with(target: Target, settings: Settings) -> Settings:
+    """The settings under which a known target's history and measurements are found."""
+    if target is packaged_targets().get(target.name) and own_targets(settings):
+        return replace(settings, targets=packaged() / TARGETS, snapshots=None)
+    return settings
+
+
+@cache
+def packaged_targets() -> dict[str, Target]:
+    return load(packaged() / TARGETS)

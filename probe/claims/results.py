@@ -80,3 +80,5 @@ class Citation(Result):
     read: str
     sentence: str
     """Markdown, already escaped."""
+    last_checked_in: str | None = None
+    """The release against which its conditions were read, unless that code is still the same."""

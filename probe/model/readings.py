@@ -82,6 +82,11 @@ class Reading:
         return self.status == "found" and self.answer.is_told and self.answer.applied is None
 
     @property
+    def statement(self) -> str | None:
+        """What a fact says of the code, where that is all that it reads: it is no default."""
+        return self.meaning.says if self.meaning and self.value is True else None
+
+    @property
     def conditions(self) -> tuple[str, ...]:
         return (self.meaning and self.meaning.conditions) or ()
 

@@ -65,6 +65,8 @@ class Row:
     notes: tuple[str, ...]
     conditions: tuple[str, ...]
     """Sentences on when the value applies."""
+    last_checked_in: str | None = None
+    """The release against which those were read, unless the enforcing code is still the same."""
     allows: Allowance | None = None
     meaning: Meaning | None = None
     effective: Effective | None = None

@@ -51,6 +51,8 @@ def answer(reading: Reading, *, unit: bool = True) -> str:
     """All of a reading whose change is drift, in a few words."""
     if reading.status != "found":
         return reading.status
+    if reading.statement:
+        return reading.statement
     meaning = reading.meaning if unit else None
     # A None that the body replaces is a bound all the same, so it is not "none declared".
     if reading.effective and reading.value is None:
@@ -90,7 +92,7 @@ def variables(reading: Reading) -> list[str]:
 
 def _meaning(reading: Reading, meaning: Meaning) -> list[str]:
     if meaning.says:
-        return [meaning.says]
+        return [] if reading.statement else [meaning.says]
     if meaning.counts and reading.value is None and not reading.effective:
         return [f"counts {plural(meaning.counts)} when set"]
     return []
@@ -108,6 +110,14 @@ def owner(reading: Reading) -> list[str]:
     if reading.meaning is None or reading.name == reading.id:
         return []
     return [f"of {reading.meaning.entry}; its id is {reading.id}"]
+
+
+def last_checked(release: str) -> str:
+    """Follows a citation whose `last_checked_in` is set. Only the value was read anew."""
+    return (
+        f"How this setting is enforced was last checked in {release}, "
+        "and that code may have changed since."
+    )
 
 
 def allows(allowance: Allowance) -> str:

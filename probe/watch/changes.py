@@ -72,7 +72,7 @@ def _place(reading: Reading) -> tuple[object, ...]:
     """Everything that a citation of the reading would name."""
     effective = reading.effective
     return (
-        (reading.file, reading.line, reading.expression, reading.env, reading.replaced_by),
+        (reading.file, reading.line, reading.expression, reading.env),
         reading.origin and reading.origin.package,
         effective and (effective.file, effective.line, effective.env),
         [(member.file, member.line) for member in reading.members or ()],

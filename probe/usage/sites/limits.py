@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from probe.catalog import stored_with
 from probe.errors import InputError
 from probe.locks.pins import Lock
 from probe.model.facts import CallsRule, Fact, Target, admits
@@ -22,7 +23,6 @@ from probe.usage.sites.patterns import is_imported
 from probe.usage.sites.releases import ProjectReleases
 from probe.usage.sites.routes import FoundSite
 from probe.usage.sites.settings import SettingReader
-from probe.usage.sites.watched import stored_with
 
 _RUNS_ON = "so the loop can run on"
 

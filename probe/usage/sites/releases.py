@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from probe import limits
+from probe.catalog import stored_with
 from probe.errors import ProbeError
 from probe.fetch import versions
 from probe.locks.pins import LOOSE, Lock, Pin
@@ -17,7 +18,6 @@ from probe.locks.umbrellas import with_brought
 from probe.model.facts import Fact, Target
 from probe.read.workspace import Workspace
 from probe.store.folder import open_store
-from probe.usage.sites.watched import stored_with
 from probe.watch.answers import History
 from probe.watch.history import stored_history
 

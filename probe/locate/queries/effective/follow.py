@@ -251,8 +251,8 @@ class _Follower:
                 is_none = nones and len(nones) == len(tally.unreplaced)
                 return Replacement(nones[0], "None") if is_none else None
         seen = [*(option for option, _ in tally.values), *tally.unknown]
-        lost = [f"{_text(each, is_lost=True)}, which is not followed" for each in tally.lost]
-        text = [*map(_text, seen), *lost, "code that could not all be followed"][0]
+        lost = [f"what {_text(each, is_lost=True)} makes of it" for each in tally.lost]
+        text = [*map(_text, seen), *lost, "other code of the package"][0]
         replacements = [*seen, *tally.context] if seen else []
         evidence = fingerprint.of(replacements, tally.lost, world) if self._with_evidence else ""
         return Doubt(text, evidence, bool(seen and not lost))
