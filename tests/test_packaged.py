@@ -8,7 +8,7 @@ import probe
 from probe import catalog
 from probe.read import allowances
 from probe.store.folder import Store
-from probe.watch import history_file
+from probe.watch import history_file, snapshot_file
 
 ROOT = Path(__file__).parents[1]
 TARGETS = catalog.load(ROOT / "targets.toml")
@@ -53,3 +53,10 @@ def test_every_condition_is_a_sentence():
     conditions = [each.condition for fact in facts for each in fact.clauses if each.condition]
     assert conditions
     assert [each for each in conditions if each[-1] != "." or each.count("`") % 2] == []
+
+
+@pytest.mark.parametrize("name", sorted(TARGETS))
+def test_every_fact_that_a_release_has_knows_its_age(name):
+    stored = snapshot_file.file(Store(ROOT / "snapshots"), name).load()
+    found = [fact for fact in TARGETS[name].facts if stored.fact(fact.id).status == "found"]
+    assert found and [fact.id for fact in found if not fact.checked_in] == []

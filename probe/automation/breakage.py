@@ -13,7 +13,7 @@ from probe.report.blocks import Block, Heading, Line, Paragraph, Table, code
 from probe.settings import Settings
 from probe.watch.results import Change, Comparison
 
-Effect = Literal["broken", "outdated", "before", "holds", "unknown"]
+Effect = Literal["broken", "outdated", "reread", "before", "holds", "unknown"]
 Row = list[Line]
 
 _TITLE = Heading("Marked claims in this repository")
@@ -21,6 +21,7 @@ _CHANGED = ("Where", "Fact", "Claimed", "Old", "New")
 _LISTS: dict[Effect, tuple[str, tuple[str, ...]]] = {
     "broken": ("Wrong because of this drift:", _CHANGED),
     "outdated": ("Still true of the release that they name, but now outdated:", _CHANGED),
+    "reread": ("Still true as values, but read the sentences around them:", ("Where", "Why")),
     "unknown": ("Not checked:", ("Where", "Why")),
     "before": ("Wrong or outdated for another reason than this drift:", ("Where", "Why")),
 }
@@ -62,13 +63,18 @@ def _failed(checked: Checked) -> list[Unjudged]:
 def _effect(claim: Claim, result: Comparison) -> tuple[Effect, list[Line]]:
     if claim.verdict == "unchecked":
         return "unknown", [claim.message]
+    fact = (claim.package, claim.fact)
+    change = next((each for each in result.changes if (each.package, each.fact) == fact), None)
     if claim.verdict == "holds":
-        return "holds", []
+        is_doubted = change and change.kind == "unresolved"
+        is_reworked = any((each.package, each.fact) == fact for each in result.reworked or ())
+        if claim.past or not (is_doubted or is_reworked):
+            return "holds", []
+        why = "is unresolved against the snapshot" if is_doubted else "is enforced by other code"
+        return "reread", [f"{claim.package} {claim.fact} {why}"]
     # What a named release had does not change.
     if claim.verdict == "wrong" and claim.version:
         return "before", [claim.message]
-    same_fact = (c for c in result.changes if (c.package, c.fact) == (claim.package, claim.fact))
-    change = next(same_fact, None)
     if doubt := _doubt(claim, change, result):
         return "unknown", [f"it is {claim.verdict}, but {doubt}: {claim.message}"]
     if not (change and change.old_reading):
@@ -110,5 +116,6 @@ def _summary(rows: dict[Effect, list[Row]], judged: int, seen: int) -> str:
         return f"No marked claim {'could be checked' if unknown else 'was found'}. {among}"
     said = f"This drift breaks {broken or 'none'} of the {phrases.count(judged, 'claim')} checked"
     said += f", and outdates {outdated}." if outdated else "."
+    said += f" Read {len(rows['reread'])} again." if rows["reread"] else ""
     said += f" It may break what is not checked ({unknown} below)." if unknown else ""
     return f"{said} {among}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from probe.automation import breakage, proposal, runner
-from probe.automation.updating import update
+from probe.automation.updating import update, verdict_and_rest
 from probe.errors import InputError, ProbeError
 from probe.files import write_file
 from probe.locks.pinned import pinned
@@ -54,14 +54,16 @@ def check(
         else:
             result = diff(discover=True, settings=settings)
         if accept:
-            broken = breakage.section(result, settings, claims) if result.has_finding else ""
+            is_news = result.reworked or any(each.kind != "moved" for each in result.changes)
+            broken = breakage.section(result, settings, claims) if is_news else ""
             result, proposed = update(result, settings, branch, broken)
             write_file(out / proposal.FILE, proposed.model_dump_json())
             outputs["proposal"] = str(out / proposal.FILE)
     except ProbeError as error:
         errors = (*result.errors, Failure(None, str(error)))
         result = replace(result, errors=errors)
-    report = "\n".join(filter(None, (broken, render(result, "markdown"))))
+    verdict, rest = verdict_and_rest(result)
+    report = "\n".join(filter(None, (verdict, broken, rest)))
     write_file(out / "report.md", report)
     write_file(out / "diff.json", render(result, "json"))
     runner.add_summary(report)
@@ -89,5 +91,9 @@ def log(result: Comparison) -> str:
             notices.append(f"{fact} got tighter, now {phrases.answer(change.new_reading)}")
         elif change.drift:
             warnings.append(f"{fact} {change.kind}, now {phrases.answer(change.new_reading)}")
+    notices += [
+        f"{each.package} {each.new_version}: the code that enforces {each.fact} was reworked"
+        for each in result.reworked or ()
+    ]
     notes = runner.annotations("error", errors) + runner.annotations("warning", warnings)
     return render(result, "text", width=100) + notes + runner.annotations("notice", notices)

@@ -20,12 +20,14 @@ class Proposal(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True)
 
     title: str
+    verdict: str
     report: str
+    """What follows the verdict and the claims."""
     complete: bool
     base: _Digest
     """Of the snapshots that were compared."""
     drift: list[_Digest]
-    """One for each drifted package, of its new values. Releases and lines play no part."""
+    """One for each package to review, of its new values. Releases and lines play no part."""
     refresh_due: bool
     files: dict[_StoredName, str]
     drifted_files: list[_StoredName] = []

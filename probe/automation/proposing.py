@@ -89,8 +89,8 @@ def _without_drift(proposal: Proposal, declined: PullRequest) -> Proposal:
         else "No other has a new release, so the commit is empty. Merging keeps the schedule on.\n"
     )
     title = REFRESH_TITLE if files else "Refresh the watch: keep its schedule on"
-    changed = {"title": title, "report": report, "drift": [], "files": files, "claims": ""}
-    return proposal.model_copy(update=changed)
+    changed = {"title": title, "verdict": report, "report": "", "claims": ""}
+    return proposal.model_copy(update={**changed, "drift": [], "files": files})
 
 
 def _update_claims(opened: PullRequest, proposal: Proposal) -> str:
@@ -134,6 +134,7 @@ def _body(proposal: Proposal) -> str:
     mark = f"<!-- probe: {' '.join([proposal.base, *proposal.drift])} -->\n"
     parts = [
         mark,
+        proposal.verdict,
         _INTRO,
         "" if proposal.complete else _PARTIAL,
         _claims(proposal),

@@ -41,9 +41,11 @@ def update(
     drift = _drift(result)
     files = {name: text for name, text in _files(store).items() if before.get(name) != text}
     drifted = set(map(file_name, drift))
+    verdict, rest = verdict_and_rest(result)
     return result, Proposal(
-        title=_title(list(drift)),
-        report=render(result, "markdown"),
+        title=_title(result),
+        verdict=verdict,
+        report=rest,
         complete=not result.incomplete,
         base=_digest(before),
         drift=sorted(_digest({name: values}) for name, values in drift.items()),
@@ -52,6 +54,12 @@ def update(
         drifted_files=[name for name in files if name.removeprefix("history/") in drifted],
         claims=claims,
     )
+
+
+def verdict_and_rest(result: Comparison) -> tuple[str, str]:
+    """The report as Markdown, in two parts, so that the claims can stand between them."""
+    verdict, _, rest = render(result, "markdown").partition("\n")
+    return f"{verdict}\n", rest.removeprefix("\n")
 
 
 def _files(store: Store) -> dict[str, str]:
@@ -73,18 +81,34 @@ def _refresh_due(store: Store, result: Comparison) -> bool:
 def _drift(result: Comparison) -> dict[str, list[object]]:
     drift: dict[str, list[object]] = {}
     for change in result.changes:
-        if change.drift:
+        if change.drift or change.is_doubt:
             new = change.new_reading
             effective = [new.effective.value] if new.effective else []
-            drift.setdefault(change.package, []).append([new.id, new.status, new.value, effective])
+            evidence = [new.fingerprint] if change.is_doubt else []
+            values = [new.id, new.status, new.value, effective, *evidence]
+            drift.setdefault(change.package, []).append(values)
     return drift
 
 
-def _title(names: list[str]) -> str:
-    if not names:
-        return REFRESH_TITLE
+def _title(result: Comparison) -> str:
+    drifted = [each.package for each in result.changes if each.drift]
+    unresolved = [each.package for each in result.changes if each.kind == "unresolved"]
+    if drifted:
+        doubt = f"; unresolved: {_listed(unresolved)}" if unresolved else ""
+        return f"Accept the changed defaults of {_listed(drifted)}{doubt}"
+    if unresolved:
+        return f"Review the unresolved defaults of {_listed(unresolved)}"
+    if result.errors:
+        return "Refresh the snapshots that could be checked"
+    if reworked := [each.package for each in result.reworked or ()]:
+        return f"{REFRESH_TITLE}; reworked: {_listed(reworked)}"
+    return REFRESH_TITLE
+
+
+def _listed(packages: list[str]) -> str:
+    names = list(dict.fromkeys(packages))
     rest = f" and {len(names) - _TITLE_NAMES} more" if len(names) > _TITLE_NAMES else ""
-    return f"Accept the changed defaults of {', '.join(names[:_TITLE_NAMES])}{rest}"
+    return ", ".join(names[:_TITLE_NAMES]) + rest
 
 
 def _digest(data: Mapping[str, object]) -> str:

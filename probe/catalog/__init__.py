@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from packaging.utils import InvalidName, canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from probe.catalog.facts import is_fact, parse_fact
 from probe.catalog.tables import (
@@ -15,7 +14,9 @@ from probe.catalog.tables import (
     TargetTable,
     checked,
     under,
+    version,
 )
+from probe.catalog.use import Tables, with_used
 from probe.errors import InputError, unknown
 from probe.files import read_toml
 from probe.model.facts import (
@@ -39,9 +40,12 @@ def load(path: Path) -> dict[str, Target]:
 def _targets(document: dict[str, Any]) -> dict[str, Target]:
     settings, packages = _split(document)
     for key, value in settings.items():
-        if key.lower() != "format":
-            raise Mistake(f"{unknown('key', key, ['format'])}; a package is a table: [name]")
-        if str(value) != str(FORMAT):
+        if key.lower() == "use":
+            with under(key):
+                packages = with_used(value, packages, packaged_tables())
+        elif key.lower() != "format":
+            raise Mistake(f"{unknown('key', key, ['format', 'use'])}; a package is a table: [name]")
+        elif str(value) != str(FORMAT):
             raise Mistake(f"is {value!r}, but this probe reads only format {FORMAT}", key)
     targets: dict[str, Target] = {}
     for key, table in packages.items():
@@ -52,7 +56,7 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
         targets[target.name] = target
     _check_umbrellas(targets)
     if not targets:
-        raise Mistake("lists no packages; add a table such as [package.fact]")
+        raise Mistake("lists no packages; name some in use = [...], or add a table [package.fact]")
     return targets
 
 
@@ -87,14 +91,12 @@ def _target(key: str, table: dict[str, Any]) -> Target:
     name = _package_name(key)
     settings, tables = _split(table)
     for misplaced in settings:
+        if misplaced.lower() == "use":
+            raise Mistake('"use" belongs at the top of the file, before any table')
         if misplaced.lower() in FactTable.model_fields:
             raise Mistake(f'"{misplaced}" belongs in the table of a fact: [{key}.fact_id]')
     about = checked(TargetTable, settings)
-    if about.history_from:
-        try:
-            Version(about.history_from)
-        except InvalidVersion:
-            raise Mistake(f'"{about.history_from}" is not a version', "history_from") from None
+    version(about.history_from, "history_from")
     facts: dict[str, Fact] = {}
     for fact_id, fact in tables.items():
         with under(fact_id):
@@ -132,6 +134,10 @@ def stored_with(target: Target, settings: Settings) -> Settings:
     if target is packaged_targets().get(target.name) and own_targets(settings):
         return replace(settings, targets=packaged() / TARGETS, snapshots=None)
     return settings
+
+
+def packaged_tables() -> Tables:
+    return _split(read_toml(packaged() / TARGETS))[1]
 
 
 @cache

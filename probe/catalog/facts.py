@@ -16,9 +16,11 @@ from probe.catalog.tables import (
     choice,
     specifier,
     under,
+    version,
 )
 from probe.catalog.uses import parse_use
 from probe.errors import InputError, unknown
+from probe.model.enforcement import EnforcerSearch
 from probe.model.facts import (
     Bounds,
     ByPattern,
@@ -35,11 +37,11 @@ from probe.model.facts import (
 )
 
 _FACT_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
-_LOCATORS = ("symbol", "subclasses", "pattern")
+LOCATORS = ("symbol", "subclasses", "pattern")
 
 
 def is_fact(value: object) -> bool:
-    return isinstance(value, dict) and "bounds" in value and any(key in value for key in _LOCATORS)
+    return isinstance(value, dict) and "bounds" in value and any(key in value for key in LOCATORS)
 
 
 def parse_fact(fact_id: str, table: dict[str, Any]) -> Fact:
@@ -65,7 +67,25 @@ def parse_fact(fact_id: str, table: dict[str, Any]) -> Fact:
         fallback = _pattern(table_of) if table_of else None
     with under("scan"):
         use = None if fact.scan is None else parse_use(fact.scan)
-    return Fact(fact_id, locator, meaning, fallback, fact.note, _clauses(fact), _calls(fact), use)
+    return Fact(
+        id=fact_id,
+        locator=locator,
+        meaning=meaning,
+        fallback=fallback,
+        note=fact.note,
+        clauses=_clauses(fact),
+        calls=_calls(fact),
+        use=use,
+        checked_in=version(fact.checked_in, "checked_in"),
+        enforced=_enforced(fact),
+    )
+
+
+def _enforced(fact: FactTable) -> EnforcerSearch:
+    if wrong := next((each for each in fact.enforced_as if not each.isidentifier()), None):
+        raise Mistake(f'"{wrong}" is not the name of a variable, attribute or key', "enforced_as")
+    modules = (str(_definition("enforced_in", each)) for each in fact.enforced_in)
+    return EnforcerSearch(tuple(fact.enforced_as), tuple(modules))
 
 
 def _own_name(locator: Locator) -> str | None:
@@ -113,7 +133,7 @@ def _calls(fact: FactTable) -> Conversion | None:
 
 
 def _locator(fact: FactTable) -> Locator:
-    given = [key for key in _LOCATORS if getattr(fact, key) is not None]
+    given = [key for key in LOCATORS if getattr(fact, key) is not None]
     if len(given) != 1:
         found = " and ".join(given) or "none"
         raise Mistake(f"needs exactly one of symbol, subclasses or pattern, but has {found}")

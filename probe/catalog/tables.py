@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -53,6 +54,9 @@ class FactTable(_Table):
     calls: _Text | None = None
     calls_in: _Text | None = None
     scenario: _Text | None = None
+    checked_in: _Text | None = None
+    enforced_as: _Texts = Field(default_factory=list)
+    enforced_in: _Texts = Field(default_factory=list)
     symbol: _Names | None = None
     subclasses: Any = None
     pattern: Any = None
@@ -209,6 +213,14 @@ class ConfigFileTable(_Table):
     decorator: _Text
     attribute: _Text
     default: _Text
+
+
+def version(text: str | None, key: str) -> str | None:
+    try:
+        Version(text or "0")
+    except InvalidVersion:
+        raise Mistake(f'"{text}" is not a version', key) from None
+    return text
 
 
 def specifier(text: str | None) -> str | None:

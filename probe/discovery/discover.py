@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import get_args
 
 from packaging.utils import canonicalize_name
 
 from probe import limits
 from probe.catalog import load_targets
 from probe.discovery import recipe, untracked
-from probe.discovery.results import Candidate, Discovery, Findings, UntrackedChange
+from probe.discovery.results import Candidate, Discovery, Fate, Findings, UntrackedChange
 from probe.errors import FetchError, InputError, unknown
 from probe.model.facts import Fact, Symbol, Target
 from probe.model.readings import Reading
@@ -56,7 +57,7 @@ def discover(
         chosen = listed if wanted else [each for each in found if not each.tracked][: limit or 1]
         if not chosen:
             raise InputError(f"{name} {release.version} has no untracked candidate to print")
-        entries = recipe.toml(name, chosen, target, space.notes or ())
+        entries = recipe.toml(name, release.version, chosen, target, space.notes or ())
     return Discovery(
         package=name,
         version=release.version,
@@ -168,7 +169,15 @@ def untracked_changes(
         name=lambda span: span[0].name,
         label="Discovering",
     )
-    return tuple(change for changes in found for change in changes), tuple(failures)
+    changes = sorted((change for changes in found for change in changes), key=_urgency)
+    return tuple(changes), tuple(failures)
+
+
+def _urgency(change: UntrackedChange) -> tuple[bool, bool, int]:
+    """A number that bounds steps leads. Equals keep the order of the candidates."""
+    sides = (change.old_reading.answer.applied, change.new_reading.answer.applied)
+    is_sure = change.kind != "unreadable" and any(each is not None for each in sides)
+    return not is_sure, change.bounds != "steps", get_args(Fate).index(change.kind)
 
 
 def _between(space: Workspace, target: Target, first: str, last: str) -> list[UntrackedChange]:
@@ -186,11 +195,13 @@ def _between(space: Workspace, target: Target, first: str, last: str) -> list[Un
         partial(_read_alone, space, old),
         partial(_read_alone, space, new),
     )
+    units = {each.symbol: each.bounds for each in (*before.candidates, *after.candidates)}
     return [
         UntrackedChange(
             package=target.name,
             symbol=other.id,
             kind=fate,
+            bounds=units[other.id if other.id in units else one.id],
             old_version=first,
             new_version=last,
             old=one.value,

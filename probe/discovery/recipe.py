@@ -9,18 +9,21 @@ from typing import get_args
 from probe.discovery.results import Candidate
 from probe.model.facts import Bounds, Target
 
-_KEEPS_HISTORY = 'history_from = "0"'
 _WHY_HISTORY = "The feed's items come from the history"
 
 
 def toml(
-    package: str, chosen: Sequence[Candidate], target: Target | None, notes: Sequence[str]
+    package: str,
+    version: str,
+    chosen: Sequence[Candidate],
+    target: Target | None,
+    notes: Sequence[str],
 ) -> str:
     """`target` is what the targets hold of the package already."""
     taken = {fact.id.lower() for fact in target.facts} if target else set()
     tables = [f"# {note}." for note in notes]
     if not (target and target.history_from):
-        tables.append(_history(package, target))
+        tables.append(_history(package, version, target))
     for each in chosen:
         fact_id = _free_id(each, taken)
         taken.add(fact_id.lower())
@@ -29,13 +32,15 @@ def toml(
     return "".join(f"\n{table}\n" for table in tables)
 
 
-def _history(package: str, target: Target | None) -> str:
+def _history(package: str, version: str, target: Target | None) -> str:
+    # A whole history can be gigabytes of wheels, so it is not the default.
+    keeps = f"history_from = {_inline(version)}"
     # TOML allows a table's header only once.
     if target:
-        return f"# {_WHY_HISTORY}: add {_KEEPS_HISTORY} under [{package}]."
+        return f"# {_WHY_HISTORY}: add {keeps} under [{package}]."
     return (
-        f"[{package}]\n{_KEEPS_HISTORY}\n"
-        f'# {_WHY_HISTORY}. "0" reads every release; a later one downloads less.'
+        f"[{package}]\n{keeps}\n"
+        f'# {_WHY_HISTORY}. "0" is all of it, and downloads every release once.'
     )
 
 

@@ -7,7 +7,7 @@ from probe.model.facts import Bounds, ByPattern, Fact, Symbol
 from probe.model.readings import Effective, Reading, Status, Value
 from probe.model.results import Result
 
-Fate = Literal["appeared", "vanished", "changed", "unreadable"]
+Fate = Literal["appeared", "changed", "vanished", "unreadable"]
 Unit = Bounds | Literal["nanoseconds", "microseconds", "milliseconds", "minutes", "hours", "days"]
 
 
@@ -113,6 +113,7 @@ class UntrackedChange:
     package: str
     symbol: str
     kind: Fate
+    bounds: Unit
     old_version: str
     new_version: str
     old: Value

@@ -1,5 +1,6 @@
 """The defaults that look like bounds, and the untracked ones that `diff` saw change."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from probe.discovery.results import Candidate, Discovery, UntrackedChange
@@ -20,6 +21,7 @@ from probe.report.blocks import (
 
 # A generated client repeats one sentinel in a thousand signatures.
 _UNREADABLE_SHOWN = 10
+_CHANGES_SHOWN = 8
 
 
 @view.register
@@ -55,12 +57,15 @@ def untracked_blocks(
     changes: Sequence[UntrackedChange], failures: Sequence[Failure]
 ) -> list[Block]:
     groups: dict[str, list[Entry]] = {}
-    for change in changes:
+    for change in changes[:_CHANGES_SHOWN]:
         title = f"Untracked in {change.package} {change.old_version} -> {change.new_version}"
         groups.setdefault(title, []).append(_change(change))
     blocks: list[Block] = []
     for title, group in groups.items():
         blocks += [Heading(title), Entries(("Symbol", "Change, as declared", "Where"), group)]
+    if tail := Counter(change.kind for change in changes[_CHANGES_SHOWN:]):
+        kinds = ", ".join(f"{number} {kind}" for kind, number in tail.items())
+        blocks.append(Paragraph(f"And {tail.total()} more, which the JSON lists: {kinds}."))
     for failure in failures:
         said = f": {failure.package}: {failure.message}"
         blocks.append(Paragraph([Span("Not searched for untracked bounds", "warning"), said]))

@@ -17,6 +17,7 @@ from probe.locks.tighter import FailOn, is_tighter
 from probe.locks.umbrellas import with_brought
 from probe.model.facts import Target
 from probe.model.results import Failure
+from probe.read.rework import dated
 from probe.read.selection import Choice
 from probe.read.workspace import Workspace, open_workspace
 from probe.settings import Settings
@@ -134,7 +135,7 @@ def _survey(space: Workspace, lock: Lock, targets: Targets) -> Pinned:
     ]
     return Pinned(
         lock=lock.name,
-        packages=tuple(packages),
+        packages=tuple(dated(space, targets, packages)),
         allows=space.allowances(targets, packages),
         meanings=tuple(meanings) or None,
         skipped=tuple(skipped),
@@ -177,7 +178,7 @@ def _drift(
     return LockComparison(
         lock=new.name,
         against=old.name,
-        packages=tuple(each.reading for each in after),
+        packages=tuple(dated(space, targets, [each.reading for each in after])),
         allows=space.allowances(targets, (each.reading for each in after)),
         meanings=tuple(dict.fromkeys(meanings)) or None,
         skipped=tuple(skipped),

@@ -52,5 +52,5 @@ class LockComparison(Comparison):
     """With `fail_on="looser"`, those of the changes that only tighten a bound."""
 
     @property
-    def has_finding(self) -> bool:
+    def has_drift(self) -> bool:
         return any(change.drift and change not in self.passed for change in self.changes)

@@ -8,35 +8,52 @@ from probe.report import phrases
 from probe.report.blocks import Block, Entries, Heading, Line, Paragraph, Span, Table, code, view
 from probe.report.entries import reading_entry
 from probe.watch.results import Change
-from probe.watch.view import change_blocks, headline_blocks, meaning_blocks, verdict
+from probe.watch.view import change_blocks, headline_blocks, meaning_blocks, only_moved, verdict
 
 
 @view.register
 def pinned(result: Pinned) -> list[Block]:
-    blocks: list[Block] = [Paragraph(["Locked in ", code(result.lock)])]
+    blocks: list[Block] = [Paragraph(_summary(result)), *_left_out(result)]
+    blocks += change_blocks(result.changes) + meaning_blocks(result.meanings)
     for package in result.packages:
         entries = [reading_entry(one, result.allowance(package, one.id)) for one in package.facts]
         blocks += [Heading(f"{package.package} {package.version}"), *_marker(package)]
         blocks.append(Entries(("Fact", phrases.DECLARED, "Where"), entries))
         blocks += _upgrade(result, package)
-    blocks += meaning_blocks(result.meanings) + _left_out(result)
-    if not result.packages and result.errors:
-        blocks.append(Paragraph([Span("Incomplete", "bad"), ": no watched package was read."]))
-    elif not result.packages:
-        blocks.append(Paragraph("It holds no watched package."))
     if result.has_status("found"):
         blocks.append(Paragraph([Span(phrases.NOT_MEASURED, "quiet")]))
     return blocks
+
+
+def _summary(result: Pinned) -> Line:
+    lead: Line = [Span("Incomplete", "bad"), ": "] if result.incomplete else []
+    if not result.packages:
+        said = ": no watched package was read." if result.errors else " holds no watched package."
+        return [*lead, code(result.lock), said]
+    read = phrases.count(len({each.package for each in result.packages}), "watched package")
+    sure = [each for each in result.changes if each.drift]
+    doubts = len(result.changes) - len(sure)
+    if sure:
+        names = ", ".join(dict.fromkeys(each.package for each in sure))
+        upgrade = f"An upgrade would change {phrases.count(len(sure), 'default')}: {names}."
+        upgrade += f" It may change {doubts} more." if doubts else ""
+    elif doubts or result.incomplete:
+        upgrade = "That an upgrade would change a default cannot be ruled out."
+    else:
+        upgrade = "An upgrade would change none of their watched defaults."
+    return [*lead, code(result.lock), f" locks {read}. {upgrade}", *_not_compared(result)]
 
 
 @view.register
 def between_locks(result: LockComparison) -> list[Block]:
     title = Paragraph(["From ", code(result.against), " to ", code(result.lock)])
     markers = [block for package in result.packages for block in _marker(package)]
-    moved = [change for change in result.changes if _only_moved(change)]
+    moved = [change for change in result.changes if only_moved(change)]
     news = [change for change in result.changes if change not in (*moved, *result.passed)]
     return [
+        Paragraph([*_verdict(result), *_not_compared(result)]),
         title,
+        *_left_out(result),
         *change_blocks(tuple(news)),
         *([Paragraph("These only got tighter, and pass:")] if result.passed else []),
         *change_blocks(result.passed),
@@ -44,16 +61,7 @@ def between_locks(result: LockComparison) -> list[Block]:
         *_moved(moved),
         *headline_blocks(result),
         *markers,
-        *_left_out(result),
-        Paragraph([*_verdict(result), *_not_compared(result)]),
     ]
-
-
-def _only_moved(change: Change) -> bool:
-    """A move that brings or drops an environment variable is worth its whole entry."""
-    sides = filter(None, (change.old_reading, change.new_reading))
-    variables = {(each.env, each.effective.env if each.effective else None) for each in sides}
-    return change.kind == "moved" and len(variables) == 1
 
 
 def _moved(changes: list[Change]) -> list[Block]:
@@ -81,7 +89,7 @@ def _verdict(result: LockComparison) -> Line:
     return [Span("No drift", "good"), packages]
 
 
-def _not_compared(result: LockComparison) -> Line:
+def _not_compared(result: Pinned | LockComparison) -> Line:
     names = ", ".join(dict.fromkeys(each.package for each in result.skipped))
     return [" ", Span("Not compared", "warning"), f": {names} (skipped)."] if names else []
 
@@ -98,19 +106,14 @@ def _upgrade(result: Pinned, package: LockedReading) -> list[Block]:
     current = next((each for each in result.current if each.package == package.package), None)
     if current is None:
         return []
-    changes = tuple(
-        change
-        for change in result.changes
-        if (change.package, change.old_version) == (package.package, package.version)
-    )
-    if changes:
-        return [
-            Paragraph(f"The current release, {current.version}, differs:"),
-            *change_blocks(changes),
-        ]
     if current.version == package.version:
         return [Paragraph("This is the current release.")]
-    return [Paragraph(f"The current release, {current.version}, has the same values.")]
+    differs = any(
+        (change.package, change.old_version) == (package.package, package.version)
+        for change in result.changes
+    )
+    said = "differs, as above" if differs else "has the same values"
+    return [Paragraph(f"The current release, {current.version}, {said}.")]
 
 
 def _left_out(result: Pinned | LockComparison) -> list[Block]:

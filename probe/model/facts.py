@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from probe.errors import InputError
+from probe.model.enforcement import EnforcerSearch
 from probe.model.uses import Use
 
 Bounds = Literal["steps", "retries", "seconds", "tokens", "cost"]
@@ -136,6 +138,9 @@ class Fact:
     clauses: tuple[Clause, ...] = ()
     calls: Conversion | None = None
     use: Use | None = None
+    checked_in: str | None = None
+    """The release against which its conditions and its `calls` rule were last read."""
+    enforced: EnforcerSearch = field(default_factory=EnforcerSearch)
 
     def meaning_at(self, version: str, *, has_value: bool = True) -> Meaning | None:
         """The meaning in one release, with the conditions that hold there.
@@ -156,10 +161,25 @@ class Fact:
         """What the framework calls the setting today."""
         return (self.meaning and self.meaning.name) or self.id
 
+    def search_in(self, version: str) -> EnforcerSearch:
+        """Where the targets give no names for the code, those of the setting in that release."""
+        meaning = self.meaning_at(version)
+        names = [(meaning and meaning.name) or self.id]
+        if isinstance(self.locator, BySymbol):
+            symbols = (each for each in self.locator.symbols if admits(each.releases, version))
+            names += [each.parameter or each.path[-1] for each in symbols]
+        elif isinstance(self.locator, ByPattern) and self.locator.mentions and names == [self.id]:
+            names.append(self.locator.mentions)
+        return replace(self.enforced, names=self.enforced.names or tuple(dict.fromkeys(names)))
+
+    def was_checked_before(self, version: str) -> bool:
+        """Whether a release is later than the one against which its sentences were read."""
+        return self.checked_in is not None and Version(version) > Version(self.checked_in)
+
     @property
     def bare(self) -> "Fact":
         """Only what decides a reading."""
-        return replace(self, meaning=None, note=None, clauses=(), calls=None, use=None)
+        return Fact(self.id, self.locator, fallback=self.fallback)
 
     @classmethod
     def of_symbol(cls, text: str) -> "Fact":

@@ -66,6 +66,8 @@ class Reading:
     reason: str | None = None
     via: tuple[str, ...] | None = None
     meaning: Meaning | None = None
+    last_checked_in: str | None = None
+    """The release against which its meaning was read, unless that code is known to be the same."""
 
     @property
     def name(self) -> str:

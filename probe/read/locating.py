@@ -5,12 +5,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from probe import limits
+from probe.errors import WheelError
 from probe.fetch.wheel import Wheel
 from probe.locate.engine.texts import texts
 from probe.locate.engine.world import World
 from probe.locate.queries import readings
-from probe.locate.syntax.outcomes import NeedsDependency
+from probe.locate.queries.enforcement import enforcers
+from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
 from probe.locate.syntax.source import SourceCache
+from probe.model.enforcement import Enforcer, EnforcerSearch
 from probe.model.facts import Fact
 from probe.read.jobs import Need, Outcome, WheelFile
 
@@ -36,6 +39,22 @@ def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -
     return locate(fact, *open_wheels(files), searched)
 
 
+def find_enforcers(
+    files: Sequence[WheelFile], searched: Sequence[str], search: EnforcerSearch
+) -> list[Enforcer] | Need:
+    wheels, _ = open_wheels(files)
+    try:
+        return enforcers(search, wheels, searched)
+    except NeedsDependency as need:
+        return _lacking(need, wheels)
+    except Unresolved as error:
+        raise WheelError(str(error)) from error
+
+
+def _lacking(need: NeedsDependency, wheels: Sequence[Wheel]) -> Need:
+    return Need(need.module, {each.package: each.requirements for each in wheels})
+
+
 def locate(
     fact: Fact,
     wheels: Sequence[Wheel],
@@ -49,7 +68,7 @@ def locate(
     try:
         return readings.read(fact, world)
     except NeedsDependency as need:
-        return Need(need.module, {each.package: each.requirements for each in wheels})
+        return _lacking(need, wheels)
     finally:
         # The collector is off, so the world's own cycles are broken here.
         world.memo.clear()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -17,15 +17,18 @@ from probe.fetch import versions
 from probe.fetch.cache import Cache
 from probe.fetch.index import Index
 from probe.fetch.wheel import Wheel
+from probe.model.enforcement import Enforcer
 from probe.model.facts import Fact
 from probe.model.readings import PackageReading, Reading
 from probe.model.releases import Release
 from probe.read import cached, dependencies
-from probe.read.jobs import Outcome, WheelFile
+from probe.read.jobs import Need, Outcome, WheelFile
 from probe.read.pool import Pool
 from probe.workers import Job
 
-_Ask = Callable[[list[Release], list[Job]], list[Outcome]]
+T = TypeVar("T")
+_TOO_MANY = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
+_Ask = Callable[[list[Release], list[Job]], list[Any]]
 Pick = Callable[[Requirement], Release]
 """Chooses the release of a dependency."""
 
@@ -101,25 +104,54 @@ class Reader:
         self, release: Release, fact: Fact, outcome: Outcome, pick: Pick, ask: _Ask
     ) -> Followed:
         """Each fact starts from the wheel alone, so its reading never depends on another's."""
+        job = partial(_job, fact)
+        outcome, releases = self._supply(release, fact.id, outcome, job, pick, ask)
+        if isinstance(outcome, Need):
+            outcome = Reading(id=fact.id, status="unresolved", reason=_TOO_MANY)
+        meaning = fact.meaning_at(release.version, has_value=outcome.status == "found")
+        return Followed(replace(outcome, meaning=meaning), tuple(releases[1:]))
+
+    def enforcers(self, release: Release, fact: Fact) -> list[Enforcer]:
+        """The places that read a fact's setting."""
+
+        def job(searched: Sequence[str]) -> Job:
+            arguments = (tuple(searched), fact.search_in(release.version))
+            what = f"the search for {fact.name}"
+            return Job("probe.read.locating:find_enforcers", arguments, what, limits.READ_SECONDS)
+
+        ask = partial(self.ask, shape=list[Enforcer] | Need)
+        pick = partial(self._dependency, root=release, locked={})
+        found, _ = self._supply(release, fact.id, ask([release], [job([])])[0], job, pick, ask)
+        if isinstance(found, Need):
+            raise FetchError(_TOO_MANY)
+        return list(found)
+
+    def _supply(
+        self,
+        release: Release,
+        fact_id: str,
+        outcome: T | Need,
+        job: Callable[[Sequence[str]], Job],
+        pick: Pick,
+        ask: _Ask,
+    ) -> tuple[T | Need, list[Release]]:
+        """Ask again with each dependency that the job needs, up to the limit."""
         releases = [release]
         searched: list[str] = []
-        while not isinstance(outcome, Reading):
+        while isinstance(outcome, Need):
             requirement = dependencies.candidate(outcome, [each.package for each in releases])
             if requirement is None:
                 searched.append(outcome.module)
             elif len(releases) >= limits.DEPENDENCIES_FOLLOWED:
-                reason = f"it leads through more than {limits.DEPENDENCIES_FOLLOWED} dependencies"
-                outcome = Reading(id=fact.id, status="unresolved", reason=reason)
                 break
             else:
                 try:
                     releases.append(self._with_hash(pick(requirement)))
                 except FetchError as error:
-                    way = f"{fact.id} of {release.version} leads into {requirement.name}"
+                    way = f"{fact_id} of {release.version} leads into {requirement.name}"
                     raise FetchError(f"{way}: {error}") from error
-            [outcome] = ask(releases, [_job(fact, searched)])
-        meaning = fact.meaning_at(release.version, has_value=outcome.status == "found")
-        return Followed(replace(outcome, meaning=meaning), tuple(releases[1:]))
+            [outcome] = ask(releases, [job(searched)])
+        return outcome, releases
 
     def _dependency(
         self, requirement: Requirement, root: Release, locked: Mapping[str, str]

@@ -69,8 +69,8 @@ def find_target(targets: Mapping[str, Target], name: str) -> Target:
         return target
     raise InputError(
         f"{unknown('target', name, targets)}. `probe get {name} SYMBOL` reads any package; to "
-        f"watch one, run `probe init`, then paste what `probe discover {name}` suggests into "
-        "targets.toml (docs/watch.md, Start a watch)"
+        "watch one, run `probe init`, then add it to `use` in targets.toml if probe has it, or "
+        f"else paste there what `probe discover {name} --toml` prints (docs/watch.md)"
     )
 
 

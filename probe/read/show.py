@@ -7,6 +7,7 @@ from probe.catalog import load_targets
 from probe.errors import InputError
 from probe.model.facts import Fact
 from probe.read.results import Lookup, Survey
+from probe.read.rework import dated
 from probe.read.selection import package_or_wheel
 from probe.read.workspace import open_workspace
 from probe.settings import Settings
@@ -18,6 +19,7 @@ def show(*targets: str, settings: Settings | None = None) -> Survey:
     known = load_targets(settings)
     with open_workspace(settings) as space:
         packages, errors = space.read_all(space.choose(known, targets))
+        packages = dated(space, known, packages)
     allows = space.allowances(known, packages)
     return Survey(packages=tuple(packages), allows=allows, errors=tuple(errors), notes=space.notes)
 

@@ -27,7 +27,8 @@ def sentence(text: str) -> Line:
 
 
 def conditions(reading: Reading) -> list[Line]:
-    return [sentence(each) for each in reading.conditions]
+    age = [phrases.last_checked(reading.last_checked_in)] if reading.last_checked_in else []
+    return [*map(sentence, reading.conditions), *age]
 
 
 def notes(reading: Reading, allowance: Allowance | None = None) -> list[Line]:

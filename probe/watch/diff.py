@@ -11,6 +11,7 @@ from probe.fetch import versions
 from probe.model.facts import Target
 from probe.model.readings import PackageReading
 from probe.model.results import Failure
+from probe.read import rework
 from probe.read.selection import Choice, parse_version, split
 from probe.read.workspace import Workspace, open_workspace
 from probe.settings import Settings
@@ -19,7 +20,8 @@ from probe.watch import snapshot_file
 from probe.watch.between import traced
 from probe.watch.changes import compare
 from probe.watch.meanings import meaning_changes
-from probe.watch.results import Change, Comparison, MeaningChange
+from probe.watch.results import Change, Comparison, MeaningChange, Reworked
+from probe.watch.reworked import reworked
 from probe.watch.snapshot_file import Snapshot
 
 
@@ -36,35 +38,60 @@ def diff(
     watched = load_targets(settings)
     changes: list[Change] = []
     meanings: list[MeaningChange] = []
-    spans = []
+    sides = []
     with open_workspace(settings) as space:
         choices, baseline = _sides(space, watched, targets, from_version, to_version)
         packages, errors = space.read_all(choices)
+        packages = rework.dated(space, watched, packages)
         for new in packages:
             try:
                 old = _old_side(space, baseline, new)
                 found = compare(old, new, strict=strict)
                 if old:
-                    spans.append((watched[new.package], old.version, new.version))
+                    sides.append((watched[new.package], old, new))
                     found, unread = traced(space, watched[new.package], (old, new), found)
                     errors += unread
                     meanings += meaning_changes(watched[new.package], old, new)
                 changes += found
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
+        rewritten, uncompared = _reworked(space, sides)
+        # Only under `strict` does a pass rest on that code.
+        if strict:
+            errors += uncompared
+        else:
+            for failure in uncompared:
+                space.note(str(failure.package), failure.message)
         result = Comparison(
             packages=tuple(packages),
             allows=space.allowances(watched, packages),
             changes=tuple(changes),
             meanings=tuple(meanings) or None,
+            reworked=tuple(rewritten),
+            strict=strict,
+            of_snapshots=isinstance(baseline, Store),
             errors=tuple(errors),
             notes=space.notes,
             not_current=_not_current(space, packages) or None,
         )
         if discover:
+            spans = [(target, old.version, new.version) for target, old, new in sides]
             discovered, failures = untracked_changes(space, spans)
             result = replace(result, discovered=discovered, undiscovered=failures)
     return result
+
+
+def _reworked(
+    space: Workspace, sides: list[tuple[Target, Snapshot | PackageReading, PackageReading]]
+) -> tuple[list[Reworked], list[Failure]]:
+    outcomes, _ = space.each(
+        sides,
+        lambda each: reworked(space, *each),
+        name=lambda each: each[0].name,
+        label="Comparing",
+    )
+    found = [each for listed, _ in outcomes for each in listed]
+    return found, [each for _, failures in outcomes for each in failures]
 
 
 def _sides(

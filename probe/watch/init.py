@@ -1,31 +1,41 @@
 """`init`: starting a watch from the packaged one."""
 
+import json
 import os
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from probe import finding
-from probe.catalog import load_targets
+from probe.catalog import load_targets, packaged_tables, use
+from probe.catalog.tables import Mistake
 from probe.errors import InputError, StoreError
 from probe.files import read_text, write_file
 from probe.settings import SNAPSHOTS, TARGETS, Settings, packaged
 from probe.store import locking
+from probe.store.folder import file_name
 from probe.watch.results import Written
 from probe.watch.workflow import ActionReference, for_user, repository_of
 
+_LONGEST_LINE = 90
 _ALLOW = (
     "commit and push these files, then allow pull requests under Settings > Actions > General > "
     'Workflow permissions. The feed is not published until you set PUBLISH to "true" in the file'
 )
 
 
-def init(directory: str | os.PathLike[str] = ".", workflow: str | None = None) -> Written:
-    """Copy the packaged targets and snapshots. No file is ever overwritten.
+def init(
+    directory: str | os.PathLike[str] = ".",
+    workflow: str | None = None,
+    *,
+    packages: Sequence[str] = (),
+) -> Written:
+    """Start a watch of these packaged targets, or of all. No file is ever overwritten.
 
     `workflow` is OWNER/REPOSITORY@REF, where probe is hosted. With it, a daily workflow is written
     too, and a watch that is already there is left as it is.
     """
-    folder = Path(directory)
+    folder, names = Path(directory), _packaged_names(packages)
     reference = None if workflow is None else ActionReference.parse(workflow)
     _need_folders(folder, folder / SNAPSHOTS)
     files: dict[Path, bytes] = {}
@@ -37,12 +47,14 @@ def init(directory: str | os.PathLike[str] = ".", workflow: str | None = None) -
             files[path] = text.encode()
             notes += _advice(reference)
     try:
-        if reference and os.path.lexists(folder / TARGETS):
+        if (reference or packages) and os.path.lexists(folder / TARGETS):
             # So that a file which is not probe's is refused now, and not by every run.
-            load_targets(Settings(targets=folder / TARGETS))
+            watched = load_targets(Settings(targets=folder / TARGETS))
+            files |= _lacking(folder, names if packages else [], watched)
             notes.insert(0, f"{folder / TARGETS} and its snapshots were left as they are")
         else:
-            files |= _copies(folder)
+            # The targets come last: a folder counts as a watch once it has them.
+            files |= _copies(folder, names) | {folder / TARGETS: _targets_text(names).encode()}
         with locking.locked(folder / SNAPSHOTS, {path.parent for path in files}):
             _refuse_to_overwrite(files)
             written = [str(path) for path, data in files.items() if write_file(path, data)]
@@ -52,11 +64,38 @@ def init(directory: str | os.PathLike[str] = ".", workflow: str | None = None) -
     return Written(written=tuple(written), notes=tuple(notes) or None)
 
 
-def _copies(folder: Path) -> dict[Path, bytes]:
+def _packaged_names(packages: Sequence[str]) -> list[str]:
+    tables = packaged_tables()
+    try:
+        return list(dict.fromkeys(use.find(each, tables) for each in packages)) or list(tables)
+    except Mistake as mistake:
+        advice = "`probe discover NAME --toml` prints the tables for any other package"
+        raise InputError(f"{mistake.message}; nothing written. {advice}") from None
+
+
+def _targets_text(names: Sequence[str]) -> str:
+    listed = json.dumps(names)
+    if len(listed) > _LONGEST_LINE:
+        listed = "[\n" + "".join(f'    "{name}",\n' for name in names) + "]"
+    return f"# These come from the installed probe. Tables below add to them.\nuse = {listed}\n"
+
+
+def _copies(folder: Path, names: Sequence[str]) -> dict[Path, bytes]:
+    """The packaged snapshots, histories and measurements of these packages."""
     source = packaged()
-    # The targets come last: a folder counts as a watch once it has them.
-    originals = [*sorted((source / SNAPSHOTS).rglob("*.json")), source / TARGETS]
-    return {folder / path.relative_to(source): path.read_bytes() for path in originals}
+    originals = (path for name in names for path in (source / SNAPSHOTS).rglob(file_name(name)))
+    return {folder / path.relative_to(source): path.read_bytes() for path in sorted(originals)}
+
+
+def _lacking(folder: Path, names: Sequence[str], watched: Collection[str]) -> dict[Path, bytes]:
+    """For packages that were added to `use`, so that their histories need not be read anew."""
+    if name := next((each for each in names if each not in watched), None):
+        raise InputError(
+            f'{folder / TARGETS}: already exists, and init never overwrites; add "{name}" to its '
+            "`use`, and run this again for the snapshots; nothing written"
+        )
+    copies = _copies(folder, names)
+    return {path: data for path, data in copies.items() if not os.path.lexists(path)}
 
 
 def _advice(reference: ActionReference) -> list[str]:

@@ -7,6 +7,7 @@ from probe.discovery.results import UntrackedChange
 from probe.model.readings import Member, Reading, Value
 from probe.model.results import Failure, Result
 from probe.read.results import Survey
+from probe.read.rework import ReworkedPlace
 from probe.watch.spans import FactHistory, ValueSpan
 
 Kind = Literal["changed", "added", "removed", "moved", "reverted", "unresolved"]
@@ -40,6 +41,11 @@ class Change:
         return old is not None and old.status == self.new_reading.status == "found"
 
     @property
+    def is_doubt(self) -> bool:
+        """Whether it is a None whose evidence differs, which a person can read and accept."""
+        return self.kind == "unresolved" and self.is_read
+
+    @property
     def added_members(self) -> list[Member]:
         return _members_only_in(self.new_reading, self.old_reading)
 
@@ -66,12 +72,28 @@ class MeaningChange:
     differences: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Reworked:
+    """The same value, and other code that enforces it. What is said of it may no longer hold."""
+
+    package: str
+    fact: str
+    old_version: str
+    new_version: str
+    places: tuple[ReworkedPlace, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Survey):
     """The changes, with the new side's readings as `packages`."""
 
     changes: tuple[Change, ...] = ()
     meanings: tuple[MeaningChange, ...] | None = None
+    reworked: tuple[Reworked, ...] | None = None
+    """None where the enforcing code was not compared, as between two locks."""
+    strict: bool = False
+    of_snapshots: bool = False
+    """Whether the old side is the snapshots, so that `probe snapshot` accepts the changes."""
     discovered: tuple[UntrackedChange, ...] | None = None
     undiscovered: tuple[Failure, ...] | None = None
     """Where discovery failed. Like `discovered`, it plays no part in the exit code."""
@@ -82,11 +104,15 @@ class Comparison(Survey):
     def incomplete(self) -> bool:
         # That drift cannot be ruled out in one fact does not undo the drift found in another.
         doubts = (each for each in self.changes if each.kind == "unresolved")
-        return bool(self.errors) or any(not (each.is_read and self.has_finding) for each in doubts)
+        return bool(self.errors) or any(not (each.is_read and self.has_drift) for each in doubts)
+
+    @property
+    def has_drift(self) -> bool:
+        return any(change.drift for change in self.changes)
 
     @property
     def has_finding(self) -> bool:
-        return any(change.drift for change in self.changes)
+        return self.has_drift or (self.strict and bool(self.reworked))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,10 @@ from packaging.version import Version
 
 from probe.catalog import load_targets
 from probe.errors import InputError, ProbeError
+from probe.model.facts import Target
 from probe.model.readings import PackageReading
 from probe.model.results import Failure
+from probe.read.rework import dated
 from probe.read.workspace import open_workspace
 from probe.settings import Settings
 from probe.store import days
@@ -40,7 +42,7 @@ def snapshot(
             raise InputError(f"{twice} is named at two versions, but a snapshot holds one")
         store = open_store(settings, writing=True)
         packages, errors = space.read_all(choices, fresh=rebuild)
-        for new in packages:
+        for new in dated(space, known, packages):
             file, target = snapshot_file.file(store, new.package), known[new.package]
             try:
                 with store.locked():
@@ -55,6 +57,8 @@ def snapshot(
                         definitions={fact.id: definition(fact) for fact in target.facts},
                         offered=[each.version for each in space.index.releases(new.package)],
                     )
+                    if accepted:
+                        accepted = replace(accepted, enforced_as_in=_unchanged(target, new))
                     if accepted and prune:
                         accepted = replace(accepted, retired=None)
                     if accepted and file.save(accepted):
@@ -69,6 +73,16 @@ def snapshot(
     return Written(
         packages=tuple(packages), written=tuple(written), errors=tuple(errors), notes=space.notes
     )
+
+
+def _unchanged(target: Target, new: PackageReading) -> dict[str, str] | None:
+    same = {
+        fact.id: str(fact.checked_in)
+        for fact, reading in zip(target.facts, new.facts, strict=True)
+        if fact.was_checked_before(new.version) and reading.status == "found"
+        if not reading.last_checked_in
+    }
+    return same or None
 
 
 def accept(
@@ -96,7 +110,7 @@ def accept(
             facts.append(replace(last.reading, id=reading.id))
             kept.append(replace(last.source, id=reading.id, reason=reading.reason or "unresolved"))
         else:
-            facts.append(replace(reading, via=None))
+            facts.append(replace(reading, via=None, last_checked_in=None))
     # Only the snapshot's own release is let go: a kept reading is the last of its kind.
     repeatable = old.version if old and old.version in offered else None
     retired = [each for each in held if each not in lasts and each.source.version != repeatable]

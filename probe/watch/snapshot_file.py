@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from packaging.version import Version
 
+from probe.model.facts import Fact
 from probe.model.readings import Reading
 from probe.store.days import check_day
 from probe.store.file import StoredFile
@@ -49,6 +50,8 @@ class Snapshot:
     retired: tuple[Retired, ...] | None = None
     definitions: dict[str, str] | None = None
     """A hash for each fact, by which a renamed one is known."""
+    enforced_as_in: dict[str, str] | None = None
+    """For a fact, the earlier `checked_in` whose enforcing code this release was seen to share."""
 
     # Strict, or an edited "25" would pass for 25 and a mistyped key would be dropped.
     __pydantic_config__: ClassVar[dict[str, Any]] = {
@@ -66,6 +69,15 @@ class Snapshot:
     def version_of(self, fact_id: str) -> str:
         """The release that a fact's reading really comes from."""
         return (self.kept_from(fact_id) or self).version
+
+    def last_checked_in(self, fact: Fact) -> str | None:
+        """As a reading's, by the targets of today, which the snapshot may predate."""
+        reading = self.fact(fact.id)
+        if not (reading and reading.status == "found"):
+            return None
+        is_same = (self.enforced_as_in or {}).get(fact.id) == fact.checked_in
+        is_later = fact.was_checked_before(self.version_of(fact.id))
+        return fact.checked_in if is_later and not is_same else None
 
 
 def file(store: Store, package: str) -> StoredFile[Snapshot]:

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from probe.discovery.view import untracked_blocks
 from probe.model.readings import PackageReading, Reading, headlines
+from probe.read.rework import ReworkedPlace
 from probe.report import entries, phrases
 from probe.report.blocks import (
     Block,
@@ -22,28 +23,88 @@ from probe.report.blocks import (
 from probe.watch.results import NOT_LOCKED, Change, Comparison, MeaningChange, Written
 from probe.watch.span_view import span_answer, span_releases, timeline
 
+_PLACES, _PLACES_IN_BRIEF = 6, 2
+_FATES = {"changed": "", "added": " (new)", "removed": " (in the older release)"}
 _RANKS = {"changed": 0, "reverted": 2, "moved": 3}
 
 
 @view.register
 def comparison(result: Comparison) -> list[Block]:
-    blocks = change_blocks(result.changes) + meaning_blocks(result.meanings)
-    blocks += headline_blocks(result)
+    """The verdict, what to act on, and then what stayed."""
+    # Of several packages, what only moved is counted and not listed.
+    is_brief = len(result.packages) > 1
+    news = [each for each in result.changes if each.drift or not (is_brief and only_moved(each))]
     untracked = untracked_blocks(result.discovered or (), result.undiscovered or ())
     if result.discovered is not None and not untracked and not result.errors:
         untracked = [Paragraph("No change was found among the untracked bounds.")]
-    # Last, since a long summary loses its end.
-    return [*blocks, Paragraph(verdict(result)), *untracked]
+    counted = len(result.changes) - len(news)
+    moved = tuple(each for each in news if each.kind == "moved" and not each.drift)
+    return [
+        Paragraph(verdict(result)),
+        *change_blocks(tuple(each for each in news if each not in moved)),
+        *_advice(result),
+        *_reworked_blocks(result, is_brief),
+        *meaning_blocks(result.meanings),
+        *untracked,
+        *change_blocks(moved),
+        *([Paragraph(f"Only moved: {phrases.count(counted, 'fact')}.")] if counted else []),
+        *headline_blocks(result),
+    ]
+
+
+def only_moved(change: Change) -> bool:
+    """A move that brings or drops an environment variable is worth its whole entry."""
+    sides = filter(None, (change.old_reading, change.new_reading))
+    variables = {(each.env, each.effective.env if each.effective else None) for each in sides}
+    return change.kind == "moved" and len(variables) == 1
+
+
+def _advice(result: Comparison) -> list[Block]:
+    is_acceptable = any(each.drift or each.is_doubt for each in result.changes)
+    if not (result.of_snapshots and is_acceptable):
+        return []
+    check, accept = code("probe check"), code("probe snapshot")
+    return [Paragraph([check, " finds the claims that this breaks, and ", accept, " accepts it."])]
+
+
+def _reworked_blocks(result: Comparison, is_brief: bool) -> list[Block]:
+    """Facts that one change touches share an entry."""
+    groups: dict[tuple[str, tuple[ReworkedPlace, ...]], list[str]] = {}
+    for each in result.reworked or ():
+        releases = f"{each.package} {each.old_version} -> {each.new_version}"
+        groups.setdefault((releases, each.places), []).append(each.fact)
+    most = _PLACES_IN_BRIEF if is_brief else _PLACES
+    listed = [
+        Entry(releases, ", ".join(facts), places=_to_read(places, most))
+        for (releases, places), facts in groups.items()
+    ]
+    title = Heading("Reworked: the same value, and other code that enforces it")
+    return [title, Entries(("Releases", "Facts", "To read"), listed)] if listed else []
+
+
+def _to_read(places: tuple[ReworkedPlace, ...], most: int) -> list[Line]:
+    lines: list[Line] = [
+        [code(f"{each.file}:{each.line}", "quiet"), " ", code(each.function), _FATES[each.change]]
+        for each in places[:most]
+    ]
+    if rest := places[most:]:
+        lines[-1] = [*lines[-1], f", and {len(rest)} more in the JSON"]
+    return lines
 
 
 def headline_blocks(result: Comparison) -> list[Block]:
-    listed = [
-        _headline(result, package, reading)
-        for package in result.packages
-        for reading in headlines(package.facts)
-    ]
-    table = Entries(("Release", phrases.DECLARED, "Where"), listed)
-    return [Heading("Headline bounds, as declared"), table] if listed else []
+    pairs = [(package, one) for package in result.packages for one in headlines(package.facts)]
+    title = Heading("Headline bounds, as declared")
+    if len(result.packages) > 1:
+        rows: list[list[Line]] = [
+            [f"{package.package} {package.version}", [code(one.name), ": ", entries.answer(one)]]
+            for package, one in pairs
+        ]
+        rest = " gives the conditions, the model calls and the source."
+        table = Table(("Release", phrases.DECLARED), rows)
+        return [title, table, Paragraph([code("probe show NAME"), rest])]
+    listed = [_headline(result, *pair) for pair in pairs]
+    return [title, Entries(("Release", phrases.DECLARED, "Where"), listed)] if listed else []
 
 
 def meaning_blocks(changes: tuple[MeaningChange, ...] | None) -> list[Block]:
@@ -157,7 +218,7 @@ def _earlier(change: Change) -> list[str]:
 def _headline(result: Comparison, package: PackageReading, reading: Reading) -> Entry:
     notes = entries.notes(reading, result.allowance(package, reading.id))
     if any(each.new_reading is reading and _has_conditions(each) for each in result.changes):
-        notes = notes[: len(notes) - len(reading.conditions)]
+        notes = notes[: len(notes) - len(entries.conditions(reading))]
     return Entry(
         f"{package.package} {package.version}",
         [code(reading.name), ": ", entries.answer(reading)],
@@ -167,6 +228,14 @@ def _headline(result: Comparison, package: PackageReading, reading: Reading) -> 
 
 
 def verdict(result: Comparison) -> Line:
+    if not result.reworked:
+        return _on_values(result)
+    names = ", ".join(dict.fromkeys(each.package for each in result.reworked))
+    facts = f" in {phrases.count(len(result.reworked), 'fact')}: {names}."
+    return [*_on_values(result), " ", Span("Reworked", "warning"), facts]
+
+
+def _on_values(result: Comparison) -> Line:
     drifted = [change for change in result.changes if change.drift]
     names = ", ".join(dict.fromkeys(change.package for change in drifted))
     drift: Line = [Span("Drift", "warning"), f" in {phrases.count(len(drifted), 'fact')}: {names}."]

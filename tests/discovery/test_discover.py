@@ -93,7 +93,7 @@ def test_a_wheel_file_and_bad_input(run):
     [
         ({"a": "\nMAX_TURNS = 5.0"}, []),
         ({"a": "MAX_TURNS = 6"}, [("demo.a.MAX_TURNS", "changed")]),
-        ({"a": "TIMEOUT = 6"}, [("demo.a.TIMEOUT", "appeared"), ("demo.a.MAX_TURNS", "vanished")]),
+        ({"a": "TIMEOUT = 6"}, [("demo.a.MAX_TURNS", "vanished"), ("demo.a.TIMEOUT", "appeared")]),
         ({"a": "import time\nMAX_TURNS = time.time()"}, [("demo.a.MAX_TURNS", "unreadable")]),
         ({"a": "MAX_TURNS = ("}, [("demo.a.MAX_TURNS", "unreadable")]),
         ({"a": "MAX_TURNS = [5]"}, [("demo.a.MAX_TURNS", "unreadable")]),
@@ -111,6 +111,16 @@ def test_diff(index, run, new, expected):
     result = run("diff", "demo", "--from", "1", "--discover", "--format", "json")
     assert result.exit_code == 0
     assert [(each["symbol"], each["kind"]) for each in result.json["discovered"]] == expected
+
+
+def test_a_new_bound_on_steps_leads_and_the_tail_is_counted(index, run):
+    Path("targets.toml").write_text(TARGETS)
+    for version, last in (("1", ""), ("2", "MAX_REPEATED_CALLS = 5")):
+        timeouts = "".join(f"TIMEOUT_{name} = {version}\n" for name in "ABCDEFGHIJKL")
+        index.add("demo", version, {"demo.py": f"LIMIT = 1\n{timeouts}{last}"})
+    shown = run("diff", "demo", "--from", "1", "--discover").stdout
+    assert "MAX_REPEATED_CALLS" in shown.split("Untracked in")[1].splitlines()[1]
+    assert shown.count("TIMEOUT_") == 7 and "5 changed" in shown
 
 
 def test_the_summary_informs_and_a_failure_there_is_no_failure_to_check(index, run, monkeypatch):

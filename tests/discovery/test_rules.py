@@ -74,11 +74,11 @@ def test_an_entry_with_two_values_has_none(find):
 
 
 def test_the_recipe_reaches_the_feed(index, run):
-    for version, entry in enumerate(('"max_turns": 10', "'max_turns': 10", '"max_turns": 9'), 1):
+    for version, entry in enumerate(('"max_turns": 7', "'max_turns': 10", '"max_turns": 9'), 1):
         code = f"def make():\n    return {{{entry}}}"
         index.add("demo-core", str(version), {"demo.py": code}, uploaded=f"2026-01-0{version}")
-    index.add("demo", "3", {}, requires=["demo-core==3"])
-    assert "demo 3 holds no code" in append(run, "demo")
+    index.add("demo", "2", {}, requires=["demo-core==2"])
+    assert "demo 2 holds no code" in append(run, "demo")
     assert run("snapshot").exit_code == 0
     assert run("feed", "--out", "site").exit_code == 0
     (item,) = json.loads(Path("site/feed.json").read_text())["items"]
@@ -137,7 +137,7 @@ def test_a_time_has_its_own_unit(find, code, unit):
 def test_a_pasted_time_keeps_its_unit(index, run):
     index.add("demo", "1", {"demo.py": "TIMEOUT_MS = 500"})
     assert "500 (milliseconds)" in run("discover", "demo").stdout
-    assert tomllib.loads(append(run, "demo"))["demo"]["history_from"] == "0"
+    assert tomllib.loads(append(run, "demo"))["demo"]["history_from"] == "1"
     assert "500 milliseconds" in run("show").stdout
 
 

@@ -27,12 +27,12 @@ def test_nothing_compared_is_no_pass(pinned, run, text):
 
 def test_locks_without_a_watched_package(pinned, run):
     assert pinned("x==2", old="x==1").exit_code == 0
-    assert shown(run) == "From old to new Neither lock holds a watched package."
+    assert shown(run) == "Neither lock holds a watched package. From old to new"
 
 
 def test_the_verdict_names_what_was_not_compared(pinned, run):
     assert pinned("loop==1.1\nshell>=1", old="loop==1.0\nshell>=1").exit_code == 0
-    assert shown(run).endswith("No drift in 1 package. Not compared: shell (skipped).")
+    assert shown(run).startswith("No drift in 1 package. Not compared: shell (skipped).")
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def run_toml(run, text):
         Path("claims.toml").write_text(text)
         assert run("check", "claims.toml").exit_code == 0
         return
-    with Path("targets.toml").open("a") as file:
+    with Path("targets.toml").open("w" if text.startswith("use") else "a") as file:
         file.write(text)
     assert catalog.load(Path("targets.toml"))
 

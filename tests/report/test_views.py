@@ -98,7 +98,7 @@ def test_markdown():
 def test_diff(new, words, verdict):
     text = diffed(LIMIT, new)
     assert words in text
-    assert text.splitlines()[-1].startswith(verdict)
+    assert text.splitlines()[0].startswith(verdict)
 
 
 def test_diff_names_members():

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import probe
-from probe.settings import packaged
 from tests.support.wheels import build_wheel
 
 FACT = '[{0}.{1}]\nsymbol = "{2}"\nentry = "run"\nbounds = "steps"\ncounts = "step"\n'
@@ -143,14 +142,6 @@ def test_bad_input_is_refused_before_any_request(publish, index, call, message):
 def test_the_packaged_snapshots_are_read_only(index):
     with pytest.raises(probe.ProbeError, match="probe init"):
         probe.snapshot()
-
-
-def test_init_copies_the_packaged_files_once():
-    written = [Path(path) for path in probe.init("watch").written]
-    assert len(written) == 1 + len(list((packaged() / "snapshots").rglob("*.json")))
-    for path in written:
-        assert path.read_bytes() == (packaged() / path.relative_to("watch")).read_bytes()
-    assert probe.init("watch").written == ()
 
 
 def test_init_never_overwrites():

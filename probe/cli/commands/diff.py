@@ -10,7 +10,7 @@ from probe.model.results import Result
 @command(
     "probe diff",
     "probe diff langgraph --from 1.0.5 --to 1.0.6",
-    keys=("packages", "changes"),
+    keys=("packages", "changes", "reworked"),
     uses=ALL,
 )
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
@@ -20,7 +20,9 @@ from probe.model.results import Result
 @click.option(
     "--to", "to_version", metavar="VERSION", help="The new side. Default: the current release."
 )
-@click.option("--strict", is_flag=True, help="Count a value that only moved as drift.")
+@click.option(
+    "--strict", is_flag=True, help="Also fail on a value that moved, or whose code was reworked."
+)
 @click.option("--discover", is_flag=True, help="Add changes of untracked bounds, as information.")
 def diff(targets: tuple[str, ...], **options: Any) -> Result:
     """Compare the snapshots with the current releases.
