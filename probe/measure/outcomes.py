@@ -7,7 +7,7 @@ from probe.report.phrases import count
 
 _RECEIVED = {
     "answer": "the model's answer",
-    "summary": "text from one more call, made without the agent's tools",
+    "summary": "text from a closing call without the agent's tools (included in the count)",
     "tool-output": "raw tool output",
     "text": "a fixed text",
 }

@@ -80,7 +80,7 @@ OVERFLOW = ran("never-finishes", 241, "raised", exception="Wrapped", cause="stac
         ("nested", [ran("nested", 110)], "factor not measured"),
         ("nested-retries", [RAISES, ran("nested-flaky", 330)], "a factor of 33"),
         ("restarts", [SUMMARY, ran("summary-fails", 33)], "in place of 11, a factor of 3"),
-        ("at-cap", [SUMMARY], "one more call, made without the agent's tools"),
+        ("at-cap", [SUMMARY], "without the agent's tools (included in the count)"),
         ("at-cap", [REASON], 'raw tool output, with the stop reason "10 turns"'),
         ("at-cap", [RAISES, DEFAULT], "raises TooMany; at the default limit, returns a fixed text"),
         ("exhaustion", [RAISES], "no: raises TooMany"),
