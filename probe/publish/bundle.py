@@ -21,7 +21,7 @@ def bundle(
     base_url: str,
     repository: str | None,
 ) -> dict[str, str]:
-    feed = json_feed(packages, base_url)
+    feed = json_feed(ledger, packages, base_url)
     data = {"facts.json": document(ledger), "feed.json": plain(feed)}
     if measured.packages or measured.errors:
         data["measured.json"] = document(measured)

@@ -42,8 +42,7 @@ def feed(
     base = _address("--base-url", base_url, "https://pages.example/defaults/")
     base = base and f"{base}/"
     repository = _address("--repository", repository, "https://git.example/owner/probe")
-    today = days.today()
-    check = None if checked is None else Check(today, _load_diff(Path(checked)))
+    check = None if checked is None else Check(days.today(), _load_diff(Path(checked)))
     store = open_store(settings)
     packages, errors = [], []
     names = load_targets(settings)
@@ -61,7 +60,7 @@ def feed(
             snapshot = as_described(snapshot, target)
             current = [one for one in snapshot.facts if not snapshot.kept_from(one.id)]
             allowed = allowances.of_package(settings, target, snapshot.version, current, note)
-            packages.append(package_file(target, snapshot, history, allowed, check, base))
+            packages.append(package_file(settings, target, snapshot, history, allowed, check, base))
         except StoreError as error:
             errors.append(Failure(name, str(error)))
     if not packages:
@@ -69,7 +68,8 @@ def feed(
     rows = tuple(row for package in packages for row in package.facts)
     counted, unreadable = _measurements(store, names)
     ledger = Ledger(
-        checked=today if check else max(row.checked for row in rows),
+        checked=min(row.checked for row in rows),
+        not_confirmed=tuple(dict.fromkeys(row.package for row in rows if row.stale)) or None,
         facts=(*rows, *(row for one in counted.packages for row in measured_rows(one, base))),
         # The full messages name local paths.
         errors=tuple(Failure(error.package, "no usable snapshot") for error in errors),

@@ -8,9 +8,9 @@ from probe.measure.runs import Record
 from probe.model.facts import Meaning
 from probe.model.readings import Allowance, Effective, Member, Origin, Status, Value
 from probe.model.results import Failure
-from probe.watch.spans import FactHistory, Listed
+from probe.watch.spans import FactHistory, Listed, Redefinition
 
-ShiftKind = Literal["value", "possible", "added", "removed"]
+ShiftKind = Literal["value", "possible", "added", "removed", "meaning"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +81,16 @@ class Ledger:
     """facts.json: every fact of every package."""
 
     checked: str
+    """Every declared row was confirmed on this day or later."""
+    not_confirmed: tuple[str, ...] | None = None
+    """The packages that have a stale row."""
     facts: tuple[Row, ...]
     errors: tuple[Failure, ...]
+
+    @property
+    def newest(self) -> str:
+        """The day of the newest confirmation."""
+        return max(row.checked for row in self.facts if row.basis == "declared")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,10 +117,10 @@ class PackageFile:
 
 @dataclass(frozen=True, kw_only=True)
 class Shift:
-    """One change of a default."""
+    """One change of a default, or of what it means."""
 
     kind: ShiftKind
-    """`possible`: only the code that may replace a None differs."""
+    """`possible`: only the code that may replace a None differs. `meaning`: only `meaning` does."""
     package: str
     fact: str
     name: str
@@ -127,6 +135,7 @@ class Shift:
     new_display: str
     dependency: Origin | None = None
     """Set when this release of a dependency brought the change, while `release` was current."""
+    meaning: Redefinition | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

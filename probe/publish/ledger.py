@@ -11,9 +11,12 @@ from probe.model.readings import Allowance, Reading, headlines
 from probe.publish import sentences
 from probe.publish.formats import Evidence, PackageFile, Row, Since
 from probe.report import phrases
+from probe.settings import Settings
 from probe.watch.answers import History, definition
+from probe.watch.fact_history import fact_history
 from probe.watch.results import Comparison
 from probe.watch.snapshot_file import Snapshot
+from probe.watch.span_view import stated
 from probe.watch.spans import FactHistory
 
 
@@ -57,6 +60,7 @@ def as_described(snapshot: Snapshot, target: Target) -> Snapshot:
 
 
 def package_file(
+    settings: Settings,
     target: Target,
     snapshot: Snapshot,
     history: History,
@@ -65,8 +69,11 @@ def package_file(
     base_url: str,
 ) -> PackageFile:
     allows = {each.fact: each for each in allowed}
-    rows = [_row(snapshot, one, history, check, base_url) for one in snapshot.facts]
-    histories = [_history(target, one, history) for one in snapshot.facts]
+    histories = [_history(settings, target, one, history) for one in snapshot.facts]
+    rows = [
+        _row(target, snapshot, one, history, own.statement, check, base_url)
+        for one, own in zip(snapshot.facts, histories, strict=True)
+    ]
     return PackageFile(
         package=snapshot.package,
         title=snapshot.title,
@@ -78,11 +85,11 @@ def package_file(
     )
 
 
-def _history(target: Target, reading: Reading, history: History) -> FactHistory:
-    spans = history.spans(reading.id)
+def _history(settings: Settings, target: Target, reading: Reading, history: History) -> FactHistory:
     if fact := target.fact(reading.id):
-        return FactHistory.of(fact, spans)
-    return FactHistory(id=reading.id, spans=tuple(spans), meaning=reading.meaning)
+        return fact_history(settings, target, fact, history)
+    spans = tuple(history.spans(reading.id))
+    return FactHistory(id=reading.id, spans=spans, meaning=reading.meaning)
 
 
 def row_id(package: str, fact: str) -> str:
@@ -94,7 +101,13 @@ def row_url(anchor: str, base_url: str) -> str:
 
 
 def _row(
-    snapshot: Snapshot, reading: Reading, history: History, check: Check | None, base_url: str
+    target: Target,
+    snapshot: Snapshot,
+    reading: Reading,
+    history: History,
+    statement: str | None,
+    check: Check | None,
+    base_url: str,
 ) -> Row:
     package, kept = snapshot.package, snapshot.kept_from(reading.id)
     source = kept or snapshot
@@ -102,8 +115,10 @@ def _row(
     if kept:
         stale = f"release {snapshot.version} could not be read: {kept.reason}"
     first, *others = headlines(snapshot.facts)
-    claim = sentences.claim(f"{snapshot.title} {source.version}", reading)
-    citation = sentences.citation(claim, reading, source.wheel, source.read)
+    statement = reading.statement if reading.status == "found" else statement
+    last_checked_in = _last_checked_in(target, snapshot, reading)
+    claim = sentences.claim(f"{snapshot.title} {source.version}", reading, statement)
+    citation = sentences.citation(claim, reading, last_checked_in, source.wheel, source.read)
     if reading is first:
         # A package has one headline row, and having no limit is too important to stand apart.
         unlimited = (one for one in others if one.is_unlimited and not snapshot.kept_from(one.id))
@@ -119,7 +134,7 @@ def _row(
         claim=claim,
         status=reading.status,
         value=reading.value,
-        display=phrases.answer(reading),
+        display=stated(statement, reading.status) if statement else phrases.answer(reading),
         unit=reading.meaning.counts if reading.meaning else None,
         release=source.version,
         since=since,
@@ -140,12 +155,17 @@ def _row(
         url=url,
         notes=tuple(phrases.notes(reading)),
         conditions=reading.conditions,
+        last_checked_in=last_checked_in,
         meaning=reading.meaning,
         effective=reading.effective,
         members=reading.members,
         reason=reading.reason,
         unread_before=history.unread_before if since else None,
     )
+
+
+def _last_checked_in(target: Target, snapshot: Snapshot, reading: Reading) -> str | None:
+    return None
 
 
 def _since(history: History, reading: Reading, version: str) -> Since | None:

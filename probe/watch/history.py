@@ -18,9 +18,9 @@ from probe.settings import Settings
 from probe.store.folder import Store, open_store
 from probe.watch import history_file
 from probe.watch.answers import History, Runs
+from probe.watch.fact_history import fact_history
 from probe.watch.rereading import Rereader
 from probe.watch.results import Timeline
-from probe.watch.spans import FactHistory
 
 _Work = list[tuple[Release, Sequence[Fact]]]
 _Keep = Callable[[str, dict[str, Runs]], None]
@@ -62,7 +62,7 @@ def timeline(
         start = f" from {target.history_from} on" if target.history_from else ""
         errors.append(Failure(name, f"there is no final release with a wheel{start}"))
     histories = tuple(
-        FactHistory.of(each, known.spans(each.id)) for each in (facts if known.shown else ())
+        fact_history(space.settings, target, each, known) for each in (facts if known.shown else ())
     )
     return Timeline(
         package=name, facts=histories, unread_before=known.unread_before, errors=tuple(errors)

@@ -1,11 +1,12 @@
 """What a setting came to mean between two releases, whether or not its value changed."""
 
-from probe.model.facts import Meaning, Target
+from probe.model.facts import Fact, Target, admits
 from probe.model.readings import PackageReading
 from probe.report.phrases import plural
 from probe.watch.changes import version_of
 from probe.watch.results import MeaningChange
 from probe.watch.snapshot_file import Snapshot
+from probe.watch.spans import Aspect
 
 
 def meaning_changes(
@@ -17,13 +18,13 @@ def meaning_changes(
         sides, version = (old.fact(fact.id), new.fact(fact.id)), version_of(old, fact.id)
         if not (version and all(side and side.status == "found" for side in sides)):
             continue
-        before, after = fact.meaning_at(version), fact.meaning_at(new.version)
-        if before and after and (said := _differences(fact.id, before, after)):
+        if said := differences(fact, version, new.version):
+            meaning = fact.meaning_at(new.version)
             changes.append(
                 MeaningChange(
                     package=new.package,
                     fact=fact.id,
-                    name=after.name or fact.id,
+                    name=(meaning and meaning.name) or fact.id,
                     old_version=version,
                     new_version=new.version,
                     differences=tuple(said),
@@ -32,16 +33,32 @@ def meaning_changes(
     return changes
 
 
-def _differences(fact_id: str, old: Meaning, new: Meaning) -> list[str]:
-    said = []
+def changed(fact: Fact, old_version: str, new_version: str) -> dict[Aspect, str]:
+    """What is known to have changed, each with its sentence."""
+    old, new = fact.meaning_at(old_version), fact.meaning_at(new_version)
+    said: dict[Aspect, str] = {}
+    if not (old and new):
+        return said
     if (old.name, old.entry) != (new.name, new.entry):
-        was, now = (f"`{each.name or fact_id}` of `{each.entry}`" for each in (old, new))
-        said.append(f"It was {was}, and is {now}.")
+        was, now = (f"`{each.name or fact.id}` of `{each.entry}`" for each in (old, new))
+        said["name"] = f"It was {was}, and is {now}."
     if old.counts and new.counts and old.counts != new.counts:
-        said.append(f"It counted {plural(old.counts)}, and counts {plural(new.counts)}.")
+        said["counts"] = f"It counted {plural(old.counts)}, and counts {plural(new.counts)}."
     if old.none_lifts != new.none_lifts:
-        said.append(f"`None` {'now' if new.none_lifts else 'no longer'} lifts the limit.")
-    before, after = old.conditions or (), new.conditions or ()
+        said["none_lifts"] = f"`None` {'now' if new.none_lifts else 'no longer'} lifts the limit."
+    ruled = fact.calls.releases if fact.calls else None
+    if admits(ruled, old_version) != admits(ruled, new_version):
+        said["calls"] = "The model calls that a limit allows follow another rule."
+    return said
+
+
+def differences(fact: Fact, old_version: str, new_version: str) -> list[str]:
+    """What changed, and then the conditions that only one of the releases has."""
+    meanings = fact.meaning_at(old_version), fact.meaning_at(new_version)
+    before, after = ((each and each.conditions) or () for each in meanings)
     # A condition's releases may be only those that were looked at, so no change is claimed.
-    said += [f"Noted of the new release only: {each}" for each in after if each not in before]
-    return said + [f"Noted of the old release only: {each}" for each in before if each not in after]
+    return [
+        *changed(fact, old_version, new_version).values(),
+        *(f"Noted of the new release only: {each}" for each in after if each not in before),
+        *(f"Noted of the old release only: {each}" for each in before if each not in after),
+    ]

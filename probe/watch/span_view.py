@@ -1,26 +1,37 @@
 """A history's spans, in words."""
 
 from probe.model.facts import Meaning
-from probe.model.readings import Effective, Origin, Reading
-from probe.report import phrases
-from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code
+from probe.model.readings import Origin, Status
+from probe.report import entries, phrases
+from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code, spans
 from probe.watch.results import Timeline
-from probe.watch.spans import FactHistory, ValueSpan
+from probe.watch.spans import FactHistory, Redefinition, ValueSpan
 
 
 def span_answer(span: ValueSpan, meaning: Meaning | None = None) -> str:
     """A span's answer, in the words of a reading's."""
-    effective = None if span.effective is None else Effective(span.effective, "", 0)
-    return phrases.answer(
-        Reading(
-            id="",
-            status=span.status,
-            value=span.value,
-            effective=effective,
-            replaced_by="" if span.replaced else None,
-            meaning=meaning,
-        )
-    )
+    return phrases.answer(span.reading("", meaning))
+
+
+def fact_answer(
+    fact: FactHistory, span: ValueSpan, release: str | None = None, *, unit: bool = True
+) -> str:
+    """A span's answer with its meaning in one release, or else with what holds of all of it."""
+    if fact.statement:
+        return stated(fact.statement, span.status)
+    meaning = fact.meaning_at(release) if release else fact.meaning_of(span)
+    return phrases.answer(span.reading(fact.id, meaning), unit=unit)
+
+
+def stated(statement: str, status: Status) -> str:
+    """A bare "absent" beside the setting's name would say that the setting is."""
+    return {"absent": "no sign that ", "unresolved": "not known whether "}.get(
+        status, ""
+    ) + statement
+
+
+def redefined(change: Redefinition) -> str:
+    return "got a new name" if change.is_rename else "changed its meaning"
 
 
 def start_of(release: str, dependency: Origin | None) -> str:
@@ -36,20 +47,14 @@ def unread(before: str) -> str:
     return f"releases before {before} were not read"
 
 
-_HEADERS = ("Releases", "From", phrases.DECLARED)
-
-
 def timeline(result: Timeline) -> list[Block]:
     blocks: list[Block] = []
     for fact in result.facts:
         earlier = (None, *fact.spans[:-1])
         rows = [_row(fact, *pair) for pair in zip(earlier, fact.spans, strict=True)]
-        blocks += [Heading([f"{result.package} ", *_title(fact)]), Table(_HEADERS, rows)]
-        blocks += [
-            Paragraph([f"In releases {among} it is called ", code(own["name"]), "."])
-            for among, own in (fact.by_release or {}).items()
-            if "name" in own
-        ]
+        headers = ("Releases", "From", "In the code" if fact.statement else phrases.DECLARED)
+        blocks += [Heading([f"{result.package} ", *_title(fact)]), Table(headers, rows)]
+        blocks += map(_redefinition, fact.meanings or ())
     if result.facts:
         # A span that a dependency began shares its first release with the one before.
         number = sum(span.releases - bool(span.dependency) for span in result.facts[0].spans)
@@ -61,6 +66,13 @@ def timeline(result: Timeline) -> list[Block]:
     return blocks
 
 
+def _redefinition(change: Redefinition) -> Paragraph:
+    day = f" ({change.uploaded})" if change.uploaded else ""
+    lead = f"From {change.previous_release} to {change.release}{day} it {redefined(change)}."
+    said = spans(entries.sentence(" ".join(change.differences)))
+    return Paragraph([Span(lead, "strong"), " ", *said])
+
+
 def _title(fact: FactHistory) -> list[str | Span]:
     if fact.meaning is None or fact.name == fact.id:
         return [code(fact.id)]
@@ -68,7 +80,7 @@ def _title(fact: FactHistory) -> list[str | Span]:
 
 
 def _row(fact: FactHistory, before: ValueSpan | None, span: ValueSpan) -> list[Line]:
-    answer = span_answer(span, fact.meaning_of(span))
+    answer = fact_answer(fact, span)
     notes = "; ".join(_notes(before, span))
     return [
         span_releases(span),

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
-from probe.model.facts import Fact, Meaning, admits
-from probe.model.readings import Answer, Origin, Scalar, Status, Value
+from packaging.version import Version
+
+from probe.model.facts import Meaning, admits
+from probe.model.readings import Answer, Effective, Origin, Reading, Scalar, Status, Value
+
+Aspect = Literal["name", "counts", "none_lifts", "calls"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +84,32 @@ class ValueSpan:
     def answer(self) -> Answer:
         return Answer(self.status, self.value, self.effective, self.replaced, self.fingerprint)
 
+    def reading(self, fact_id: str, meaning: Meaning | None) -> Reading:
+        """Its answer, with no place in the source."""
+        return Reading(
+            id=fact_id,
+            status=self.status,
+            value=self.value,
+            effective=None if self.effective is None else Effective(self.effective, "", 0),
+            replaced_by="" if self.replaced else None,
+            meaning=meaning,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Redefinition:
+    """Another name or meaning than in the last release before it that had a value."""
+
+    release: str
+    previous_release: str
+    uploaded: str | None
+    changed: tuple[Aspect, ...]
+    differences: tuple[str, ...]
+
+    @property
+    def is_rename(self) -> bool:
+        return self.changed == ("name",)
+
 
 @dataclass(frozen=True, kw_only=True)
 class FactHistory:
@@ -88,19 +118,18 @@ class FactHistory:
     meaning: Meaning | None = None
     by_release: dict[str, dict[str, Any]] | None = None
     """The parts of the meaning that differ in some releases, by version specifier."""
-
-    @classmethod
-    def of(cls, fact: Fact, spans: Sequence[ValueSpan]) -> "FactHistory":
-        differing: dict[str, dict[str, Any]] = {}
-        for each in (clause for clause in fact.clauses if clause.changes):
-            differing.setdefault(str(each.releases), {}).update(each.changes)
-        return cls(
-            id=fact.id, spans=tuple(spans), meaning=fact.meaning, by_release=differing or None
-        )
+    meanings: tuple[Redefinition, ...] | None = None
+    statement: str | None = None
+    """What the fact says of the code, where it reads no default but only whether that is so."""
 
     @property
     def name(self) -> str:
         return (self.meaning and self.meaning.name) or self.id
+
+    def spans_at(self, version: str) -> list[ValueSpan]:
+        """Several, where dependencies changed the value while that release was current."""
+        at = Version(version)
+        return [span for span in self.spans if Version(span.first) <= at <= Version(span.last)]
 
     def meaning_at(self, version: str) -> Meaning | None:
         own = (each for among, each in (self.by_release or {}).items() if admits(among, version))
@@ -108,12 +137,15 @@ class FactHistory:
         return self.meaning and replace(self.meaning, **changes)
 
     def meaning_of(self, span: ValueSpan) -> Meaning | None:
-        """As much of it as holds at both ends of a span."""
-        first, last = self.meaning_at(span.first), self.meaning_at(span.last)
-        if not (first and last):
+        """As much of it as holds in all of a span."""
+        changes = (change.release for change in self.meanings or ())
+        inside = (at for at in changes if Version(span.first) < Version(at) < Version(span.last))
+        if not (
+            held := [one for at in (span.first, *inside, span.last) if (one := self.meaning_at(at))]
+        ):
             return None
-        counts = last.counts if first.counts == last.counts else None
-        return replace(last, counts=counts, none_lifts=first.none_lifts and last.none_lifts)
+        counts = held[-1].counts if len({one.counts for one in held}) == 1 else None
+        return replace(held[-1], counts=counts, none_lifts=all(one.none_lifts for one in held))
 
 
 def last_stretch(spans: Sequence[ValueSpan]) -> tuple[ValueSpan, ValueSpan | None]:

@@ -109,6 +109,11 @@ def test_search_finds_ids_names_titles_and_what_is_bounded(visit, real):
         "langgraph-api.job_timeout": "langgraph-api.job_timeout",
         " BG_JOB_MAX_RETRIES ": "langgraph-api.job_max_retries",
         "max_loops_allowed": "haystack-ai.max_runs_per_component",
+        "timeouts": "crewai.max_execution_time",
+        "pydantic_ai": "pydantic-ai-slim.request_limit",
+        "agents.max_turns": "openai-agents.max_turns",
+        "Agent Development Kit": "google-adk.max_llm_calls",
+        "MaxTurnsExceeded": "openai-agents.max_turns",
         "Microsoft rounds?": None,
         "Microsoft Agent": "agent-framework-core.max_iterations",
         "time limit": "smolagents.code_timeout",
@@ -119,6 +124,9 @@ def test_search_finds_ids_names_titles_and_what_is_bounded(visit, real):
         assert found in shown if found else not shown
         assert "langgraph.recursion_limit" not in shown
         assert ("Nothing matches" in page.inner_text("#search")) == (found is None)
+    page.fill("[name=q]", "GraphRecursionError")
+    assert {"langgraph.recursion_limit", "langchain.recursion_limit"} <= shown_facts(page)
+    assert "langgraph.step_timeout" not in shown_facts(page)
     page.fill("[name=q]", "StateGraph")
     assert page.locator("#caps tbody tr:visible").count() == 1
     assert "Nothing" not in page.inner_text("#search")
@@ -132,6 +140,7 @@ def test_the_address_keeps_the_search_and_the_filter(visit, real, rows):
     page.get_by_label("Time", exact=True).check()
     assert shown_facts(page) == timed
     assert f"{len(timed)} declared facts" in page.inner_text("#search")
+    assert "Only watched settings" in page.inner_text("#search")
     page.locator("[name=q]").press_sequentially("crew")
     assert page.url.endswith("?bounds=seconds&q=crew")
     page.go_back()
@@ -181,7 +190,7 @@ def test_the_keyboard_leads_to_one_place_with_all_of_a_framework(visit, real):
         "MaxMessageTermination",
         "A team has no limit unless",
         "0.4.0 to 0.4.7",
-        "in releases <0.4: max_round of GroupChat",
+        "It was max_round of GroupChat",
         "10 model calls, then returns raw tool output",
         "Values in release",
     ):
@@ -192,8 +201,11 @@ def test_a_typed_release_has_its_own_values_names_and_conditions(visit, real):
     page = visit(real)
     page.evaluate(OPEN_ALL)
     old, new = (look_up(page, "langgraph", each) for each in ("1.0.5", " V1.0.6.0 "))
-    assert "invoke 25 graph super-steps A limit set with" in old and "This holds" not in old
-    assert "invoke 10000 graph super-steps This holds" in new and "langgraph 1.0.6." in new
+    assert "invoke 25 graph super-steps Next changed in 1.0.6 of 2026-" in old
+    assert "A limit set with" in old and "This holds" not in old
+    assert "is the same up to" in (said := look_up(page, "instructor", "1.0.0"))
+    assert "3 attempts" in said and "By 1.15.3 it changed its meaning" in said
+    assert "invoke 10000 graph super-steps Next" in new and "langgraph 1.0.6." in new
     assert "max_round of GroupChat 10 agent" in look_up(page, "autogen-agentchat", "0.2.40")
     assert "0.0.8, which is yanked" in look_up(page, "langgraph", "==0.0.8")
     assert "core 0.10.20.post2." in look_up(page, "llama-index-core", "0.10.20-2")
@@ -201,6 +213,47 @@ def test_a_typed_release_has_its_own_values_names_and_conditions(visit, real):
         assert look_up(page, "langgraph", typed).endswith("so its values are not known.")
     for typed in ("latest", "1.0.x", ">=1", "<img src=x>"):
         assert look_up(page, "langgraph", typed).startswith(f"“{typed}” is not a release number")
+
+
+@pytest.mark.parametrize("typed", ["langgraph 0.6.7", "v0.6.7 LangGraph", "langgraph==0.6.7"])
+def test_a_release_beside_a_package_is_looked_up(visit, real, typed):
+    page = visit(real)
+    page.fill("[name=q]", typed)
+    page.reload()
+    (said,) = page.locator(".lookup:visible").all_inner_texts()
+    assert "Declared in langgraph 0.6.7" in said and "Next changed in 1.0.6" in said
+    page.click("text=Everything on LangGraph >> visible=true")
+    expect(place(page, "langgraph").locator(".history")).to_be_visible()
+    assert "Declared in langgraph 0.6.7" in place(page, "langgraph").inner_text()
+
+
+def test_the_address_keeps_a_typed_release(visit, real):
+    page = visit(real, "#package-crewai")
+    said = look_up(page, "crewai", "0.100.1")
+    assert page.url.endswith("?release=crewai+0.100.1")
+    form = visit(real, "?release=crewai+0.100.1").locator(".lookup:visible [role=status]")
+    expect(form).to_be_in_viewport()
+    assert " ".join(form.inner_text().split()) == said
+    page = visit(real, "?release=crewai+<marquee>&release=nonsense&release=")
+    assert "“<marquee>” is not" in page.inner_text(".lookup:visible")
+
+
+@pytest.mark.parametrize("address", ["", "#measured", "?q=GraphRecursionError"])
+@pytest.mark.parametrize("width", [1200, 390])
+def test_back_from_a_citation_returns_to_the_same_row(visit, real, address, width):
+    page = visit(real, address, width=width)
+    page.evaluate("document.querySelector('[data-long]').open = true")
+    link = page.locator('#caps a[href="#langgraph.StateGraph.limit-10"]')
+    link.evaluate("one => one.scrollIntoView({block: 'center'})")
+    top = link.bounding_box()["y"]
+    link.click()
+    for leave in (lambda: None, page.go_forward):
+        leave()
+        expect(anchor(page, "langgraph.StateGraph.limit-10")).to_be_in_viewport()
+        page.go_back()
+        expect(link).to_be_focused()
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        assert link.bounding_box()["y"] == pytest.approx(top, abs=2)
 
 
 def test_no_value_is_guessed_for_a_release_that_was_not_read(visit, release):
@@ -216,7 +269,8 @@ def test_no_value_is_guessed_for_a_release_that_was_not_read(visit, release):
     probe.feed("site")
     page = visit("site")
     page.evaluate(OPEN_ALL)
-    assert "limit of run 25 steps" in look_up(page, "loop", "1.1")
+    assert "25 steps Next changed in 2.0 of 2025-02-03: 40 steps." in look_up(page, "loop", "1.1")
+    assert "40 steps Whether it changed in 3.0 of 2025-06-01 is not" in look_up(page, "loop", "2")
     assert "releases before 1.1 were not read), so its" in look_up(page, "loop", "1.0")
     unresolved = look_up(page, "loop", "3")
     assert "limit of run not known" in unresolved and "other of run 7" in unresolved

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 
 import probe
 from probe.files import write_file
+from probe.report import phrases
 from probe.settings import packaged
 
 LONG_AGO = "2025-07-01"
@@ -132,11 +133,85 @@ def test_only_what_the_diff_confirms_is_checked_today(release, run, trouble):
     Path("diff.json").write_text(json.dumps(diff), "utf-16")
     assert run("feed", "--out", "site", "--checked", "diff.json").exit_code == 0
     good, bad = rows()["zed.limit"], rows()["loop.limit"]
-    assert load("site/facts.json")["checked"] == good["checked"] >= start and not good["stale"]
+    assert good["checked"] >= start and not good["stale"]
+    ledger = load("site/facts.json")
+    assert (ledger["checked"], ledger["not_confirmed"]) == (LONG_AGO, ["loop"])
+    assert page().select_one(".pill").text == "Last checked 1 Jul 2025 or later"
+    for name in ("feed.json", "feed.xml"):
+        assert f"{LONG_AGO} or later. Not confirmed: loop." in Path("site", name).read_text()
     assert (bad["value"], bad["checked"]) == (40, LONG_AGO) and bad["stale"]
     assert "As of 1 Jul 2025" in page().select_one("#overview").text
     assert LONG_AGO in load("site/badges/loop.json")["message"]
     assert not any(b"private.example" in data for data in contents().values())
+
+
+def test_last_checked_is_true_of_every_package(release, run):
+    age_snapshots()
+    release("zed", "2.0", 6)
+    probe.snapshot("zed")
+    probe.feed("site")
+    assert load("site/facts.json")["checked"] == LONG_AGO < rows()["zed.limit"]["checked"]
+    Path("diff.json").write_text(run("diff", "--format", "json").stdout)
+    probe.feed("site", checked="diff.json")
+    ledger = load("site/facts.json")
+    assert {row["checked"] for row in ledger["facts"]} == {ledger["checked"]} != {LONG_AGO}
+    assert "not_confirmed" not in ledger and "later" not in page().select_one(".pill").text
+
+
+def test_the_packaged_sentences_can_be_published():
+    probe.feed("site")
+    for row in rows().values():
+        assert not re.search(
+            r"not followed|no symbol|is [Tt]rue|None, (may|effective)", row["citation"]
+        )
+    closing = rows()["crewai.Crew.limit-10"]["claim"]
+    assert "11 model calls" in closing and "included in the count" in closing
+    items = {item["id"]: item for item in load("site/feed.json")["items"]}
+    said = items["instructor.max_retries@1.15.3:meaning"]["content_text"]
+    assert "allow 4 model calls" in said and "n allows n model calls" in said
+    assert "From 1.15.1 to 1.15.3 it changed its meaning" in page().text
+    # In the latter, only what None does has changed.
+    dated = " ".join(each.text for each in page().select(".since"))
+    assert "meaning changed in 1.15.3" in dated and "changed in 0.16.0" not in dated
+
+
+@pytest.mark.parametrize("holds", [True, False])
+def test_a_statement_is_never_shown_as_a_value(index, run, holds):
+    Path("targets.toml").write_text(
+        '[loop]\nhistory_from = "0"\n[loop.deep]\nbounds = "steps"\nsays = "it recurses"\n'
+        'pattern.symbol = "loop.run"\npattern.rule.pattern = "run()"'
+    )
+    for version, recurses in (("1.0", not holds), ("2.0", holds)):
+        index.add(
+            "loop", version, {"loop.py": f"def run():\n    {'run()' if recurses else 'pass'}"}
+        )
+    probe.snapshot()
+    probe.feed("site")
+    row, (item,) = rows()["loop.deep"], load("site/feed.json")["items"]
+    assert row["value"] is (holds or None)
+    shown = "it recurses" if holds else "no sign that it recurses"
+    assert row["display"] == load("site/badges/loop.json")["message"] == shown
+    assert item["_probe"]["new_display"] == shown and shown in row["claim"]
+    soup = page()
+    lookup = json.loads(soup.select_one(".lookup script").string)["lines"]
+    texts = [row["citation"], item["title"], item["content_text"], run("history", "loop").stdout]
+    for text in (*texts, soup.main.text, str([line[2] for line in lookup])):
+        assert "it recurses" in text and not re.search(r"true|absent|no default for", text)
+
+
+def test_a_sentence_says_when_it_was_last_checked(release, monkeypatch):
+    probe.feed("site")
+    assert not any("last_checked_in" in row for row in rows().values())
+    monkeypatch.setattr("probe.publish.ledger._last_checked_in", lambda *_: "1.1")
+    probe.feed("site")
+    row, said = rows()["loop.limit"], phrases.last_checked("1.1")
+    assert row["last_checked_in"] == "1.1" and f"40 steps. {said} (" in row["citation"]
+    for name, path in (("facts", "facts.json"), ("package", "packages/loop.json")):
+        Draft202012Validator(load(f"site/schemas/{name}.json")).validate(load(f"site/{path}"))
+    loop = page().select(".framework")[1]
+    assert said in loop.summary.text and said in loop.select_one(".cite > summary").text
+    lines = json.loads(loop.select_one(".lookup script").string)["lines"]
+    assert {line[2] for line in lines if line[0] == "limit" and said in line} == {"40 steps"}
 
 
 def test_a_diff_that_failed_outright_confirms_nothing(release, run):

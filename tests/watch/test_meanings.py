@@ -132,10 +132,8 @@ def test_the_feed_and_the_page_carry_names_and_conditions():
     assert (kinds["conditions"], kinds["name"]) == ([], "kinds")
     assert "A <code>stream</code> gets &lt;5&gt;." in published("index.html")
     texts = [item["content_text"] for item in published("feed.json")["items"]]
-    assert (
-        "max_turns of Chat was 6 turns (as max_rounds) in Loop 1.0, and is 20 turns in 2.0."
-        in texts
-    )
+    was = "max_turns of Chat was 6 turns (as max_rounds) in Loop 1.0, and is 20 turns in 2.0."
+    assert any(text.startswith(was) for text in texts)
 
 
 def test_no_limit_is_a_headline_beside_the_first_fact(run):
@@ -153,8 +151,48 @@ def test_a_headline_that_a_release_lacks_gives_way(run):
     assert "kinds" not in shown
 
 
-def test_a_history_gives_the_earlier_name(run):
-    assert "In releases <2 it is called max_rounds." in words(run("history", "loop", "chat_turns"))
+def test_a_history_says_what_diff_says_of_each_change_of_meaning(run):
+    assert "It was max_rounds of Chat" in words(run("history", "loop", "chat_turns"))
+    (fact,) = run("history", "loop", "chat_turns", "--format", "json").json["facts"]
+    assert [one["changed"] for one in fact["meanings"]] == [["name"], ["none_lifts"]]
+    for one in fact["meanings"]:
+        diff = probe.diff("loop", from_version=one["previous_release"], to_version=one["release"])
+        assert list(diff.meanings[0].differences) == one["differences"]
+
+
+def test_a_release_is_one_feed_item_whether_the_value_or_the_meaning_changed():
+    items = {item["id"]: item["_probe"] for item in published("feed.json")["items"]}
+    assert {key: (one["kind"], "meaning" in one) for key, one in items.items()} == {
+        "loop.chat_turns@3.0:meaning": ("meaning", True),
+        "loop.chat_turns@2.0": ("value", True),
+        "loop.kinds@2.0": ("added", False),
+    }
+    assert "None now lifts the limit." in published("feed.xml")
+
+
+@pytest.mark.parametrize(
+    ("lines", "changed"),
+    [
+        ('conditions = [{ text = "So.", releases = ">=2" }]', []),
+        ('by_release = [{ releases = "<2", headline = false }]', []),
+        ('calls = "n + 1"\ncalls_in = ">=2"', [("calls",)]),
+        ('by_release = [{ releases = "==2.0", counts = "round" }]', [("counts",), ("counts",)]),
+    ],
+)
+def test_what_is_a_change_of_meaning(lines, changed):
+    Path("targets.toml").write_text(TARGETS + lines)
+    (fact,) = probe.history("loop", "team_turns").facts
+    assert [one.changed for one in fact.meanings or ()] == changed
+    assert (fact.meaning_of(fact.spans[0]).counts is None) == (("counts",) in changed)
+    # No stored run bears the rule out.
+    assert "n + 1" not in str(fact.meanings)
+
+
+def test_no_change_of_meaning_is_dated_across_a_release_that_was_not_read(index):
+    index.add("loop", "2.5", {"loop.py": SOURCE.format(name="max_turns", value="f()", kinds="")})
+    assert not any("@3.0:" in item["id"] for item in published("feed.json")["items"])
+    last = probe.history("loop", "chat_turns").facts[0].meanings[-1]
+    assert (last.previous_release, last.release) == ("2.0", "3.0")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from probe.measure.results import Behaviour
 from probe.measure.runs import Run
 from probe.model.readings import Reading
 from probe.publish.formats import MeasuredPackage
+from probe.publish.measured import CLAIMED
 from probe.publish.setups import DriverSetup, setup_of
 
 
@@ -29,6 +30,12 @@ class Loop:
     def was_capped(self) -> bool:
         """Whether it was run against a model that never finishes."""
         return "never-finishes" in self.runs or "limit-10" in self.runs
+
+    @property
+    def exceptions(self) -> list[str]:
+        """What it raised at a limit. The other scenarios raise the errors that they cause."""
+        runs = (run for scenario, run in self.runs.items() if scenario in CLAIMED)
+        return list(dict.fromkeys(run.exception for run in runs if run.exception))
 
     def answer(self, finding_id: str) -> str:
         return next(each.answer for each in self.behaviour.findings if each.id == finding_id)

@@ -7,10 +7,12 @@ from datetime import date
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from probe.measure import outcomes
 from probe.model.facts import Target
 from probe.publish.formats import JsonFeed, Ledger, MeasuredFile, PackageFile
+from probe.publish.json_feed import DESCRIPTION
 from probe.publish.ledger import row_id
 from probe.publish.measured import CLAIMED
 from probe.publish.page import calls, search
@@ -19,7 +21,7 @@ from probe.publish.page.timeline import charts
 from probe.report import entries, phrases
 from probe.report.blocks import spans
 from probe.report.escaping import visible
-from probe.watch.span_view import span_answer, span_releases, start_of, unread
+from probe.watch.span_view import fact_answer, redefined, span_releases, start_of, unread
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
@@ -32,7 +34,12 @@ def page(
     targets: Mapping[str, Target],
     repository: str | None,
 ) -> str:
-    terms = {key: each for package in packages for key, each in search.terms(package).items()}
+    loops = calls.loops(measured.packages)
+    terms = {
+        key: each
+        for package in packages
+        for key, each in search.terms(package, targets[package.package], loops).items()
+    }
     used = {bound for each in terms.values() for bound in each.bounds}
     template = _environment().get_template("index.html.j2")
     return template.render(
@@ -40,7 +47,8 @@ def page(
         packages=packages,
         feed=feed,
         measured=measured,
-        loops=calls.loops(measured.packages),
+        description=DESCRIPTION,
+        loops=loops,
         rows={row.id: row for row in ledger.facts},
         histories={
             row_id(package.package, fact.id): fact
@@ -73,11 +81,13 @@ def _environment() -> Environment:
     environment.filters |= {"day": _day, "file_name": canonicalize_name}
     environment.globals |= {
         "claimed": CLAIMED,
+        "is_later": lambda one, other: Version(one) > Version(other),
         "outcomes": outcomes,
         "phrases": phrases,
         "row_id": row_id,
         "sentence": lambda text: spans(entries.sentence(text)),
-        "span_answer": span_answer,
+        "fact_answer": fact_answer,
+        "redefined": redefined,
         "span_releases": span_releases,
         "start_of": start_of,
         "unread": unread,

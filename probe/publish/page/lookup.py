@@ -1,6 +1,7 @@
 """The values in each release on record, worded here so that the page's script infers nothing."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from packaging.utils import canonicalize_version
@@ -8,13 +9,14 @@ from packaging.version import Version
 
 from probe.model.facts import Meaning, Target
 from probe.publish.formats import PackageFile, Row
+from probe.report import phrases
 from probe.report.escaping import visible
-from probe.watch.span_view import span_answer, unread
+from probe.watch.span_view import fact_answer, redefined, start_of, unread
 from probe.watch.spans import FactHistory, Listed, ValueSpan
 
 NOT_KNOWN = "not known"
 _Line = tuple[str, ...]
-"""A setting's name, its entry point, its value, and then sentences on that value."""
+"""A setting's name, its entry point, its value, what came of that, and then sentences on it."""
 
 
 def lookup(package: PackageFile, target: Target) -> dict[str, Any]:
@@ -52,33 +54,55 @@ def _on_record(package: PackageFile) -> list[Listed]:
 
 
 def _line(row: Row, history: FactHistory, target: Target, version: str) -> _Line:
-    at = Version(version)
-    spans = [each for each in history.spans if Version(each.first) <= at <= Version(each.last)]
-    if Version(row.release) == at and not (spans and _agree(spans[-1], row)):
+    at, spans = Version(version), history.spans_at(version)
+    is_unchecked = row.last_checked_in and at > Version(row.last_checked_in)
+    aged = [phrases.last_checked(str(row.last_checked_in))] if is_unchecked else []
+    if Version(row.release) == at and not (
+        spans and fact_answer(history, spans[-1], version) == row.display
+    ):
         value = NOT_KNOWN if row.status == "unresolved" else row.display
-        return (*_setting(row.fact, row.meaning), value, *row.conditions, *row.notes)
+        return (*_setting(row.fact, row.meaning), value, "", *row.conditions, *aged, *row.notes)
     has_value = any(span.status == "found" for span in spans)
     fact = target.fact(row.fact)
     meaning = fact.meaning_at(version, has_value=has_value) if fact else None
     setting = _setting(row.fact, meaning)
     if all(span.status == "unresolved" for span in spans):
-        return (*setting, NOT_KNOWN, "This release was not read, or its value could not be told.")
-    value = "; ".join(_value(span, meaning, at) for span in spans)
+        unknown = "This release was not read, or its value could not be told."
+        return (*setting, NOT_KNOWN, "", unknown)
+    value = "; ".join(_value(history, span, version) for span in spans)
+    later = " ".join(_later(history, spans[-1], at))
     conditions = (meaning and meaning.conditions) or ()
-    return (*setting, value, *conditions, *dict.fromkeys(_remarks(spans, version)))
+    return (*setting, value, later, *conditions, *aged, *dict.fromkeys(_remarks(spans, version)))
 
 
-def _agree(span: ValueSpan, row: Row) -> bool:
-    return span_answer(span, row.meaning) == row.display
+def _later(history: FactHistory, span: ValueSpan, at: Version) -> Iterator[str]:
+    """When the value next changed, and when its meaning did."""
+    following = history.spans[[each is span for each in history.spans].index(True) :]
+    same = list(takewhile(lambda each: each.answer == span.answer, following))
+    if not (others := following[len(same) :]):
+        if Version(same[-1].last) > at:
+            yield f"The value is the same up to {same[-1].last}."
+    else:
+        new = others[0]
+        start = start_of(new.first, new.dependency) + (
+            f" of {new.uploaded}" if new.uploaded else ""
+        )
+        if span.answer.surely_differs(new.answer):
+            yield f"Next changed in {start}: {fact_answer(history, new, new.first)}."
+        else:
+            yield f"Whether it changed in {start} is not known."
+    for change in history.meanings or ():
+        if Version(change.release) > at:
+            yield f"By {change.release} it {redefined(change)}."
 
 
 def _setting(fact_id: str, meaning: Meaning | None) -> tuple[str, str]:
     return (meaning.name or fact_id, meaning.entry) if meaning else (fact_id, "")
 
 
-def _value(span: ValueSpan, meaning: Meaning | None, at: Version) -> str:
-    said = NOT_KNOWN if span.status == "unresolved" else span_answer(span, meaning)
-    if span.dependency and Version(span.first) == at:
+def _value(history: FactHistory, span: ValueSpan, version: str) -> str:
+    said = NOT_KNOWN if span.status == "unresolved" else fact_answer(history, span, version)
+    if span.dependency and Version(span.first) == Version(version):
         return f"with {span.dependency.package} {span.dependency.version}, {said}"
     return said
 

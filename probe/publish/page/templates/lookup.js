@@ -28,14 +28,14 @@ function element(tag, className, ...children) {
 const withCode = (text) =>
   text.split("`").map((piece, at) => (at % 2 ? element("code", "", piece) : piece));
 
-function line([name, entry, value, ...remarks]) {
+function line([name, entry, value, later, ...remarks]) {
   const owner = element("small", "", entry && `of ${entry}`);
   const said = remarks.map((remark) => element("small", "condition", ...withCode(remark)));
   return element(
     "div",
     "pair",
     element("span", "", element("code", "", name), owner),
-    element("span", "", element("b", "", value), ...said),
+    element("span", "", element("b", "", value), element("small", "", later), ...said),
   );
 }
 
@@ -59,13 +59,9 @@ function valuesIn(typed, name, { releases, tables, lines, unread }) {
   ];
 }
 
-for (const form of document.querySelectorAll(".lookup")) {
-  form.hidden = false;
-  form.onsubmit = (event) => event.preventDefault();
-  form.oninput = () => {
-    const typed = form.release.value.trim().replace(/^==\s*/, "");
-    const record = JSON.parse(form.querySelector("script").textContent);
-    const shown = typed ? valuesIn(typed, form.dataset.package, record) : [];
-    form.querySelector("[role=status]").replaceChildren(...shown);
-  };
+function lookUp(form) {
+  const typed = form.release.value.trim().replace(/^==\s*/, "");
+  const record = () => JSON.parse(form.querySelector("script").textContent);
+  const shown = typed ? valuesIn(typed, form.dataset.package, record()) : [];
+  form.querySelector("[role=status]").replaceChildren(...shown);
 }

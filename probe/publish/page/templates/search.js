@@ -1,21 +1,43 @@
-// The address holds the search and the filter, and the page follows the address.
+// Shows what matches the search and the filter.
 const search = document.getElementById("search");
 const all = (selector) => [...document.querySelectorAll(selector)];
 const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+// By package: the release that was typed into its own field.
+const releases = new Map();
 let openedBySearch = [];
-let isTyping = false;
+
+// A distribution is `pydantic-ai` and its module `pydantic_ai`; `google-adk` is `google.adk`.
+const spelled = (text) => text.replace(/[-_.]+/g, "_");
+const singular = (word) => word.replace(/(?<=...)(ies|(?<=s|x|ch|sh)es|(?<!s)s)$/, (end) => (end === "ies" ? "y" : ""));
+
+function query() {
+  const typed = search.q.value.toLowerCase().split(/[\s`"'(),@]+|==/).filter(Boolean);
+  // A release says nothing without its package, and a bare number is more likely a value.
+  const release = typed.length > 1 && typed.find((word) => word.includes(".") && canonical(word));
+  return { words: typed.filter((word) => word !== release).map(spelled), release };
+}
 
 function filter() {
-  const words = search.q.value.toLowerCase().split(/[\s`"'(),]+/).filter(Boolean);
+  const { words, release } = query();
   const bound = search.bounds.value;
   const isOn = Boolean(words.length || bound);
+  // langgraph-api matches "langgraph", but its releases are others.
+  const named = release && all(".lookup").find((form) => words.includes(spelled(form.dataset.package)));
   document.body.classList.toggle("filtered", isOn);
   for (const item of all("[data-words]")) {
+    const own = spelled(item.dataset.words);
     const isBounded = !bound || item.dataset.bounds.split(" ").includes(bound);
-    item.hidden = !(isBounded && words.every((word) => item.dataset.words.includes(word)));
+    const isOfPackage = !named || item.dataset.words.startsWith(`${named.dataset.package}.`);
+    const isFound = words.every((word) => own.includes(word) || own.includes(singular(word)));
+    item.hidden = !(isBounded && isOfPackage && isFound);
   }
   for (const group of all("[data-group]")) {
     group.hidden = isOn && !group.querySelector("[data-words]:not([hidden])");
+  }
+  for (const form of all(".lookup")) {
+    form.release.value = releases.get(form.dataset.package) ?? (release || "");
+    form.classList.toggle("whole", !release);
+    lookUp(form);
   }
   for (const fold of openedBySearch) fold.open = false;
   const frameworks = isOn ? all(".framework:not([hidden])") : [];
@@ -27,77 +49,7 @@ function filter() {
 
 function tally(frameworks) {
   const facts = all("[data-fact]:not([hidden])").length;
-  if (facts) return `${count(facts, "declared fact")} in ${count(frameworks, "package")}.`;
-  return all("[data-words]:not([hidden])").length
-    ? "Only measured runs match."
-    : "Nothing matches. The search is by name and by what is bounded, and not every setting is watched.";
+  const others = all("[data-words]:not([hidden])").length ? "Only measured runs match." : "Nothing matches.";
+  const found = facts ? `${count(facts, "declared fact")} in ${count(frameworks, "package")}.` : others;
+  return `${found} Only watched settings are listed: a framework may have others.`;
 }
-
-function address(hash) {
-  const url = new URL(location.href);
-  for (const name of ["q", "bounds"]) {
-    const value = search[name].value;
-    value ? url.searchParams.set(name, value) : url.searchParams.delete(name);
-  }
-  url.hash = hash;
-  return url;
-}
-
-function show(query, bound) {
-  search.q.value = query;
-  const choices = all("[name=bounds]");
-  (choices.find((choice) => choice.value === bound) ?? choices[0]).checked = true;
-  isTyping = false;
-  filter();
-}
-
-function linked() {
-  try {
-    return document.getElementById(decodeURIComponent(location.hash.slice(1)));
-  } catch {
-    return null;
-  }
-}
-
-function reveal() {
-  const target = linked();
-  if (!target) return;
-  if (target.closest("[hidden], .filtered .whole")) {
-    show("", "");
-    history.replaceState(null, "", address(location.hash));
-  }
-  for (let at = target; at; at = at.parentElement) if (at.matches("details")) at.open = true;
-  // So that the next Tab goes on from here.
-  target.tabIndex = -1;
-  target.focus({ preventScroll: true });
-  target.scrollIntoView();
-}
-
-function follow() {
-  const given = new URLSearchParams(location.search);
-  show(given.get("q") ?? "", given.get("bounds") ?? "");
-  reveal();
-}
-
-search.oninput = ({ target }) => {
-  // One step back undoes a whole query, not one letter of it.
-  const goesOn = isTyping && target === search.q;
-  isTyping = target === search.q;
-  filter();
-  history[goesOn ? "replaceState" : "pushState"](null, "", address(""));
-};
-search.q.onchange = () => (isTyping = false);
-search.onsubmit = (event) => event.preventDefault();
-search.onreset = (event) => {
-  event.preventDefault();
-  show("", "");
-  history.pushState(null, "", address(""));
-  search.q.focus();
-};
-addEventListener("popstate", follow);
-// A link to the present address fires no event, though its fold may have been closed since.
-addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && reveal());
-// On a phone each row of a table is a card, and a long one would bury what follows it.
-if (matchMedia("(width <= 48rem)").matches) for (const fold of all("[data-long]")) fold.open = false;
-search.hidden = false;
-follow();
