@@ -116,7 +116,8 @@ def _row(
         stale = f"release {snapshot.version} could not be read: {kept.reason}"
     first, *others = headlines(snapshot.facts)
     statement = reading.statement if reading.status == "found" else statement
-    last_checked_in = _last_checked_in(target, snapshot, reading)
+    fact = target.fact(reading.id)
+    last_checked_in = snapshot.last_checked_in(fact) if fact else None
     claim = sentences.claim(f"{snapshot.title} {source.version}", reading, statement)
     citation = sentences.citation(claim, reading, last_checked_in, source.wheel, source.read)
     if reading is first:
@@ -162,10 +163,6 @@ def _row(
         reason=reading.reason,
         unread_before=history.unread_before if since else None,
     )
-
-
-def _last_checked_in(target: Target, snapshot: Snapshot, reading: Reading) -> str | None:
-    return None
 
 
 def _since(history: History, reading: Reading, version: str) -> Since | None:

@@ -177,8 +177,10 @@ def _places(old: Reading | None, new: Reading) -> list[Line]:
 
 
 def _between(change: Change) -> list[str]:
+    # The unit may have been another then, but a statement is never "true".
+    meaning = change.new_reading.meaning if change.new_reading.statement else None
     return [
-        f"was {span_answer(span)} in {span_releases(span)}"
+        f"was {span_answer(span, meaning)} in {span_releases(span)}"
         + (f" (yanked: {', '.join(span.yanked)})" if span.yanked else "")
         for span in change.between or ()
     ]

@@ -18,7 +18,7 @@ REPLACED = (
 def watch(hub, index, run):
     def watch(default, new):
         Path("targets.toml").write_text(TARGETS)
-        Path("draft.md").write_text(f"It is {default}<!-- probe: loop limit -->.")
+        Path("README.md").write_text(f"It is {default}<!-- probe: loop limit -->.")
         index.add("loop", "2.0", {"loop.py": PLAIN.format(default, "<")})
         assert run("snapshot", "--prune").exit_code == 0
         git(".", "add", ".")
@@ -35,7 +35,7 @@ def test_a_none_that_may_now_be_replaced_is_proposed_with_its_claims(watch, hub)
     (pull,) = hub.pulls
     assert pull["title"] == "Review the unresolved defaults of loop"
     assert pull["body"].split("\n\n")[1].startswith("**Incomplete**")
-    assert "`draft.md:1`" in pull["body"]
+    assert "`README.md:1`" in pull["body"]
 
 
 @pytest.mark.parametrize(
@@ -52,5 +52,5 @@ def test_the_title_and_the_claims_tell_of_a_doubt(watch, hub, run, monkeypatch, 
     run("action", "check", "--out", hub.folder / "out", "--update-snapshots", "true")
     proposed = proposal.load(hub.folder / "out")
     assert proposed.title.endswith(title) and proposed.drift == []
-    assert listed in proposed.claims and "`draft.md:1`" in proposed.claims
+    assert listed in proposed.claims and "`README.md:1`" in proposed.claims
     assert (hub.folder / "out/report.md").read_text().startswith(proposed.verdict)

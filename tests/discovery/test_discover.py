@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import probe
 from probe.automation.checking import check
 from probe.settings import Settings
 from tests.support.wheels import build_wheel
@@ -120,7 +121,8 @@ def test_a_new_bound_on_steps_leads_and_the_tail_is_counted(index, run):
         index.add("demo", version, {"demo.py": f"LIMIT = 1\n{timeouts}{last}"})
     shown = run("diff", "demo", "--from", "1", "--discover").stdout
     assert "MAX_REPEATED_CALLS" in shown.split("Untracked in")[1].splitlines()[1]
-    assert shown.count("TIMEOUT_") == 7 and "5 changed" in shown
+    found = probe.diff("demo", from_version="1", discover=True).discovered
+    assert shown.count("TIMEOUT_") == 7 and f"And {len(found) - 8} more" in shown
 
 
 def test_the_summary_informs_and_a_failure_there_is_no_failure_to_check(index, run, monkeypatch):

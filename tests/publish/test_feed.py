@@ -199,10 +199,13 @@ def test_a_statement_is_never_shown_as_a_value(index, run, holds):
         assert "it recurses" in text and not re.search(r"true|absent|no default for", text)
 
 
-def test_a_sentence_says_when_it_was_last_checked(release, monkeypatch):
+def test_a_sentence_says_when_it_was_last_checked(release):
     probe.feed("site")
     assert not any("last_checked_in" in row for row in rows().values())
-    monkeypatch.setattr("probe.publish.ledger._last_checked_in", lambda *_: "1.1")
+    targets = Path("targets.toml")
+    targets.write_text(
+        targets.read_text().replace("[loop.limit]", '[loop.limit]\nchecked_in = "1.1"')
+    )
     probe.feed("site")
     row, said = rows()["loop.limit"], phrases.last_checked("1.1")
     assert row["last_checked_in"] == "1.1" and f"40 steps. {said} (" in row["citation"]

@@ -113,6 +113,19 @@ def test_a_lock_of_old_releases_and_an_umbrella(settings):
     assert "unresolved" not in {one.status for one in (*old.facts, *brought.facts)}
 
 
+@pytest.mark.parametrize(
+    ("package", "old", "new", "fact", "function"),
+    [
+        ("crewai", "1.15.53", "1.15.55", "max_execution_time", "Agent._prepare_kickoff"),
+        ("langgraph", "1.3.3", "1.3.4", "step_timeout", "Pregel.stream"),
+    ],
+)
+def test_a_rework_that_made_a_sentence_false(settings, package, old, new, fact, function):
+    result = probe.diff(package, from_version=old, to_version=new, settings=settings)
+    (found,) = (each for each in result.reworked if each.fact == fact)
+    assert [place.function for place in found.places] == [function]
+
+
 def test_diff_mentions_when_none_began_to_lift_a_limit(settings):
     result = probe.diff(
         "openai-agents", from_version="0.15.0", to_version="0.16.0", settings=settings

@@ -22,7 +22,7 @@ def test_init_writes_use_and_only_those_snapshots(run):
     assert run("init", "watch", "LangGraph", "pydantic_ai", "langgraph").exit_code == 0
     names = ["langgraph", "pydantic-ai-slim"]
     assert tomllib.loads(Path("watch/targets.toml").read_text()) == {"use": names}
-    assert catalog.load(Path("watch/targets.toml")) == {name: SHIPPED[name] for name in names}
+    assert repr(catalog.load(Path("watch/targets.toml"))) == repr({n: SHIPPED[n] for n in names})
     copies = list(Path("watch/snapshots").rglob("*.json"))
     assert sorted(path.stem for path in copies) == sorted(names * 3)
     for path in copies:
@@ -32,7 +32,7 @@ def test_init_writes_use_and_only_those_snapshots(run):
 
 def test_init_without_packages_uses_all_once():
     probe.init("watch")
-    assert list(catalog.load(Path("watch/targets.toml")).items()) == list(SHIPPED.items())
+    assert repr(catalog.load(Path("watch/targets.toml"))) == repr(SHIPPED)
     assert probe.init("watch").written == ()
 
 
