@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from probe.catalog import load_targets
-from probe.claims import drafts, figures, fixing, folders, leaving, ledger, units
+from probe.claims import calls, drafts, figures, fixing, folders, leaving, ledger, units
 from probe.claims.kinds import kind_of
 from probe.claims.results import Checked, Claim, Unjudged
 from probe.claims.statements import Statement
@@ -76,7 +75,7 @@ class _CheckRun:
     def __init__(
         self, space: Workspace, *, strict: bool, fix: bool, suggest: bool, mark: bool
     ) -> None:
-        self._settings, self._fix, self._mark = space.settings, fix, mark
+        self._fix, self._mark = fix, mark
         self._judge = Judge(space, strict)
         self._suggester = _suggester(space, self._judge) if suggest else None
         self._nothing = _NO_DEFAULT if suggest else _NO_CLAIM
@@ -133,7 +132,7 @@ class _CheckRun:
             if self._suggester and source.draft:
                 self._suggest(self._suggester, path, *source.draft)
             if judged and self._fix:
-                judged |= _fix(source, judged, self._settings)
+                judged |= _fix(source, judged, self._judge)
         finally:
             self.claims += judged.values()
 
@@ -192,15 +191,17 @@ def _refusal(path: Path) -> InputError:
     return InputError(f"{path}: a {path.suffix} file cannot be read; {advice}")
 
 
-def _fix(source: _Source, judged: dict[int, Claim], settings: Settings) -> dict[int, Claim]:
+def _fix(source: _Source, judged: dict[int, Claim], judge: Judge) -> dict[int, Claim]:
     """The wrong claims, each either fixed or with the reason why not."""
     wrong = {n: claim for n, claim in judged.items() if claim.verdict == "wrong"}
     if not source.draft:
         return {n: _left(claim, "a ledger is never rewritten") for n, claim in wrong.items()}
-    targets, reasons, numbers = load_targets(settings), {}, {}
+    reasons, numbers = {}, {}
     for position, claim in wrong.items():
         said = source.said[position]
-        fact = find_fact(targets[str(claim.package)], said.fact)
+        fact = find_fact(judge.targets[str(claim.package)], said.fact)
+        # Without `calls` in the marker, the unit may be the mistake, and not the number.
+        fact = calls.of_fact(fact) if said.calls else fact
         reasons[position] = leaving.reason(claim, said.context, fact)
         if not reasons[position] and units.is_number(claim.actual):
             numbers[position] = figures.spell(claim.actual, said.written or "")

@@ -2,13 +2,17 @@
 
 import json
 import re
+from dataclasses import replace
 
-from probe.catalog import load_targets
+from probe.catalog import known_targets
+from probe.claims.calls import allowance
 from probe.claims.drafts import write_marker
+from probe.claims.known import space_for
 from probe.claims.results import Citation
-from probe.claims.truth import figure
+from probe.claims.truth import UNLIMITED, figure
 from probe.errors import InputError, ProbeError
-from probe.model.readings import PackageReading, Reading
+from probe.model.facts import Conversion
+from probe.model.readings import Allowance, PackageReading, Reading
 from probe.read.selection import find_fact
 from probe.read.workspace import open_workspace
 from probe.report import entries, phrases
@@ -27,19 +31,22 @@ def cite(
     unpinned: bool = False,
     past: bool = False,
     mdx: bool = False,
+    calls: bool = False,
     settings: Settings | None = None,
 ) -> Citation:
     """One fact of `name` or `name==version` as a sentence, with its source and its marker.
 
     An `unpinned` sentence is about whichever release is current, so it names no release or line.
+    With `calls`, it gives the model calls that the default allows.
     """
     if unpinned and (past or "==" in target):
         raise InputError("an unpinned marker follows the current release: give no version or past")
     settings = settings or Settings()
     with open_workspace(settings) as space:
-        (choice,) = space.choose(load_targets(settings), [target])
+        (choice,) = space.choose(known_targets(settings), [target])
         chosen = find_fact(choice.target, fact)
-        package = space.read(choice.only(chosen))
+        stored = space_for(space, choice.target)
+        package = stored.read(choice.only(chosen))
     (reading,) = package.facts
     if reading.status != "found":
         why = f": {reading.reason}" if reading.reason else ""
@@ -47,13 +54,15 @@ def cite(
         raise ProbeError(
             f"nothing to cite: {phrases.setting(reading)} is {reading.status} in {where}{why}"
         )
+    allowed = allowance(stored, choice.target, package.version, reading) if calls else None
     day = days.today()
     return Citation(
         package=package.package,
         version=package.version,
         reading=reading,
         read=day,
-        sentence=sentence(package, reading, day, unpinned=unpinned, past=past, mdx=mdx),
+        sentence=sentence(package, reading, day, allowed, unpinned=unpinned, past=past, mdx=mdx),
+        allowance=allowed,
         notes=space.notes,
     )
 
@@ -62,6 +71,7 @@ def sentence(
     package: PackageReading,
     reading: Reading,
     day: str,
+    allowed: Allowance | None = None,
     *,
     unpinned: bool = False,
     past: bool = False,
@@ -69,15 +79,14 @@ def sentence(
 ) -> str:
     """The claim with its source, and then the conditions under which it holds."""
     release = [package.package] if unpinned else [package.package, package.version]
-    marker = write_marker("==".join(release), reading.id, past=past, mdx=mdx)
-    source = reading.effective or reading
-    place = markdown_code(f"{source.file}:{source.line}" if source.line else str(source.file))
-    stated = reading.meaning.says if reading.meaning and _is_statement(reading) else None
-    notes = [markdown(note) for note in phrases.notes(reading) if note != stated]
-    details = "; ".join(notes if unpinned else [f"declared at {place}", *notes, f"read {day}"])
-    before = f"In {' '.join(release)}, {_subject(reading)} {_shown(reading)}"
-    end = markdown(_after(reading)) + (f" ({details})." if details else ".")
-    after = " ".join([end, *(inline(each) for each in entries.conditions(reading))])
+    marker = write_marker("==".join(release), reading.id, calls=bool(allowed), past=past, mdx=mdx)
+    claim, rest = _calls(reading, allowed, unpinned) if allowed else _default(reading)
+    notes = _notes(reading)
+    details = "; ".join(notes if unpinned else [_source(reading, allowed), *notes, f"read {day}"])
+    before = f"In {' '.join(release)}, {claim}"
+    end = markdown(rest) + (f" ({details})." if details else ".")
+    evidence = [_evidence(allowed)] if allowed else []
+    after = " ".join([end, *evidence, *(inline(each) for each in entries.conditions(reading))])
     return log_safe(marker.join(map(_for_mdx, (before, after)) if mdx else (before, after)))
 
 
@@ -86,24 +95,62 @@ def _for_mdx(text: str) -> str:
     return _BRACE.sub(lambda match: f"\\{match[0]}" if match[0] in "{}" else match[0], text)
 
 
-def _subject(reading: Reading) -> str:
-    """Everything up to the value."""
-    name, meaning = markdown_code(reading.name), reading.meaning
+def _default(reading: Reading) -> tuple[str, str]:
+    """The words before the marker, and those after it."""
+    if reading.statement:
+        return inline(entries.sentence(reading.statement)), ""
+    verb = "defaults to"
     if isinstance(reading.value, list):
-        return f"{name} has"
-    setting = f"{name} of {markdown_code(meaning.entry)}" if meaning else name
-    if reading.answer.replaced:
-        return f"{setting} is declared as"
-    if reading.effective:
-        return f"{setting} effectively defaults to"
-    if _is_statement(reading):
-        return f"for {setting}, it is"
-    return f"{setting} defaults to"
+        verb = "has"
+    elif reading.answer.replaced:
+        verb = "is declared as"
+    elif reading.effective:
+        verb = "effectively defaults to"
+    return f"{_setting(reading)} {verb} {_shown(reading)}", _after(reading)
 
 
-def _is_statement(reading: Reading) -> bool:
-    """Whether the value is no default, but the truth of what the fact says."""
-    return reading.value is True and bool(reading.meaning and reading.meaning.says)
+def _calls(reading: Reading, allowed: Allowance, unpinned: bool) -> tuple[str, str]:
+    # Another release may count in another way, and an unpinned sentence is about those to come.
+    verb = "allows" if allowed.version == allowed.counted_in and not unpinned else "should allow"
+    number = UNLIMITED if allowed.calls is None else f"{allowed.calls:,}"
+    unit = " model call" if allowed.calls == 1 else " model calls"
+    return f"the default {_setting(reading)} {verb} {number}", unit
+
+
+def _evidence(allowed: Allowance) -> str:
+    """A sentence of its own, since `--fix` leaves a number whose sentence names a release."""
+    runs = f"runs of {allowed.counted_in} against a scripted model"
+    if allowed.scenario != Conversion.scenario:
+        runs += f", in the scenario {markdown_code(allowed.scenario)}"
+    if allowed.unlimited_for:
+        return f"It was still going after {allowed.unlimited_for:,} calls in {runs}."
+    return f"That follows from the calls counted in {runs}."
+
+
+def _setting(reading: Reading) -> str:
+    name, meaning = markdown_code(reading.name), reading.meaning
+    if meaning and not isinstance(reading.value, list):
+        name += f" of {markdown_code(meaning.entry)}"
+    return (
+        f"{name} ({inline(entries.sentence(meaning.says))})" if meaning and meaning.says else name
+    )
+
+
+def _source(reading: Reading, allowed: Allowance | None) -> str:
+    source = reading.effective or reading
+    place = markdown_code(f"{source.file}:{source.line}" if source.line else str(source.file))
+    if reading.statement and reading.meaning:
+        return f"in {markdown_code(reading.meaning.entry)}, at {place}"
+    if allowed:
+        return f"it is {_shown(reading)}, declared at {place}"
+    return f"declared at {place}"
+
+
+def _notes(reading: Reading) -> list[str]:
+    """Without those on how the value was found, which are for `show`."""
+    told = replace(reading, reason=None, replaced_by=None, sentinel=None)
+    says = reading.meaning.says if reading.meaning else None
+    return [markdown(note) for note in phrases.notes(told) if note != says]
 
 
 def _shown(reading: Reading) -> str:
@@ -119,8 +166,6 @@ def _after(reading: Reading) -> str:
     if reading.answer.replaced:
         return ", which may be replaced at run time"
     value, meaning = figure(reading.answer), reading.meaning
-    if meaning and _is_statement(reading):
-        return f" that {meaning.says}"
     if reading.is_unlimited:
         return ", so unlimited"
     return phrases.with_unit(value, meaning).removeprefix(phrases.value(value))

@@ -21,13 +21,15 @@ P = TypeVar("P", bound=Page)
 # Also the near misses (smart dashes, no colon, a formatter's `{/_`), so that they are reported.
 _OPENING = re.compile(
     r"(?:<!?[-\u2013\u2014]+|\{\s*/\\?[*_]+)\s*probe"
-    r"(?=\s*:|\s+[^\s>]+\s*==|(?:\s+[^\s>]+){0,2}\s*(?:-->|\*/))",
+    r"(?=\s*:|\s+[^\s>]+\s*==|(?:\s+[^\s>]+){0,2}(?:\s+(?:calls|past))*\s*(?:-->|\*/))",
     re.IGNORECASE,
 )
 _MDX_MARKER = re.compile(r"\{\s*/\*+(\s*probe\ue000[^*{}<>]*)\*+/\s*\}", re.IGNORECASE)
 # Python refuses to convert thousands of digits; no character has a number this long.
 _HUGE_REFERENCE = re.compile(r"&#\d{100,}")
-_BODY = re.compile(r"\s*:\s*([^\s=]+)(?:\s*==\s*([^\s=]+))?\s+([^\s=]+)(\s+(?i:past))?\s*")
+_BODY = re.compile(
+    r"\s*:\s*([^\s=]+)(?:\s*==\s*([^\s=]+))?\s+([^\s=]+)((?:\s+(?i:calls|past)){0,2})\s*"
+)
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -35,8 +37,10 @@ def has_marker(text: str) -> bool:
     return bool(_OPENING.search(text))
 
 
-def write_marker(target: str, fact: str, *, past: bool = False, mdx: bool = False) -> str:
-    body = f"probe: {target} {fact}{' past' if past else ''}"
+def write_marker(
+    target: str, fact: str, *, calls: bool = False, past: bool = False, mdx: bool = False
+) -> str:
+    body = f"probe: {target} {fact}{' calls' if calls else ''}{' past' if past else ''}"
     return f"{{/* {body} */}}" if mdx else f"<!-- {body} -->"
 
 
@@ -87,13 +91,18 @@ def _statement(line: int, marker: Marker | None, opening: str, closing: str) -> 
     if not body:
         advice = f"write {opening} probe: NAME==VERSION FACT {closing}, the version optional"
         return Statement(line=line, problem=f"malformed marker: {advice}")
-    name, version, fact, past = body.groups()
+    name, version, fact, words = body.groups()
     target = f"{name}=={version}" if version else name
     try:
         written = figures.last_value(marker.seen, name)
     except InputError as error:
         return Statement(line=line, target=target, fact=fact, problem=str(error))
-    context = marker.spot.context()
     return Statement(
-        line=line, target=target, fact=fact, written=written, past=bool(past), context=context
+        line=line,
+        target=target,
+        fact=fact,
+        written=written,
+        past="past" in words.lower(),
+        calls="calls" in words.lower(),
+        context=marker.spot.context(),
     )

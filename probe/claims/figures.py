@@ -41,6 +41,9 @@ _WORDS |= {UNLIMITED: UNLIMITED, "true": True, "false": False}
 _WORDS |= {word: n for n, word in enumerate(SMALL)}
 _NUMBER_WORD = r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?: and)?|point"
 
+# "t" is what "isn't" ends in.
+_DENIALS = {"not", "t", "no", "never", "false", "untrue", "wrong", "myth", "if", "whether"}
+
 _TOO_LONG = "the value before the marker is too long to check here; put it in a ledger"
 
 _CLOSING_QUOTES = ('"', "'", "”", "\u2019")
@@ -105,6 +108,13 @@ def parse(written: str, actual: object) -> Scalar:
     if isinstance(actual, str):
         return written
     raise InputError(f'"{written}" is not one plain value; put the marker right after the number')
+
+
+def restates(seen: str, statement: str) -> bool:
+    """Whether the text ends in the statement, whatever its markup, and does not deny it."""
+    words, wanted = (re.findall(r"[^\W_]+", each.casefold()) for each in (seen, statement))
+    lead = words[: len(words) - len(wanted)]
+    return words[len(lead) :] == wanted and _DENIALS.isdisjoint(lead)
 
 
 def plainly(written: str) -> Scalar:

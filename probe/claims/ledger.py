@@ -10,7 +10,8 @@ from probe.errors import InputError, unknown
 from probe.files import read_json, read_text, read_toml
 
 _TEXTS = ("id", "text", "package", "version", "fact", "file")
-_KEYS = (*_TEXTS, "value", "line", "past")
+_FLAGS = ("past", "calls")
+_KEYS = (*_TEXTS, "value", "line", *_FLAGS)
 _HEADER = re.compile(r"""\s*\[\[\s*["']?claims?["']?\s*\]\]""", re.IGNORECASE)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 
@@ -80,6 +81,7 @@ def _statement(given: object, line: int) -> Statement:
         file=entry.get("file"),
         file_line=entry.get("line"),
         past=entry.get("past", False),
+        calls=entry.get("calls", False),
     )
 
 
@@ -89,12 +91,12 @@ def _problem(entry: dict[str, Any]) -> str | None:
             return unknown("key", key, _KEYS)
         if key in _TEXTS and not isinstance(value, str):
             return f'"{key}" must be in quotes'
+        if key in _FLAGS and not isinstance(value, bool):
+            return f'"{key}" must be true or false, without quotes'
     if missing := [key for key in ("package", "fact", "value") if key not in entry]:
         return f'the claim has no "{missing[0]}"'
     if type(entry.get("line", 1)) is not int:
         return '"line" must be a whole number, without quotes'
-    if type(entry.get("past", False)) is not bool:
-        return '"past" must be true or false, without quotes'
     value = entry["value"]
     is_names = isinstance(value, list) and all(isinstance(each, str) for each in value)
     is_float = isinstance(value, float) and math.isfinite(value)

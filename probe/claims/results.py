@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from probe.model.readings import Reading, Value
+from probe.model.readings import Allowance, Reading, Value
 from probe.model.results import Result
 
 Verdict = Literal["holds", "outdated", "wrong", "unchecked"]
@@ -32,6 +32,8 @@ class Claim:
     """The gaps in that history."""
     fixed: bool = False
     past: bool = False
+    calls: bool = False
+    """Whether `claimed` and `actual` are the model calls that the default allows."""
     marker: str | None = None
     """Of a suggestion: the marker that would check it, if one can be told."""
     marked: bool = False
@@ -80,5 +82,7 @@ class Citation(Result):
     read: str
     sentence: str
     """Markdown, already escaped."""
+    allowance: Allowance | None = None
+    """The model calls that the sentence gives, if it gives those."""
     last_checked_in: str | None = None
     """The release against which its conditions were read, unless that code is still the same."""

@@ -37,6 +37,8 @@ class Statement:
     file_line: int | None = None
     past: bool = False
     """Whether it is about its release on purpose, and so is never outdated."""
+    calls: bool = False
+    """Whether the value is the model calls that the default allows."""
     problem: str | None = None
     in_code: bool = False
     """Whether the marker is an example, which is listed and not judged."""

@@ -59,8 +59,12 @@ _MENTION = re.compile(
 _PART_BEFORE = re.compile(rf"\d{MARK}?\s*({_WORD})\s+(?:and\s+)?[\d.]+\s*$")
 _PART_AFTER = re.compile(rf"\s+(?:and\s+)?\d+{MARK}?\s*({_WORD})")
 _COUNT = re.compile(
-    r"\s*((?:total )?(?:(?P<calls>(?P<model>(?:model|LLM|API) )?(?:call|request)s?)"
+    r"[\s-]*((?:total )?(?:(?P<calls>(?P<model>(?:model|LLM|API)[\s-])?(?:call|request)s?)"
     r"|(?P<attempts>attempts?|tries)|retries))\b",
+    re.IGNORECASE,
+)
+_OTHER_THAN_CALLS = re.compile(
+    r"[\s-]*((?:[\w-]+[\s-])??(?:step|iteration|turn|round|loop|retry|retrie|tool[\s-]call)s?)\b",
     re.IGNORECASE,
 )
 _REPEATS = re.compile(r"^repeated |rerun$|retry$")
@@ -103,6 +107,22 @@ def convert(claimed: Value, said: Statement, fact: Fact, actual: Value) -> tuple
     return int(exact) if exact.denominator == 1 else float(exact), replace(said, written=shown)
 
 
+def says_calls(context: Surroundings, fact: Fact) -> bool:
+    """Whether the words after a number make it model calls, which the limit does not count."""
+    match = _COUNT.match(context.after)
+    counts = (fact.meaning and fact.meaning.counts) or ""
+    if not (match and match["calls"] and (fact.calls or (match["model"] and counts))):
+        return False
+    return not _are_counted(match, fact) or bool(_REPEATS.search(counts))
+
+
+def refuse_steps(said: Statement) -> None:
+    """A `calls` marker must not pass "26 iterations", of a limit of 25 that allows 26 calls."""
+    after = said.context.after
+    if not _COUNT.match(after) and (match := _OTHER_THAN_CALLS.match(after)):
+        raise InputError(f'the marker checks model calls, but the text says "{match[1]}"')
+
+
 def other_count(context: Surroundings, fact: Fact) -> str | None:
     """The words after a number, if they count something else: a step may be half a model call."""
     counts = fact.meaning.counts if fact.meaning else None
@@ -111,13 +131,18 @@ def other_count(context: Surroundings, fact: Fact) -> str | None:
         return None
     is_of_repeats = bool(_REPEATS.search(counts))
     if match["calls"]:
-        words = ("model call" if match["model"] else "call", "request")
-        is_same = any(f"{each} " in f"{counts} " for each in words)
-        is_same = is_same or bool(fact.calls and fact.calls.rule == "n")
+        is_same = _are_counted(match, fact) or (fact.calls and fact.calls.rule == "n")
         return None if is_same and not is_of_repeats else match[1]
     if match["attempts"]:
         return match[1] if is_of_repeats else None
     return match[1] if counts.endswith("attempt") and not is_of_repeats else None
+
+
+def _are_counted(calls: re.Match[str], fact: Fact) -> bool:
+    """Whether the calls that the words name are the limit's own unit."""
+    counts = (fact.meaning and fact.meaning.counts) or ""
+    words = ("model call" if calls["model"] else "call", "request")
+    return any(f"{each} " in f"{counts} " for each in words)
 
 
 def other_unit(context: Surroundings, fact: Fact) -> str | None:

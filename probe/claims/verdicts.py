@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from probe.catalog import load_targets
-from probe.claims import figures, units
+from probe.catalog import known_targets
+from probe.claims import calls, figures, units
 from probe.claims.background import Background, background, began
+from probe.claims.known import space_for
 from probe.claims.results import Claim
 from probe.claims.statements import Statement
 from probe.claims.truth import UNLIMITED, figure, is_open, is_true
@@ -24,7 +25,9 @@ class Judge:
     def __init__(self, space: Workspace, strict: bool) -> None:
         self._space = space
         self._strict = strict
-        self._targets = load_targets(space.settings)
+        self.targets = known_targets(space.settings)
+        self._spaces = {name: space_for(space, each) for name, each in self.targets.items()}
+        self._readings: dict[tuple[str, str | None, str], tuple[str, Reading]] = {}
         self._backgrounds: dict[tuple[str, str], Background] = {}
 
     def judge(self, source: str, said: Statement) -> Claim:
@@ -38,27 +41,33 @@ class Judge:
             actual=None,
             verdict="unchecked",
             past=said.past,
+            calls=said.calls,
         )
         try:
             if said.problem:
                 raise InputError(said.problem)
-            (choice,) = self._space.choose(self._targets, [said.target])
+            (choice,) = self._space.choose(self.targets, [said.target])
             name, fact = choice.target.name, find_fact(choice.target, said.fact)
-            claim = replace(claim, package=name, fact=fact.id, version=choice.version)
+            in_calls = said.calls or units.says_calls(said.context, fact)
+            claim = replace(
+                claim, package=name, fact=fact.id, version=choice.version, calls=in_calls
+            )
             if said.past and not choice.version:
                 raise InputError("`past` is about one release, so name its version too")
+            if in_calls:
+                units.refuse_steps(said)
             return self._weigh(claim, said, name, fact)
         except ProbeError as error:
             return replace(claim, message=str(error))
 
     def _weigh(self, claim: Claim, said: Statement, name: str, fact: Fact) -> Claim:
-        release, reading = self.read(name, claim.version, fact)
+        release, reading, told = self._observe(claim, name, claim.version, fact)
         answer, actual = reading.answer, figure(reading.answer)
-        message = f"{_setting(reading)} {name} {release} is {phrases.answer(reading)}"
+        message = f"{_setting(reading, fact)} {name} {release} {told}"
         if answer.status == "unresolved":
             raise ProbeError(f"{message}: {reading.reason}")
-        claimed = said.value if said.written is None else figures.parse(said.written, actual)
-        claimed, said = units.convert(claimed, said, fact, actual)
+        counted = calls.of_fact(fact) if claim.calls else fact
+        claimed, said = units.convert(_claimed(said, reading, fact), said, counted, actual)
         actual = reading.value if isinstance(claimed, list) else actual
         claim = replace(claim, claimed=claimed, actual=actual, release=release, message=message)
         if is_open(claimed, answer):
@@ -73,8 +82,9 @@ class Judge:
         return self._today(claim, name, fact) if claim.version else claim
 
     def _wrong(self, claim: Claim, said: Statement, name: str, fact: Fact) -> Claim:
-        past, release = self.background(name, fact), str(claim.release)
-        shown = said.written or phrases.value(claim.claimed)
+        past, release = self._history(claim, name, fact), str(claim.release)
+        is_statement = claim.claimed is True and _says(fact)
+        shown = "what is stated" if is_statement else said.written or phrases.value(claim.claimed)
         # A newer release does not undo what a dependency made of this one.
         last = past.later_in(release)[-1:] if claim.version else []
         last = [each for each in last if _may_say(claim.claimed, fact, each)]
@@ -87,7 +97,8 @@ class Judge:
         if isinstance(claim.claimed, list) and isinstance(claim.actual, list):
             message += f" (they differ in {', '.join(sorted({*claim.claimed} ^ {*claim.actual}))})"
         if spans:
-            message += f"; {shown} was true of {', '.join(map(span_releases, spans))}"
+            was = "should have been" if claim.calls else "was"
+            message += f"; {shown} {was} true of {', '.join(map(span_releases, spans))}"
             ends = (later for span in spans for later in past.later_in(span.last)[-1:])
             changed = [began(each) for each in ends if not is_true(claim.claimed, each.answer)]
             message += f", but not of {', '.join(changed)}" if changed else ""
@@ -99,31 +110,69 @@ class Judge:
         if claim.past:
             return claim
         try:
-            current, reading = self.read(name, None, fact)
+            current, reading, told = self._observe(claim, name, None, fact)
             if is_open(claim.claimed, reading.answer) or _doubt(claim.claimed, reading):
-                raise ProbeError(f"it is {phrases.answer(reading)} in {current}")
+                raise ProbeError(f"in {current} it {told}")
         except ProbeError as error:
             message = f"{claim.message}; not compared with the current release: {error}"
             return replace(claim, verdict="unchecked" if self._strict else "holds", message=message)
         if is_true(claim.claimed, reading.answer) or Version(current) < Version(str(claim.release)):
             return claim
-        past = self.background(name, fact)
+        past = self._history(claim, name, fact)
         since = past.since(current, reading.answer)
         first = past.first_change(claim.claimed, str(claim.release))
-        message = f"{claim.message}; in {current} it is {phrases.answer(reading)}"
+        message = f"{claim.message}; in {current} it {told}"
         message += f", since {began(since)}" if since else ""
         message += f" (it first changed in {began(first)})" if first and first != since else ""
         start = since.first if since else None
         return past.qualify(replace(claim, verdict="outdated", since=start, message=message))
 
+    def _observe(
+        self, claim: Claim, name: str, version: str | None, fact: Fact
+    ) -> tuple[str, Reading, str]:
+        """The release, its reading in the terms of the claim, and that as a predicate."""
+        release, reading = self.read(name, version, fact)
+        if reading.statement:
+            return release, reading, f"finds that {reading.statement}"
+        if not claim.calls or reading.status != "found":
+            return release, reading, f"is {phrases.answer(reading)}"
+        allowed = calls.allowance(self._spaces[name], self.targets[name], release, reading)
+        told = f"{'has ' if allowed.calls is None else ''}{phrases.allows(allowed)}"
+        return release, calls.of_reading(reading, allowed), told
+
+    def _history(self, claim: Claim, name: str, fact: Fact) -> Background:
+        past = self.background(name, fact)
+        if not claim.calls:
+            return past
+        spans = [calls.of_span(span, fact.calls) for span in past.spans] if fact.calls else []
+        return replace(past, spans=tuple(spans))
+
     def read(self, name: str, version: str | None, fact: Fact) -> tuple[str, Reading]:
-        package = self._space.read(Choice(self._targets[name], version).only(fact))
-        return package.version, package.facts[0]
+        if (name, version, fact.id) not in self._readings:
+            package = self._spaces[name].read(Choice(self.targets[name], version).only(fact))
+            self._readings[name, version, fact.id] = package.version, package.facts[0]
+        return self._readings[name, version, fact.id]
 
     def background(self, name: str, fact: Fact) -> Background:
         if (name, fact.id) not in self._backgrounds:
-            self._backgrounds[name, fact.id] = background(self._space, self._targets[name], fact)
+            found = background(self._spaces[name], self.targets[name], fact)
+            self._backgrounds[name, fact.id] = found
         return self._backgrounds[name, fact.id]
+
+
+def _claimed(said: Statement, reading: Reading, fact: Fact) -> Value:
+    """A statement is claimed by its own words, or by True or False."""
+    says = reading.statement or (_says(fact) if figure(reading.answer) in (None, False) else None)
+    if says and figures.restates(said.context.before or said.written or "", says):
+        return True
+    plain = said.value if said.written is None else figures.plainly(said.written)
+    if reading.statement and not isinstance(plain, bool):
+        raise InputError(f'{fact.id} is no value, and checks only the statement "{says}"')
+    return plain if said.written is None else figures.parse(said.written, figure(reading.answer))
+
+
+def _says(fact: Fact) -> str | None:
+    return fact.meaning.says if fact.meaning else None
 
 
 def _doubt(claimed: Value, reading: Reading) -> str | None:
@@ -141,8 +190,11 @@ def _may_say(claimed: Value, fact: Fact, span: ValueSpan) -> bool:
     return not is_word or all(each and each.none_lifts for each in meanings)
 
 
-def _setting(reading: Reading) -> str:
-    return f"{reading.id} of" if reading.name == reading.id else f"{phrases.setting(reading)} in"
+def _setting(reading: Reading, fact: Fact) -> str:
+    """That a statement is found, or absent, says nothing of the setting that it is about."""
+    is_statement = reading.statement or (_says(fact) and reading.status != "found")
+    by_id = is_statement or reading.name == reading.id
+    return f"{reading.id} of" if by_id else f"{phrases.setting(reading)} in"
 
 
 def _misplaced(said: Statement, reading: Reading) -> str | None:

@@ -15,7 +15,7 @@ FACTS = {
 }
 CASES = {
     "halves": (["steps", "super-steps"], ["model calls", "LLM calls", "requests"]),
-    "turns": (["turns", "model calls"], []),
+    "turns": (["turns"], ["model calls"]),
     "tools": (["tool calls", "calls"], ["model calls"]),
     "repeats": (["retries", "more attempts", "repeated requests"], ["attempts", "total requests"]),
     "tries": (["attempts", "tries"], ["retries"]),

@@ -27,7 +27,8 @@ def check(files: tuple[str, ...], **options: Any) -> Result:
 
     PATH is Markdown, MDX, HTML, a ledger in TOML or JSON, or a folder of them. In a draft, a marker
     follows each value: 25<!-- probe: crewai==1.15.16 max_iter -->, or in MDX
-    25{/* probe: crewai max_iter */}. Markers in code and files without a claim are listed as
-    skipped. Exits with 1 on a wrong claim, marked or suggested.
+    25{/* probe: crewai max_iter */}. With `calls` after the fact, the number is model calls.
+    Markers in code and files without a claim are listed as skipped. Exits with 1 on a wrong
+    claim, marked or suggested.
     """
     return probe.check(*files, **options)
