@@ -114,6 +114,7 @@ def _calls(reading: Reading, allowed: Allowance, unpinned: bool) -> tuple[str, s
     verb = "allows" if allowed.version == allowed.counted_in and not unpinned else "should allow"
     number = UNLIMITED if allowed.calls is None else f"{allowed.calls:,}"
     unit = " model call" if allowed.calls == 1 else " model calls"
+    unit += " to a failing server" if allowed.scenario == "server-errors" else ""
     return f"the default {_setting(reading)} {verb} {number}", unit
 
 
@@ -142,7 +143,7 @@ def _source(reading: Reading, allowed: Allowance | None) -> str:
     if reading.statement and reading.meaning:
         return f"in {markdown_code(reading.meaning.entry)}, at {place}"
     if allowed:
-        return f"it is {_shown(reading)}, declared at {place}"
+        return f"its value is {_shown(reading)}, declared at {place}"
     return f"declared at {place}"
 
 

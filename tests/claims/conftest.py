@@ -25,6 +25,11 @@ symbol = "loop.STAR"
 name = "max_hops"
 entry = "StarTeam"
 bounds = "steps"
+[loop-kit.ring_steps]
+symbol = "loop.STAR"
+name = "max_steps"
+entry = "Ring"
+bounds = "steps"
 [loop-kit.max_wait]
 symbol = "loop.NOTHING"
 bounds = "seconds"

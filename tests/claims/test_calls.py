@@ -116,6 +116,28 @@ def test_a_fix_gives_calls_only_where_the_marker_asks_for_them():
     assert Path("a.md").read_text() == cited + plain
 
 
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        ("loop's max_laps defaults to 31 model calls.", ["holds"]),
+        ("loop's max_laps defaults to 30 model calls.", ["wrong"]),
+        ("In loop, the default `max_laps` allows up to 31 LLM calls.", ["holds"]),
+        ("loop's max_laps allows 30 model calls by default.", ["wrong"]),
+        ("By default, loop allows 31 model calls.", ["holds"]),
+        ("loop makes at most 30 model calls by default.", ["wrong"]),
+        ("loop's default max_laps of 30 allows 31 model calls.", ["holds", "holds"]),
+        ("loop's max_laps defaults to 30, so it makes 30 model calls.", ["holds", "wrong"]),
+        ("loop 1.0's max_laps defaults to 20, which allows 21 model calls.", ["outdated"] * 2),
+    ],
+)
+def test_calls_are_suggested_and_marked_as_calls(text, verdicts):
+    found = judged(text, mark=True).suggestions
+    assert [each.verdict for each in found] == verdicts and "calls" in found[-1].marker
+    again = probe.check("a.md", suggest=True)
+    assert [each.verdict for each in again.claims] == verdicts
+    assert not (again.suggestions or again.skipped)
+
+
 @pytest.mark.parametrize(("calls", "code"), [("true", 0), ("false", 1), ('"yes"', 2)])
 def test_a_ledger(run, calls, code):
     claim = f'[[claim]]\npackage = "loop"\nfact = "max_laps"\nvalue = 31\ncalls = {calls}'

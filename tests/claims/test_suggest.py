@@ -14,6 +14,11 @@ SPINS = "holds spinner max_spins"
 WAS = "holds loop-kit==1.0.5 lap_limit past"
 OLD = "outdated loop-kit==1.0.5 lap_limit"
 TABLE = "| {} |\n|---|---|---|\n| {} |"
+RUN = [
+    "loop-kit 1.0.5 lap_limit default 25",
+    "spinner 3.0.0 max_spins default 10",
+    "loop-kit 2.0.0 timeout default 600 seconds",
+]
 CASES = {
     HOLDS: [
         "LoopKit's `lap_limit` defaults to 1,007.",
@@ -50,6 +55,9 @@ CASES = {
         TABLE.format("Library | Setting | Current default", "LoopKit | lap_limit | 25"),
         TABLE.format("Library | Setting | Default now", "LoopKit | lap_limit | 25"),
         "LoopKit lap_limit default 100",
+        "# LoopKit\n\nRun `npx @tools/server`.\n\n`lap_limit` defaults to 25.",
+        TABLE.format("Library | Limit and default | Use", "LoopKit | `lap_limit`, 25 | laps"),
+        "There is `@loops/loop-kit` too.\n\nLoopKit's `lap_limit` defaults to 25.",
         "LoopKit's lap_limit is unlimited by default.",
         "Tested with LoopKit 1.0.5.\n\nToday the lap_limit defaults to 25.",
     ],
@@ -76,6 +84,23 @@ CASES = {
     f"{HOLDS}; {WAS}": ["LoopKit's lap_limit defaults to 1007 (it was 25 before 1.0.6)."],
     f"{OLD}; {SPINS}": [
         "LoopKit 1.0.5's lap_limit defaults to 25, and spinner's max_spins defaults to ten."
+    ],
+    f"{OLD}; holds spinner==3.0.0 max_spins; holds loop-kit==2.0.0 timeout": [
+        "Read today: " + sign.join(RUN) for sign in (" · ", "; ", " | ", ", ", " / ", " — ", "\n")
+    ],
+    f"{HOLDS}; skipped": [
+        "orbit 1.0.5 lap_limit default 7 • loop-kit lap_limit default 1007",
+        "loop-kit lap_limit default 1007 • orbit 1.0.5 lap_limit default 7",
+        "@loops/loop-kit lapLimit default 25 • loop-kit lap_limit default 1007",
+        "loop-kit lap_limit default 1007 • spinner max_spins about 9",
+        "# JS or not\n## Python\nLK lap_limit default 1007\n## JS\nLK lap_limit default 25",
+    ],
+    f"{HOLDS}; wrong loop-kit timeout": [
+        TABLE.format("Library | Setting (default) | Use", f"LoopKit | {cell} | laps")
+        for cell in ("`lap_limit` (1007), `timeout` (9)", "lap_limit: 1007; `timeout` = 9 s")
+    ],
+    "wrong loop-kit ring_steps": [
+        "# Rings\n\n`from loop_kit import Ring`\n\n## A Ring\n\n`max_steps` defaults to 3."
     ],
     "holds loop-kit timeout": [
         "LoopKit's timeout defaults to 10 minutes.",
@@ -124,15 +149,9 @@ CASES = {
         'Forget "LoopKit\'s lap_limit defaults to 25".',
         "Tested with LoopKit 1.0.5.\n\nThe lap_limit defaults to 25.",
         "# Changes\n\n## 1.0.5\n\nLoopKit's lap_limit defaults to 25.",
-    ],
-    "": [
         "In LoopKit we set lap_limit=50.",
         "Raise LoopKit's lap_limit from its default to 50.",
         "In LoopKit, raise `lap_limit` to 100 if the default is too low.",
-        "LoopKit\n\n```python\nlap_limit = 50  # lap_limit defaults to 25\n```",
-        "LoopKit\n\n    lap_limit defaults to 25",
-        "<!-- LoopKit's lap_limit defaults to 25 -->",
-        "---\nabout: LoopKit's lap_limit defaults to 25\n---\n",
         "lap_limit defaults to 25.",
         TABLE.format("Trial | Library | Laps", "Stage 2 default `lap_limit=8` | LoopKit | 8"),
         "LoopKit's lap_limit does not default to 25.",
@@ -151,6 +170,30 @@ CASES = {
         "# LoopKit\n" + TABLE.format("Library | Setting | Default", "Orbit | lap_limit | 5"),
         "# LoopKit\n" + TABLE.format("Setting | Ours | Why", "lap_limit | 5 | cost"),
         *(f"LoopKit's lap_limit defaults to {x}." for x in ("20-25", "1k", "twenty five", "~25")),
+        "LoopKit's `lap_limit` is one of a kind, at 40.",
+        TABLE.format("Library | lap_limit | Tried", "LoopKit | 40 | 3 times"),
+        TABLE.format("Setting | Low | High", "`lap_limit` | 5 | 50"),
+        TABLE.format("Library | Ours | Why", "LoopKit | `lap_limit`, 5 | cost"),
+        "In `@loops/loop-kit`, the lap limit defaults to 25.",
+        "We use @loops/loop-kit. LoopKit's `lap_limit` defaults to 25.",
+        "LoopKit's `lapLimit` defaults to 25.",
+        "LoopKit.js has a default lap_limit of 25.",
+        "LoopKit's lap_limit defaults to 25 (on npm).",
+        "Unlike in Python, LoopKit's lap limit defaults to 25 in JS.",
+        "# LoopKit\n\n## TypeScript\n\n### Limits\n\n`lap_limit` defaults to 25.",
+        '# LoopKit\n\n=== "JS"\n\n    `lap_limit` defaults to 25.',
+        "---\ntitle: LoopKitJS\n---\nLoopKit's lap_limit defaults to 25.",
+        "```sh\nnpm i @loops/loop-kit\n```\n\n`lap_limit` defaults to 25.",
+        "We write TypeScript.\n\nLoopKit's lap limit defaults to 25.",
+        TABLE.format("Library | Language | Default lap_limit", "LoopKit | JavaScript | 25"),
+    ],
+    "": [
+        "LoopKit\n\n```python\nlap_limit = 50  # lap_limit defaults to 25\n```",
+        "LoopKit\n\n    lap_limit defaults to 25",
+        "<!-- LoopKit's lap_limit defaults to 25 -->",
+        "---\nabout: LoopKit's lap_limit defaults to 25\n---\n",
+        "The timeout at half time is 15 minutes.",
+        TABLE.format("Setting | Default | Since", f"lap_limit | 1007<!-- probe: {LAPS} --> | 2024"),
         f"LoopKit's lap_limit defaults to **25**<!-- probe: {LAPS} -->.",
         f"LoopKit's lap_limit defaults to 25 steps<!-- probe: {LAPS} -->.",
     ],

@@ -20,51 +20,48 @@ class Insertion:
     marker: str
 
 
+Places = dict[Insertion, int]
+
+
 def insert(
     text: str, wanted: Sequence[Insertion], syntax: drafts.Syntax
 ) -> tuple[str, dict[Insertion, Statement]]:
     """The text with each marker that reads back well, and what `check` then makes of these."""
-    draft = _Marked(text, syntax)
-    placed = draft.placed({}, sorted(wanted, key=lambda each: each.end))
-    return draft.edited(placed)[0], draft.read(placed) or {}
+    seen, said = _visible(text, syntax), list(drafts.scan(text, syntax).values())
+
+    def read(placed: Places) -> tuple[dict[Insertion, Statement], bool]:
+        """The markers that get their values, and whether the page and its claims are as before."""
+        marked, offsets = _edited(text, placed)
+        now = drafts.scan(marked, syntax)
+        new = {each: now.pop(offset, Statement(line=0)) for each, offset in offsets.items()}
+        good = {each: one for each, one in new.items() if one.written == each.written}
+        return good, list(now.values()) == said and _visible(marked, syntax) == seen
+
+    def place(done: Places, more: Places) -> Places:
+        """A marker that misses is known at once. Only one that does harm is sought by halving."""
+        good, is_harmless = read(done | more)
+        if is_harmless and len(good) == len(done | more):
+            return done | more
+        if len(items := [each for each in more.items() if each[0] in good]) < len(more):
+            return place(done, dict(items))
+        half = len(items) // 2
+        return place(place(done, dict(items[:half])), dict(items[half:])) if half else done
+
+    # Outside what closes, or else inside.
+    ends = {each: _CLOSING.match(text, each.end) for each in wanted}
+    placed = place({}, {each: match.end() for each, match in ends.items() if match})
+    placed = place(placed, {each: each.end for each in wanted if each not in placed})
+    return _edited(text, placed)[0], read(placed)[0]
 
 
-class _Marked:
-    def __init__(self, text: str, syntax: drafts.Syntax) -> None:
-        self._text, self._syntax = text, syntax
-        self._seen = self._visible(text)
-        self._said = list(drafts.scan(text, syntax).values())
+def _edited(text: str, placed: Places) -> tuple[str, Places]:
+    """The new text, and the offset of each marker in it."""
+    pieces, offsets, done, added = [], {}, 0, 0
+    for each in sorted(placed, key=placed.__getitem__):
+        pieces += [text[done : placed[each]], each.marker]
+        offsets[each], done, added = placed[each] + added, placed[each], added + len(each.marker)
+    return "".join([*pieces, text[done:]]), offsets
 
-    def placed(self, done: dict[Insertion, int], more: list[Insertion]) -> dict[Insertion, int]:
-        """Outside what closes, or else inside. A group that fails is halved to find the fault."""
-        tried = done | {each: self._outside(each) for each in more}
-        if self.read(tried) is not None:
-            return tried
-        if half := len(more) // 2:
-            return self.placed(self.placed(done, more[:half]), more[half:])
-        tried = done | {each: each.end for each in more}
-        return done if self.read(tried) is None else tried
 
-    def _outside(self, insertion: Insertion) -> int:
-        closing = _CLOSING.match(self._text, insertion.end)
-        return closing.end() if closing else insertion.end
-
-    def edited(self, placed: dict[Insertion, int]) -> tuple[str, dict[Insertion, int]]:
-        """The new text, and the offset of each marker in it."""
-        pieces, offsets, done, added = [], {}, 0, 0
-        for each, place in placed.items():
-            pieces += [self._text[done:place], each.marker]
-            offsets[each], done, added = place + added, place, added + len(each.marker)
-        return "".join([*pieces, self._text[done:]]), offsets
-
-    def read(self, placed: dict[Insertion, int]) -> dict[Insertion, Statement] | None:
-        """None if a marker misses its value, or changes the page or another claim."""
-        text, offsets = self.edited(placed)
-        said = drafts.scan(text, self._syntax)
-        new = {each: said.pop(offset, Statement(line=0)) for each, offset in offsets.items()}
-        is_read = all(one.written == each.written for each, one in new.items())
-        is_same = list(said.values()) == self._said and self._visible(text) == self._seen
-        return new if is_read and is_same else None
-
-    def _visible(self, text: str) -> str:
-        return drafts.read(text, self._syntax, ProsePage).text
+def _visible(text: str, syntax: drafts.Syntax) -> str:
+    return drafts.read(text, syntax, ProsePage).text

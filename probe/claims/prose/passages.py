@@ -18,7 +18,7 @@ _TAG_ENDS = dict.fromkeys((0xE003, 0xE004), "\ufffd")
 _VALUE = re.compile(
     # Syntax that a tag would break: HTML, references, the numbers of a list.
     r"</?[a-z][^<>]*>|&#?\w+;|\]\[\d+\]|\[\^?\d+\]:|\[\^\d+\]|^[ \t>*+-]*\d+[.)](?=\s)"
-    rf"|(?<![^\W_])(?P<value>\d+(?=m?s\b)|(?:\d+|{'|'.join(VALUE_WORDS)})(?![^\W_]))",
+    rf"|(?<![^\W_])(?P<value>\d+(?=(?:m?s|k)\b)|(?:\d+|{'|'.join(VALUE_WORDS)})(?![^\W_]))",
     re.IGNORECASE | re.MULTILINE,
 )
 _FRONT_MATTER = re.compile(r"(?sm)\A(---|\+\+\+)[ \t]*\r?\n(?=[\w#\"'])(.*?)^\1[ \t]*\r?$")
@@ -42,6 +42,7 @@ class Passage:
     """From where a value ends in the text to where it ends in the source."""
     cells: tuple[tuple[str, str], ...]
     """The other cells of its row, each after the head of its column."""
+    row: int | None
     column: str
     leads: tuple[str, ...]
     """The terms, tabs and lead-ins that it stands under, nearest first."""
@@ -146,6 +147,7 @@ def _passage(spot: Spot) -> Passage:
         text=_TAGGED.sub("", spot.block.text),
         ends=ends,
         cells=tuple((head, _plain(cell)) for head, cell in row if cell is not spot.block),
+        row=id(spot.row) if spot.row else None,
         column=next((head for head, cell in row if cell is spot.block), ""),
         leads=tuple(_plain(each) for each in leads if each.text and id(each) not in in_table),
         headings=tuple(_plain(each) for each in spot.headings if each is not spot.block),

@@ -25,24 +25,28 @@ _DEFAULTS = (
     rf"|{_DEFAULT}{_EQUALS}?|defaults : )(?:SETTING = )?"
 )
 _BY_DEFAULT = r"(?:by default|out of the box)"
+_CALLS = r"(?:model|llm)_(?:call|request)s? "
 _UNIT = (
     r"(?:MARK )?(?:- )?(?:(?:graph|agent|model|llm|tool|STRANGER|total|reasoning|super) )?"
     r"(?:(?:(?:super-?)?step|iteration|turn|call|request|round|attempt|second|sec|minute|min"
-    r"|hour|token|loop|execution|handoff)s? |retries |retry |m?s )?(?:MARK )?"
+    rf"|hour|token|loop|execution|handoff)s? |retries |retry |m?s |{_CALLS})?(?:MARK )?"
 )
 _LINK = r"(?:(?:,|\(|:|-|'s|which|that|whose|it|its|the|has|had|have|with|an?|from|and) )*"
 _VERBS = r"(?:sets?|has|had|uses|applies|enforces|imposes|ships with|comes with|caps|gets)"
 _GIVES = rf"{_OWNER}{_VERBS} (?:\w+ ){{0,3}}SETTING (?:of|to|at|=) "
 _THEN_BY_DEFAULT = rf"{_UNIT}(?:\) |, )?{_PLACE}{_BY_DEFAULT} "
+_ALLOWS = r"(?:should )?(?:allows?|permits|makes|means|gives) (?:up to |at most )?"
+_NAMED = r"\( SETTING \) "
+_DEFAULT_OF = r"default (?:(?:value )?(?:of|for) )?"
 _CHANGED = rf"(?:default (?:{_OWNER})?{_SETTING}|SETTING default )(?:\w+ ){{0,2}}from "
 
-# The setting stands right by its value: what must come before the value, and what after.
+# The setting stands right by its value, on either side: what comes before the value, and after.
 _BESIDE = [
     (re.compile(rf"(?:^| )(?:{before})$"), re.compile(after))
     for before, after in (
         (rf"{_SETTING}{_LINK}{_DEFAULTS}", ""),
         (rf"SETTING (?:to|=|of) VALUE {_UNIT}(?:\(|,|;) (?:up from )?(?:the )?{_DEFAULTS}", ""),
-        (rf"default (?:(?:value )?(?:of|for) )?(?:{_OWNER}|the )?{_SETTING}{_EQUALS}?", ""),
+        (rf"{_DEFAULT_OF}(?:{_OWNER}|the )?{_SETTING}{_EQUALS}?", ""),
         (rf"{_OWNER}defaults (?:to (?:an? )?SETTING (?:of|=)|(?:the |its )?SETTING to) ", ""),
         (rf"default {_PLACE}(?:is|was|of|:) SETTING = ", ""),
         (rf"{_BY_DEFAULT} (?:, )?{_PLACE}(?:, )?(?:{_OWNER}|the )?{_SETTING}(?:{_IS}|= )", ""),
@@ -57,20 +61,16 @@ _BESIDE = [
             rf"{_SETTING}{_EQUALS}?",
             rf"{_UNIT}(?:\( (?:the )?default \)|[ia]s the default|default (?:\.|is (?!VALUE)\w+)) ",
         ),
+        (rf"default (?:, )?(?:{_OWNER}|the )?{_SETTING}{_ALLOWS}", _CALLS),
+        (rf"{_SETTING}{_ALLOWS}", rf"(?:MARK )?{_CALLS}{_BY_DEFAULT} "),
         (_CHANGED, rf"{_UNIT}to VALUE .*VERSION"),
         (rf"VERSION .*{_CHANGED}", rf"{_UNIT}to VALUE "),
         # With no word of a default, only the package's own value can be meant.
         (r"^(?:in )?PACKAGE (?:'s |VERSION (?:'s |, )?(?:the )?)SETTING (?:is|was) ", ""),
-    )
-]
-# The same, where the setting comes after its value.
-_AHEAD = [
-    (re.compile(rf"(?:^| )(?:{before})$"), re.compile(_UNIT + after))
-    for before, after in (
-        ("(?:[,:;] |^)", rf"is (?:the |{_OWNER})default (?:(?:value )?(?:of|for) )?SETTING "),
-        ("default (?:value )?(?:of|is) ", rf"for (?:{_OWNER}|the )?SETTING "),
-        (r"PACKAGE (?:VERSION )?stops (?:\w+ ){0,2}(?:after|at) ", r"by default \( SETTING \) "),
-        (r"PACKAGE (?:VERSION )?defaults to ", r"\( SETTING \) "),
+        ("(?:[,:;] |^)", rf"{_UNIT}is (?:the |{_OWNER}){_DEFAULT_OF}SETTING "),
+        ("default (?:value )?(?:of|is) ", rf"{_UNIT}for (?:{_OWNER}|the )?SETTING "),
+        (r"PACKAGE (?:VERSION )?stops (?:\w+ ){0,2}(?:after|at) ", rf"{_UNIT}by default {_NAMED}"),
+        (r"PACKAGE (?:VERSION )?defaults to ", _UNIT + _NAMED),
     )
 ]
 # The setting was named earlier, and the default starts a clause of its own.
@@ -90,16 +90,26 @@ _TOPIC = re.compile(
     rf"|{_VERBS} |{_OWNER}|(?:STRANGER |max |maximum |limit )+(?:\( optional \) )?[(:] )*SETTING "
 )
 # The value is a part of something longer: a range, a product, an alternative.
-_UNFINISHED = re.compile(r"(?:MARK )?(?:(?:-|/|x|\*|\xd7|\+|\^|or) VALUE|%|of|per|times|hundred) ")
+_UNFINISHED = re.compile(
+    r"(?:MARK )?(?:(?:-|/|x|\*|\xd7|\+|\^|or) VALUE|%|k|of|per|times|hundred) "
+)
 _ENDED = re.compile(rf"{_UNIT}(?:$|[^\w\s]|(?:by|in|and|so|since|unless|if|which|for) )")
 _COLUMN = re.compile(
-    rf"(?:{_OWNER}|current |latest |new |old )?defaults? (?:value |limit |cap |STRANGER )?"
-    rf"(?:SETTING )?{_PLACE}(?:now |today )?"
-    r"(?:\( (?:\S+ ){1,3}\) )?"
+    rf"(?:{_OWNER}|current |latest |new |old )?defaults? {_KIND}(?:cap |STRANGER )?"
+    rf"(?:SETTING )?{_PLACE}(?:now |today )?(?:\( (?:\S+ ){{1,3}}\) )?"
 )
-_LIST_GOES_ON = re.compile(rf"{_UNIT}(?:, VALUE )*(?:, )?and VALUE (?!.*VERSION)|.*respectively ")
-_CELL_END = re.compile(rf"{_UNIT}(?:$|\(|,|;|-|{_WHEN} )")
-_NOTED = re.compile(rf"{_UNIT}\( SETTING \) ")
+# Under "Setting / default", a cell has one setting with its value, or several.
+_PAIR_COLUMN = re.compile(rf"(?:\w+ ){{1,3}}(?:\W+ |and )(?:its )?{_COLUMN.pattern}(?:\) )?")
+_PAIR = rf"(?:{_OWNER})?SETTING (?:[^\w\s]+ )?"
+_PAIRS = re.compile(rf"(?:{_PAIR}VALUE {_UNIT}(?:[^\w\s]+ |and )*)*{_PAIR}")
+_PACKAGE_ALLOWS = re.compile(
+    rf"(?=.*{_BY_DEFAULT}).*PACKAGE (?:VERSION )?(?=allow|permit|\w+ up|\w+ at){_ALLOWS}@ {_CALLS}"
+)
+_FOLLOWING = re.compile(
+    rf"{_UNIT}(?:by default )?(?:(?:[,()]|and|which|so|it|PACKAGE) )*{_ALLOWS}(?=VALUE {_CALLS})"
+)
+LIST_GOES_ON = re.compile(rf"{_UNIT}(?:, VALUE )*(?:, )?and VALUE (?!.*VERSION)|.*respectively ")
+_CELL_END = re.compile(rf"{_UNIT}(?:$|[^\w\s.]|(?:{_WHEN}|and|SETTING) )")
 _TYPE = r"(?:\( (?:\S+ ){0,5}\) |[:=] (?:\S+ ){0,3})"
 _TERM = re.compile(rf"(?:{_OWNER})?(?:\( )?{_SETTING}{_TYPE}?(?:\) )?")
 _NEXT_IN_SERIES = re.compile(
@@ -122,15 +132,18 @@ def setting_of(
     is_word = sentence[at].text.isalpha() and sentence[at].text != "None"
     if _UNFINISHED.match(after) or (is_word and not _ENDED.match(after)):
         return None
-    if "SETTING" in before and any(b.search(before) and a.match(after) for b, a in _BESIDE):
-        return _settings(left)[-1]
-    if "SETTING" in after and any(b.search(before) and a.match(after) for b, a in _AHEAD):
-        return _settings(right)[0]
-    if not earlier and before in ("", "SETTING = ") and _CELL_END.match(after):
+    for opening, rest in _BESIDE if "SETTING" in before + after else ():
+        if rest.match(after) and (said := opening.search(before)):
+            return _settings(left)[-1] if "SETTING" in said[0] else _settings(right)[0]
+    limits = [lexicon.loop_limits.get(word.means) for word in left if word.key == "PACKAGE"]
+    if limits and limits[-1] and _PACKAGE_ALLOWS.match(f"{before}@ {after}"):
+        return Word("SETTING", "model calls", sentence[at].end, means=limits[-1])
+    is_pair = _PAIRS.fullmatch(before)
+    if passage.column and not earlier and (is_pair or not left) and _CELL_END.match(after):
         column = lexicon.words(passage.column)
-        if _COLUMN.fullmatch(shape(column)):
-            noted = right if _NOTED.fullmatch(after) else []
-            named = _settings([*left, *noted, *column])
+        if _COLUMN.fullmatch(shape(column)) or (is_pair and _PAIR_COLUMN.fullmatch(shape(column))):
+            noted = right if re.fullmatch(_UNIT + _NAMED, after) else []
+            named = _settings([*left[::-1], *noted, *column])
             return named[0] if named else _of_row(passage, lexicon)
     cue = _APART.search(before)
     if cue or (before.endswith("( ") and _BRACKETED.match(after)):
@@ -144,9 +157,10 @@ def continues(between: Sequence[Word]) -> bool:
     return len(between) < _REACH and bool(_NEXT_IN_SERIES.fullmatch(shape(between)))
 
 
-def is_one_of_a_list(sentence: Sequence[Word], value: Word) -> bool:
-    """`x and y default to 25 and 20`: the nearest setting is not that of the first value."""
-    return bool(_LIST_GOES_ON.match(shape(sentence[sentence.index(value) + 1 :])))
+def calls_allowed(after: Sequence[Word]) -> list[Word]:
+    """The 26 of `defaults to 25, which allows 26 model calls`."""
+    match = _FOLLOWING.match(shape(after[:_REACH]))
+    return [after[match[0].count(" ")]] if match else []
 
 
 def _settings(words: Sequence[Word]) -> list[Word]:

@@ -4,13 +4,10 @@ from collections.abc import Callable, Iterable
 
 from packaging.version import Version
 
+from probe.claims.prose.sentences import DoubtError
 from probe.claims.prose.timing import When
 from probe.fetch.index import Index
 from probe.fetch.versions import finals
-
-
-class DoubtError(Exception):
-    """Why a sentence is listed as skipped: no verdict on it would be fair."""
 
 
 def meant(

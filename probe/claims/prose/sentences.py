@@ -1,22 +1,26 @@
-"""The defaults that a passage states, each with the words that belong to it."""
+"""The values that a passage gives with a setting, each with the words that belong to it."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from probe.claims.prose import phrasing
 from probe.claims.prose.passages import Passage
-from probe.claims.prose.words import Lexicon, Word, shape
+from probe.claims.prose.words import ORDINARY, Lexicon, Word, meant, shape
 
 _ABBREVIATIONS = {"e.g", "i.e", "vs", "etc", "approx"}
-_JOINTS = {",", ";", "and", "but", "then", "while", "whereas", "to", "->"}
-_RANGE = re.compile(r"(?:up|prior|VERSION) to (?:version |PACKAGE )?VERSION ")
+_JOINTS = {",", ";", "and", "but", "then", "while", "whereas", "to", "->", "@"}
+# A value is read with this many on each side, so a long sentence takes linear time.
+_NEIGHBOURS = 4
+_RANGE = re.compile(
+    r"(?:up|prior|VERSION) to (?:version |PACKAGE )?VERSION |\S+ and (?:earli|lat)er "
+)
 # The author's own choice, a supposition or a question.
 _NO_CLAIM = re.compile(
     r"(?:^| )(?:(?:our|my) (?:(?!PACKAGE 's)\w+ ){0,4}(?:default|SETTING)|(?:in|for|of) (?:our|my)"
     r"|(?:we|i) (?:\w+ )?(?:default|(?:sets?|use|ha[sv]e|made|make|chose|give|keep) "
-    r"(?:(?:an?|the) default|[^(;]*by default))"
+    r"(?:(?:an?|the) default|[^(;]{0,300}by default))"
     r"|(?:this|the) (?:project|repo|repository|app|script|template|example|wrapper|demo)"
     r"|(?:if|whether|suppose|imagine|assuming) (?:the |PACKAGE |'s )*(?:default|SETTING default)s?"
     r"|(?:set|change|make|recommend|suggest|pick|choose|use) (?:the|an?|your) default SETTING"
@@ -24,11 +28,26 @@ _NO_CLAIM = re.compile(
     r"|(?:its|the|that) default to"
     r"|(?:should|would|could|might|will|may|must|not|t|never|longer) (?:\w+ )?default to) |\? $"
 )
+_HEARSAY = re.compile(
+    r"\b(?:say|says|said|claims?|claimed|thinks?|thought|assumed?|believed?|told|tell you|myth"
+    r"|according to|documented|wrong|wrongly|incorrect|incorrectly|outdated|stale"
+    r"|states? that|no longer|not true|any ?more)\b",
+    re.IGNORECASE,
+)
+# An item of a run that starts with a name that is not known: `· orbit 1.0.5 max_iter default 7`.
+_UNKNOWN_ITEM = re.compile(
+    rf"(?:^|[^\w\s] )(?!(?:{'|'.join(ORDINARY)}) )[a-z][\w-]* (?:VERSION )?SETTING default VALUE"
+)
+_NOT_SAID = "its words do not plainly give it as the default"
+
+
+class DoubtError(Exception):
+    """Why a sentence is listed as skipped: no verdict on it would be fair."""
 
 
 @dataclass(frozen=True)
 class Mention:
-    """A value that is given as a setting's default."""
+    """A value that is given with a setting."""
 
     value: Word
     setting: Word
@@ -36,40 +55,87 @@ class Mention:
     after: Sequence[Word]
     """With `before`, its share of the sentence."""
     sentence: Sequence[Word]
+    """Of a long one, the start, the last words on a package or release, and the nearest."""
     earlier: Sequence[Word]
     """The passage up to that sentence."""
     passage: Passage
+    doubt: str | None
+    """Why it may be no claim about the default."""
 
     @property
     def clause(self) -> list[Word]:
         return [*self.before, self.value, *self.after]
 
-    @property
-    def is_marked(self) -> bool:
-        """Also by a marker that stands a little too late, which `check` reports."""
-        following = (word.key for word in self.sentence if word.end > self.value.end)
-        keys = [key for key, _ in zip(following, range(4), strict=False)]
-        return "MARK" in keys and "VALUE" not in keys[: keys.index("MARK")]
 
-
-def mentions(passage: Passage, lexicon: Lexicon) -> Iterator[list[Mention]]:
-    """Those of each sentence."""
+def mentions(passage: Passage, lexicon: Lexicon) -> Iterator[tuple[Mention, list[Mention]]]:
+    """Each, with the defaults around it in its sentence."""
     if not lexicon.may_name_setting(" ".join((passage.text, passage.column, *passage.labels))):
         return
     words = _named_once(lexicon.words(passage.text), passage, lexicon)
+    row = lexicon.words(" ".join((passage.column, *(text for _, text in passage.cells))))
     for start, end in pairwise([0, *_ends(words), len(words)]):
         sentence, earlier = words[start:end], words[max(0, start - 100) : start]
-        found = _defaults(sentence, earlier, passage, lexicon)
-        if not found or _NO_CLAIM.search(shape(sentence)):
-            continue
+        defaults = _defaults(sentence, earlier, passage, lexicon)
+        found = dict(sorted((_unread(sentence, row, defaults, passage) | defaults).items()))
         cuts = [0, *(_joint(sentence, *pair) for pair in pairwise(found)), len(sentence)]
-        yield [
-            Mention(
-                sentence[at], setting, sentence[first:at], sentence[at + 1 : last],
-                sentence, earlier, passage,
-            )
-            for (at, setting), (first, last) in zip(found.items(), pairwise(cuts), strict=True)
-        ]  # fmt: skip
+        shares = [sentence[first:last] for first, last in pairwise(cuts)]
+        unknown = {n for n, each in enumerate(shares) if _UNKNOWN_ITEM.search(shape(each))}
+        voice, said, named = _voice(sentence), [], 0
+        for n, (at, setting) in enumerate(found.items()):
+            near = {0, named, *range(max(0, n - _NEIGHBOURS), min(n + _NEIGHBOURS + 1, len(found)))}
+            around = [word for each in sorted(near - unknown | {n}) for word in shares[each]]
+            before, after = sentence[cuts[n] : at], sentence[at + 1 : cuts[n + 1]]
+            doubt = voice or _hedge(sentence[at], setting, around) if at in defaults else _NOT_SAID
+            doubt = "it may be that of a package that is not watched" if n in unknown else doubt
+            said += [Mention(sentence[at], setting, before, after, around, earlier, passage, doubt)]
+            named = n if {"PACKAGE", "VERSION"} & {word.key for word in shares[n]} else named
+        for n, mention in enumerate(said):
+            others = said[max(0, n - _NEIGHBOURS) : n + _NEIGHBOURS + 1]
+            yield mention, [each for each in others if not each.doubt]
+
+
+def is_marked(value: Word, sentence: Sequence[Word]) -> bool:
+    """Also by a marker that stands a little too late, which `check` reports."""
+    following = [word for word in sentence if word.end > value.end]
+    return bool(re.match(r"(?:(?!VALUE)\S+ ){0,3}MARK ", shape(following[:4])))
+
+
+def _voice(sentence: Sequence[Word]) -> str | None:
+    if _NO_CLAIM.search(shape(sentence)):
+        return "it may be the author's own choice, a supposition or a question"
+    said = _HEARSAY.search(" ".join(word.text for word in sentence))
+    return said and f'it may report what others say ("{said[0]}")'
+
+
+def _hedge(value: Word, setting: Word, sentence: Sequence[Word]) -> str | None:
+    if value.quotes % 2 and value.quotes == setting.quotes:
+        return "it may report what others say, in quotes"
+    # In `x and y default to 25 and 20`, the nearest setting is not that of the first value.
+    is_listed = phrasing.LIST_GOES_ON.match(shape(w for w in sentence if w.end > value.end))
+    return "it is one of a list of values" if is_listed else None
+
+
+def _unread(
+    sentence: Sequence[Word], row: list[Word], defaults: dict[int, Word], passage: Passage
+) -> dict[int, Word]:
+    """One number for each setting that has no default here, so that none is dropped unsaid."""
+    # Where nothing shows it to be a name, "timeout" is an ordinary word.
+    is_named = bool(meant([*sentence, *row], "PACKAGE"))
+    words = [word for word in (*sentence, *row) if word.means and word.key != "PACKAGE"]
+    names = [w for w in words if w.in_code or "_" in w.means or (is_named and w.key == "SETTING")]
+    settings = dict.fromkeys(names or (words if is_named else []))
+    setting, found = next(iter(settings), None), {}
+    for at, word in enumerate(sentence):
+        setting = word if word in settings else setting
+        is_number = word.key == "VALUE" and word.text.lower() != "one" and word.end in passage.ends
+        if (
+            setting
+            and is_number
+            and (setting not in found or is_marked(word, sentence[at : at + 5]))
+        ):
+            found[setting] = at
+    read = set(defaults.values())
+    return {at: setting for setting, at in found.items() if setting not in read}
 
 
 def _named_once(words: list[Word], passage: Passage, lexicon: Lexicon) -> list[Word]:
@@ -112,12 +178,16 @@ def _defaults(
 
 def _joint(sentence: Sequence[Word], left: int, right: int) -> int:
     """Where the words of one value end, and those of the next begin."""
-    between = range(left + 1, right)
-    depth = 0
-    for at in between:
-        depth += {"(": 1, ")": -1}.get(sentence[at].key, 0)
-        is_range = _RANGE.match(shape(sentence[at - 1 : at + 3]))
-        is_open = sentence[at].key == "and" and sentence[at + 1].key in ("earlier", "later")
-        if sentence[at].key in _JOINTS and depth <= 0 and not (is_range or is_open):
+    depth, joints = 0, []
+    for at in range(left + 1, right):
+        key = sentence[at].key
+        depth += {"(": 1, ")": -1}.get(key, 0)
+        # A sign such as a bullet parts the items of a run, whatever commas they hold.
+        if depth <= 0 and len(key) == 1 and (key in ";|" or not key.isascii()):
             return at
-    return max((at for at in between if sentence[at].key == "("), default=right)
+        is_range = _RANGE.match(shape(sentence[at - 1 : at + 3]))
+        opens = key == "PACKAGE" and "SETTING" in shape(sentence[at : min(at + 5, right)])
+        if depth <= 0 and (key in _JOINTS or opens) and not is_range:
+            joints.append(at)
+    opened = (at for at in range(right, left, -1) if sentence[at].key == "(")
+    return next(chain(joints, opened), right)

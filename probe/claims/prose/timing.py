@@ -8,8 +8,8 @@ from typing import Literal
 from packaging.version import Version
 
 from probe.claims.prose.passages import Prose
-from probe.claims.prose.sentences import Mention
-from probe.claims.prose.words import Lexicon, Word, shape
+from probe.claims.prose.sentences import DoubtError, Mention
+from probe.claims.prose.words import Lexicon, Word, meant, shape
 
 Relation = Literal["in", "from", "up to", "before", "about"]
 
@@ -29,21 +29,15 @@ _PAST = re.compile(
     r"|(?:former|previous|original|initial)(?:ly)?|at the time|years? ago|in 20\d\d)\b",
     re.IGNORECASE,
 )
-_NEW_SUBJECT = re.compile(r"(?:, and|[:;]) (?:the )?PACKAGE .*(?:defaults|is) ")
+_NEW_SUBJECT = re.compile(r".*(?=(?:, and|[:;]) (?:the )?PACKAGE .*(?:defaults|is) )")
 _LEFT_BEHIND = re.compile(r"(?:upgrad|migrat|mov|updat|com|switch)(?:e|ed|ing) (?:\w+ )?from ")
 _NOW = re.compile(r"\b(?:now|nowadays|today|current|currently|latest)\b", re.IGNORECASE)
 _STILL = re.compile(r"\b(?:still (?:is|does|defaults)|is still)\b", re.IGNORECASE)
 _ALWAYS = re.compile(r"\b(?:(?:every|all|any) (?:\w+ )?(?:release|version)s?|always been)\b", re.I)
-_HEARSAY = re.compile(
-    r"\b(?:say|says|said|claims?|claimed|thinks?|thought|assumed?|believed?|told|tell you|myth"
-    r"|according to|documented|wrong|wrongly|incorrect|incorrectly|outdated|stale"
-    r"|states? that|no longer|not true|any ?more)\b",
-    re.IGNORECASE,
-)
 _FEATURE_NOTE = re.compile(r"(?i)\b(?:added|introduced|new in|available|removed|was|requires)\b")
 _OLD_TITLE = re.compile(
     r"(?i)\b(?:(?:old|older|earlier|previous|past|legacy) (?:\w+ )?(?:version|release|default)s?"
-    r"|myths?|misconceptions?)\b|^\W*(?:old|previous|former|new) default"
+    r"|myths?|misconceptions?)\b|^\W*(?:old|previous|former|new) (?:\w+ \W )?default"
 )
 
 
@@ -55,41 +49,32 @@ class When:
     past: bool = False
     first: str | None = None
     """Where a range of releases starts. `version` is where it ends."""
-    doubt: str | None = None
-    """Why the sentence cannot be held against any one release."""
 
 
 def when(mention: Mention, others: Sequence[Mention], package: str, lexicon: Lexicon) -> When:
-    """`others` are all the mentions of its sentence."""
-    if said := _HEARSAY.search(_text(mention.sentence)):
-        return When(doubt=f'it may report what others say ("{said[0]}")')
-    if _is_quoted(mention):
-        return When(doubt="it may report what others say, in quotes")
-    if said := _ALWAYS.search(_text(mention.clause)):
-        return When(doubt=f'it speaks of many releases ("{said[0]}"); see `probe history`')
+    """`others` are it and those near it. Raises if it cannot be held against any one release."""
+    clause, packages = _text(mention.clause), meant(mention.clause, "PACKAGE")
+    if said := _ALWAYS.search(clause):
+        raise DoubtError(f'it speaks of many releases ("{said[0]}"); see `probe history`')
     series = [each for each in others if each.setting.means == mention.setting.means]
-    series = [each for each in series if not _is_of_another(each, mention)]
-    times = [_own(each, series, package) for each in series]
-    own = times[series.index(mention)]
-    rest = [each for each in times if each is not own]
-    if own.doubt:
-        return own
-    clause = _text(mention.clause)
+    series = [e for e in series if not packages or meant(e.clause, "PACKAGE") in ([], packages)]
+    own = _own(mention, series, package)
+    rest = [_own(each, series, package) for each in series if each is not mention]
     if own.version and own.past and (said := _NOW.search(clause) or _STILL.search(clause)):
-        return When(doubt=f'it speaks of an old release, and of today too ("{said[0]}")')
+        raise DoubtError(f'it speaks of an old release, and of today too ("{said[0]}")')
     if own.version:
         is_over = any(map(is_now, series)) and not is_now(mention)
-        return replace(own, past=own.past or is_over or any(_is_later(e, own) for e in rest))
+        mine = Version(own.version)
+        later = (Version(each.version) > mine if each.version else not each.past for each in rest)
+        return replace(own, past=own.past or is_over or any(later))
     if is_now(mention):
         return When()
-    if not rest:
-        own = _inherited(mention, package, lexicon) or own
-    elif not all(each.past for each in rest):
-        return When(doubt="it gives several values, and no release for this one")
-    if (said := _PAST.search(_tense(mention))) and not own.doubt:
-        doubt = f'it may be about an old release ("{said[0]}"), and names none'
-        return replace(own, past=True) if own.version else When(doubt=doubt)
-    return own
+    if not all(each.past for each in rest):
+        raise DoubtError("it gives several values, and no release for this one")
+    own = own if rest else _inherited(mention, package, lexicon) or own
+    if (said := _PAST.search(_tense(mention))) and not own.version:
+        raise DoubtError(f'it may be about an old release ("{said[0]}"), and names none')
+    return replace(own, past=True) if said else own
 
 
 def on_page(prose: Prose, package: str, lexicon: Lexicon) -> Iterator[Version]:
@@ -123,13 +108,10 @@ def versions(words: Sequence[Word], package: str) -> list[When]:
 
 
 def _whose(words: Sequence[Word], at: int) -> str | None:
-    passed = ("version", "release", "==", ">=", "<=", "<", ">", "@", "(", "sdk")
-    owner = next(
-        (word for word in reversed(words[max(0, at - 3) : at]) if word.key not in passed), None
-    )
-    if owner and (owner.key in ("PACKAGE", "STRANGER", "NAME") or owner.key == "python"):
-        return owner.means or owner.text
-    return None
+    passed = ("version", "release", "==", ">=", "<=", "<", ">", "@", "(")
+    nearest = [word for word in words[max(0, at - 3) : at] if word.key not in passed][-1:]
+    named = (word for word in nearest if word.key in ("PACKAGE", "STRANGER", "NAME", "python"))
+    return next((word.means or word.text for word in named), None)
 
 
 def _own(mention: Mention, series: Sequence[Mention], package: str) -> When:
@@ -138,26 +120,23 @@ def _own(mention: Mention, series: Sequence[Mention], package: str) -> When:
     if change := _change(mention, series, package):
         return change
     if len(named) > 1:
-        return When(doubt="it names several releases")
+        raise DoubtError("it names several releases")
     if named and (_is_aside(mention) or _LEFT_BEHIND.search(shape(mention.before).lower())):
-        return When(doubt="it names a release, but perhaps not for this value")
-    if not named and _names_release(mention.clause, package):
-        return When(doubt="it names a release of something else")
+        raise DoubtError("it names a release, but perhaps not for this value")
+    # Another watched package may be what brings the default.
+    if not named and any(versions(mention.clause, e) for e in meant(mention.clause, "PACKAGE")):
+        raise DoubtError("it names a release of something else")
     is_past = bool(_PAST.search(_tense(mention)))
     return replace(named[0], past=named[0].past or is_past) if named else When(past=is_past)
 
 
 def _change(mention: Mention, series: Sequence[Mention], package: str) -> When | None:
     """In `from 25 to 10,000 in 1.0.6`, the first value is that of the release before."""
-    if (
-        len(series) != 2
-        or shape(series[0].before[-1:]) != "from "
-        or shape(series[1].before) != "to "
-    ):
+    if [shape(each.before[-1:]) for each in series] != ["from ", "to "] or series[1].before[1:]:
         return None
     named = versions(mention.sentence, package)
     if len(named) != 1 or named[0].relation not in ("in", "from"):
-        return When(doubt="it tells of a change, but not of one release")
+        raise DoubtError("it tells of a change, but not of one release")
     return When(named[0].version, "before" if mention is series[0] else "from", past=True)
 
 
@@ -184,8 +163,10 @@ def _inherited(mention: Mention, package: str, lexicon: Lexicon) -> When | None:
     for words in (leading, *map(lexicon.words, (passage.column, *cells))):
         if named := versions(words, package):
             if words is not leading and any(word.key == "VALUE" for word in words):
-                return When(doubt="its row names a release, but perhaps not for this value")
-            return named[0] if len(named) == 1 else When(doubt="it names several releases")
+                raise DoubtError("its row names a release, but perhaps not for this value")
+            if len(named) > 1:
+                raise DoubtError("it names several releases")
+            return named[0]
     for label in (passage.column, *passage.leads, *passage.headings):
         # A heading may start with the number of its section.
         words = lexicon.words(re.sub(r"^\d+(?:\.\d+)+\.? +(?=[^\W\d])", "", label))
@@ -193,46 +174,18 @@ def _inherited(mention: Mention, package: str, lexicon: Lexicon) -> When | None:
         if len(named) == 1 and any(word.means == package for word in words):
             return named[0]
         if named or _OLD_TITLE.search(label):
-            return When(doubt=f'it stands under "{label[:60]}", which may be another release')
+            raise DoubtError(f'it stands under "{label[:60]}", which may be another release')
     return None
-
-
-def _names_release(words: Sequence[Word], package: str) -> bool:
-    """Of another watched package, which may be what brings the default."""
-    owners = (_whose(words, at) for at, word in enumerate(words) if word.key == "VERSION")
-    packages = {word.means for word in words if word.key == "PACKAGE"}
-    return any(owner in packages - {package} for owner in owners)
-
-
-def _is_of_another(one: Mention, other: Mention) -> bool:
-    named = [{word.means for word in each.clause if word.key == "PACKAGE"} for each in (one, other)]
-    return all(named) and named[0] != named[1]
-
-
-def _is_later(one: When, other: When) -> bool:
-    if one.version and other.version:
-        return Version(one.version) > Version(other.version)
-    return other.relation == "in" and not (one.past or one.doubt)
-
-
-def _is_quoted(mention: Mention) -> bool:
-    """Both the setting and its value are inside one pair of quotes."""
-    quotes = re.finditer(r'["\u201c][^"\u201c\u201d]*["\u201d]', mention.passage.text)
-    ends = (mention.setting.end, mention.value.end)
-    is_there = mention.setting in mention.sentence
-    return is_there and any(each.start() < min(ends) and max(ends) < each.end() for each in quotes)
 
 
 def _tense(mention: Mention) -> str:
     """Up to the value and a little beyond: `25 in older releases`."""
     # In "it had failed, and LangGraph defaults to", the first verb is another clause's.
-    starts = [match.start() for match in _NEW_SUBJECT.finditer(shape(mention.before))]
-    start = shape(mention.before)[: max(starts, default=0)].count(" ")
-    earlier, after = (
-        [word for word in words if word.key not in ("was", "were", "had")]
-        for words in (mention.before[:start], mention.after[:5])
-    )
-    return _text([*earlier, *mention.before[start:], mention.value, *after])
+    start = _NEW_SUBJECT.match(shape(mention.before))
+    cut = start[0].count(" ") if start else 0
+    words = [*mention.before[:cut], *mention.after[:5]]
+    kept = [word for word in words if word.key not in ("was", "were", "had")]
+    return _text([*mention.before[cut:], mention.value, *kept])
 
 
 def _text(words: Sequence[Word]) -> str:

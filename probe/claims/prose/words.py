@@ -14,7 +14,8 @@ _REST = (
     rf"|(?P<version>(?<![\w.])(?:v{_N}(?:\.{_N})*|{_N}\.{_N}\.{_N}|{_N}(?:\.{_N})?(?=\.[x*](?!\w)))"
     rf"(?:\.[x*]|(?:a|b|rc|\.post|\.dev){_N})?(?!\w|\.\d))"
     r"|(?P<number>(?<![\w.])-?(?:\d{1,3}(?:[,_\xa0\u2009\u202f]\d{3})+|\d{1,3} 0\d\d|\d+)"
-    r"(?:\.\d+)?(?![.,]?\d)(?=(?:m?s)?(?!\w)))"
+    r"(?:\.\d+)?(?![.,]?\d)(?=(?:m?s|k)?(?!\w)))"
+    r"|(?P<calls>\b(?i:(?:model|llm)\s(?:call|request)s?)\b)"
     r"|(?P<word>(?:--)?\w+(?:[.-]\w+)*)|(?P<sign>['\u2019]s\b|[=<>]=|->|\S)"
 )
 _SIGNS = {"\u2019s": "'s", "\u2014": "-", "\u2013": "-", "\u2192": "->", MARK: "MARK"}
@@ -26,7 +27,7 @@ _BEFORE_VERSION = re.compile(
     r"PACKAGE|version|release|in|since|from|before|until|after|through|[=<>]=|[<>@]"
 )
 # Capitalised, any other word may be the name of some other product.
-_ORDINARY = set(
+ORDINARY = set(
     """a add adjust after also an and another as at because before both but by change check
     configure current currently default defaults each every for from here however i if in increase
     it its keep latest limit lower max maximum my new no note now old on once only optional or our
@@ -49,8 +50,10 @@ class Word:
     text: str
     end: int
     means: str = ""
-    """The real name of a package or setting."""
+    """The real name of a package or setting, or of the setting that a NAME resembles."""
     in_code: bool = False
+    quotes: int = 0
+    """How many quotation marks come before it, so odd inside a quotation."""
 
     @property
     def is_identifier(self) -> bool:
@@ -87,6 +90,7 @@ class Lexicon:
             for fact in target.facts
             if not (isinstance(fact.locator, BySubclasses) or (fact.meaning and fact.meaning.says))
         ]
+        self.loop_limits = {t.name: t.facts[0].name for t in targets.values() if t.facts[0].calls}
         self._settings = {name for _, fact in self.facts for name in names_of(fact)}
         self._classes = {name for _, fact in self.facts for name in classes_of(fact)}
         self._packages = {
@@ -102,16 +106,16 @@ class Lexicon:
         self._word = re.compile(
             rf"(?P<package>{package})|(?P<spaced>\b(?i:{phrase or '(?!)'})\b)|{_REST}"
         )
-        self._squeezed_settings = set(map(_squeezed, self._settings))
+        self._squeezed_settings = {_squeezed(name): name for name in self._settings}
+        camel = (re.sub("_(.)", lambda m: m[1].upper(), name) for name in self._settings)
+        camel = (name for name in camel if not (name.islower() or name.isupper()))
+        on_npm = rf"(?i:@(?=[\w/-]*(?:{spelled}))[\w-]+/[\w-]+|\b(?:{spelled})[-. ]?js\b)"
+        self.twin_names = re.compile("|".join([on_npm, *camel]))
 
     def may_name_setting(self, text: str) -> bool:
         """A quick test, which spares most text a close reading."""
         squeezed = _squeezed(text)
-        return any(name in squeezed for name in self._squeezed_settings)
-
-    def may_name_package(self, text: str) -> bool:
-        squeezed = _squeezed(text)
-        return any(name in squeezed for name in self._packages)
+        return any(name in squeezed for name in (*self._squeezed_settings, "calls"))
 
     def packages_in(self, text: str) -> list[str]:
         """Once for each time that one is named."""
@@ -120,14 +124,15 @@ class Lexicon:
 
     def words(self, text: str) -> list[Word]:
         words: list[Word] = []
-        in_code = False
+        in_code, quotes = False, 0
         for match in self._word.finditer(text):
+            quotes += match[0] in '"\u201c\u201d'
             if match[0] == "`":
                 in_code = not in_code
             elif match[0] == "Python" and shape(words[-1:]) == "PACKAGE ":
                 continue  # "The OpenAI Python SDK" is the package itself.
             elif match[0].lower() not in _UNSPOKEN:
-                word = Word(match[0].lower(), match[0], match.end(), in_code=in_code)
+                word = Word(match[0].lower(), match[0], match.end(), in_code=in_code, quotes=quotes)
                 words += self._kinds(word, str(match.lastgroup), words[-1].key if words else "")
         return words
 
@@ -171,8 +176,9 @@ class Lexicon:
         if word.key in VALUE_WORDS:
             return [replace(word, key="VALUE")]
         if "_" in text or text.startswith("--") or re.fullmatch(r"[a-z]+[A-Z]\w*", text):
-            return [replace(word, key="NAME")]
-        is_stranger = text[0].isupper() and word.key not in _ORDINARY
+            like = self._squeezed_settings.get(_squeezed(text.rpartition(".")[2]), "")
+            return [replace(word, key="NAME", means=like)]
+        is_stranger = text[0].isupper() and word.key not in ORDINARY
         return [replace(word, key="STRANGER")] if is_stranger else [word]
 
 
@@ -184,4 +190,4 @@ def _any_of(names: Iterable[str]) -> str:
     """The longest first, and with any separator: `pydantic-ai`, `Pydantic AI`, `PydanticAI`."""
     ordered = sorted(names, key=lambda name: (-len(name), name))
     parts = (re.findall(r"[^\W_]+", name) for name in ordered)
-    return "|".join(r"(?:[-_.\s]| \()?".join(each) for each in parts) or "(?!)"
+    return "|".join(r"(?:[-_./\s]| \()?".join(each) for each in parts) or "(?!)"
