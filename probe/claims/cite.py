@@ -51,9 +51,9 @@ def cite(
     if reading.status != "found":
         why = f": {reading.reason}" if reading.reason else ""
         where = f"{package.package} {package.version}"
-        raise ProbeError(
-            f"nothing to cite: {phrases.setting(reading)} is {reading.status} in {where}{why}"
-        )
+        # An absent statement says nothing of the setting that it is about.
+        what = reading.id if chosen.meaning and chosen.meaning.says else phrases.setting(reading)
+        raise ProbeError(f"nothing to cite: {what} is {reading.status} in {where}{why}")
     allowed = allowance(stored, choice.target, package.version, reading) if calls else None
     day = days.today()
     return Citation(

@@ -133,9 +133,7 @@ class Owners:
         passage, words, clause = mention.passage, self._lexicon.words, mention.clause
         leading = [word for word in mention.sentence if word.end <= mention.value.end]
         named = [at for at, word in enumerate(leading) if word.key == "PACKAGE"]
-        cells = [words(text) for _, text in passage.cells]
-        # A long cell is a description, which may name any package.
-        row = [word for cell in cells if len(cell) <= 6 for word in cell]
+        row = [word for _, text in passage.short_cells for word in words(text)]
         above = map(words, (*passage.leads, *passage.headings))
         near: Scopes = [_own_words(mention), leading[named[-1] :] if named else [], row]
         return [*near, words(passage.column)], [clause, mention.earlier, *above, self._title]
@@ -144,9 +142,8 @@ class Owners:
         """What the page as a whole is about, unless each product has a section of its own."""
         if any(map(_is_product, self._lexicon.words(" ".join(mention.passage.headings[:1])))):
             return []
-        counts = Counter({each.target.name: self._on_page[each.target.name] for each in facts})
-        most = max(counts.values(), default=0)
-        return [name for name in counts.keys() - self._apart if counts[name] * _LEAD > most]
+        most = max((self._on_page[each.target.name] for each in facts), default=0)
+        return list({name for name, n in self._on_page.items() if n * _LEAD > most} - self._apart)
 
     def _is_told(self, owner: Owner, scopes: Scopes) -> bool:
         """By a class that is its alone: `LoopAgent` by its name, and `Swarm` by its import."""

@@ -5,7 +5,6 @@ Parsers lose positions, so each value gets its offset as a tag before the source
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 from probe.claims import drafts, figures
 from probe.claims.outline import BlockText, Spot
@@ -49,6 +48,11 @@ class Passage:
     headings: tuple[str, ...]
 
     @property
+    def short_cells(self) -> list[tuple[str, str]]:
+        """A long cell is a description, which may name any package, release or language."""
+        return [(head, text) for head, text in self.cells if len(text) < 40]
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """What may name the setting that it describes."""
         return (*self.leads[:1], *self.headings[:1], *(text for _, text in self.cells))
@@ -75,7 +79,7 @@ class ProsePage(Page):
         self.title = ""
         self.sections: list[BlockText] = []
 
-    @cached_property
+    @property
     def text(self) -> str:
         return _TAGGED.sub("", "".join(self.pieces))
 

@@ -35,7 +35,7 @@ _LINK = r"(?:(?:,|\(|:|-|'s|which|that|whose|it|its|the|has|had|have|with|an?|fr
 _VERBS = r"(?:sets?|has|had|uses|applies|enforces|imposes|ships with|comes with|caps|gets)"
 _GIVES = rf"{_OWNER}{_VERBS} (?:\w+ ){{0,3}}SETTING (?:of|to|at|=) "
 _THEN_BY_DEFAULT = rf"{_UNIT}(?:\) |, )?{_PLACE}{_BY_DEFAULT} "
-_ALLOWS = r"(?:should )?(?:allows?|permits|makes|means|gives) (?:up to |at most )?"
+_ALLOWS = r"(?:should |can )?(?:allows?|permits|makes?|means|gives) (?:up to |at most )?"
 _NAMED = r"\( SETTING \) "
 _DEFAULT_OF = r"default (?:(?:value )?(?:of|for) )?"
 _CHANGED = rf"(?:default (?:{_OWNER})?{_SETTING}|SETTING default )(?:\w+ ){{0,2}}from "
@@ -79,7 +79,6 @@ _APART = re.compile(
     rf"(?:(?:(?:it|its|the|this|an?|which|PACKAGE 's) )?{_DEFAULTS}"
     rf"|{_BY_DEFAULT} (?:, )?(?:it|this|this value|this limit|the limit) (?:{_IS}|'s ))$"
 )
-_BRACKETED = re.compile(rf"{_UNIT}{_BY_DEFAULT} \) ")
 # Between a setting and its default, these bring in something else that the default may be of.
 _DIGRESSION = re.compile(
     r"(?:^| )(?:NAME|VALUE|unlike|than|whereas|while|but|besides|plus|also|alongside|separate"
@@ -103,10 +102,11 @@ _PAIR_COLUMN = re.compile(rf"(?:\w+ ){{1,3}}(?:\W+ |and )(?:its )?{_COLUMN.patte
 _PAIR = rf"(?:{_OWNER})?SETTING (?:[^\w\s]+ )?"
 _PAIRS = re.compile(rf"(?:{_PAIR}VALUE {_UNIT}(?:[^\w\s]+ |and )*)*{_PAIR}")
 _PACKAGE_ALLOWS = re.compile(
-    rf"(?=.*{_BY_DEFAULT}).*PACKAGE (?:VERSION )?(?=allow|permit|\w+ up|\w+ at){_ALLOWS}@ {_CALLS}"
+    rf"(?!.*VALUE)(?=.*{_BY_DEFAULT}).*PACKAGE (?:VERSION )?(?![\w ]*makes? @){_ALLOWS}@ {_CALLS}"
 )
 _FOLLOWING = re.compile(
-    rf"{_UNIT}(?:by default )?(?:(?:[,()]|and|which|so|it|PACKAGE) )*{_ALLOWS}(?=VALUE {_CALLS})"
+    rf"{_UNIT}(?:by default )?(?:(?:[,()]|and|which|so|it|PACKAGE|an?|run|agent) )*"
+    rf"{_ALLOWS}(?=VALUE {_CALLS})"
 )
 LIST_GOES_ON = re.compile(rf"{_UNIT}(?:, VALUE )*(?:, )?and VALUE (?!.*VERSION)|.*respectively ")
 _CELL_END = re.compile(rf"{_UNIT}(?:$|[^\w\s.]|(?:{_WHEN}|and|SETTING) )")
@@ -146,7 +146,7 @@ def setting_of(
             named = _settings([*left[::-1], *noted, *column])
             return named[0] if named else _of_row(passage, lexicon)
     cue = _APART.search(before)
-    if cue or (before.endswith("( ") and _BRACKETED.match(after)):
+    if cue or (before.endswith("( ") and re.match(rf"{_THEN_BY_DEFAULT}\) ", after)):
         lead = left[: before[: cue.start()].count(" ")] if cue else left[:-1]
         return _topic(lead, earlier, passage, lexicon)
     return None

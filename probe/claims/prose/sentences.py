@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 from probe.claims.prose import phrasing
 from probe.claims.prose.passages import Passage
-from probe.claims.prose.words import ORDINARY, Lexicon, Word, meant, shape
+from probe.claims.prose.words import ORDINARY, Lexicon, Word, as_text, meant, shape
 
 _ABBREVIATIONS = {"e.g", "i.e", "vs", "etc", "approx"}
 _JOINTS = {",", ";", "and", "but", "then", "while", "whereas", "to", "->", "@"}
@@ -103,7 +103,7 @@ def is_marked(value: Word, sentence: Sequence[Word]) -> bool:
 def _voice(sentence: Sequence[Word]) -> str | None:
     if _NO_CLAIM.search(shape(sentence)):
         return "it may be the author's own choice, a supposition or a question"
-    said = _HEARSAY.search(" ".join(word.text for word in sentence))
+    said = _HEARSAY.search(as_text(sentence))
     return said and f'it may report what others say ("{said[0]}")'
 
 

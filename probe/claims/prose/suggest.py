@@ -84,14 +84,16 @@ class Suggester:
         self, source: str, prose: passages.Prose, syntax: drafts.Syntax, found: Suggested
     ) -> Iterator[tuple[Insertion, tuple[Mention, _Option]]]:
         """The marker of each claim that has one meaning. The others are added to `found`."""
-        page, twins = Owners(prose, self._lexicon), Twins(prose, self._lexicon)
+        page, twins = Owners(prose, self._lexicon), Twins(found.text, prose.title, self._lexicon)
         starts = drafts.line_starts(found.text)
         for value, mention, others in self._unmarked(prose):
             end, said = mention.passage.ends[value.end], f"{mention.setting.means} {value.text}"
             line, calls, markers = bisect(starts, end), value is not mention.value, []
             try:
-                if doubt := twins.doubt(mention) or mention.doubt:
-                    raise DoubtError(doubt)
+                if sign := twins.sign(mention):
+                    raise DoubtError(f'it may not be about the Python package ("{sign[0]}")')
+                if mention.doubt:
+                    raise DoubtError(mention.doubt)
                 options = self._options(mention, others, owners := page.of(mention))
                 markers = list(dict.fromkeys(each.marker(syntax, calls) for each in options))
                 if len(markers) > 1:

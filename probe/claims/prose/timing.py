@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from probe.claims.prose.passages import Prose
 from probe.claims.prose.sentences import DoubtError, Mention
-from probe.claims.prose.words import Lexicon, Word, meant, shape
+from probe.claims.prose.words import Lexicon, Word, as_text, meant, shape
 
 Relation = Literal["in", "from", "up to", "before", "about"]
 
@@ -34,6 +34,7 @@ _LEFT_BEHIND = re.compile(r"(?:upgrad|migrat|mov|updat|com|switch)(?:e|ed|ing) (
 _NOW = re.compile(r"\b(?:now|nowadays|today|current|currently|latest)\b", re.IGNORECASE)
 _STILL = re.compile(r"\b(?:still (?:is|does|defaults)|is still)\b", re.IGNORECASE)
 _ALWAYS = re.compile(r"\b(?:(?:every|all|any) (?:\w+ )?(?:release|version)s?|always been)\b", re.I)
+_DATED = re.compile(r"(?i)\b(?:version|release)s?\b|^$")
 _FEATURE_NOTE = re.compile(r"(?i)\b(?:added|introduced|new in|available|removed|was|requires)\b")
 _OLD_TITLE = re.compile(
     r"(?i)\b(?:(?:old|older|earlier|previous|past|legacy) (?:\w+ )?(?:version|release|default)s?"
@@ -53,7 +54,7 @@ class When:
 
 def when(mention: Mention, others: Sequence[Mention], package: str, lexicon: Lexicon) -> When:
     """`others` are it and those near it. Raises if it cannot be held against any one release."""
-    clause, packages = _text(mention.clause), meant(mention.clause, "PACKAGE")
+    clause, packages = as_text(mention.clause), meant(mention.clause, "PACKAGE")
     if said := _ALWAYS.search(clause):
         raise DoubtError(f'it speaks of many releases ("{said[0]}"); see `probe history`')
     series = [each for each in others if each.setting.means == mention.setting.means]
@@ -86,7 +87,7 @@ def on_page(prose: Prose, package: str, lexicon: Lexicon) -> Iterator[Version]:
 
 
 def is_now(mention: Mention) -> bool:
-    return bool(_NOW.search(_text(mention.clause))) and not _PAST.search(_text(mention.before))
+    return bool(_NOW.search(as_text(mention.clause))) and not _PAST.search(as_text(mention.before))
 
 
 def versions(words: Sequence[Word], package: str) -> list[When]:
@@ -154,12 +155,7 @@ def _inherited(mention: Mention, package: str, lexicon: Lexicon) -> When | None:
     """From the start of its sentence, its row or column, or what it stands under."""
     passage = mention.passage
     leading = [word for word in mention.sentence if word.end < mention.value.end]
-    is_dated = re.compile(r"(?i)\b(?:version|release)s?\b|^$")
-    cells = [
-        f"version {text}" if is_dated.search(head) else text
-        for head, text in passage.cells
-        if len(text) < 40
-    ]
+    cells = [f"version {t}" if _DATED.search(head) else t for head, t in passage.short_cells]
     for words in (leading, *map(lexicon.words, (passage.column, *cells))):
         if named := versions(words, package):
             if words is not leading and any(word.key == "VALUE" for word in words):
@@ -185,8 +181,4 @@ def _tense(mention: Mention) -> str:
     cut = start[0].count(" ") if start else 0
     words = [*mention.before[:cut], *mention.after[:5]]
     kept = [word for word in words if word.key not in ("was", "were", "had")]
-    return _text([*mention.before[cut:], mention.value, *kept])
-
-
-def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.text for word in words)
+    return as_text([*mention.before[cut:], mention.value, *kept])

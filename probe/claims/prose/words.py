@@ -65,6 +65,10 @@ def shape(words: Iterable[Word]) -> str:
     return "".join(f"{word.key} " for word in words)
 
 
+def as_text(words: Iterable[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
 def meant(words: Iterable[Word], key: str) -> list[str]:
     return list(dict.fromkeys(word.means or word.text for word in words if word.key == key))
 
