@@ -8,6 +8,8 @@ from probe.claims.check import check
 from probe.claims.results import Checked, Claim, Unjudged
 from probe.claims.truth import NONE_DECLARED, is_open, is_true
 from probe.errors import ProbeError
+from probe.model.readings import Answer, Reading
+from probe.read.allowances import allowed
 from probe.report import markdown, phrases
 from probe.report.blocks import Block, Heading, Line, Paragraph, Table, code
 from probe.settings import Settings
@@ -82,7 +84,10 @@ def _effect(claim: Claim, result: Comparison) -> tuple[Effect, list[Line]]:
     old, new = change.old_reading, change.new_reading
     # A result gives None both for that value and for the words "none declared", which say more.
     meant = (None, NONE_DECLARED) if claim.claimed is None else (claim.claimed,)
-    held = {is_true(each, old.answer) for each in meant if not is_true(each, new.answer)}
+    before, now = (_as_claimed(claim, each, result) for each in (old, new))
+    if not (before and now):
+        return "unknown", [f"it is {claim.verdict}, and may have been before: {claim.message}"]
+    held = {is_true(each, before) for each in meant if not is_true(each, now)}
     if len(held) > 1:
         return "unknown", [f"it is {claim.verdict}, and may have been before: {claim.message}"]
     if True not in held:
@@ -90,10 +95,20 @@ def _effect(claim: Claim, result: Comparison) -> tuple[Effect, list[Line]]:
     named = f"{claim.package} {claim.version}" if claim.version else claim.package
     return "broken" if claim.verdict == "wrong" else "outdated", [
         f"{named}: {phrases.setting(new)}",
-        phrases.value(claim.claimed),
+        phrases.value(claim.claimed) + (" model calls" if claim.calls else ""),
         phrases.answer(old),
         phrases.answer(new),
     ]
+
+
+def _as_claimed(claim: Claim, reading: Reading, result: Comparison) -> Answer | None:
+    """In the claim's unit, which may be model calls. None when those cannot be told."""
+    if not claim.calls:
+        return reading.answer
+    own = (each for each in result.allows or () if each.package == claim.package)
+    rule = next((each.rule for each in own if each.fact == claim.fact), None)
+    limit = reading.answer.applied
+    return Answer("found", allowed(rule, limit)) if rule and type(limit) is int else None
 
 
 def _doubt(claim: Claim, change: Change | None, result: Comparison) -> str | None:

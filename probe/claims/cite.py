@@ -7,12 +7,12 @@ from dataclasses import replace
 from probe.catalog import known_targets
 from probe.claims.calls import allowance
 from probe.claims.drafts import write_marker
-from probe.claims.known import space_for
 from probe.claims.results import Citation
 from probe.claims.truth import UNLIMITED, figure
 from probe.errors import InputError, ProbeError
 from probe.model.facts import Conversion
 from probe.model.readings import Allowance, PackageReading, Reading
+from probe.read.rework import dated
 from probe.read.selection import find_fact
 from probe.read.workspace import open_workspace
 from probe.report import entries, phrases
@@ -45,8 +45,9 @@ def cite(
     with open_workspace(settings) as space:
         (choice,) = space.choose(known_targets(settings), [target])
         chosen = find_fact(choice.target, fact)
-        stored = space_for(space, choice.target)
-        package = stored.read(choice.only(chosen))
+        stored = space.stored_with(choice.target)
+        read = stored.read(choice.only(chosen))
+        (package,) = dated(space, {read.package: choice.target}, [read])
     (reading,) = package.facts
     if reading.status != "found":
         why = f": {reading.reason}" if reading.reason else ""
@@ -63,6 +64,7 @@ def cite(
         read=day,
         sentence=sentence(package, reading, day, allowed, unpinned=unpinned, past=past, mdx=mdx),
         allowance=allowed,
+        last_checked_in=reading.last_checked_in,
         notes=space.notes,
     )
 

@@ -7,7 +7,6 @@ from packaging.version import Version
 from probe.catalog import known_targets
 from probe.claims import calls, figures, units
 from probe.claims.background import Background, background, began
-from probe.claims.known import space_for
 from probe.claims.results import Claim
 from probe.claims.statements import Statement
 from probe.claims.truth import UNLIMITED, figure, is_open, is_true
@@ -26,7 +25,7 @@ class Judge:
         self._space = space
         self._strict = strict
         self.targets = known_targets(space.settings)
-        self._spaces = {name: space_for(space, each) for name, each in self.targets.items()}
+        self._spaces = {name: space.stored_with(each) for name, each in self.targets.items()}
         self._readings: dict[tuple[str, str | None, str], tuple[str, Reading]] = {}
         self._backgrounds: dict[tuple[str, str], Background] = {}
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from probe import limits
+from probe import catalog, limits
 from probe.errors import ProbeError
 from probe.fetch import versions
 from probe.fetch.cache import Cache
@@ -49,6 +50,15 @@ class Workspace:
     def notes(self) -> tuple[str, ...] | None:
         # Packages are read side by side, and so come in any order.
         return tuple(sorted(self._notes, key=self._notes.__getitem__)) or None
+
+    def stored_with(self, target: Target) -> "Workspace":
+        """This one, or for a target outside the watch a copy that has the packaged files."""
+        settings = catalog.stored_with(target, self.settings)
+        if settings == self.settings:
+            return self
+        other = copy(self)
+        other.settings, other.lag = settings, LagGuard(settings, self.index, self.note)
+        return other
 
     def choose(self, targets: Mapping[str, Target], arguments: Sequence[str]) -> list[Choice]:
         """As `selection.choose`, where a release of an umbrella stands for the one it brings."""

@@ -128,3 +128,14 @@ def test_text_from_a_draft_stays_text(said):
     page = MarkdownIt().enable("table").render(section)
     assert page.count("<tr>") == 4
     assert not any(live in page for live in ("<b>", "<a ", "<!--", " @ada", " #1"))
+
+
+def test_a_claim_of_model_calls_is_held_against_the_calls(said):
+    targets = Path("targets.toml")
+    targets.write_text(targets.read_text().replace('"step"\n', '"step"\ncalls = "n + 1"\n', 1))
+    run = {"driver": "a", "scenario": "limit-10", "requests": 11, "ended": "returned"}
+    runs = {"package": "loop", "version": "1.0", "runs": [run], "limits": {"a": "limit"}}
+    Path("snapshots/measured").mkdir()
+    Path("snapshots/measured/loop.json").write_text(json.dumps({"format": 1, **runs}))
+    draft = "".join(f"{calls}<!-- probe: loop limit calls -->\n\n" for calls in (26, 25, 51))
+    assert places(said({"a.md": draft})) == {"Wrong because": ["a.md:1"], "Wrong or": ["a.md:3"]}
