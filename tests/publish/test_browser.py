@@ -188,7 +188,7 @@ def test_the_keyboard_leads_to_one_place_with_all_of_a_framework(visit, real):
     autogen.locator("> summary").press("Enter")
     for said in (
         "MaxMessageTermination",
-        "A team has no limit unless",
+        "has no limit unless it is given",
         "0.4.0 to 0.4.7",
         "It was max_round of GroupChat",
         "10 model calls, then returns raw tool output",

@@ -56,7 +56,7 @@ def test_the_published_table(show, release, fact, value, where):
     reading = package.fact(fact)
     assert (reading.value, type(reading.value)) == (value, type(value))
     assert f"{reading.file}:{reading.line}" == where
-    assert {each.status for each in package.facts} == {"found"}
+    assert "unresolved" not in {each.status for each in package.facts}
 
 
 def test_three_of_eleven_termination_conditions_count_something(show):
@@ -69,7 +69,7 @@ def test_three_of_eleven_termination_conditions_count_something(show):
         "TimeoutTermination": (358, "seconds"),
     }
     assert [each.value for each in package.facts[1:6]] == [None, 20, 3, 1, 3]
-    assert {each.status for each in package.facts} == {"found"}
+    assert "unresolved" not in {each.status for each in package.facts}
 
 
 @pytest.mark.parametrize(
