@@ -7,7 +7,7 @@ from typing import Any
 
 from packaging.utils import InvalidName, canonicalize_name
 
-from probe.catalog.facts import is_fact, parse_fact
+from probe.catalog.facts import LOCATORS, is_fact, parse_fact
 from probe.catalog.tables import (
     FactTable,
     Mistake,
@@ -50,6 +50,7 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
     targets: dict[str, Target] = {}
     for key, table in packages.items():
         with under(key):
+            _refuse_stray_overrides(key, table)
             target = _target(key, table)
             if target.name in targets:
                 raise Mistake(f"{target.name} is listed twice; spell it one way throughout")
@@ -58,6 +59,19 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
     if not targets:
         raise Mistake("lists no packages; name some in use = [...], or add a table [package.fact]")
     return targets
+
+
+def _refuse_stray_overrides(key: str, table: dict[str, Any]) -> None:
+    """Keys meant for a packaged fact would otherwise be called a fact that lacks its own."""
+    own = _split(table)[1]
+    partial = [
+        name for name, keys in own.items() if not {"bounds", *LOCATORS} & set(map(str.lower, keys))
+    ]
+    shipped = packaged_targets().get(_package_name(key)) if partial else None
+    if shipped and shipped.fact(partial[0]):
+        raise Mistake(f'changes a packaged fact, so add "{shipped.name}" to `use`', partial[0])
+    if shipped:
+        raise Mistake(unknown("packaged fact", partial[0], [fact.id for fact in shipped.facts]))
 
 
 def _check_umbrellas(targets: dict[str, Target]) -> None:
@@ -91,8 +105,6 @@ def _target(key: str, table: dict[str, Any]) -> Target:
     name = _package_name(key)
     settings, tables = _split(table)
     for misplaced in settings:
-        if misplaced.lower() == "use":
-            raise Mistake('"use" belongs at the top of the file, before any table')
         if misplaced.lower() in FactTable.model_fields:
             raise Mistake(f'"{misplaced}" belongs in the table of a fact: [{key}.fact_id]')
     about = checked(TargetTable, settings)

@@ -123,6 +123,8 @@ def choice(what: str, text: str, choices: tuple[str, ...]) -> Any:
 def checked(shape: type[_T], table: object) -> _T:
     if not isinstance(table, dict):
         raise Mistake(f"must be a table, with the keys {', '.join(shape.model_fields)}")
+    if "use" in table:
+        raise Mistake('"use" belongs at the top of the file, before any table')
     # Unknown keys come first: a mistyped key also makes the right one look missing.
     folded = {choice("key", key, tuple(shape.model_fields)): table[key] for key in table}
     if len(folded) < len(table):

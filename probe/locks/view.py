@@ -41,7 +41,7 @@ def _summary(result: Pinned) -> Line:
         upgrade = "That an upgrade would change a default cannot be ruled out."
     else:
         upgrade = "An upgrade would change none of their watched defaults."
-    return [*lead, code(result.lock), f" locks {read}. {upgrade}", *_not_compared(result)]
+    return [*lead, f"Read {read} of ", code(result.lock), f". {upgrade}", *_not_compared(result)]
 
 
 @view.register

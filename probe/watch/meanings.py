@@ -41,7 +41,7 @@ def changed(fact: Fact, old_version: str, new_version: str) -> dict[Aspect, str]
         return said
     if (old.name, old.entry) != (new.name, new.entry):
         was, now = (f"`{each.name or fact.id}` of `{each.entry}`" for each in (old, new))
-        said["name"] = f"It was {was}, and is {now}."
+        said["name"] = f"It was set by {was}, and is set by {now}."
     if old.counts and new.counts and old.counts != new.counts:
         said["counts"] = f"It counted {plural(old.counts)}, and counts {plural(new.counts)}."
     if old.none_lifts != new.none_lifts:
@@ -59,6 +59,6 @@ def differences(fact: Fact, old_version: str, new_version: str) -> list[str]:
     # A condition's releases may be only those that were looked at, so no change is claimed.
     return [
         *changed(fact, old_version, new_version).values(),
-        *(f"Noted of the new release only: {each}" for each in after if each not in before),
-        *(f"Noted of the old release only: {each}" for each in before if each not in after),
+        *(f"In {new_version}: {each}" for each in after if each not in before),
+        *(f"In {old_version}: {each}" for each in before if each not in after),
     ]

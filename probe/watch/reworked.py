@@ -1,6 +1,7 @@
 """The facts whose value stayed while the code that enforces it changed."""
 
 from probe.errors import ProbeError
+from probe.fetch import versions
 from probe.model.facts import Fact, Target
 from probe.model.readings import PackageReading
 from probe.model.results import Failure
@@ -17,9 +18,16 @@ def reworked(
     """With the facts whose code could not be compared."""
     found, failures = [], []
     for fact in target.facts:
-        if not (_has_same_value(fact, old, new) and (since := _baseline(fact, old, new))):
+        # Accepting a snapshot checks no sentence, so `checked_in` comes before its release.
+        checked_in = fact.checked_in if isinstance(old, Snapshot) else None
+        since = checked_in or version_of(old, fact.id)
+        if not (since and since != new.version and _has_same_value(fact, old, new)):
             continue
         try:
+            if checked_in and not fact.was_checked_before(new.version):
+                # A mistyped release far ahead would switch the comparison off for good.
+                versions.exact(space.index.releases(target.name), checked_in)
+                continue
             places = rework.places(space, target.name, fact, since, new.version)
         except ProbeError as error:
             failures.append(Failure(target.name, rework.not_compared(fact, since, error)))
@@ -34,11 +42,3 @@ def _has_same_value(fact: Fact, old: Snapshot | PackageReading, new: PackageRead
     if not (before and after and before.status == after.status == "found"):
         return False
     return not before.answer.surely_differs(after.answer)
-
-
-def _baseline(fact: Fact, old: Snapshot | PackageReading, new: PackageReading) -> str | None:
-    """Accepting a snapshot checks no sentence, so `checked_in` comes before its release."""
-    if isinstance(old, Snapshot) and fact.checked_in:
-        return fact.checked_in if fact.was_checked_before(new.version) else None
-    version = version_of(old, fact.id)
-    return None if version == new.version else version

@@ -31,7 +31,7 @@ def stated(statement: str, status: Status) -> str:
 
 
 def redefined(change: Redefinition) -> str:
-    return "got a new name" if change.is_rename else "changed its meaning"
+    return "is set in another way" if change.is_rename else "changed its meaning"
 
 
 def start_of(release: str, dependency: Origin | None) -> str:

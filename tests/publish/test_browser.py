@@ -190,7 +190,7 @@ def test_the_keyboard_leads_to_one_place_with_all_of_a_framework(visit, real):
         "MaxMessageTermination",
         "has no limit unless it is given",
         "0.4.0 to 0.4.7",
-        "It was max_round of GroupChat",
+        "It was set by max_round of GroupChat",
         "10 model calls, then returns raw tool output",
         "Values in release",
     ):

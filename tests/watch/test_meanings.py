@@ -107,11 +107,13 @@ def test_a_change_of_meaning_is_mentioned_and_is_not_drift(run):
         (change,) = run(*command.split(), "--format", "json").json["meanings"]
         assert (change["fact"], change["differences"][1]) == (
             "chat_turns",
-            "Noted of the new release only: A `stream` gets <5>.",
+            "In 2.0: A `stream` gets <5>.",
         )
     assert probe.diff("loop", from_version="3.0").meanings is None
     renamed = probe.diff("loop", from_version="1.0", to_version="2.0").meanings[0].differences
-    assert renamed == ("It was `max_rounds` of `Chat`, and is `max_turns` of `Chat`.",)
+    assert renamed == (
+        "It was set by `max_rounds` of `Chat`, and is set by `max_turns` of `Chat`.",
+    )
 
 
 def test_rewording_the_targets_is_no_change_of_meaning_and_reaches_the_feed():
@@ -152,7 +154,7 @@ def test_a_headline_that_a_release_lacks_gives_way(run):
 
 
 def test_a_history_says_what_diff_says_of_each_change_of_meaning(run):
-    assert "It was max_rounds of Chat" in words(run("history", "loop", "chat_turns"))
+    assert "It was set by max_rounds of Chat" in words(run("history", "loop", "chat_turns"))
     (fact,) = run("history", "loop", "chat_turns", "--format", "json").json["facts"]
     assert [one["changed"] for one in fact["meanings"]] == [["name"], ["none_lifts"]]
     for one in fact["meanings"]:

@@ -126,6 +126,13 @@ def test_only_checked_in_ends_a_rework(publish):
     assert probe.diff(strict=True).exit_code == 0
 
 
+def test_a_checked_in_that_the_index_lacks_switches_nothing_off(publish):
+    Path("targets.toml").write_text(TARGETS + 'checked_in = "99"')
+    publish(AGENT)
+    probe.snapshot()
+    assert "no release 99" in str(probe.diff().notes) and probe.diff(strict=True).exit_code == 2
+
+
 def test_without_checked_in_the_snapshot_is_the_old_side(publish):
     Path("targets.toml").write_text(TARGETS)
     publish(AGENT)

@@ -83,7 +83,9 @@ def test_a_fact_with_its_own_symbol_takes_no_packaged_sentence():
         ("use = 3", "use: must be a list"),
         ("use = []", "lists no packages"),
         ('[crewai]\nuse = ["crewai"]', "at the top of the file"),
-        ('use = ["crewai"]\n[crewai.max_itr]\nchecked_in = "9"', "crewai.max_itr"),
+        ('use = ["crewai"]\n[crewai.max_itr]\nchecked_in = "9"', 'did you mean "max_iter"'),
+        ('use = ["dspy"]\n[crewai.max_iter]\nchecked_in = "9"', 'add "crewai" to `use`'),
+        ('[a.b]\nsymbol = "a.B"\nuse = ["crewai"]', "at the top of the file"),
         ('use = ["crewai"]\n[CrewAI]\n[crewai]', "listed twice"),
     ],
 )
