@@ -43,7 +43,9 @@ def verify(
     answer: str | None = None,
     max_calls: int | None = None,
     silence: float | None = None,
-    isolate: bool = False,
+    all_tools: bool = False,
+    isolate: bool = True,
+    ignore_hosts: Sequence[str] = (),
     settings: Settings | None = None,
 ) -> Verified | CommandVerified:
     """Run each target's drivers, or else `command`, against a scripted model.
@@ -64,19 +66,19 @@ def verify(
         trial = Trial(
             command=command,
             scenarios=tuple(scenarios),
-            cues=options.cues_of(tool, arguments, say, answer),
+            cues=options.cues_of(tool, all_tools, arguments, say, answer),
             backstop=backstop,
             max_calls=max_calls,
             silence=silence,
             isolate=isolate,
+            ignore_hosts=tuple(ignore_hosts),
         )
         return trying.measure(options.checked(trial), listener)
-    own = {"tool": tool or None, "arguments": arguments, "say": say, "answer": answer}
-    for flag, value in {**own, "max-calls": max_calls, "silence": silence}.items():
-        if value is not None:
+    cues = {"tool": tool or None, "arguments": arguments, "say": say, "answer": answer}
+    flags = {"all-tools": all_tools, "no-isolate": not isolate, "ignore-host": bool(ignore_hosts)}
+    for flag, value in {**cues, **flags, "max-calls": max_calls, "silence": silence}.items():
+        if value is not None and value is not False:
             raise InputError(f"--{flag} needs --command")
-    if isolate:
-        raise InputError("--isolate needs --command")
     chosen = named(scenarios)
     subjects = _subjects(settings, targets, drivers, [Path(each) for each in driver_files])
     if save and len({each.choice.target.name for each in subjects}) < len(subjects):

@@ -11,7 +11,7 @@ from probe.model.results import Result
 @command(
     "probe verify openai-agents",
     "probe verify langgraph --driver StateGraph --scenario limit-10",
-    'probe verify --command "python my_agent.py" --tool search --max-calls 50 --isolate',
+    'probe verify --command "python my_agent.py" --tool search --max-calls 50',
     keys=("runs", "changes"),
     uses=ALL,
 )
@@ -38,6 +38,7 @@ from probe.model.results import Result
 @click.option("--save", is_flag=True, help="Accept the results into the snapshots.")
 @click.option("--command", metavar="CMD", help="Run your own program instead.")
 @click.option("--tool", multiple=True, metavar="NAME", help="Let the model call this real tool.")
+@click.option("--all-tools", is_flag=True, help="Let it call every tool that it is offered.")
 @click.option("--arguments", metavar="JSON", help="The arguments that it gives the first --tool.")
 @click.option("--say", metavar="TEXT", help="Its text when it does not want to finish.")
 @click.option("--answer", metavar="TEXT", help="Its text when it does.")
@@ -53,13 +54,24 @@ from probe.model.results import Result
     metavar="SECONDS",
     help=f"How long to wait for the next call. Default: {limits.SILENCE_SECONDS:g}.",
 )
-@click.option("--isolate", is_flag=True, help="Let the program reach only the scripted model.")
+@click.option(
+    "--ignore-host",
+    "ignore_hosts",
+    multiple=True,
+    metavar="HOST",
+    help="An attempt to reach this host does not spoil the verdict.",
+)
+@click.option(
+    "--isolate/--no-isolate",
+    default=True,
+    help="Let the program reach only the scripted model, or the network too. Default: isolate.",
+)
 def verify(targets: tuple[str, ...], **options: Any) -> Result:
     """Count the model calls that a limit really allows.
 
     Installs each release and RUNS ITS CODE against a scripted model. This is not a security
     sandbox. TARGET is NAME or NAME==VERSION; none means every target that has a driver. --driver,
-    --scenario, --driver-file and --tool repeat. Exits with 1 when a run is not as stored.
+    --scenario, --driver-file, --tool and --ignore-host repeat. Exits with 1 when a run is not as stored.
 
     With --command, which the options from --tool to --isolate need, it exits with 0 for stops,
     1 for runs-on and 2 for inconclusive.

@@ -22,8 +22,10 @@ _REPAIR = "did not satisfy the constraints"
 class Cues:
     """What the user has told the model to do. `{n}` in a text is the reply's number."""
 
-    tools: tuple[str, ...] | None = None
-    """The tools that it may call: any with None, and only a made-up one with none."""
+    tools: tuple[str, ...] = ()
+    """The tools that it may call. With none, it calls only a made-up one."""
+    all_tools: bool = False
+    """Whether it may call any other too."""
     arguments: dict[str, Any] | None = None
     """For the first of them."""
     say: str | None = None
@@ -31,8 +33,13 @@ class Cues:
     finish: str | None = None
     """The tool through which it hands in its answer, even where it is free to send text."""
 
+    def allowed(self, request: Request) -> list[str]:
+        """Those of a request's tools that it may call, the named ones first."""
+        others = (name for name in request.callable if self.all_tools and not is_finishing(name))
+        return [name for name in dict.fromkeys((*self.tools, *others)) if name in request.callable]
+
     def has_arguments_for(self, tool: str | None) -> bool:
-        return self.arguments is not None and (self.tools or ())[:1] == (tool,)
+        return self.arguments is not None and self.tools[:1] == (tool,)
 
 
 def is_finishing(tool: str) -> bool:
@@ -84,13 +91,12 @@ class Script:
         return self._react(request) or Reply("summary", scenario.summary)
 
     def _tool_for(self, request: Request) -> str | None:
-        offered, allowed = request.callable, self._cues.tools
-        if request.forced or not offered or self._scenario.only == "say":
+        if request.forced or not request.callable or self._scenario.only == "say":
             return request.forced
         if self._scenario.calls_unknown_tool:
             return UNKNOWN_TOOL
-        if allowed or allowed is None:
-            return next((each for each in allowed or offered if each in offered), None)
+        if self._cues.tools or self._cues.all_tools:
+            return next(iter(self._cues.allowed(request)), None)
         return None if self._cues.say and not self._scenario.unparsable else UNKNOWN_TOOL
 
     def _is_over(self, request: Request) -> bool:
@@ -164,8 +170,8 @@ class Script:
         if self._react_tool and _REPAIR in prompt:
             self._repairs += 1
         elif "Action Input" in prompt and (offered := _REACT_TOOLS.search(prompt)):
-            allowed = self._cues.tools
-            self._react_tool = offered[1] if allowed is None else (*allowed, UNKNOWN_TOOL)[0]
+            cues = self._cues
+            self._react_tool = (*cues.tools, offered[1] if cues.all_tools else UNKNOWN_TOOL)[0]
             self._repairs = 0
         else:
             return None

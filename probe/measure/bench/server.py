@@ -52,7 +52,7 @@ class Bench:
         self.last_request = time.monotonic()
         self.refused: dict[str, int] = {}
         """Why requests that were no model calls were turned away, and how many."""
-        self._script = Script(scenario, answer_on, cues or Cues())
+        self._script = Script(scenario, answer_on, cues or Cues(all_tools=True))
         self._conversations = Conversations()
         self._backstop = backstop
         self._lock = threading.Lock()

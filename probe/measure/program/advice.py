@@ -11,7 +11,7 @@ def command_line(trial: Trial) -> str:
     cues = trial.cues
     options = [
         ("--command", trial.command),
-        *(("--tool", each) for each in cues.tools or ()),
+        *(("--tool", each) for each in cues.tools),
         ("--arguments", None if cues.arguments is None else json.dumps(cues.arguments)),
         ("--say", cues.say),
         ("--answer", cues.answer),
@@ -19,9 +19,11 @@ def command_line(trial: Trial) -> str:
         ("--backstop", None if trial.backstop == limits.BACKSTOP else trial.backstop),
         ("--max-calls", trial.max_calls),
         ("--silence", trial.silence and f"{trial.silence:g}"),
+        *(("--ignore-host", each) for each in trial.ignore_hosts),
     ]
     words = [f"{flag} {_quoted(str(value))}" for flag, value in options if value is not None]
-    return " ".join(["probe verify", *words, *(["--isolate"] if trial.isolate else [])])
+    flags = {"--all-tools": cues.all_tools, "--no-isolate": not trial.isolate}
+    return " ".join(["probe verify", *words, *(flag for flag in flags if flags[flag])])
 
 
 def _quoted(text: str) -> str:

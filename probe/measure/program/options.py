@@ -15,7 +15,11 @@ Arguments = str | Mapping[str, Any] | None
 
 
 def cues_of(
-    tool: str | Sequence[str] | None, arguments: Arguments, say: str | None, answer: str | None
+    tool: str | Sequence[str] | None,
+    all_tools: bool,
+    arguments: Arguments,
+    say: str | None,
+    answer: str | None,
 ) -> Cues:
     tools = tuple(dict.fromkeys(filter(None, [tool] if isinstance(tool, str) else tool or ())))
     if arguments is not None and not tools:
@@ -23,7 +27,9 @@ def cues_of(
     for flag, text in (("--say", say), ("--answer", answer)):
         if text is not None and not text.strip():
             raise InputError(f"{flag} is empty")
-    return Cues(tools=tools, arguments=_object(arguments), say=say, answer=answer)
+    return Cues(
+        tools=tools, all_tools=all_tools, arguments=_object(arguments), say=say, answer=answer
+    )
 
 
 def _object(arguments: Arguments) -> dict[str, Any] | None:

@@ -37,7 +37,8 @@ class Trial:
     backstop: int = limits.BACKSTOP
     max_calls: int | None = None
     silence: float | None = None
-    isolate: bool = False
+    isolate: bool = True
+    ignore_hosts: tuple[str, ...] = ()
 
     @property
     def patience(self) -> float:
@@ -58,6 +59,10 @@ class Seen:
     status: int
     last_line: str | None
     error: str | None
+    crash: str | None
+    """The error after its last model call, if that was not raised on purpose."""
+    reached: tuple[str, ...] = ()
+    """The addresses beyond the bench that it tried to reach, less those that are ignored."""
 
 
 def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Seen:
@@ -77,6 +82,7 @@ def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Se
         status=process.returncode,
         last_line=output.last_line,
         error=output.error,
+        crash=output.crash(since=bench.last_request),
     )
 
 
@@ -134,19 +140,9 @@ def _stop(
     if silence < min(limits.PAUSE_SECONDS, trial.patience):
         return None
     gaps = [later.at - first.at for first, later in pairwise(bench.log)]
-    if has_exited and silence > _quiet_enough(trial, bench, gaps):
-        return "left-running"
     if silence > trial.patience:
-        return "silent"
+        return "left-running" if has_exited else "silent"
     # A back-off that stays below the silence could take hours to reach the backstop.
     paused = silence + sum(gap for gap in gaps if gap > limits.PAUSE_SECONDS)
     is_slow = bench.log and paused > trial.patience * limits.SILENCES_IN_ALL
     return "waiting" if is_slow or trial.is_over_limit(bench.requests) else None
-
-
-def _quiet_enough(trial: Trial, bench: Bench, gaps: list[float]) -> float:
-    """How long what a command has left running, such as a server, is waited for."""
-    may_be_asleep = not bench.log or bench.log[-1].reply.kind == "error"
-    if trial.silence or may_be_asleep:
-        return trial.patience
-    return min(3 * max(gaps, default=0), trial.patience)

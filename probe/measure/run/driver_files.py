@@ -96,14 +96,16 @@ def read_driver(path: Path) -> Driver:
 
 def _cues(given: _Constants) -> Cues:
     answer = given.ANSWER and given.ANSWER.replace("{answer}", ANSWER)
-    return Cues(tools=tuple(given.TOOLS) or None, say=given.SAY, answer=answer, finish=given.FINISH)
+    tools = tuple(given.TOOLS)
+    return Cues(tools=tools, all_tools=not tools, say=given.SAY, answer=answer, finish=given.FINISH)
 
 
 def _nested_cues(given: _Constants) -> Cues | None:
     if given.INNER_CALL is None:
         return None
     tool, arguments = given.INNER_CALL
-    return replace(_cues(given), tools=(tool, *(given.TOOLS or ["lookup"])), arguments=arguments)
+    tools = (tool, *(given.TOOLS or ["lookup"]))
+    return replace(_cues(given), tools=tools, all_tools=False, arguments=arguments)
 
 
 def _literals(path: Path, body: list[ast.stmt]) -> dict[str, object]:

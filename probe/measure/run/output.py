@@ -3,6 +3,8 @@
 import os
 import re
 import threading
+import time
+from collections import deque
 from contextlib import suppress
 from typing import Self
 
@@ -12,7 +14,14 @@ _KEPT_BYTES = 65_536
 _DRAIN_SECONDS = 0.5
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NODE_TRAILER = re.compile(r"Node\.js v[\d.]+")
-_PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n(?:[ \t].*\n)*(\S.*)", re.M)
+_PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n((?:[ \t].*\n)*)(\S.*)", re.M)
+_GROUP_MARGIN = re.compile(r"^ +\| ", re.M)
+# What Python, Node.js and Go say of a programmer's slip, with or without its class.
+_SLIP = re.compile(
+    r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Range|Reference)"
+    r"Error\b.*|.*(maximum recursion depth|Maximum call stack|index out of range|runtime error:).*",
+    re.M,
+)
 _NODE_ERROR = re.compile(r"^([\w$]*(?:Error|Exception)\b[^:\n]*: .*)", re.M)
 
 
@@ -20,7 +29,7 @@ class Output:
     """A pipe, which unlike a file cannot fill a disk, and shows when its last writer has gone."""
 
     def __enter__(self) -> Self:
-        self._kept = b""
+        self._chunks: deque[tuple[float, bytes]] = deque()
         source, self.descriptor = os.pipe()
         self._is_ours = True
         self._reader = threading.Thread(target=self._read, args=(source,), daemon=True)
@@ -43,26 +52,42 @@ class Output:
 
     def _read(self, source: int) -> None:
         with open(source, "rb", buffering=0) as pipe, suppress(OSError):
+            size = 0
             while more := pipe.read(_KEPT_BYTES):
-                self._kept = (self._kept + more)[-_KEPT_BYTES:]
+                self._chunks.append((time.monotonic(), more))
+                size += len(more)
+                while size - len(self._chunks[0][1]) > _KEPT_BYTES:
+                    size -= len(self._chunks.popleft()[1])
 
-    @property
-    def _lines(self) -> list[str]:
-        text = _COLOUR.sub("", self._kept.decode(errors="replace"))
+    def _lines(self, since: float = 0) -> list[str]:
+        kept = b"".join(chunk for at, chunk in self._chunks.copy() if at >= since)
+        text = _COLOUR.sub("", kept.decode(errors="replace"))
         return [line.rstrip() for line in text.splitlines() if line.strip()]
 
     @property
     def last_line(self) -> str | None:
         """After an error, Node.js ends with a stack and its own version, which say nothing."""
-        last = ["", *self._lines][-1]
+        last = ["", *self._lines()][-1]
         return (_NODE_TRAILER.fullmatch(last) and self.error) or _short(last) or None
 
     @property
     def error(self) -> str | None:
         """The first line of the last error that Python or Node.js printed."""
-        text = "\n".join(self._lines)
-        found = _PYTHON_ERROR.findall(text) or _NODE_ERROR.findall(text)
+        text = "\n".join(self._lines())
+        found = [error for _, error in _PYTHON_ERROR.findall(text)] or _NODE_ERROR.findall(text)
         return _short(found[-1]) if found else None
+
+    def crash(self, since: float) -> str | None:
+        """An error that no `raise` or `assert` threw, or a slip that was caught or wrapped."""
+        text = _GROUP_MARGIN.sub("", "\n".join(self._lines(since)))
+        if slip := _SLIP.search(text):
+            return _short(slip[0])
+        for stack, error in _PYTHON_ERROR.findall(text)[-1:]:
+            # Under the innermost frame's place stands its code, unless the source is not at hand.
+            code = stack.rpartition('File "')[2].split("\n")[1]
+            if code and not re.search(r"\b(raise|assert)\b", code):
+                return _short(error)
+        return None
 
 
 def _short(line: str) -> str:
