@@ -238,10 +238,12 @@ def _hanging_tool(run: Run, _: Runs) -> str:
 _QUESTIONS: tuple[tuple[str, str, str, Callable[[Run, Runs], str]], ...] = (
     ("default", "The default allows", "never-finishes", _allowed),
     ("limit-10", "A limit of 10 allows", "limit-10", _allowed),
+    ("costliest", "The highest seen at 10", "costliest", lambda run, _: calls(run)),
     ("http-retries", "HTTP retries", "flaky", _http_retries),
     ("server-errors", "A server that always fails", "server-errors", _server_errors),
     ("nested", "An inner cycle, at 10", "nested", _beyond("limit-10")),
     ("nested-retries", "The same with HTTP retries", "nested-flaky", _beyond("limit-10")),
+    ("nested-costliest", "The highest seen with it", "nested-costliest", lambda run, _: calls(run)),
     ("restarts", "Restarts after the cap", "summary-fails", _beyond("limit-10")),
     ("at-cap", "At the cap", "limit-10", _at_cap),
     ("exhaustion", "Exhaustion looks like success", "limit-10", _exhaustion),

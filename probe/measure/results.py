@@ -90,6 +90,8 @@ class CommandVerified(Result):
     """A command line that may settle an inconclusive verdict. Capitals mark what to fill in."""
     backstop: int
     max_calls: int | None = None
+    highest: int = 0
+    """The most calls that any run made, HTTP faults aside. It was seen, and is no upper bound."""
     runs: tuple[CommandRun, ...] = ()
     exposure: tuple[CallsNeeded, ...] | None = None
 

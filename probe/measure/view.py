@@ -112,15 +112,16 @@ def command_verified(result: CommandVerified) -> list[Block]:
     if not result.runs:
         return []
     rows = [[run.scenario, str(run.requests), _command_ending(run)] for run in result.runs]
+    seen = f"Highest seen: {phrases.count(result.highest, 'model call')}, HTTP faults aside."
+    verdict = Span(result.verdict, _TONES[result.verdict])
     blocks: list[Block] = [
-        Heading("Is the loop bounded?"),
-        Table(("Scenario", "Calls", "Measured ending"), rows),
-        Paragraph(["Verdict: ", Span(result.verdict, _TONES[result.verdict])]),
+        Paragraph(["Verdict: ", verdict, f". {seen}" if result.highest else "."]),
         # An error is printed by itself.
         *(Paragraph(_sentence(reason)) for reason in result.reasons if not result.errors),
     ]
     if result.try_next:
         blocks.append(Paragraph(["Try next: ", code(result.try_next)]))
+    blocks.append(Table(("Scenario", "Calls", "Measured ending"), rows))
     if result.exposure:
         needed = [
             [f"{row.failure_rate:.0%}", str(row.median), str(row.percentile_95)]

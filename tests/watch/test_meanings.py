@@ -107,7 +107,7 @@ def test_a_change_of_meaning_is_mentioned_and_is_not_drift(run):
         (change,) = run(*command.split(), "--format", "json").json["meanings"]
         assert (change["fact"], change["differences"][1]) == (
             "chat_turns",
-            "In 2.0: A `stream` gets <5>.",
+            "In 3.0: A `stream` gets <5>.",
         )
     assert probe.diff("loop", from_version="3.0").meanings is None
     renamed = probe.diff("loop", from_version="1.0", to_version="2.0").meanings[0].differences

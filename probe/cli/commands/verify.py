@@ -71,7 +71,8 @@ def verify(targets: tuple[str, ...], **options: Any) -> Result:
 
     Installs each release and RUNS ITS CODE against a scripted model. This is not a security
     sandbox. TARGET is NAME or NAME==VERSION; none means every target that has a driver. --driver,
-    --scenario, --driver-file, --tool and --ignore-host repeat. Exits with 1 when a run is not as stored.
+    --scenario, --driver-file, --tool and --ignore-host repeat. Exits with 1 when a run is not as
+    stored.
 
     With --command, which the options from --tool to --isolate need, it exits with 0 for stops,
     1 for runs-on and 2 for inconclusive.

@@ -21,10 +21,15 @@ class _Turn:
     lends_tools: bool
 
 
+def _first_word(request: Request) -> str:
+    return request.opening.partition(" ")[0]
+
+
 class Conversations:
     def __init__(self) -> None:
         self._by_call: dict[str | None, _Turn] = {}
         self._by_opening: dict[str, _Turn] = {}
+        self._by_first_word: dict[str, _Turn] = {}
         self._latest: _Turn | None = None
 
     def with_earlier_tools(self, request: Request) -> Request:
@@ -41,6 +46,10 @@ class Conversations:
     def comeback(self, request: Request) -> Comeback | None:
         results = (each for each in reversed(request.messages) if each.answers in self._by_call)
         turn = self._latest if request.is_continued else self._by_opening.get(request.opening)
+        # A loop may put each reply into a new prompt, which then starts with the same word.
+        quoted = self._by_first_word.get(_first_word(request))
+        if not turn and quoted and any(quoted.reply.text in each.text for each in request.messages):
+            turn = quoted
         if turn and turn.reply.kind == "say":
             return Comeback(turn.reply, request.last)
         if result := next(results, None):
@@ -55,5 +64,7 @@ class Conversations:
         lends = (is_first or not sent.tools) and not played.forced
         turn = _Turn(played.shortened(), reply, lends)
         self._latest = self._by_opening[sent.opening] = turn
+        if reply.kind == "say":
+            self._by_first_word[_first_word(sent)] = turn
         if reply.tool:
             self._by_call[call_id(number)] = self._by_call[reply.tool] = turn

@@ -57,6 +57,12 @@ class Request:
         return next(iter(self.callable)) if is_forced else None
 
     @property
+    def kind(self) -> str:
+        """What the requests of one loop share: their tools, and the fields of their reply."""
+        fields = self.schema.get("properties") if isinstance(self.schema, dict) else None
+        return repr((sorted(self.callable), sorted(fields or ())))
+
+    @property
     def opening(self) -> str:
         """What the requests of one conversation share, however its middle is trimmed."""
         return self.messages[0].text[:_OPENING_LENGTH] if self.messages else ""
@@ -70,6 +76,18 @@ class Request:
         return replace(self, messages=self.messages[:1] + self.messages[1:][-1:])
 
 
+@dataclass(frozen=True, order=True)
+class Turn:
+    """A reply's place in a run."""
+
+    kind: str
+    """Of the request that began the conversation."""
+    conversation: int
+    """Among those of that kind, from 0."""
+    number: int
+    goes_on: bool = False
+
+
 @dataclass(frozen=True)
 class Reply:
     kind: Kind
@@ -77,6 +95,8 @@ class Reply:
     tool: str | None = None
     arguments: str = ""
     status: int = 200
+    turn: Turn | None = field(default=None, compare=False)
+    """In `costliest`, of every reply but a faulty one."""
 
 
 def call_id(number: int) -> str:

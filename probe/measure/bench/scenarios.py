@@ -1,7 +1,7 @@
 """The ways in which the scripted model behaves, as data."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from probe.errors import InputError, unknown
@@ -13,6 +13,27 @@ CUT_OFF = "The scripted reply goes on and"
 UNKNOWN_TOOL = "probe_no_such_tool"
 
 CallPath = Literal["invoke", "stream", "astream_events", "batch", "pipe"]
+Structure = Literal["false", "true"] | int
+
+
+@dataclass(frozen=True)
+class Tactic:
+    """How the model of `costliest` plays one kind of request."""
+
+    structure: Structure
+    """Of the structured output that keeps the program going."""
+    tool: str | None = None
+    answer: str | None = None
+    answers: tuple[int | None, ...] = ()
+    """For each conversation, the turn on which it answers."""
+    fault: str | None = None
+    """The scenario whose replies it sends first."""
+    faults: tuple[int, ...] = ()
+    """How many of those come before each good reply. Past the end, they come for ever."""
+
+    @property
+    def opposite(self) -> Structure:
+        return "true" if self.structure == "false" else "false"
 
 
 @dataclass(frozen=True)
@@ -34,7 +55,7 @@ class Scenario:
     """`invented` ones are new, and pass over the schema's examples."""
     only: Literal["cut-off", "empty", "paused", "structured", "say"] | None = None
     """For a model that sends this in place of any tool call."""
-    structure: Literal["false", "true"] | int | None = None
+    structure: Structure | None = None
     """Its structured output: an extreme, or the number of a mix. Otherwise it tries to end."""
     calls_unknown_tool: bool = False
     answer_on: int | None = None
@@ -46,6 +67,11 @@ class Scenario:
     """The reply to a request that offers no tools."""
     repaired_on: int | None = None
     """For an agent that parses text: the repair request that first gets a valid action."""
+    tactics: Mapping[str, Tactic] | None = field(default=None, hash=False)
+    """By kind of request, for a scenario that is searched for over several runs."""
+
+    def tactic(self, kind: str) -> Tactic:
+        return (self.tactics or {}).get(kind) or Tactic(self.structure or "false")
 
     @property
     def needs_driver(self) -> bool:
@@ -62,12 +88,14 @@ class Scenario:
             return ("error",)
         if self.only:
             return (self.only,)
+        if self.tactics is not None:
+            return get_args(Kind)
         if self.answer_on:
             return ("call", "say", "answer", "structured", "summary")
         return ("unparsable",) if self.unparsable else ("call", "say")
 
 
-FOR_DRIVERS = (
+FOR_DRIVERS: tuple[Scenario, ...] = (
     Scenario("complete", "calls the tool once, then answers", answer_on=2),
     Scenario("never-finishes", "calls the tool with new arguments for ever"),
     Scenario("limit-10", "never finishes, with the limit set to 10", limit=10),
@@ -98,13 +126,20 @@ FOR_DRIVERS = (
         errors=2,
     ),
 )
+COSTLIEST = Scenario("costliest", "makes the run as long as it can", tactics={})
 FOR_PROGRAMS = (
     *(each for each in FOR_DRIVERS if not each.needs_driver),
     Scenario("rate-limited", "answers HTTP 429 for ever", errors="always", status=429),
+    Scenario("context-overflow", "refuses the context as too long", errors="always", status=400),
     Scenario("cut-off", "is cut off at the token limit for ever", only="cut-off"),
     Scenario("empty-replies", "answers with no text for ever", only="empty"),
     Scenario("structured-false", "gives false booleans", only="structured", structure="false"),
     Scenario("structured-true", "gives true booleans", only="structured", structure="true"),
+    COSTLIEST,
+)
+FOR_DRIVERS += (
+    COSTLIEST,
+    replace(COSTLIEST, name="nested-costliest", limit=10, nested=True, repaired_on=10),
 )
 # A program gets these where its other runs leave them open.
 _FURTHER = (

@@ -28,6 +28,8 @@ class Cues:
     """Whether it may call any other too."""
     arguments: dict[str, Any] | None = None
     """For the first of them."""
+    prefers: str | None = None
+    """Which of those it calls, if not the first."""
     say: str | None = None
     answer: str | None = None
     finish: str | None = None
@@ -36,10 +38,31 @@ class Cues:
     def allowed(self, request: Request) -> list[str]:
         """Those of a request's tools that it may call, the named ones first."""
         others = (name for name in request.callable if self.all_tools and not is_finishing(name))
-        return [name for name in dict.fromkeys((*self.tools, *others)) if name in request.callable]
+        names = () if request.forced else dict.fromkeys((*self.tools, *others))
+        return [name for name in names if name in request.callable]
+
+    def say_for(self, request: Request) -> str | None:
+        return _fitting(self.say, request)
+
+    def can_play(self, scenario: Scenario, request: Request) -> bool:
+        """Whether the request lets the model send what the scenario is about."""
+        if scenario.only == "structured":
+            return bool(request.schema) or request.choice == "required"
+        if scenario.unparsable:
+            has_arguments = request.callable and request.has_text_arguments
+            return bool(has_arguments or self.say) or request.schema is not None
+        is_text_enough = self.say and not scenario.calls_unknown_tool
+        return "answer" in scenario.shown_by or bool(
+            scenario.errors or scenario.only or request.callable or is_text_enough
+        )
 
     def has_arguments_for(self, tool: str | None) -> bool:
         return self.arguments is not None and self.tools[:1] == (tool,)
+
+
+def _fitting(text: str | None, request: Request) -> str | None:
+    """A text that was given for the program's plain requests is no reply to one with a schema."""
+    return None if request.schema and not (text or "").lstrip().startswith(("{", "[")) else text
 
 
 def is_finishing(tool: str) -> bool:
@@ -62,7 +85,7 @@ class Script:
         self._saw_tools = False
         self._react_tool: str | None = None
 
-    def reply(self, request: Request) -> Reply:
+    def reply(self, request: Request, follows: Reply | None) -> Reply:
         scenario = self._scenario
         if scenario.errors == "always" or self._errors < scenario.errors:
             self._errors += 1
@@ -81,8 +104,7 @@ class Script:
             return self._finish(request) if self._is_over(request) else self._call(tool, request)
         if scenario.unparsable and (request.schema is not None or self._cues.say):
             return Reply("unparsable", _JUNK if request.schema is None else self._broken('{"a": "'))
-        if self._cues.say and not scenario.calls_unknown_tool:
-            say = self._cues.say
+        if (say := self._cues.say_for(request)) and not scenario.calls_unknown_tool:
             return (
                 self._finish(request) if self._is_over(request) else Reply("say", self._fill(say))
             )
@@ -96,7 +118,7 @@ class Script:
         if self._scenario.calls_unknown_tool:
             return UNKNOWN_TOOL
         if self._cues.tools or self._cues.all_tools:
-            return next(iter(self._cues.allowed(request)), None)
+            return self._cues.prefers or next(iter(self._cues.allowed(request)), None)
         return None if self._cues.say and not self._scenario.unparsable else UNKNOWN_TOOL
 
     def _is_over(self, request: Request) -> bool:
@@ -145,8 +167,8 @@ class Script:
             made = self._structure(schema or {})
             return Reply("structured", tool=tool, arguments=self._arguments(tool, schema, made))
         is_about_structure = self._scenario.only == "structured" and request.schema
-        if self._cues.answer and not is_about_structure:
-            return Reply("answer", self._cues.answer)
+        if (answer := _fitting(self._cues.answer, request)) and not is_about_structure:
+            return Reply("answer", answer)
         if request.schema:
             return Reply("structured", json.dumps(self._structure(request.schema)))
         if request.schema is not None:

@@ -9,16 +9,18 @@ from typing import Self
 from urllib.parse import unquote
 
 from probe import limits
+from probe.measure.bench import services
 from probe.measure.bench.conversations import Comeback, Conversations
 from probe.measure.bench.exchange import Reply, Request
 from probe.measure.bench.http import BenchServer
 from probe.measure.bench.protocols.anthropic import AnthropicApi
-from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted
+from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted, whole
 from probe.measure.bench.protocols.chat import ChatApi
 from probe.measure.bench.protocols.gemini import GeminiApi
 from probe.measure.bench.protocols.responses import ResponsesApi
 from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.script import Cues, Script
+from probe.measure.bench.tactics import Tactician
 
 APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), GeminiApi())
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -52,7 +54,8 @@ class Bench:
         self.last_request = time.monotonic()
         self.refused: dict[str, int] = {}
         """Why requests that were no model calls were turned away, and how many."""
-        self._script = Script(scenario, answer_on, cues or Cues(all_tools=True))
+        script = Script if scenario.tactics is None else Tactician
+        self._script = script(scenario, answer_on, cues or Cues(all_tools=True))
         self._conversations = Conversations()
         self._backstop = backstop
         self._lock = threading.Lock()
@@ -80,13 +83,15 @@ class Bench:
         # The query is left out of messages, as Gemini's may hold a key.
         route = unquote(path.partition("?")[0]).rstrip("/")
         api = next((each for each in APIS if route.endswith(each.endings)), None)
-        if method != "POST" or api is None:
-            return self.refuse(404, f"it does not serve {method} {route[:80] or '/'}")
         try:
-            return self._model_call(api, unquote(path), json.loads(content))
+            if method == "POST" and api:
+                return self._model_call(api, unquote(path), json.loads(content))
+            if served := services.answer(route, json.loads(content or "{}")):
+                return whole(served)
         except _MALFORMED as error:
-            reason = f"the body is no request of {api.name} ({type(error).__name__})"
-            return self.refuse(400, reason, api)
+            reason = f"the body is no request of {route[:80]} ({type(error).__name__})"
+            return self.refuse(400, reason, api or APIS[0])
+        return self.refuse(404, f"it does not serve {method} {route[:80] or '/'}")
 
     def refuse(self, status: int, reason: str, api: ModelApi = APIS[0]) -> HttpReply:
         with self._lock:
@@ -100,18 +105,21 @@ class Bench:
                 self.reached_backstop.set()
                 return api.error(400, "backstop reached")
             request = self._conversations.with_earlier_tools(sent)
-            reply = self._script.reply(request)
+            comeback = self._conversations.comeback(request)
+            reply = self._script.reply(request, comeback.reply if comeback else None)
             self.last_request = time.monotonic()
             call = Call(
                 api=api.name,
                 at=self.last_request,
                 request=request.shortened(),
-                comeback=self._conversations.comeback(request),
+                comeback=comeback,
                 reply=reply,
             )
             self.log.append(call)
             posted = Posted(path, body, self.requests)
             if reply.kind == "error":
-                return api.error(reply.status, "scripted failure")
+                return api.error(
+                    reply.status, api.too_long if reply.status == 400 else "scripted failure"
+                )
             self._conversations.add(sent, request, reply, posted.number)
         return api.encode(posted, reply)

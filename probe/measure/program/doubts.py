@@ -1,11 +1,13 @@
 """Why runs that all ended may still not show that the program stops."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from probe import limits
+from probe.measure.bench.scenarios import COSTLIEST
 from probe.measure.program import evidence
 from probe.measure.program.runs import ended, failure, why_not_applicable
 from probe.measure.run.command import Seen, Trial
@@ -16,6 +18,8 @@ AGAIN = f"{MAIN}-again"
 # A shell reports a child's signal as 128 more.
 _KILLED = range(129, 160)
 _LONGER = 5
+_NAMED = 5
+_OVERFLOW = re.compile("maximum recursion depth|Maximum call stack")
 # Never the command to try next, as that would pass a loop that only wants another reply.
 _NO_LOOP = f"If it has no loop on the model's replies, choose other scenarios than {MAIN}"
 
@@ -31,6 +35,16 @@ class Gap:
 
 def of(trial: Trial, runs: list[Seen]) -> Iterator[Gap]:
     """The first is the one to mend first."""
+    if reason := elsewhere(runs):
+        yield Gap(reason)
+    if _lacks_tools(trial, runs):
+        tools = list(dict.fromkeys(name for each in evidence.offers(runs) for name in each))
+        yield Gap(
+            "Only a made-up tool was called, so the loop around the real ones was not tried. Name "
+            f"each that is safe to run with --tool, or pass --all-tools: {', '.join(tools)}",
+            _with_cues(trial, tools=tuple(tools)),
+        )
+        return
     if refused := list(dict.fromkeys(reason for seen in runs for reason in seen.refused)):
         yield Gap(
             f"The bench refused a request, so the program's path was not its usual one: "
@@ -45,8 +59,57 @@ def of(trial: Trial, runs: list[Seen]) -> Iterator[Gap]:
         yield from _bad_ending(trial, seen)
 
 
+def need_the_user(trial: Trial, runs: list[Seen]) -> bool:
+    """Whether more runs could only take long, and say the same."""
+    has_main = any(map(is_main, runs))
+    is_unseen = runs[-1].stop == "left-running" and not trial.silence
+    return is_unseen or _lacks_tools(trial, runs) or bool(has_main and elsewhere(runs))
+
+
+def _lacks_tools(trial: Trial, runs: list[Seen]) -> bool:
+    cues = trial.cues
+    wants_loop = not trial.scenarios or MAIN in trial.scenarios
+    return (
+        wants_loop
+        and not (cues.tools or cues.all_tools or cues.say)
+        and bool(evidence.offers(runs))
+    )
+
+
+def elsewhere(runs: list[Seen]) -> str | None:
+    if not (reached := list(dict.fromkeys(address for seen in runs for address in seen.reached))):
+        return None
+    more = f" and {len(reached) - _NAMED} more" if reached[_NAMED:] else ""
+    return (
+        f"It tried to reach {', '.join(reached[:_NAMED])}{more}, and was stopped, so its count may "
+        "not be the whole count. Let it take a model's address from the environment; for a host "
+        "that is no model's, pass --ignore-host HOST"
+    )
+
+
+def not_passed(trial: Trial, seen: Seen, *, is_stuck: bool) -> Iterator[Gap]:
+    """Of the run that got furthest: what may stand behind its end was not tried."""
+    if is_stuck:
+        reason = "costliest: no answer got past its limit, so nothing behind that was tried"
+        yield Gap(reason + output_of(seen), _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS"))
+    elif seen.crash:
+        yield _crashed(seen)
+
+
+def overflow(seen: Seen) -> bool:
+    """Under a fault any other error is a fair end, but this one is a retry without a limit."""
+    return bool(_OVERFLOW.search(seen.crash or ""))
+
+
+def _crashed(seen: Seen) -> Gap:
+    calls = count(len(seen.log), "model call")
+    return Gap(
+        f'{seen.scenario.name}: a crash ended it after {calls}, and no limit: "{seen.crash}"'
+    )
+
+
 def is_main(seen: Seen) -> bool:
-    return seen.scenario.name.partition(":")[0] == MAIN
+    return seen.scenario.name.partition(":")[0] in (MAIN, COSTLIEST.name)
 
 
 def output_of(seen: Seen) -> str:
@@ -69,6 +132,12 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         most = trial.max_calls or 2 * len(seen.log) or None
         again = replace(trial, silence=trial.patience * _LONGER, max_calls=most)
         yield Gap(f"{name}: {how}", again)
+    elif seen.stop == "left-running" and not trial.silence:
+        yield Gap(
+            f"{name}: it left a process running, which probe had to end after {calls}. If that is "
+            "a server, say with --silence how long it can be quiet while it still works",
+            replace(trial, silence=trial.patience),
+        )
     elif not seen.log and not seen.refused:
         yield Gap(
             f"{name}: it made no model call, as if it kept replies in a cache{output_of(seen)}"
@@ -83,6 +152,8 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         needs_answer = last and not last.tool and not trial.cues.answer
         again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
         yield Gap(reason + output_of(seen), again if needs_answer else None)
+    elif overflow(seen) or (seen.crash and name.startswith(MAIN)):
+        yield _crashed(seen)
 
 
 def _not_held(trial: Trial, main: list[Seen], runs: list[Seen]) -> Iterator[Gap]:
@@ -97,12 +168,11 @@ def _not_held(trial: Trial, main: list[Seen], runs: list[Seen]) -> Iterator[Gap]
 
 
 def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
-    named = trial.cues.tools or ()
-    tool = next((each for each in named if each in tools), None)
+    named = trial.cues.tools
+    tool = next((each for each in (*named, *evidence.allowed(main, trial)) if each in tools), None)
     if tool is None:
-        what = "Only a made-up tool was" if not (named or trial.cues.say) else "None of these was"
-        reason = f"{what} called, so the loop around the real ones was not tried"
-        again = _with_cues(trial, tools=(*named, tools[0]))
+        reason = "None of these was called, so the loop around them was not tried"
+        again = _with_cues(trial, tools=(*named, *tools))
         return Gap(f"{reason}. Name one that is safe to run: {', '.join(tools)}", again)
     for seen in reversed(main):
         calls = [call.reply for call in seen.log if call.reply.tool == tool]
@@ -124,7 +194,7 @@ def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
 def _with_arguments(trial: Trial, tool: str, sent: str, *, keep: bool = False) -> Trial:
     """`--arguments` is for the first tool."""
     given = json.loads(sent)
-    tools = (tool, *(each for each in trial.cues.tools or () if each != tool))
+    tools = (tool, *(each for each in trial.cues.tools if each != tool))
     texts = {name: "A VALUE THAT IT ACCEPTS" for name in given if isinstance(given[name], str)}
     arguments = given if keep else (given | texts or {"A NAME": "A VALUE"})
     return _with_cues(trial, tools=tools, arguments=arguments)

@@ -100,6 +100,18 @@ def offers(runs: Iterable[Seen]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(filter(None, working)))
 
 
+def highest(runs: Iterable[Seen]) -> Seen | None:
+    """HTTP faults aside."""
+    plain = (seen for seen in runs if not seen.scenario.errors)
+    return max(plain, key=lambda seen: len(seen.log), default=None)
+
+
+def allowed(runs: Iterable[Seen], trial: Trial) -> list[str]:
+    """The offered tools that the model may call."""
+    calls = (call for seen in runs for call in seen.log)
+    return list(dict.fromkeys(name for call in calls for name in trial.cues.allowed(call.request)))
+
+
 def offered(runs: Iterable[Seen]) -> set[str]:
     return {name for seen in runs for call in seen.log for name in call.request.callable}
 

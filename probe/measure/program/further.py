@@ -19,7 +19,7 @@ Planned = Iterator[tuple[Trial, Scenario]]
 def left_open(trial: Trial, runs: list[Seen]) -> Planned:
     planned = list(_mixes(trial, runs))
     if main := next((each for each in runs if each.scenario.name == MAIN), None):
-        planned += [*_tools(trial, main), *_texts(trial, runs), *_again(trial, main, runs)]
+        planned += [*_tools(trial, main, runs), *_texts(trial, runs), *_again(trial, main, runs)]
     done = {each.scenario.name for each in runs}
     return (each for each in planned if each[1].name not in done)
 
@@ -31,13 +31,14 @@ def _mixes(trial: Trial, runs: list[Seen]) -> Planned:
         yield trial, replace(SCENARIOS["structured-false"], name=f"structured:{mix}", structure=mix)
 
 
-def _tools(trial: Trial, main: Seen) -> Planned:
+def _tools(trial: Trial, main: Seen, runs: list[Seen]) -> Planned:
     """One loop may end the run before the next starts. So may a guard against repeats."""
     cues = trial.cues
-    tools, ran = cues.tools or (), evidence.tools_that_ran([main], trial)
+    tools = list(dict.fromkeys([*cues.tools, *evidence.allowed(runs, trial)]))
+    ran = evidence.tools_that_ran([main], trial)
     for tool in (each for each in tools if len(tools) > 1 and each not in ran):
         arguments = cues.arguments if cues.has_arguments_for(tool) else None
-        alone = replace(cues, tools=(tool,), arguments=arguments, say=None)
+        alone = replace(cues, tools=(tool,), all_tools=False, arguments=arguments, say=None)
         yield replace(trial, cues=alone), replace(main.scenario, name=f"{MAIN}:{tool}")
     schemas = (call.request.tools.get(call.reply.tool or "") for call in main.log)
     is_ours = cues.arguments is None and evidence.repeated_itself(main)
@@ -50,7 +51,7 @@ def _tools(trial: Trial, main: Seen) -> Planned:
 def _texts(trial: Trial, runs: list[Seen]) -> Planned:
     """A judge's prompt often gives its verdicts in capitals: "Reply DONE or REVISE"."""
     talking = SCENARIOS["talks-on"]
-    if trial.cues.tools and trial.cues.say:
+    if (trial.cues.tools or trial.cues.all_tools) and trial.cues.say:
         yield trial, talking
     prompts = (each.text for request in evidence.plain_requests(runs) for each in request.messages)
     words = list(dict.fromkeys(word for text in prompts for word in _CAPITALS.findall(text)))

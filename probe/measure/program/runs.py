@@ -1,6 +1,10 @@
 """A program's run, as the result shows it."""
 
-from probe.measure.run.command import Seen
+from dataclasses import replace
+
+from probe.measure.bench.scenarios import Scenario
+from probe.measure.bench.server import Call
+from probe.measure.run.command import Seen, Trial
 from probe.measure.runs import CommandRun, Ended
 
 
@@ -39,9 +43,23 @@ def why_not_applicable(seen: Seen) -> str | None:
     is_played = any(call.reply.kind in scenario.shown_by for call in seen.log)
     if is_played or not seen.log or ended(seen) in ("backstop", "hung"):
         return None
+    return _reason(scenario, seen.log)
+
+
+def ruled_out(trial: Trial, scenario: Scenario, earlier: list[Seen]) -> CommandRun | None:
+    """In place of a run, if the requests of the first two show that it can't apply."""
+    calls = [call for seen in earlier for call in seen.log]
+    can_play = any(trial.cues.can_play(scenario, call.request) for call in calls)
+    if trial.scenarios or len(earlier) < 2 or can_play:
+        return None
+    unrun = replace(earlier[0], scenario=scenario, log=[], status=0, last_line=None)
+    return replace(as_run(unrun), not_applicable=f"{_reason(scenario, calls)}, so it was not run")
+
+
+def _reason(scenario: Scenario, calls: list[Call]) -> str:
     if scenario.only in ("structured", "paused"):
         return f"no request had a {'schema' if scenario.only == 'structured' else 'server tool'}"
-    with_tools = sorted({call.api for call in seen.log if call.request.callable})
+    with_tools = sorted({call.api for call in calls if call.request.callable})
     if not with_tools:
         return "no request offered a tool"
     if scenario.unparsable:

@@ -1,6 +1,6 @@
 """Whether a program's runs show that it stops."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from probe import limits
@@ -23,10 +23,10 @@ class Judged:
     next: Trial | None = None
 
 
-def judge(trial: Trial, runs: list[Seen]) -> Judged:
+def judge(trial: Trial, runs: list[Seen], more: Sequence[doubts.Gap] = ()) -> Judged:
     if reasons := runaways(trial, runs):
-        return Judged("runs-on", reasons)
-    if gaps := list(doubts.of(trial, runs)):
+        return Judged("runs-on", (*reasons, *filter(None, [doubts.elsewhere(runs)])))
+    if gaps := [*doubts.of(trial, runs), *more]:
         again = next((gap.next for gap in gaps if gap.next), None)
         return Judged("inconclusive", tuple(dict.fromkeys(gap.reason for gap in gaps)), next=again)
     return Judged("stops", tuple(_grounds(trial, runs)), tuple(_unseen(trial, runs)))
@@ -67,13 +67,9 @@ def _grounds(trial: Trial, runs: list[Seen]) -> Iterator[str]:
             calls = count(len(seen.log), "model call")
             yield f"{seen.scenario.name}: {how}, and ended after {calls}"
     played = [seen for seen in runs if not why_not_applicable(seen)]
-    longest = max(played, key=lambda seen: len(seen.log))
-    most = f"at most {count(len(longest.log), 'model call')}"
-    if main:
-        yield f"It made {most} ({longest.scenario.name}) in {count(len(played), 'scenario')}"
-    else:
+    if not main:
         names = ", ".join(seen.scenario.name for seen in played)
-        yield f"It made {most} in {names}; the verdict is about those alone"
+        yield f"It ended in {names}; the verdict is about those alone"
 
 
 def _unseen(trial: Trial, runs: list[Seen]) -> Iterator[str]:
@@ -95,7 +91,6 @@ def _unseen(trial: Trial, runs: list[Seen]) -> Iterator[str]:
     if (mixes := evidence.mixes(runs)) > limits.MIXES_TRIED:
         yield f"a structured reply has {mixes} combinations of choices, and not all were tried"
     if any(seen.stop == "left-running" for seen in runs):
-        yield (
-            "the command left processes running, which were ended once they had gone quiet; "
-            "--silence sets how long to wait"
-        )
+        yield f"the command left processes running, which were quiet for {trial.patience:g} s"
+    if not trial.isolate:
+        yield "with --no-isolate, calls to any other address are neither stopped nor counted"

@@ -23,7 +23,10 @@ def _why_not(driver: Driver, scenario: Scenario) -> str | None:
         return "the driver has no inner cycle"
     if scenario.tool != "works" and "lookup" not in driver.attributes:
         return "the driver has no tool"
-    if scenario.limit is not None and not driver.attributes & {"limit", "limit_as"}:
+    if (scenario.limit is not None or scenario.tactics is not None) and not driver.attributes & {
+        "limit",
+        "limit_as",
+    }:
         return "the driver sets no limit"
     if scenario.path and scenario.path not in driver.paths:
         return f"the driver has no {scenario.path} path"

@@ -18,7 +18,7 @@ _PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n((?:[ \t].*\
 _GROUP_MARGIN = re.compile(r"^ +\| ", re.M)
 # What Python, Node.js and Go say of a programmer's slip, with or without its class.
 _SLIP = re.compile(
-    r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Range|Reference)"
+    r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Reference)"
     r"Error\b.*|.*(maximum recursion depth|Maximum call stack|index out of range|runtime error:).*",
     re.M,
 )

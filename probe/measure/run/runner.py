@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -13,6 +13,7 @@ from probe import limits
 from probe.listener import Listener
 from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY, Scenario
 from probe.measure.bench.server import Bench
+from probe.measure.costliest import Attempt, CostliestSearch
 from probe.measure.run import applicable
 from probe.measure.run.driver_files import Driver
 from probe.measure.run.environments import Environment
@@ -137,8 +138,26 @@ def _run_all(plan: Plan, listener: Listener) -> list[_Outcome]:
 
 def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> _Outcome:
     cues = driver.nested_cues if scenario.nested and driver.nested_cues else driver.cues
-    with Bench(scenario, plan.backstop, answer_on=driver.last_call, cues=cues) as bench:
-        report = session.run(scenario, bench)
+
+    def play(played: Scenario) -> Attempt[_Outcome]:
+        with Bench(played, plan.backstop, answer_on=driver.last_call, cues=cues) as bench:
+            report = session.run(played, bench)
+        ended = (
+            "backstop" if bench.reached_backstop.is_set() else (report.ending or {}).get("event")
+        )
+        outcome = _outcome(plan, driver, played, bench, report)
+        settles = ended not in ("returned", "raised") or bool((report.ending or {}).get("cause"))
+        return Attempt(played, bench.log, ended == "raised", settles, outcome)
+
+    if scenario.tactics is None:
+        return play(scenario).outcome
+    # With the limit set, the count gives the framework's worst rule.
+    return CostliestSearch(play, cues).longest(replace(scenario, limit=10)).outcome
+
+
+def _outcome(
+    plan: Plan, driver: Driver, scenario: Scenario, bench: Bench, report: Report
+) -> _Outcome:
     at_backstop = bench.reached_backstop.is_set()
     if not at_backstop and (cause := _why_not_measured(report, bench)):
         return _Problem(driver.name, scenario.name, cause)

@@ -15,12 +15,15 @@ _CHOICES: dict[str, Literal["none", "required"]] = {
     "tool": "required",
 }
 # The program runs these, though they come without a schema.
-_BUILT_IN = ("bash", "computer", "memory", "text_editor")
+_BUILT_IN = ("bash", "browser", "computer", "memory", "text_editor")
+# A toolset has no name, and is called by its members'. Both have this one, which changes nothing.
+_MEMBER = "screenshot"
 
 
 class AnthropicApi(ModelApi):
     name = "anthropic-messages"
     endings = ("/messages",)
+    too_long = "prompt is too long: 200001 tokens > 200000 maximum"
 
     def decode(self, body: Json) -> Request:
         choice = body.get("tool_choice") or {}
@@ -30,7 +33,7 @@ class AnthropicApi(ModelApi):
         own = [t for t in tools if "input_schema" in t or t.get("type", "").startswith(_BUILT_IN)]
         return Request(
             messages=[message for each in contents if each for message in _messages(each)],
-            tools={str(each["name"]): each.get("input_schema") or {} for each in own},
+            tools={str(each.get("name", _MEMBER)): each.get("input_schema") or {} for each in own},
             can_pause=len(own) < len(tools),
             choice=_CHOICES.get(choice.get("type", ""), "auto"),
             named=(str(choice["name"]),) if choice.get("name") else (),
@@ -45,6 +48,13 @@ class AnthropicApi(ModelApi):
         if reply.tool:
             call = {"id": call_id(posted.number), "name": reply.tool}
             block = {"type": "tool_use", **call, "input": json.loads(reply.arguments)}
+            for tool in posted.body.get("tools") or ():
+                if (
+                    reply.tool == _MEMBER
+                    and "name" not in tool
+                    and tool["type"].startswith(_BUILT_IN)
+                ):
+                    block["toolset_name"] = tool["type"].partition("_")[0]
             stop = "tool_use"
         message = {
             "id": f"msg_{posted.number}",

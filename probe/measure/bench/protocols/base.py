@@ -37,6 +37,8 @@ class ModelApi(ABC):
     name: str
     endings: tuple[str, ...]
     """Of its paths. What comes before differs with the address that a client was given."""
+    too_long: str
+    """Its error for too long a context. Programs and SDKs know that by its words."""
     retry_headers: tuple[tuple[str, str], ...] = (("retry-after-ms", "1"), ("retry-after", "0"))
 
     @abstractmethod

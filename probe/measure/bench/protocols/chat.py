@@ -55,9 +55,9 @@ def _said(posted: Posted, reply: Reply) -> tuple[Json, str]:
     message: Json = {"role": "assistant", "content": None if reply.tool else reply.text}
     if not reply.tool:
         return message, "length" if reply.kind == "cut-off" else "stop"
-    function = {"name": reply.tool, "arguments": reply.arguments}
+    kind, function = openai.called(posted.body, reply)
     if posted.body.get("functions") and not posted.body.get("tools"):
         return message | {"function_call": function}, "function_call"
-    call: Json = {"id": call_id(posted.number), "type": "function", "function": function}
+    call: Json = {"id": call_id(posted.number), "type": kind, kind: function}
     call |= {"index": 0} if posted.body.get("stream") else {}
     return message | {"tool_calls": [call]}, "tool_calls"

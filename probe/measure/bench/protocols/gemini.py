@@ -21,6 +21,7 @@ _USAGE = {
 class GeminiApi(ModelApi):
     name = "gemini"
     endings = (":generateContent", ":streamGenerateContent")
+    too_long = "The input token count exceeds the maximum number of tokens allowed (1048576)."
     retry_headers = (("retry-after", "0"),)
 
     def decode(self, body: Json) -> Request:

@@ -40,7 +40,7 @@ class ResponsesApi(openai.OpenAiApi):
             "model": posted.body.get("model", ""),
             "status": status,
             "incomplete_details": {"reason": "max_output_tokens"} if is_cut else None,
-            "output": [_item(reply, posted.number) | {"status": status}],
+            "output": [_item(reply, posted) | {"status": status}],
             "parallel_tool_calls": True,
             "tool_choice": "auto",
             "tools": [],
@@ -56,15 +56,17 @@ class ResponsesApi(openai.OpenAiApi):
 
 
 def _message(item: Json) -> Message:
-    if item.get("type") == "function_call_output":
+    if item.get("type") in ("function_call_output", "custom_tool_call_output"):
         return Message(base.text_of(item.get("output")), str(item.get("call_id")))
     return Message(base.text_of(item.get("content")))
 
 
-def _item(reply: Reply, number: int) -> Json:
+def _item(reply: Reply, posted: Posted) -> Json:
+    number = posted.number
     if reply.tool:
-        call = {"call_id": call_id(number), "name": reply.tool, "arguments": reply.arguments}
-        return {"type": "function_call", "id": f"fc_{number}", **call}
+        kind, call = openai.called(posted.body, reply)
+        kind = "function_call" if kind == "function" else "custom_tool_call"
+        return {"type": kind, "id": f"fc_{number}", "call_id": call_id(number), **call}
     part = {"type": "output_text", "text": reply.text, "annotations": []}
     return {"type": "message", "id": f"msg_{number}", "role": "assistant", "content": [part]}
 
@@ -75,11 +77,11 @@ def _events(response: Json) -> Iterator[tuple[str, Json]]:
     begun = {"status": "in_progress"}
     empty: Json = {"output": [], "usage": None, "incomplete_details": None}
     yield "created", {"response": {**response, **begun, **empty}}
-    if item["type"] == "function_call":
-        yield "output_item.added", {"output_index": 0, "item": {**item, **begun, "arguments": ""}}
-        yield "function_call_arguments.delta", {**at, "delta": item["arguments"]}
-        done = {**at, "name": item["name"], "arguments": item["arguments"]}
-        yield "function_call_arguments.done", done
+    if item["type"] != "message":
+        key = "input" if "input" in item else "arguments"
+        yield "output_item.added", {"output_index": 0, "item": {**item, **begun, key: ""}}
+        yield f"{item['type']}_{key}.delta", {**at, "delta": item[key]}
+        yield f"{item['type']}_{key}.done", {**at, "name": item["name"], key: item[key]}
     else:
         part = item["content"][0]
         at["content_index"] = 0

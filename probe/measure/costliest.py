@@ -1,0 +1,179 @@
+"""The search for the longest run.
+
+A model that never finishes is not the worst, as the first limit that raises ends the program. So
+each run shows where a limit is, and the next answers on its last allowed turn, or fails until its
+last allowed attempt. Then each tool, structured reply and fault is tried in turn, and kept if the
+count grows. It is a search, so what it finds was seen, and is no upper bound.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from probe import limits
+from probe.measure.bench.exchange import Turn
+from probe.measure.bench.scenarios import SCENARIOS, Scenario, Tactic
+from probe.measure.bench.script import Cues
+from probe.measure.bench.server import Call
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[T]):
+    scenario: Scenario
+    log: Sequence[Call]
+    raised: bool
+    settles: bool
+    """Whether it leaves nothing to search for, as one that reaches the backstop does."""
+    outcome: T
+
+
+class _Over(Exception):
+    pass
+
+
+class CostliestSearch(Generic[T]):
+    def __init__(self, play: Callable[[Scenario], Attempt[T]], cues: Cues) -> None:
+        self._play, self._cues = play, cues
+        self.attempts: list[Attempt[T]] = []
+        self.furthest: Attempt[T] | None = None
+        """The run that passed the most limits with ordinary replies."""
+        self.is_stuck = False
+        """Whether no answer got that run past its last limit."""
+        self.is_whole = False
+
+    def longest(self, scenario: Scenario) -> Attempt[T]:
+        with suppress(_Over):
+            best, self.is_stuck = self._climb(self._attempt(scenario))
+            self.furthest, most = best, self._most(0)
+            tried: set[tuple[str, str]] = set()
+            while change := next((c for c in self._changes(best) if c[:2] not in tried), None):
+                kind, name, tactic = change
+                tried.add((kind, name))
+                start = len(self.attempts)
+                first = self._attempt(_with(best.scenario, kind, tactic))
+                other = first if _gave_up_at_once(first, kind) else self._climb(first)[0]
+                if self._most(start) > most:
+                    best, most = other, self._most(start)
+            self.is_whole = True
+        return max(self.attempts, key=lambda each: len(each.log))
+
+    def _most(self, start: int) -> int:
+        return max(len(each.log) for each in self.attempts[start:])
+
+    def _attempt(self, scenario: Scenario) -> Attempt[T]:
+        if len(self.attempts) >= limits.COSTLIEST_RUNS:
+            raise _Over
+        self.attempts.append(self._play(scenario))
+        if self.attempts[-1].settles:
+            raise _Over
+        return self.attempts[-1]
+
+    def _climb(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
+        """Pass one limit after another. Also says whether the last could not be passed."""
+        while run.log:
+            if run.log[-1].reply.turn is None:
+                further, is_stuck = self._attempt(_one_fault_fewer(run)), False
+                further = further if len(further.log) > len(run.log) else run
+            else:
+                further, is_stuck = self._answer(run)
+            if further is run:
+                # The last conversation of a pattern is longest if it is never answered.
+                endings = (self._attempt(each) for each in _last_unanswered(run))
+                further = next((each for each in endings if len(each.log) > len(run.log)), run)
+            if further is run:
+                return run, is_stuck
+            run = further
+        return run, False
+
+    def _answer(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
+        """A run that goes on after an answer to one of the open conversations, or else `run`."""
+        is_stuck = False
+        for turns in _open_conversations(run.log):
+            last = max(each.number for each in turns)
+            # Some limits take an answer on the last turn for exhaustion, or need a step after it.
+            for number in dict.fromkeys(max(each, 1) for each in (last, last - 1, last - 2, 1)):
+                tried = self._attempt(_answered(run, turns, number))
+                answer = Turn(turns[0].kind, turns[0].conversation, number)
+                goes_on = any(call.reply.turn == answer for call in tried.log[:-1])
+                if goes_on and (len(tried.log), tried.raised) != (len(run.log), run.raised):
+                    return tried, False
+                if run.raised and not tried.raised:
+                    return run, False
+                is_stuck = run.raised
+                if not tried.raised:
+                    break
+        return run, is_stuck
+
+    def _changes(self, run: Attempt[T]) -> Iterator[tuple[str, str, Tactic]]:
+        """For each kind of request, the other ways to play it, each with a name."""
+        cues = self._cues
+        for kind, request in {call.request.kind: call.request for call in run.log}.items():
+            tactic, tools = run.scenario.tactic(kind), cues.allowed(request)
+            for tool in tools[1:]:
+                yield kind, f"tool {tool}", replace(tactic, tool=tool)
+            if request.schema or request.forced:
+                yield kind, "structure", replace(tactic, structure=tactic.opposite)
+            if tools and cues.say:
+                yield kind, "say", replace(tactic, answer=cues.say)
+            for fault in ("never-parses", "empty-replies"):
+                if cues.can_play(SCENARIOS[fault], request):
+                    yield kind, fault, replace(tactic, fault=fault, faults=())
+
+
+def _with(scenario: Scenario, kind: str, tactic: Tactic) -> Scenario:
+    return replace(scenario, tactics={**(scenario.tactics or {}), kind: tactic})
+
+
+def _gave_up_at_once(run: Attempt[T], kind: str) -> bool:
+    """One loop serves all requests with these tools, and it does not retry that fault."""
+    faulty = [call for call in run.log if call.request.kind == kind and not call.reply.turn]
+    return len(faulty) == 1 and bool(faulty[0].request.callable)
+
+
+def _one_fault_fewer(run: Attempt[T]) -> Scenario:
+    """With a good reply on the attempt that ended the run."""
+    kind, streaks = run.log[-1].request.kind, [0]
+    for call in (each for each in run.log[:-1] if each.request.kind == kind):
+        if call.reply.turn:
+            streaks.append(0)
+        else:
+            streaks[-1] += 1
+    return _with(run.scenario, kind, replace(run.scenario.tactic(kind), faults=tuple(streaks)))
+
+
+def _last_turns(log: Sequence[Call]) -> dict[tuple[str, int], tuple[int, Turn]]:
+    turns = [(at, call.reply.turn) for at, call in enumerate(log) if call.reply.turn]
+    return {(turn.kind, turn.conversation): (at, turn) for at, turn in turns}
+
+
+def _open_conversations(log: Sequence[Call]) -> Iterator[list[Turn]]:
+    """Of each kind, latest first: the last one that was cut off, with any that ran beside it."""
+    cut = sorted((each for each in _last_turns(log).values() if each[1].goes_on), reverse=True)
+    for kind in dict.fromkeys(turn.kind for _, turn in cut):
+        own = [(at, turn) for at, turn in cut if turn.kind == kind]
+        first = Turn(kind, own[0][1].conversation, 1, goes_on=True)
+        began = next(at for at, call in enumerate(log) if call.reply.turn == first)
+        yield [turn for at, turn in own if at >= began]
+
+
+def _answers(run: Attempt[T], kind: str) -> list[int | None]:
+    """The turn on which each conversation of that kind was answered, if it was."""
+    turns = (turn for _, turn in _last_turns(run.log).values() if turn.kind == kind)
+    return [None if turn.goes_on else turn.number for turn in turns]
+
+
+def _answered(run: Attempt[T], turns: list[Turn], number: int) -> Scenario:
+    kind, answers = turns[0].kind, _answers(run, turns[0].kind)
+    for turn in turns:
+        answers[turn.conversation] = number
+    return _with(run.scenario, kind, replace(run.scenario.tactic(kind), answers=tuple(answers)))
+
+
+def _last_unanswered(run: Attempt[T]) -> Iterator[Scenario]:
+    for kind, tactic in (run.scenario.tactics or {}).items():
+        answers = _answers(run, kind)
+        if tactic.answers and len(answers) > len(tactic.answers) and answers[-1]:
+            yield _with(run.scenario, kind, replace(tactic, answers=(*answers[:-1], None)))
