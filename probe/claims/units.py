@@ -67,6 +67,14 @@ _OTHER_THAN_CALLS = re.compile(
     r"[\s-]*((?:[\w-]+[\s-])??(?:step|iteration|turn|round|loop|retry|retrie|tool[\s-]call)s?)\b",
     re.IGNORECASE,
 )
+# What a loop has besides its steps. A qualifier such as "more" or "consecutive" may come first.
+_THINGS = re.compile(
+    r"[\s(-]*((?:(?!(?:for|of|in|on|per|and|or|so|with|by|to|as|if)\b)[a-z-]+\s)??"
+    r"(?:(?P<tools>(?:tool|function)[\s-](?:call|execution|invocation|use)s?|tools)"
+    r"|(?P<repeats>retry|retries|reruns?)|(?P<steps>step|iteration|turn|round|loop)s"
+    r"|(?P<other>handoff|message|task|agent|node|error|failure|run)s))\b",
+    re.IGNORECASE,
+)
 _REPEATS = re.compile(r"^repeated |rerun$|retry$")
 # What rounding may take: 128k for 131,072.
 _ROUNDING = Fraction(3, 100)
@@ -83,7 +91,7 @@ def convert(claimed: Value, said: Statement, fact: Fact, actual: Value) -> tuple
     """
     if not is_number(claimed):
         return claimed, said
-    if claimed == actual and (other := other_count(said.context, fact)):
+    if is_number(actual) and (other := other_count(said.context, fact)):
         real = f"{fact.name} is {phrases.with_unit(actual, fact.meaning)}"
         raise InputError(f'{real}, which is not known to be "{said.written} {other}"')
     own, (words, is_beside) = _own(fact), _written(said.context, fact)
@@ -126,16 +134,33 @@ def refuse_steps(said: Statement) -> None:
 def other_count(context: Surroundings, fact: Fact) -> str | None:
     """The words after a number, if they count something else: a step may be half a model call."""
     counts = fact.meaning.counts if fact.meaning else None
-    match = _COUNT.match(context.after)
-    if not (counts and match) or match[1] in (counts, phrases.plural(counts)):
+    if not counts or context.after.lstrip().startswith((f"{counts} ", phrases.plural(counts))):
         return None
     is_of_repeats = bool(_REPEATS.search(counts))
-    if match["calls"]:
-        is_same = _are_counted(match, fact) or (fact.calls and fact.calls.rule == "n")
-        return None if is_same and not is_of_repeats else match[1]
-    if match["attempts"]:
-        return match[1] if is_of_repeats else None
-    return match[1] if counts.endswith("attempt") and not is_of_repeats else None
+    match = _COUNT.match(context.after)
+    if match and match["calls"]:
+        is_own = _are_counted(match, fact) or bool(fact.calls and fact.calls.rule == "n")
+        is_same = match[1] == counts or (is_own and not is_of_repeats)
+    elif match:
+        is_attempt = counts.endswith("attempt") and not is_of_repeats
+        is_same = is_attempt if match["attempts"] else is_of_repeats
+    elif match := _THINGS.match(context.after):
+        is_same = _are_its_things(match, counts, fact)
+    else:
+        return None
+    return None if is_same else match[1]
+
+
+def _are_its_things(things: re.Match[str], counts: str, fact: Fact) -> bool:
+    """The words for a step stand for one another, and any other must be the fact's own."""
+    is_of_tools = counts.endswith(("tool call", "tool execution"))
+    is_of_repeats = bool(_REPEATS.search(counts))
+    if things["tools"] or things["repeats"]:
+        return is_of_tools if things["tools"] else is_of_repeats
+    if (things["steps"] or things["other"]).lower() in f"{counts.split()[-1]} {fact.name.lower()}":
+        return True
+    is_of_steps = not (is_of_tools or is_of_repeats or counts.endswith("attempt"))
+    return bool(things["steps"]) and is_of_steps
 
 
 def _are_counted(calls: re.Match[str], fact: Fact) -> bool:

@@ -14,9 +14,9 @@ FACTS = {
     "tries": 'counts = "node attempt"',
 }
 CASES = {
-    "halves": (["steps", "super-steps"], ["model calls", "LLM calls", "requests"]),
-    "turns": (["turns"], ["model calls"]),
-    "tools": (["tool calls", "calls"], ["model calls"]),
+    "halves": (["steps", "super-steps"], ["model calls", "LLM calls", "requests", "tool calls"]),
+    "turns": (["turns", "for tasks"], ["model calls", "retries", "attempts", "handoffs"]),
+    "tools": (["tool calls", "calls", "tool executions"], ["model calls", "steps", "retries"]),
     "repeats": (["retries", "more attempts", "repeated requests"], ["attempts", "total requests"]),
     "tries": (["attempts", "tries"], ["retries"]),
 }
