@@ -1,6 +1,8 @@
 """A limit as the model calls that it allows, so that a claim on those is judged like any other."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import dropwhile
 
 from probe.errors import ProbeError
 from probe.model.facts import Conversion, Fact, Meaning, Target, admits
@@ -43,7 +45,16 @@ def of_reading(reading: Reading, allowed: Allowance) -> Reading:
     return replace(reading, value=allowed.calls, effective=effective, meaning=meaning)
 
 
-def of_span(span: ValueSpan, calls: Conversion) -> ValueSpan:
+def of_spans(spans: Iterable[ValueSpan], calls: Conversion) -> tuple[ValueSpan, ...]:
+    """The history of calls starts with the rule, so earlier releases are no gap in it."""
+    ruled = list(dropwhile(lambda span: not admits(calls.releases, span.last), spans))
+    if ruled and not admits(calls.releases, ruled[0].first):
+        # Of the span in which the rule starts, only the last release is known to be under it.
+        ruled[0] = replace(ruled[0], first=ruled[0].last, dependency=None)
+    return tuple(_of_span(span, calls) for span in ruled)
+
+
+def _of_span(span: ValueSpan, calls: Conversion) -> ValueSpan:
     """Releases that count in another way are not known."""
     limit = span.answer.applied
     if span.status != "found":

@@ -36,9 +36,15 @@ SMALL = [
     "nineteen",
     "twenty",
 ]
+TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _WORDS: dict[str, Scalar] = {"none": None, NONE_DECLARED: NONE_DECLARED, "null": None}
 _WORDS |= {UNLIMITED: UNLIMITED, "true": True, "false": False}
 _WORDS |= {word: n for n, word in enumerate(SMALL)}
+_WORDS |= {
+    f"{tens}-{SMALL[ones]}".removesuffix("-zero"): 10 * n + ones
+    for n, tens in enumerate(TENS, 2)
+    for ones in range(10)
+}
 _NUMBER_WORD = r"(?:twen|thir|for|fif|six|seven|eigh|nine)ty|(?:hundred|thousand)(?: and)?|point"
 
 # "t" is what "isn't" ends in.

@@ -7,6 +7,7 @@ from probe.claims.statements import MARK, Surroundings
 
 _REACH = 500
 _NEIGHBOURS = 50
+_PREVIOUS = 3
 SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?][\"”')]*\s+(?=[A-Z])")
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _TITLES = {"summary", "caption", "figcaption", "legend", "dt"}
@@ -40,6 +41,8 @@ class Spot:
     """The first row of its table."""
     headings: list[BlockText]
     """The last of the labels."""
+    previous: list[BlockText]
+    """The few blocks before it, or in a table the cells above it, nearest first."""
 
     def context(self) -> Surroundings:
         """Complete only once the whole page has been read."""
@@ -60,12 +63,14 @@ class Outline:
 
     def __init__(self) -> None:
         self._block = self._last = BlockText()
+        self._previous: list[BlockText] = []
         self._scopes = [_Scope("")]
         self._headings: dict[int, BlockText] = {}
 
     def add(self, text: str) -> None:
         self._block.text += text
-        if text.strip():
+        if text.strip() and self._last is not self._block:
+            self._previous = [self._last, *self._previous][:_PREVIOUS]
             self._last = self._block
 
     def mark(self) -> Spot:
@@ -79,7 +84,11 @@ class Outline:
         rows = self._rows()
         header, row = (rows[0], rows[-1]) if rows else ([], [])
         labels = [*header[len(row) - 1 : len(row)], *labels, *headings]
-        return Spot(self._block, len(self._block.text), row, labels, header, headings)
+        nearest = rows[-2 : -2 - _PREVIOUS : -1]
+        above = [cell for each in nearest for cell in each[len(row) - 1 : len(row)]]
+        before = self._previous if self._last is self._block else [self._last, *self._previous]
+        previous = above if row else before[:_PREVIOUS]
+        return Spot(self._block, len(self._block.text), row, labels, header, headings, previous)
 
     def start(self, tag: str, attributes: dict[str, str | None]) -> None:
         if tag == "br":

@@ -143,8 +143,7 @@ class Judge:
         past = self.background(name, fact)
         if not claim.calls:
             return past
-        spans = [calls.of_span(span, fact.calls) for span in past.spans] if fact.calls else []
-        return replace(past, spans=tuple(spans))
+        return replace(past, spans=calls.of_spans(past.spans, fact.calls) if fact.calls else ())
 
     def read(self, name: str, version: str | None, fact: Fact) -> tuple[str, Reading]:
         if (name, version, fact.id) not in self._readings:

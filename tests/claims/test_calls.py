@@ -86,6 +86,22 @@ def test_the_history_is_in_calls_too():
     assert (wrong.actual, wrong.true_of) == (31, (("1.0", "1.0"),))
 
 
+@pytest.mark.parametrize(
+    "rest", ["and we made 7 model calls", "or 7 model calls, if it is low", "7 LLM calls per day"]
+)
+def test_calls_that_may_not_be_the_defaults_are_listed(rest):
+    result = judged(f"loop's max_laps defaults to 30, {rest}.", suggest=True)
+    assert [each.verdict for each in result.suggestions] == ["holds"] and len(result.skipped) == 1
+
+
+def test_releases_before_the_rule_are_no_gap():
+    targets = Path("targets.toml")
+    rule = 'calls = "n + 1"\ncalls_in = ">=2"'
+    targets.write_text(targets.read_text().replace('calls = "n + 1"', rule))
+    (claim,) = judged("21<!-- probe: loop max_laps calls -->").claims
+    assert (claim.verdict, claim.true_of or None, claim.not_known) == ("wrong", None, None)
+
+
 def test_runs_that_break_the_rule_pass_nothing(run):
     store_runs(40)
     assert judged("31<!-- probe: loop max_laps calls -->").claims[0].verdict == "unchecked"
@@ -127,6 +143,13 @@ def test_a_fix_gives_calls_only_where_the_marker_asks_for_them():
         ("loop makes at most 30 model calls by default.", ["wrong"]),
         ("loop's default max_laps of 30 allows 31 model calls.", ["holds", "holds"]),
         ("loop's max_laps defaults to 30, so it makes 30 model calls.", ["holds", "wrong"]),
+        ("loop's max_laps defaults to 30, or 30 model calls.", ["holds", "wrong"]),
+        ("loop's max_laps defaults to 30 (so 31 model calls).", ["holds", "holds"]),
+        ("loop 1.0 max_laps default 20 (21 model calls)", ["outdated"] * 2),
+        (
+            "loop 1.0 max_laps default 20 (21 LLM calls); loop 2.0 max_laps default 9 (1 LLM call)",
+            ["holds", "holds", "wrong", "wrong"],
+        ),
         ("loop 1.0's max_laps defaults to 20, which allows 21 model calls.", ["outdated"] * 2),
     ],
 )

@@ -34,10 +34,9 @@ CASES = {
         "In LK, `lap_limit` is 1007 by default.",
         "By default, LoopKit sets a `lap_limit` of 1007.",
         "LoopKit caps a run at `lap_limit=1007` by default.",
-        "In LoopKit, raise `lap_limit` from its default of 1007 to 5000.",
-        "In LoopKit we set lap_limit to 50 (default: 1007).",
         "Unlike spinner, LoopKit has a default lap_limit of [1007](https://index.example/7).",
-        "On Python 3.11, LoopKit's lap_limit\ndefaults to 1007.",
+        "On Python 3.11.2, LoopKit's lap_limit\ndefaults to 1007.",
+        "On 2026-01-31, at `loop/run.py:41`, LoopKit's lap_limit defaults to 1007.",
         "LoopKit's lap_limit defaults to ~~25~~ 1007.",
         "# LoopKit\n\n- `lap_limit`: The most laps. Default is 1007.\n- `pace`: Default is 3.",
         "# LoopKit\n\n1. **lap_limit** (`int`, *optional*, defaults to `1007`): Laps.",
@@ -55,6 +54,13 @@ CASES = {
         TABLE.format("Library | Setting | Current default", "LoopKit | lap_limit | 25"),
         TABLE.format("Library | Setting | Default now", "LoopKit | lap_limit | 25"),
         "LoopKit lap_limit default 100",
+        "LoopKit's lap_limit defaults to twenty-five.",
+        "Defaults: loop-kit lap_limit=25.",
+        TABLE.format("Library | Setting | Python default", "LoopKit | lap_limit | 25"),
+        "spinner has a JS port. LoopKit's lap limit defaults to 25.",
+        "spinner has a JS port.\n\nLoopKit's lap limit defaults to 25.",
+        "LoopKit's lap limit defaults to 25.\n\nLoopKit has a JS port too.",
+        "## Ports\n\nLoopKit has a JS port.\n\n## Limits\n\nLoopKit's lap limit defaults to 25.",
         '<script src="/js/app.js"></script>\n\nLoopKit has a default lap limit of 25.',
         "# LoopKit\n\nRun `npx @tools/server`.\n\n`lap_limit` defaults to 25.",
         TABLE.format("Library | Limit and default | Use", "LoopKit | `lap_limit`, 25 | laps"),
@@ -90,6 +96,8 @@ CASES = {
         "Read today: " + sign.join(RUN) for sign in (" · ", "; ", " | ", ", ", " / ", " — ", "\n")
     ],
     f"{HOLDS}; skipped": [
+        "In LoopKit, raise `lap_limit` from its default of 1007 to 5000.",
+        "In LoopKit we set lap_limit to 50 (default: 1007).",
         "orbit 1.0.5 lap_limit default 7 • loop-kit lap_limit default 1007",
         "loop-kit lap_limit default 1007 • orbit 1.0.5 lap_limit default 7",
         "@loops/loop-kit lapLimit default 25 • loop-kit lap_limit default 1007",
@@ -181,6 +189,11 @@ CASES = {
         "# LoopKit\n\nThe lap limit defaults to 25.\n\n```ts\nrace()\n```",
         "See [LoopKit](https://index.example/loopkitjs/): its lap limit defaults to 25.",
         "LoopKit's `lapLimit` defaults to 25.",
+        "On Node, LoopKit's lap limit defaults to 25.",
+        "LoopKit (Node) has a default lap limit of 25.",
+        "LoopKit is on npm too. Its lap limit defaults to 25.",
+        "# Ports\n\nWe run LoopKit.js.\n\n## Limits\n\nLoopKit's lap limit defaults to 25.",
+        "We run LoopKit in JS.\n\n```sh\n# go\n```\n\nLoopKit's lap limit defaults to 25.",
         "LoopKit.js has a default lap_limit of 25.",
         "LoopKit's lap_limit defaults to 25 (on npm).",
         "Unlike in Python, LoopKit's lap limit defaults to 25 in JS.",
@@ -197,7 +210,7 @@ CASES = {
         "<!-- LoopKit's lap_limit defaults to 25 -->",
         "---\nabout: LoopKit's lap_limit defaults to 25\n---\n",
         "The timeout at half time is 15 minutes.",
-        TABLE.format("Setting | Default | Since", f"lap_limit | 1007<!-- probe: {LAPS} --> | 2024"),
+        TABLE.format("Setting | Default | Since", f"lap_limit | 1007<!-- probe: {LAPS} --> | v2"),
         f"LoopKit's lap_limit defaults to **25**<!-- probe: {LAPS} -->.",
         f"LoopKit's lap_limit defaults to 25 steps<!-- probe: {LAPS} -->.",
     ],
@@ -207,7 +220,7 @@ CASES = {
 def said(result, name):
     found = [each for each in result.suggestions if each.source == name]
     told = [f"{each.verdict} {(each.marker or '')[12:-4]}".strip() for each in found]
-    told += ["skipped" for each in result.skipped if each.source == name and each.line]
+    told += {"skipped" for each in result.skipped if each.source == name and each.line}
     return "; ".join(told)
 
 

@@ -27,7 +27,7 @@ def insert(
     text: str, wanted: Sequence[Insertion], syntax: drafts.Syntax
 ) -> tuple[str, dict[Insertion, Statement]]:
     """The text with each marker that reads back well, and what `check` then makes of these."""
-    seen, said = _visible(text, syntax), list(drafts.scan(text, syntax).values())
+    seen, said = drafts.read(text, syntax, ProsePage).text, list(drafts.scan(text, syntax).values())
 
     def read(placed: Places) -> tuple[dict[Insertion, Statement], bool]:
         """The markers that get their values, and whether the page and its claims are as before."""
@@ -35,7 +35,7 @@ def insert(
         now = drafts.scan(marked, syntax)
         new = {each: now.pop(offset, Statement(line=0)) for each, offset in offsets.items()}
         good = {each: one for each, one in new.items() if one.written == each.written}
-        return good, list(now.values()) == said and _visible(marked, syntax) == seen
+        return good, [*now.values()] == said and drafts.read(marked, syntax, ProsePage).text == seen
 
     def place(done: Places, more: Places) -> Places:
         """A marker that misses is known at once. Only one that does harm is sought by halving."""
@@ -48,8 +48,7 @@ def insert(
         return place(place(done, dict(items[:half])), dict(items[half:])) if half else done
 
     # Outside what closes, or else inside.
-    ends = {each: _CLOSING.match(text, each.end) for each in wanted}
-    placed = place({}, {each: match.end() for each, match in ends.items() if match})
+    placed = place({}, {e: match.end() for e in wanted if (match := _CLOSING.match(text, e.end))})
     placed = place(placed, {each: each.end for each in wanted if each not in placed})
     return _edited(text, placed)[0], read(placed)[0]
 
@@ -61,7 +60,3 @@ def _edited(text: str, placed: Places) -> tuple[str, Places]:
         pieces += [text[done : placed[each]], each.marker]
         offsets[each], done, added = placed[each] + added, placed[each], added + len(each.marker)
     return "".join([*pieces, text[done:]]), offsets
-
-
-def _visible(text: str, syntax: drafts.Syntax) -> str:
-    return drafts.read(text, syntax, ProsePage).text

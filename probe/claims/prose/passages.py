@@ -5,12 +5,13 @@ Parsers lose positions, so each value gets its offset as a tag before the source
 
 import re
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from probe.claims import drafts, figures
 from probe.claims.outline import BlockText, Spot
 from probe.claims.page import Page
 
-VALUE_WORDS = ("none", "unlimited", *figures.SMALL)
+VALUE_WORDS = ("none", "unlimited", *figures.SMALL, *figures.TENS, "hundred", "thousand")
 
 _TAGGED = re.compile("\ue003([0-9]+)\ue004")
 _TAG_ENDS = dict.fromkeys((0xE003, 0xE004), "\ufffd")
@@ -21,13 +22,13 @@ _VALUE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _FRONT_MATTER = re.compile(r"(?sm)\A(---|\+\+\+)[ \t]*\r?\n(?=[\w#\"'])(.*?)^\1[ \t]*\r?$")
+FENCED = r"(?P<code>^[ \t]*(?P<fence>```|~~~)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z))"
 # What MDX runs, and a reader does not see: modules, comments and template strings.
 _SCRIPT = re.compile(
-    r"^(?:import|export) [^\r\n]*(?:\r?\n[^\r\n]+)*"
+    rf"{FENCED}|^(?:import|export) [^\r\n]*(?:\r?\n[^\r\n]+)*"
     r"|\{\s*/\*(?!\s*probe)[^*]*(?:\*(?!/)[^*]*)*\*/\s*\}|\{`[^`]*`\}",
     re.MULTILINE,
 )
-_FENCE = re.compile(r"^[ \t]*(?:```|~~~).*", re.MULTILINE)
 # A comment in these is shown as text, or is code.
 _NO_PROSE = {"pre", "script", "style", "textarea", "title", "option", "samp"}
 
@@ -41,7 +42,7 @@ class Passage:
     """From where a value ends in the text to where it ends in the source."""
     cells: tuple[tuple[str, str], ...]
     """The other cells of its row, each after the head of its column."""
-    row: int | None
+    previous: tuple[str, ...]
     column: str
     leads: tuple[str, ...]
     """The terms, tabs and lead-ins that it stands under, nearest first."""
@@ -115,7 +116,7 @@ def read(source: str, syntax: drafts.Syntax) -> Prose:
     text = source.translate(_TAG_ENDS)
     text = _blank(front) + text[front.end() :] if front else text
     if syntax == "mdx":
-        text = _SCRIPT.sub(_outside_code, text)
+        text = _SCRIPT.sub(_blank, text)
     page = drafts.read(_VALUE.sub(_tagged, text), syntax, ProsePage)
     page.close()
     title = f"{front[2] if front else ''}\n{_TAGGED.sub('', page.title)}"
@@ -124,13 +125,8 @@ def read(source: str, syntax: drafts.Syntax) -> Prose:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\r\n]", " ", match[0])
-
-
-def _outside_code(match: re.Match[str]) -> str:
-    """An `import` in a fenced block is an example, and may run up to the closing fence."""
-    fences = len(_FENCE.findall(match.string, 0, match.start()))
-    return match[0] if fences % 2 else _blank(match)
+    """An `import` in a fenced block is an example, and stays."""
+    return match[0] if match.lastgroup == "code" else re.sub(r"[^\r\n]", " ", match[0])
 
 
 def _tagged(match: re.Match[str]) -> str:
@@ -142,8 +138,7 @@ def _passage(spot: Spot) -> Passage:
     for match in _TAGGED.finditer(spot.block.text):
         ends[match.start() - removed] = int(match[1])
         removed += len(match[0])
-    heads = [_plain(each) for each in spot.header]
-    heads += [""] * (len(spot.row) - len(heads))
+    heads = chain(map(_plain, spot.header), repeat(""))
     row = list(zip(heads, spot.row, strict=False))
     in_table = {id(each) for each in (*spot.header, spot.block)}
     leads = spot.labels[: len(spot.labels) - len(spot.headings)]
@@ -151,7 +146,7 @@ def _passage(spot: Spot) -> Passage:
         text=_TAGGED.sub("", spot.block.text),
         ends=ends,
         cells=tuple((head, _plain(cell)) for head, cell in row if cell is not spot.block),
-        row=id(spot.row) if spot.row else None,
+        previous=tuple(_TAGGED.sub("", each.text[-200:]) for each in spot.previous),
         column=next((head for head, cell in row if cell is spot.block), ""),
         leads=tuple(_plain(each) for each in leads if each.text and id(each) not in in_table),
         headings=tuple(_plain(each) for each in spot.headings if each is not spot.block),

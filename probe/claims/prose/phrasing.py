@@ -39,6 +39,9 @@ _ALLOWS = r"(?:should |can )?(?:allows?|permits|makes?|means|gives) (?:up to |at
 _NAMED = r"\( SETTING \) "
 _DEFAULT_OF = r"default (?:(?:value )?(?:of|for) )?"
 _CHANGED = rf"(?:default (?:{_OWNER})?{_SETTING}|SETTING default )(?:\w+ ){{0,2}}from "
+_ENDED = re.compile(rf"{_UNIT}(?:$|[^\w\s]|(?:by|in|and|so|since|unless|if|which|for) )")
+_PAIR = rf"(?:{_OWNER})?SETTING (?:[^\w\s]+ )?"
+_PAIRS = re.compile(rf"(?:{_PAIR}VALUE {_UNIT}(?:[^\w\s]+ |and )*)*{_PAIR}")
 
 # The setting stands right by its value, on either side: what comes before the value, and after.
 _BESIDE = [
@@ -55,12 +58,11 @@ _BESIDE = [
         (rf"{_OWNER}(?:ships|comes) with an? SETTING of ", ""),
         (rf"defaults to VALUE {_UNIT}(?:, )?(?:and |, )(?:{_OWNER})?SETTING to ", ""),
         (rf"(?:leave|omit|t set|not set|without) (?:an? )?SETTING (?:\w+ )?, it {_DEFAULTS}", ""),
+        (rf"^defaults : (?=PACKAGE ){_PAIRS.pattern}", _ENDED.pattern),
         (_GIVES, _THEN_BY_DEFAULT),
         (rf"(?<! a )(?<! to )(?<! sets )(?<! uses ){_SETTING}{_EQUALS}?", _THEN_BY_DEFAULT),
-        (
-            rf"{_SETTING}{_EQUALS}?",
-            rf"{_UNIT}(?:\( (?:the )?default \)|[ia]s the default|default (?:\.|is (?!VALUE)\w+)) ",
-        ),
+        (rf"{_SETTING}{_EQUALS}?", rf"{_UNIT}(?:\( (?:the )?default \)|[ia]s the default) "),
+        (rf"{_SETTING}{_EQUALS}?", rf"{_UNIT}default (?:\.|is (?!VALUE)\w+) "),
         (rf"default (?:, )?(?:{_OWNER}|the )?{_SETTING}{_ALLOWS}", _CALLS),
         (rf"{_SETTING}{_ALLOWS}", rf"(?:MARK )?{_CALLS}{_BY_DEFAULT} "),
         (_CHANGED, rf"{_UNIT}to VALUE .*VERSION"),
@@ -92,21 +94,20 @@ _TOPIC = re.compile(
 _UNFINISHED = re.compile(
     r"(?:MARK )?(?:(?:-|/|x|\*|\xd7|\+|\^|or) VALUE|%|k|of|per|times|hundred) "
 )
-_ENDED = re.compile(rf"{_UNIT}(?:$|[^\w\s]|(?:by|in|and|so|since|unless|if|which|for) )")
 _COLUMN = re.compile(
     rf"(?:{_OWNER}|current |latest |new |old )?defaults? {_KIND}(?:cap |STRANGER )?"
     rf"(?:SETTING )?{_PLACE}(?:now |today )?(?:\( (?:\S+ ){{1,3}}\) )?"
 )
 # Under "Setting / default", a cell has one setting with its value, or several.
 _PAIR_COLUMN = re.compile(rf"(?:\w+ ){{1,3}}(?:\W+ |and )(?:its )?{_COLUMN.pattern}(?:\) )?")
-_PAIR = rf"(?:{_OWNER})?SETTING (?:[^\w\s]+ )?"
-_PAIRS = re.compile(rf"(?:{_PAIR}VALUE {_UNIT}(?:[^\w\s]+ |and )*)*{_PAIR}")
 _PACKAGE_ALLOWS = re.compile(
     rf"(?!.*VALUE)(?=.*{_BY_DEFAULT}).*PACKAGE (?:VERSION )?(?![\w ]*makes? @){_ALLOWS}@ {_CALLS}"
 )
+# Words that only restate a default, and a count that no condition follows.
 _FOLLOWING = re.compile(
-    rf"{_UNIT}(?:by default )?(?:(?:[,()]|and|which|so|it|PACKAGE|an?|run|agent) )*"
-    rf"{_ALLOWS}(?=VALUE {_CALLS})"
+    rf"{_UNIT}(?:by default )?(?:(?:[,()=-]|and|or|which|so|it|PACKAGE|an?|run|agent|that is) )*"
+    rf"(?:{_ALLOWS}|(?<!and )(?:up to |at most )?)(?=VALUE (?:MARK )?{_CALLS}"
+    r"(?!(?:\W+ )*(?:if|when|with) )(?:$|\W|(?:in (?:all|total)|by default|per run|before|and) ))"
 )
 LIST_GOES_ON = re.compile(rf"{_UNIT}(?:, VALUE )*(?:, )?and VALUE (?!.*VERSION)|.*respectively ")
 _CELL_END = re.compile(rf"{_UNIT}(?:$|[^\w\s.]|(?:{_WHEN}|and|SETTING) )")
@@ -129,7 +130,7 @@ def setting_of(
     left, right = sentence[max(0, at - _REACH) : at], sentence[at + 1 : at + _REACH]
     before, after = shape(left), shape(right)
     # "one" and "none" are also ordinary words.
-    is_word = sentence[at].text.isalpha() and sentence[at].text != "None"
+    is_word = sentence[at].text[0].isalpha() and sentence[at].text != "None"
     if _UNFINISHED.match(after) or (is_word and not _ENDED.match(after)):
         return None
     for opening, rest in _BESIDE if "SETTING" in before + after else ():
@@ -140,7 +141,7 @@ def setting_of(
         return Word("SETTING", "model calls", sentence[at].end, means=limits[-1])
     is_pair = _PAIRS.fullmatch(before)
     if passage.column and not earlier and (is_pair or not left) and _CELL_END.match(after):
-        column = lexicon.words(passage.column)
+        column = lexicon.words(passage.column.removeprefix("Python "))
         if _COLUMN.fullmatch(shape(column)) or (is_pair and _PAIR_COLUMN.fullmatch(shape(column))):
             noted = right if re.fullmatch(_UNIT + _NAMED, after) else []
             named = _settings([*left[::-1], *noted, *column])
@@ -152,13 +153,16 @@ def setting_of(
     return None
 
 
-def continues(between: Sequence[Word]) -> bool:
+def continues(sentence: Sequence[Word], last: int, at: int) -> bool:
     """Whether a value is the same default in another release: `25 in 1.0.5, 10,000 from 1.0.6`."""
-    return len(between) < _REACH and bool(_NEXT_IN_SERIES.fullmatch(shape(between)))
+    # The calls that a default allows are not another value of it.
+    kinds = {bool(re.search(_CALLS, shape(sentence[n + 1 : n + 3]))) for n in (last, at)}
+    is_alike = len(kinds) == 1 and at - last <= _REACH
+    return is_alike and bool(_NEXT_IN_SERIES.fullmatch(shape(sentence[last + 1 : at])))
 
 
 def calls_allowed(after: Sequence[Word]) -> list[Word]:
-    """The 26 of `defaults to 25, which allows 26 model calls`."""
+    """The 26 of `defaults to 25, which allows 26 model calls`, or of `25 (26 model calls)`."""
     match = _FOLLOWING.match(shape(after[:_REACH]))
     return [after[match[0].count(" ")]] if match else []
 

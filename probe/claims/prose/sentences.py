@@ -38,6 +38,8 @@ _HEARSAY = re.compile(
 _UNKNOWN_ITEM = re.compile(
     rf"(?:^|[^\w\s] )(?!(?:{'|'.join(ORDINARY)}) )[a-z][\w-]* (?:VERSION )?SETTING default VALUE"
 )
+# Also by a marker that stands a little too late, which `check` reports.
+_MARKED = re.compile(r"(?:(?!VALUE)\S+ ){0,3}MARK ")
 _NOT_SAID = "its words do not plainly give it as the default"
 
 
@@ -67,16 +69,21 @@ class Mention:
         return [*self.before, self.value, *self.after]
 
 
-def mentions(passage: Passage, lexicon: Lexicon) -> Iterator[tuple[Mention, list[Mention]]]:
-    """Each, with the defaults around it in its sentence."""
-    if not lexicon.may_name_setting(" ".join((passage.text, passage.column, *passage.labels))):
+def numbers(passage: Passage, lexicon: Lexicon) -> Iterator[tuple[Word, Mention, list[Mention]]]:
+    """Each that has a setting and no marker, with its mention and the defaults around that."""
+    around_it = (passage.text, passage.column, *passage.labels, *passage.previous)
+    if not lexicon.may_name_setting(" ".join(around_it)):
         return
     words = _named_once(lexicon.words(passage.text), passage, lexicon)
     row = lexicon.words(" ".join((passage.column, *(text for _, text in passage.cells))))
+    above = [word for text in (*passage.previous, *passage.leads) for word in lexicon.words(text)]
     for start, end in pairwise([0, *_ends(words), len(words)]):
         sentence, earlier = words[start:end], words[max(0, start - 100) : start]
         defaults = _defaults(sentence, earlier, passage, lexicon)
-        found = dict(sorted((_unread(sentence, row, defaults, passage) | defaults).items()))
+        every = _settings(sentence, row, [*earlier[::-1], *above]) | defaults
+        # A setting that has no default still takes a share of the sentence, by its first number.
+        firsts = {each: at for at, each in (*reversed(every.items()), *defaults.items())}
+        found = {at: every[at] for at in sorted({*firsts.values(), *defaults})}
         cuts = [0, *(_joint(sentence, *pair) for pair in pairwise(found)), len(sentence)]
         shares = [sentence[first:last] for first, last in pairwise(cuts)]
         unknown = {n for n, each in enumerate(shares) if _UNKNOWN_ITEM.search(shape(each))}
@@ -89,15 +96,15 @@ def mentions(passage: Passage, lexicon: Lexicon) -> Iterator[tuple[Mention, list
             doubt = "it may be that of a package that is not watched" if n in unknown else doubt
             said += [Mention(sentence[at], setting, before, after, around, earlier, passage, doubt)]
             named = n if {"PACKAGE", "VERSION"} & {word.key for word in shares[n]} else named
+        told = {}
         for n, mention in enumerate(said):
-            others = said[max(0, n - _NEIGHBOURS) : n + _NEIGHBOURS + 1]
-            yield mention, [each for each in others if not each.doubt]
-
-
-def is_marked(value: Word, sentence: Sequence[Word]) -> bool:
-    """Also by a marker that stands a little too late, which `check` reports."""
-    following = [word for word in sentence if word.end > value.end]
-    return bool(re.match(r"(?:(?!VALUE)\S+ ){0,3}MARK ", shape(following[:4])))
+            others = [e for e in said[max(0, n - _NEIGHBOURS) : n + _NEIGHBOURS + 1] if not e.doubt]
+            for value in (mention.value, *phrasing.calls_allowed(mention.after)):
+                told[value] = (mention, others)
+        for at, setting in sorted(every.items()):
+            rest = Mention(word := sentence[at], setting, [], [], [], earlier, passage, _NOT_SAID)
+            if word.end in passage.ends and not _MARKED.match(shape(sentence[at + 1 : at + 5])):
+                yield word, *told.get(word, (rest, []))
 
 
 def _voice(sentence: Sequence[Word]) -> str | None:
@@ -115,27 +122,23 @@ def _hedge(value: Word, setting: Word, sentence: Sequence[Word]) -> str | None:
     return "it is one of a list of values" if is_listed else None
 
 
-def _unread(
-    sentence: Sequence[Word], row: list[Word], defaults: dict[int, Word], passage: Passage
-) -> dict[int, Word]:
-    """One number for each setting that has no default here, so that none is dropped unsaid."""
+def _settings(sentence: Sequence[Word], row: list[Word], behind: list[Word]) -> dict[int, Word]:
+    """The nearest setting of every number, by its index, so that none is dropped unsaid."""
     # Where nothing shows it to be a name, "timeout" is an ordinary word.
     is_named = bool(meant([*sentence, *row], "PACKAGE"))
     words = [word for word in (*sentence, *row) if word.means and word.key != "PACKAGE"]
     names = [w for w in words if w.in_code or "_" in w.means or (is_named and w.key == "SETTING")]
-    settings = dict.fromkeys(names or (words if is_named else []))
-    setting, found = next(iter(settings), None), {}
+    names = names or (words if is_named else [])
+    # "It defaults to 15" may be about the last name before it, if that is a setting's.
+    if not names and re.search(r"default|_call|_request", shape([*sentence, *row])):
+        named = [w for w in (*sentence, *row, *behind) if w.is_identifier or w.in_code]
+        names = [word for word in [w for w in named if w.key != "VALUE"][:1] if word.means]
+    settings, setting, found = set(names), next(iter(names), None), {}
     for at, word in enumerate(sentence):
         setting = word if word in settings else setting
-        is_number = word.key == "VALUE" and word.text.lower() != "one" and word.end in passage.ends
-        if (
-            setting
-            and is_number
-            and (setting not in found or is_marked(word, sentence[at : at + 5]))
-        ):
-            found[setting] = at
-    read = set(defaults.values())
-    return {at: setting for setting, at in found.items() if setting not in read}
+        if setting and word.key == "VALUE" and word.text.lower() != "one":
+            found[at] = setting
+    return found
 
 
 def _named_once(words: list[Word], passage: Passage, lexicon: Lexicon) -> list[Word]:
@@ -165,12 +168,11 @@ def _defaults(
     found: dict[int, Word] = {}
     has_releases = any(word.key == "VERSION" for word in sentence)
     last = None
-    for at, word in enumerate(sentence):
-        if word.key != "VALUE" or word.end not in passage.ends:
-            continue
+    values = (at for at, w in enumerate(sentence) if w.key == "VALUE" and w.end in passage.ends)
+    for at in values:
         setting = phrasing.setting_of(sentence, at, earlier, passage, lexicon)
         if not setting and last is not None and has_releases:
-            setting = found[last] if phrasing.continues(sentence[last + 1 : at]) else None
+            setting = found[last] if phrasing.continues(sentence, last, at) else None
         if setting:
             found[at], last = setting, at
     return found

@@ -8,13 +8,13 @@ from functools import cache
 from packaging.version import Version
 
 from probe.claims import drafts, figures
-from probe.claims.prose import marking, passages, phrasing, releases, sentences, timing
+from probe.claims.prose import marking, passages, sentences, timing
 from probe.claims.prose.marking import Insertion
 from probe.claims.prose.owners import Owner, Owners
 from probe.claims.prose.sentences import DoubtError, Mention
 from probe.claims.prose.timing import When
 from probe.claims.prose.twins import Twins
-from probe.claims.prose.words import Lexicon, Word
+from probe.claims.prose.words import Lexicon
 from probe.claims.results import Claim, Unjudged
 from probe.claims.statements import Statement
 from probe.claims.truth import figure
@@ -86,12 +86,13 @@ class Suggester:
         """The marker of each claim that has one meaning. The others are added to `found`."""
         page, twins = Owners(prose, self._lexicon), Twins(found.text, prose.title, self._lexicon)
         starts = drafts.line_starts(found.text)
-        for value, mention, others in self._unmarked(prose):
+        numbers = (each for one in prose.passages for each in sentences.numbers(one, self._lexicon))
+        for value, mention, others in numbers:
             end, said = mention.passage.ends[value.end], f"{mention.setting.means} {value.text}"
             line, calls, markers = bisect(starts, end), value is not mention.value, []
             try:
                 if sign := twins.sign(mention):
-                    raise DoubtError(f'it may not be about the Python package ("{sign[0]}")')
+                    raise DoubtError(f'it may not be about the Python package ("{sign}")')
                 if mention.doubt:
                     raise DoubtError(mention.doubt)
                 options = self._options(mention, others, owners := page.of(mention))
@@ -112,19 +113,6 @@ class Suggester:
                 )
                 claim = self._judge.judge(source, unread)
                 found.claims.append(replace(claim, choices=tuple(markers) or None))
-
-    def _unmarked(self, prose: passages.Prose) -> Iterator[tuple[Word, Mention, list[Mention]]]:
-        """The other numbers of a row are not listed where one already stands for its setting."""
-        found = [each for one in prose.passages for each in sentences.mentions(one, self._lexicon)]
-        read = (m for m, _ in found if not m.doubt or sentences.is_marked(m.value, m.sentence))
-        rows = {(each.passage.row, each.setting.means) for each in read}
-        for mention, others in found:
-            row = (mention.passage.row, mention.setting.means)
-            if not (mention.doubt and mention.passage.row and row in rows):
-                rows.add(row)
-                for value in (mention.value, *phrasing.calls_allowed(mention.after)):
-                    if not sentences.is_marked(value, mention.sentence):
-                        yield value, mention, others
 
     def _options(
         self, mention: Mention, others: list[Mention], owners: list[Owner]
@@ -158,7 +146,7 @@ class Suggester:
             return [each.first for each in spans]
 
         options = []
-        for version in releases.meant(self._space.index, package, time, turns):
+        for version in timing.releases(self._space.index, package, time, turns):
             target = f"{package}=={version}" if version else package
             (choice,) = self._space.choose(self._judge.targets, [target])
             _, reading = self._judge.read(name, choice.version, owner.fact)

@@ -1,7 +1,7 @@
 """Which release a sentence is about."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,16 +10,19 @@ from packaging.version import Version
 from probe.claims.prose.passages import Prose
 from probe.claims.prose.sentences import DoubtError, Mention
 from probe.claims.prose.words import Lexicon, Word, as_text, meant, shape
+from probe.fetch.index import Index
+from probe.fetch.versions import finals
 
 Relation = Literal["in", "from", "up to", "before", "about"]
 
-_FILL = r"(?:(?:PACKAGE|version|release|versions|releases|==|@|\(|the) )*$"
+_FILL = r"(?:(?:PACKAGE|version|release|versions|releases|==|@|\(|the) )*HERE "
+_AND = "HERE (?:and|or) "
 _RELATIONS: dict[Relation, re.Pattern[str]] = {
     "before": re.compile(rf"(?:^| )(?:before|prior to|below|<|(?:older|earlier) than) {_FILL}"),
     # Writers use these both with and without the release itself.
     "about": re.compile(rf"(?:^| )(?:until|till|after|>|above|around|than) {_FILL}"),
-    "up to": re.compile(rf"(?:^| )(?:up to|through|<=|VERSION (?:to|-|and)) {_FILL}"),
-    "from": re.compile(rf"(?:^| )(?:since|from|starting \w+|as of|>=) {_FILL}"),
+    "up to": re.compile(rf"(?:^| )(?:up to|through|<=|VERSION (?:to|-|and)) {_FILL}|{_AND}earlier"),
+    "from": re.compile(rf"(?:^| )(?:since|from|starting \w+|as of|>=) {_FILL}|{_AND}later|HERE \+"),
 }
 _RANGE = re.compile(r"VERSION (?:to|-|through) VERSION |between VERSION and VERSION ")
 _PAST = re.compile(
@@ -65,8 +68,7 @@ def when(mention: Mention, others: Sequence[Mention], package: str, lexicon: Lex
         raise DoubtError(f'it speaks of an old release, and of today too ("{said[0]}")')
     if own.version:
         is_over = any(map(is_now, series)) and not is_now(mention)
-        mine = Version(own.version)
-        later = (Version(each.version) > mine if each.version else not each.past for each in rest)
+        later = (Version(each.version) > Version(own.version) for each in rest if each.version)
         return replace(own, past=own.past or is_over or any(later))
     if is_now(mention):
         return When()
@@ -76,6 +78,43 @@ def when(mention: Mention, others: Sequence[Mention], package: str, lexicon: Lex
     if (said := _PAST.search(_tense(mention))) and not own.version:
         raise DoubtError(f'it may be about an old release ("{said[0]}"), and names none')
     return replace(own, past=True) if said else own
+
+
+def releases(
+    index: Index, package: str, time: When, turns: Callable[[], Iterable[str]]
+) -> list[str | None]:
+    """The outermost that the words may mean, and those between at which the value `turns`.
+
+    None is the current one.
+    """
+    if not time.version:
+        return [None]
+    listed = [Version(each.version) for each in finals(index.releases(package))]
+    inside = _named(time.version, listed)
+    before, after = [v for v in listed if v < inside[0]], [v for v in listed if v > inside[-1]]
+    ends = {
+        "in": [inside[0], inside[-1]],
+        "from": [inside[0], inside[-1]],
+        "up to": inside[-1:],
+        "before": before[-1:],
+        "about": [inside[0], *before[-1:], *after[:1]],
+    }[time.relation]
+    if not ends or (time.relation != "in" and inside[0] not in listed):
+        raise DoubtError(f"{package} has no release {time.relation} {time.version}")
+    if time.first:
+        start = _named(time.first, listed)[0]
+        ends[:0] = [v for v in listed if start <= v <= ends[-1]][:1]
+    if time.relation != "about" and ends[0] != ends[-1]:
+        ends[1:1] = [v for v in map(Version, turns()) if ends[0] < v < ends[-1]]
+    return [str(each) for each in dict.fromkeys(ends)]
+
+
+def _named(written: str, listed: list[Version]) -> list[Version]:
+    """One release, or those of a series such as `1.2`."""
+    named = Version(written)
+    parts = len(named.release)
+    is_series = parts < 3 and not named.is_prerelease
+    return [v for v in listed if is_series and v.release[:parts] == named.release] or [named]
 
 
 def on_page(prose: Prose, package: str, lexicon: Lexicon) -> Iterator[Version]:
@@ -95,13 +134,9 @@ def versions(words: Sequence[Word], package: str) -> list[When]:
     found = []
     for at, word in enumerate(words):
         if word.key == "VERSION" and _whose(words, at) in (package, None):
-            before, after = shape(words[max(0, at - 6) : at]), shape(words[at + 1 : at + 3])
-            matching = (name for name, pattern in _RELATIONS.items() if pattern.search(before))
+            near = f"{shape(words[max(0, at - 6) : at])}HERE {shape(words[at + 1 : at + 3])}"
+            matching = (name for name, pattern in _RELATIONS.items() if pattern.search(near))
             relation: Relation = next(matching, "in")
-            if after in ("and earlier ", "or earlier "):
-                relation = "up to"
-            elif after.startswith(("+ ", "and later ", "or later ")):
-                relation = "from"
             version = word.text.removeprefix("v").removesuffix(".x").removesuffix(".*")
             found.append(When(version, relation, past=relation in ("before", "up to", "about")))
     is_range = len(found) == 2 and _RANGE.search(shape(words))

@@ -10,7 +10,7 @@ from probe.model.facts import BySubclasses, Fact, Target
 
 _N = "[0-9]{1,9}"
 _REST = (
-    r"(?P<url>https?://\S+)"
+    r"(?P<reference>https?://\S+|\d{4}-\d\d-\d\d|(?<=\.py):\d+)"
     rf"|(?P<version>(?<![\w.])(?:v{_N}(?:\.{_N})*|{_N}\.{_N}\.{_N}|{_N}(?:\.{_N})?(?=\.[x*](?!\w)))"
     rf"(?:\.[x*]|(?:a|b|rc|\.post|\.dev){_N})?(?!\w|\.\d))"
     r"|(?P<number>(?<![\w.])-?(?:\d{1,3}(?:[,_\xa0\u2009\u202f]\d{3})+|\d{1,3} 0\d\d|\d+)"
@@ -110,7 +110,7 @@ class Lexicon:
         self._word = re.compile(
             rf"(?P<package>{package})|(?P<spaced>\b(?i:{phrase or '(?!)'})\b)|{_REST}"
         )
-        self._squeezed_settings = {_squeezed(name): name for name in self._settings}
+        self._spelled = {_squeezed(name): name for name in sorted(self._settings)}
         camel = (re.sub("_(.)", lambda m: m[1].upper(), name) for name in self._settings)
         camel = (name for name in camel if not (name.islower() or name.isupper()))
         on_npm = rf"(?i:@(?=[\w/-]*(?:{spelled}))[\w-]+/[\w-]+|\b(?:{spelled})[-. ]?js\b)"
@@ -119,12 +119,11 @@ class Lexicon:
     def may_name_setting(self, text: str) -> bool:
         """A quick test, which spares most text a close reading."""
         squeezed = _squeezed(text)
-        return any(name in squeezed for name in (*self._squeezed_settings, "calls"))
+        return any(name in squeezed for name in (*self._spelled, "calls"))
 
     def packages_in(self, text: str) -> list[str]:
         """Once for each time that one is named."""
-        named = (self._named(match[0]) for match in self._package.finditer(text))
-        return [name for name in named if name]
+        return list(filter(None, map(self._named, self._package.findall(text))))
 
     def words(self, text: str) -> list[Word]:
         words: list[Word] = []
@@ -150,10 +149,7 @@ class Lexicon:
         if group == "package" and (package := self._named(word.text)):
             yield replace(word, key="PACKAGE", means=package)
         elif group == "spaced":
-            name = "_".join(word.key.split())
-            yield replace(
-                word, key="SETTING", means=name if name in self._settings else name.upper()
-            )
+            yield replace(word, key="SETTING", means=self._spelled.get(_squeezed(word.text), ""))
         elif group == "version" and "." not in word.text and previous not in ("PACKAGE", "in"):
             # A bare "v2" is more often that of an API.
             yield word
@@ -177,10 +173,10 @@ class Lexicon:
         text, name = word.text, word.key.removeprefix("default_")
         if text.startswith("DEFAULT_") and name in self._settings:
             return [replace(word, key="default"), replace(word, key="SETTING", means=name)]
-        if word.key in VALUE_WORDS:
+        if all(part in VALUE_WORDS for part in word.key.split("-")):
             return [replace(word, key="VALUE")]
-        if "_" in text or text.startswith("--") or re.fullmatch(r"[a-z]+[A-Z]\w*", text):
-            like = self._squeezed_settings.get(_squeezed(text.rpartition(".")[2]), "")
+        like = self._spelled.get(_squeezed(text.rpartition(".")[2]), "")
+        if re.search(r"_|^--|^[a-z]+[A-Z]\w*$", text) or (like and "-" in text):
             return [replace(word, key="NAME", means=like)]
         is_stranger = text[0].isupper() and word.key not in ORDINARY
         return [replace(word, key="STRANGER")] if is_stranger else [word]
