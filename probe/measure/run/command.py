@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -18,8 +18,9 @@ from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Bench, Call
 from probe.measure.run import providers
+from probe.measure.run.attempts import Attempts
 from probe.measure.run.output import Output
-from probe.measure.run.process import child, has_members
+from probe.measure.run.process import child, end, has_exited, script
 
 _NAMESPACE = Path(__file__).with_name("namespace.py")
 _POLL_SECONDS = 0.01
@@ -66,82 +67,93 @@ class Seen:
 
 
 def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Seen:
+    attempts = Attempts(trial.ignore_hosts)
     with (
         Bench(scenario, trial.backstop, cues=trial.cues) as bench,
         Output() as output,
-        _started(trial, bench, dotenvs, output) as process,
+        _started(trial, bench, dotenvs, output, attempts) as process,
     ):
         output.let_go()
-        while not (stop := _stop(trial, bench, process, output)):
+        while not (stop := _stop(trial, bench, process, output, attempts)):
             bench.reached_backstop.wait(_POLL_SECONDS)
+            attempts.read()
+        status = end(process)
+        attempts.read()
     return Seen(
         scenario=scenario,
         log=bench.log,
         refused=bench.refused,
         stop=stop,
-        status=process.returncode,
+        status=status,
         last_line=output.last_line,
         error=output.error,
         crash=output.crash(since=bench.last_request),
+        reached=attempts.reached(),
     )
 
 
 @contextmanager
 def _started(
-    trial: Trial, bench: Bench, dotenvs: providers.Dotenvs, output: Output
+    trial: Trial, bench: Bench, dotenvs: providers.Dotenvs, output: Output, attempts: Attempts
 ) -> Iterator["subprocess.Popen[bytes]"]:
     argv = ["/bin/sh", "-c", trial.command]
+    env = providers.environment(os.environ, bench.url, dotenvs, trial.isolate)
     # Buffered, Python's ordinary output would come after its error.
-    env = providers.environment(os.environ, bench.url, dotenvs) | {"PYTHONUNBUFFERED": "1"}
+    env["PYTHONUNBUFFERED"] = "1"
     if not trial.isolate:
         with child(argv, env=env, output=output.descriptor) as process:
             yield process
         return
     if sys.platform != "linux":
-        raise ProbeError("--isolate needs Linux's network namespaces")
-    ours, theirs = socket.socketpair()
-    enter = [sys.executable, "-I", "-S", str(_NAMESPACE), str(theirs.fileno()), str(bench.port)]
-    with (
-        ours,
-        theirs,
-        child(
-            [*enter, *argv], env=env, output=output.descriptor, keep=[theirs.fileno()]
-        ) as process,
-    ):
+        raise _cannot_isolate("only Linux has them")
+    with ExitStack() as stack:
+        ours, theirs = map(stack.enter_context, socket.socketpair())
+        enter = script(_NAMESPACE, theirs.fileno(), bench.port)
+        process = stack.enter_context(
+            child(argv, env=env, output=output.descriptor, keep=[theirs.fileno()], enter=enter)
+        )
         theirs.close()
-        bench.serve(_socket_from(ours))
+        said, descriptors, _, _ = socket.recv_fds(ours, 1024, 3)
+        if not descriptors:
+            raise _cannot_isolate(said.decode() or "no reason was given")
+        bench.serve(socket.socket(fileno=descriptors[0]))
+        attempts.taps = [stack.enter_context(socket.socket(fileno=tap)) for tap in descriptors[1:]]
         yield process
 
 
-def _socket_from(channel: socket.socket) -> socket.socket:
-    said, descriptors, _, _ = socket.recv_fds(channel, 1024, 1)
-    if not descriptors:
-        raise ProbeError(
-            f"--isolate: no network namespace can be made here ({said.decode() or 'no reason'}), "
-            "so the command was not run. Allow user namespaces, or use a container with no network"
-        )
-    os.set_inheritable(descriptors[0], False)
-    return socket.socket(fileno=descriptors[0])
+def _cannot_isolate(cause: str) -> ProbeError:
+    return ProbeError(
+        f"no network namespace can be made here ({cause}), so the command was not run. On Ubuntu "
+        "24.04, `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` allows it. "
+        "--no-isolate runs without one: the program can then call a real model, with any key that "
+        "it finds itself, and those calls are not counted"
+    )
 
 
 def _stop(
-    trial: Trial, bench: Bench, process: "subprocess.Popen[bytes]", output: Output
+    trial: Trial,
+    bench: Bench,
+    process: "subprocess.Popen[bytes]",
+    output: Output,
+    attempts: Attempts,
 ) -> Stop | None:
     """Why the run is over. An exit that the backstop caused counts as the backstop."""
-    has_exited = process.poll() is not None
-    is_gone = has_exited and not (output.has_writer or has_members(process.pid))
+    is_gone = process.poll() is not None and not output.has_writer
     if bench.reached_backstop.is_set():
         return "backstop"
     if is_gone:
         return "exited"
-    if sum(bench.refused.values()) > limits.REFUSALS:
+    # Before the first call, a client on loopback may be waiting for the program's own server.
+    retried = attempts.retried_for(bench.last_request, on_loopback=bool(bench.log))
+    is_insisting = retried > (trial.silence or limits.PAUSE_SECONDS)
+    if is_insisting or sum(bench.refused.values()) > limits.REFUSALS:
         return "refused"
     silence = time.monotonic() - bench.last_request
     if silence < min(limits.PAUSE_SECONDS, trial.patience):
         return None
     gaps = [later.at - first.at for first, later in pairwise(bench.log)]
     if silence > trial.patience:
-        return "left-running" if has_exited else "silent"
+        return "left-running" if has_exited(process) else "silent"
     # A back-off that stays below the silence could take hours to reach the backstop.
     paused = silence + sum(gap for gap in gaps if gap > limits.PAUSE_SECONDS)
     is_slow = bench.log and paused > trial.patience * limits.SILENCES_IN_ALL

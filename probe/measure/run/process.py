@@ -1,28 +1,31 @@
-"""A child in a process group of its own, which never outlives its run."""
+"""A program under a supervisor, so that nothing that it starts outlives its run."""
 
 import os
+import select
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from probe.errors import ProbeError
 
 _TAIL_BYTES = 500
-
-
-def tail(output: IO[bytes]) -> str:
-    """The end of what a child printed."""
-    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
-    return output.read().decode(errors="replace").strip()
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 def last_line(output: IO[bytes]) -> str:
     """Where Python puts the error that ended it."""
-    return tail(output).rpartition("\n")[2]
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return output.read().decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def script(path: Path, *arguments: object) -> list[str]:
+    """How to run one of probe's own, untouched by the variables that are meant for the program."""
+    return [sys.executable, "-I", "-S", str(path), *map(str, arguments)]
 
 
 @contextmanager
@@ -33,45 +36,36 @@ def child(
     cwd: Path | None = None,
     output: IO[bytes] | int = subprocess.DEVNULL,
     keep: Sequence[int] = (),
+    enter: Sequence[str] = (),
 ) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a program with no stdin. Leaving the block, in any way, ends its whole group."""
-    with unwinding_on_signals(), ExitStack() as ending:
-        try:
-            # The child already runs before Popen returns, when nothing could end it yet.
-            with _holding_signals():
-                process = subprocess.Popen(
-                    argv,
-                    env=env,
-                    cwd=cwd,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    start_new_session=True,
-                    pass_fds=keep,
-                )
-                ending.callback(process.wait)
-                ending.callback(end_group, process.pid)
-        except (OSError, ValueError) as error:
-            raise ProbeError(f"cannot start {argv[0]}: {error}") from error
-        yield process
-
-
-@contextmanager
-def _holding_signals() -> Iterator[None]:
-    """Their handlers run after the block. A signal mask would be inherited by the child."""
-    held: list[int] = []
-    handlers = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if callable(signal.getsignal(number)):
-                handlers[number] = signal.signal(number, lambda got, _: held.append(got))
+    """Start a program with no stdin, and give its supervisor. Leaving the block ends both."""
     try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        for got in held:
-            signal.raise_signal(got)
+        supervisor = subprocess.Popen(
+            [*enter, *script(_SUPERVISOR, *argv)],
+            env=env,
+            cwd=cwd,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=output,
+            start_new_session=True,
+            pass_fds=keep,
+        )
+    except (OSError, ValueError) as error:
+        raise ProbeError(f"cannot start {argv[0]}: {error}") from error
+    with _unwinding_on_signals(), supervisor:
+        yield supervisor
+
+
+def has_exited(supervisor: "subprocess.Popen[bytes]") -> bool:
+    """Whether the program itself has, whatever it left running."""
+    assert supervisor.stdout
+    return bool(select.select([supervisor.stdout], [], [], 0)[0])
+
+
+def end(supervisor: "subprocess.Popen[bytes]") -> int:
+    """The program's exit status. If its supervisor was killed, it was not seen to its end."""
+    status, _ = supervisor.communicate()
+    return supervisor.returncode or int(status or -signal.SIGKILL)
 
 
 def end_group(leader: int) -> None:
@@ -80,18 +74,9 @@ def end_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def has_members(leader: int) -> bool:
-    """Whether a process is left in the group."""
-    try:
-        os.killpg(leader, 0)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
-
-
 @contextmanager
-def unwinding_on_signals() -> Iterator[None]:
-    """Make SIGTERM and SIGHUP unwind as Ctrl-C does: a child in its own session gets neither."""
+def _unwinding_on_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP unwind as Ctrl-C does, so that temporary folders are removed."""
 
     def leave(number: int, _: object) -> None:
         raise SystemExit(128 + number)

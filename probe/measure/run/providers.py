@@ -11,6 +11,30 @@ from probe.errors import ProbeError
 from probe.files import read_text
 
 DUMMY_KEY = "not-a-key"
+TELEMETRY_OFF = {
+    "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
+    "AGNO_TELEMETRY": "false",
+    "ANONYMIZED_TELEMETRY": "false",
+    "ANTHROPIC_OPEN_TELEMETRY": "false",
+    "AZURE_TELEMETRY_DISABLED": "true",
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+    "HAYSTACK_TELEMETRY_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+    # LangSmith reads all four.
+    "LANGCHAIN_TRACING": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    # Otherwise litellm and dspy download a price list.
+    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_SDK_DISABLED": "true",
+    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
+}
 
 # Each has NAME_API_KEY, and an address in NAME_BASE_URL or NAME_API_BASE.
 _PROVIDERS = """
@@ -27,6 +51,7 @@ _OTHER_KEYS = """
 _OTHER_ADDRESSES = """
     ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL GOOGLE_GEMINI_BASE_URL
     GOOGLE_VERTEX_BASE_URL AZURE_API_BASE AZURE_OPENAI_ENDPOINT AWS_ENDPOINT_URL_BEDROCK_RUNTIME
+    OLLAMA_HOST CO_API_URL
 """.split()  # noqa: SIM905
 _KNOWN = (
     *(f"{name}_{part}" for name in _PROVIDERS for part in ("API_KEY", "BASE_URL", "API_BASE")),
@@ -41,9 +66,13 @@ _WORDS = """
 _OF_A_MODEL = re.compile(rf"(^|_)({'|'.join([*_PROVIDERS, *_WORDS])})(_|$)")
 _KEY = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN)(_\d+)?$|BEARER_TOKEN")
 _ADDRESS = re.compile(r"(URL|_BASE|_ENDPOINT|_HOST)(_\d+)?$|ENDPOINT_URL")
-_HUB = re.compile(r"HF_|HUGGINGFACE")
+# The hub refuses even a public download to a wrong key, and botocore `http://` to any token.
+_BETTER_EMPTY = re.compile("HF_|HUGGINGFACE|AWS_BEARER_TOKEN")
+_PROXY = re.compile(r"(^|_)(HTTPS?|ALL|GRPC)_PROXY$", re.I)
 # Clients of these add the API's version to the address themselves.
-_WITHOUT_VERSION = re.compile("ANTHROPIC|CLAUDE|GEMINI|GOOGLE|AZURE|BEDROCK")
+_WITHOUT_VERSION = re.compile(
+    "ANTHROPIC|CLAUDE|GEMINI|GOOGLE|AZURE|BEDROCK|OLLAMA_HOST|^CO_API_URL"
+)
 _MODEL_HOST = re.compile(
     r"https?://[\w.-]*(api\.openai\.com|api\.anthropic\.com|generativelanguage\.googleapis\.com"
     r"|openai\.azure\.com|openrouter\.ai)"
@@ -54,7 +83,9 @@ _SAMPLES = (".example", ".sample", ".template", ".dist")
 Dotenvs = dict[Path, dict[str, str]]
 
 
-def environment(inherited: Mapping[str, str], url: str, dotenvs: Dotenvs) -> dict[str, str]:
+def environment(
+    inherited: Mapping[str, str], url: str, dotenvs: Dotenvs, isolate: bool = False
+) -> dict[str, str]:
     """The user's environment, with the bench in place of every model's key and address.
 
     Nothing is removed, as `load_dotenv()` fills in whatever is not set.
@@ -67,11 +98,23 @@ def environment(inherited: Mapping[str, str], url: str, dotenvs: Dotenvs) -> dic
         if (new := _replacement(name, value, url)) is not None
     }
     direct = inherited.get("no_proxy") or inherited.get("NO_PROXY")
-    if direct != "*":
+    if isolate:
+        # A proxy would be named in place of the real host, and so would a search domain's guess.
+        proxies = [name for each in settings for name in each if _PROXY.search(name)]
+        replaced |= dict.fromkeys([*proxies, "LOCALDOMAIN"], "")
+        direct = "*"
+    elif direct != "*":
         direct = f"{direct},127.0.0.1" if direct else "127.0.0.1"
-    # Those traces would go to OpenAI whatever its address is.
-    fixed = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "no_proxy": direct, "NO_PROXY": direct}
-    return {**inherited, **replaced, **fixed}
+    # With Azure's variables set too, OpenAI's module-level client asks which one is meant.
+    kind = {"OPENAI_API_TYPE": "openai"}
+    return {
+        **kind,
+        **inherited,
+        **replaced,
+        **TELEMETRY_OFF,
+        "no_proxy": direct,
+        "NO_PROXY": direct,
+    }
 
 
 def _replacement(name: str, value: str, url: str) -> str | None:
@@ -82,8 +125,7 @@ def _replacement(name: str, value: str, url: str) -> str | None:
         return None
     if upper.endswith("_PROXY"):
         return ""
-    # The hub refuses even a public download to a wrong key.
-    return ("" if _HUB.match(upper) else DUMMY_KEY) if _KEY.search(upper) else None
+    return ("" if _BETTER_EMPTY.match(upper) else DUMMY_KEY) if _KEY.search(upper) else None
 
 
 def is_address(name: str, value: str) -> bool:

@@ -18,30 +18,10 @@ from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.server import Bench
 from probe.measure.run.driver_files import Driver
 from probe.measure.run.process import child, end_group, last_line
-from probe.measure.run.providers import DUMMY_KEY
+from probe.measure.run.providers import DUMMY_KEY, TELEMETRY_OFF
 
 _HARNESS = Path(__file__).with_name("harness.py")
 _POLL_SECONDS = 0.02
-_TELEMETRY_OFF = {
-    "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
-    "AGNO_TELEMETRY": "false",
-    "ANONYMIZED_TELEMETRY": "false",
-    "ANTHROPIC_OPEN_TELEMETRY": "false",
-    "AZURE_TELEMETRY_DISABLED": "true",
-    "CREWAI_DISABLE_TELEMETRY": "true",
-    "CREWAI_DISABLE_VERSION_CHECK": "true",
-    "CREWAI_TRACING_ENABLED": "false",
-    "DO_NOT_TRACK": "1",
-    "HAYSTACK_TELEMETRY_ENABLED": "false",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_OFFLINE": "1",
-    "LANGSMITH_TRACING": "false",
-    # Otherwise litellm and dspy download a price list.
-    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-    "OTEL_SDK_DISABLED": "true",
-    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
-}
 
 Event = dict[str, Any]
 
@@ -182,7 +162,7 @@ def _variables(python: Path, home: str, url: str) -> dict[str, str]:
         "no_proxy": "*",
         **_addresses(url),
         **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"), DUMMY_KEY),
-        **_TELEMETRY_OFF,
+        **TELEMETRY_OFF,
     }
 
 
