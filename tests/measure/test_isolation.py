@@ -276,6 +276,11 @@ def test_clients_that_add_their_own_path_get_none():
     assert env["OLLAMA_HOST"] == env["CO_API_URL"] == "http://127.0.0.1:9"
 
 
+def test_nothing_makes_a_client_give_up_before_it_is_seen():
+    env = providers.environment({"AWS_BEARER_TOKEN_BEDROCK": "secret"}, URL, {})
+    assert not env.keys() & {"AWS_BEARER_TOKEN_BEDROCK", "HF_HUB_OFFLINE"}
+
+
 def test_a_proxy_is_kept_only_without_isolation():
     given = {"https_proxy": "http://proxy.invalid", "TRUST_PROXY": "1"}
     dotenvs = {Path(".env"): {"ALL_PROXY": "socks5://proxy.invalid"}}

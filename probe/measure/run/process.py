@@ -5,7 +5,6 @@ import select
 import signal
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,7 +51,7 @@ def child(
         )
     except (OSError, ValueError) as error:
         raise ProbeError(f"cannot start {argv[0]}: {error}") from error
-    with _unwinding_on_signals(), supervisor:
+    with supervisor:
         yield supervisor
 
 
@@ -72,23 +71,3 @@ def end_group(leader: int) -> None:
     # macOS refuses to signal a group that holds only zombies.
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
-
-
-@contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Make SIGTERM and SIGHUP unwind as Ctrl-C does, so that temporary folders are removed."""
-
-    def leave(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
-
-    numbers = []
-    if threading.current_thread() is threading.main_thread():
-        wanted = (signal.SIGTERM, signal.SIGHUP)
-        numbers = [number for number in wanted if signal.getsignal(number) == signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, leave)
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)

@@ -23,7 +23,6 @@ TELEMETRY_OFF = {
     "DO_NOT_TRACK": "1",
     "HAYSTACK_TELEMETRY_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
-    "HF_HUB_OFFLINE": "1",
     # LangSmith reads all four.
     "LANGCHAIN_TRACING": "false",
     "LANGCHAIN_TRACING_V2": "false",
@@ -45,8 +44,7 @@ _PROVIDERS = """
 _OTHER_KEYS = """
     ANTHROPIC_AUTH_TOKEN CLAUDE_API_KEY GOOGLE_API_KEY GOOGLE_GENAI_API_KEY
     GOOGLE_GENERATIVE_AI_API_KEY AZURE_API_KEY AZURE_OPENAI_API_KEY AI_GATEWAY_API_KEY
-    AWS_BEARER_TOKEN_BEDROCK REPLICATE_API_TOKEN HF_TOKEN HUGGINGFACE_API_KEY
-    HUGGINGFACEHUB_API_TOKEN
+    REPLICATE_API_TOKEN HF_TOKEN HUGGINGFACE_API_KEY HUGGINGFACEHUB_API_TOKEN
 """.split()  # noqa: SIM905
 _OTHER_ADDRESSES = """
     ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL GOOGLE_GEMINI_BASE_URL
@@ -66,8 +64,7 @@ _WORDS = """
 _OF_A_MODEL = re.compile(rf"(^|_)({'|'.join([*_PROVIDERS, *_WORDS])})(_|$)")
 _KEY = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN)(_\d+)?$|BEARER_TOKEN")
 _ADDRESS = re.compile(r"(URL|_BASE|_ENDPOINT|_HOST)(_\d+)?$|ENDPOINT_URL")
-# The hub refuses even a public download to a wrong key, and botocore `http://` to any token.
-_BETTER_EMPTY = re.compile("HF_|HUGGINGFACE|AWS_BEARER_TOKEN")
+_HUB = re.compile(r"HF_|HUGGINGFACE")
 _PROXY = re.compile(r"(^|_)(HTTPS?|ALL|GRPC)_PROXY$", re.I)
 # Clients of these add the API's version to the address themselves.
 _WITHOUT_VERSION = re.compile(
@@ -88,8 +85,10 @@ def environment(
 ) -> dict[str, str]:
     """The user's environment, with the bench in place of every model's key and address.
 
-    Nothing is removed, as `load_dotenv()` fills in whatever is not set.
+    Keys are set and not removed, as `load_dotenv()` fills in whatever is not set.
     """
+    # While this is set, even to nothing, botocore refuses the bench's `http://`.
+    inherited = {name: inherited[name] for name in inherited if name != "AWS_BEARER_TOKEN_BEDROCK"}
     settings = [*dotenvs.values(), inherited, dict.fromkeys(_KNOWN, "")]
     replaced = {
         name: new
@@ -106,15 +105,8 @@ def environment(
     elif direct != "*":
         direct = f"{direct},127.0.0.1" if direct else "127.0.0.1"
     # With Azure's variables set too, OpenAI's module-level client asks which one is meant.
-    kind = {"OPENAI_API_TYPE": "openai"}
-    return {
-        **kind,
-        **inherited,
-        **replaced,
-        **TELEMETRY_OFF,
-        "no_proxy": direct,
-        "NO_PROXY": direct,
-    }
+    replaced["OPENAI_API_TYPE"] = inherited.get("OPENAI_API_TYPE") or "openai"
+    return {**inherited, **replaced, **TELEMETRY_OFF, "no_proxy": direct, "NO_PROXY": direct}
 
 
 def _replacement(name: str, value: str, url: str) -> str | None:
@@ -125,7 +117,8 @@ def _replacement(name: str, value: str, url: str) -> str | None:
         return None
     if upper.endswith("_PROXY"):
         return ""
-    return ("" if _BETTER_EMPTY.match(upper) else DUMMY_KEY) if _KEY.search(upper) else None
+    # The hub refuses even a public download to a wrong key.
+    return ("" if _HUB.match(upper) else DUMMY_KEY) if _KEY.search(upper) else None
 
 
 def is_address(name: str, value: str) -> bool:

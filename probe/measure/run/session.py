@@ -163,6 +163,8 @@ def _variables(python: Path, home: str, url: str) -> dict[str, str]:
         **_addresses(url),
         **dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"), DUMMY_KEY),
         **TELEMETRY_OFF,
+        # Not for a user's program: it also stops calls to hosted models, before they can be seen.
+        "HF_HUB_OFFLINE": "1",
     }
 
 
