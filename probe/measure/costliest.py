@@ -6,18 +6,22 @@ last allowed attempt. Then each tool, structured reply and fault is tried in tur
 count grows. It is a search, so what it finds was seen, and is no upper bound.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from probe import limits
-from probe.measure.bench.exchange import Turn
-from probe.measure.bench.scenarios import SCENARIOS, Scenario, Tactic
+from probe.measure.bench import values
+from probe.measure.bench.exchange import Request, Turn
+from probe.measure.bench.scenarios import SCENARIOS, Scenario, Structure, Tactic
 from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Call
+from probe.measure.bench.tactics import REPEATS
 
 T = TypeVar("T")
+_CAPITALS = re.compile(r"\b[A-Z][A-Z_]{1,19}\b")
 
 
 @dataclass(frozen=True)
@@ -35,45 +39,45 @@ class _Over(Exception):
 
 
 class CostliestSearch(Generic[T]):
-    def __init__(self, play: Callable[[Scenario], Attempt[T]], cues: Cues) -> None:
+    """Making one runs it."""
+
+    def __init__(self, play: Callable[[Scenario], Attempt[T]], cues: Cues, start: Scenario) -> None:
         self._play, self._cues = play, cues
-        self.attempts: list[Attempt[T]] = []
-        self.furthest: Attempt[T] | None = None
+        self._climbed: list[object] = []
+        self.attempts = [play(start)]
+        self.furthest = self.attempts[0]
         """The run that passed the most limits with ordinary replies."""
         self.is_stuck = False
         """Whether no answer got that run past its last limit."""
-        self.is_whole = False
-
-    def longest(self, scenario: Scenario) -> Attempt[T]:
+        self.is_cut_short = False
         with suppress(_Over):
-            best, self.is_stuck = self._climb(self._attempt(scenario))
-            self.furthest, most = best, self._most(0)
-            tried: set[tuple[str, str]] = set()
-            while change := next((c for c in self._changes(best) if c[:2] not in tried), None):
-                kind, name, tactic = change
-                tried.add((kind, name))
-                start = len(self.attempts)
-                first = self._attempt(_with(best.scenario, kind, tactic))
-                other = first if _gave_up_at_once(first, kind) else self._climb(first)[0]
-                if self._most(start) > most:
-                    best, most = other, self._most(start)
-            self.is_whole = True
-        return max(self.attempts, key=lambda each: len(each.log))
+            self.furthest, self.is_stuck = self._climb(self.furthest)
+            self._vary(self.furthest)
+
+    def _vary(self, best: Attempt[T]) -> None:
+        most, tried = self._most(0), set()
+        while change := next((each for each in self._changes(best) if each[:2] not in tried), None):
+            kind, name, tactic = change
+            tried.add((kind, name))
+            start = len(self.attempts)
+            other, _ = self._climb(self._attempt(_with(best.scenario, kind, tactic)))
+            if self._most(start) > most:
+                best, most = other, self._most(start)
 
     def _most(self, start: int) -> int:
         return max(len(each.log) for each in self.attempts[start:])
 
     def _attempt(self, scenario: Scenario) -> Attempt[T]:
-        if len(self.attempts) >= limits.COSTLIEST_RUNS:
+        self.is_cut_short = len(self.attempts) >= limits.COSTLIEST_RUNS
+        if self.is_cut_short or self.attempts[-1].settles:
             raise _Over
         self.attempts.append(self._play(scenario))
-        if self.attempts[-1].settles:
-            raise _Over
         return self.attempts[-1]
 
     def _climb(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
         """Pass one limit after another. Also says whether the last could not be passed."""
-        while run.log:
+        while run.log and (course := _course(run)) not in self._climbed:
+            self._climbed.append(course)
             if run.log[-1].reply.turn is None:
                 further, is_stuck = self._attempt(_one_fault_fewer(run)), False
                 further = further if len(further.log) > len(run.log) else run
@@ -115,9 +119,24 @@ class CostliestSearch(Generic[T]):
             for tool in tools[1:]:
                 yield kind, f"tool {tool}", replace(tactic, tool=tool)
             if request.schema or request.forced:
-                yield kind, "structure", replace(tactic, structure=tactic.opposite)
-            if tools and cues.say:
-                yield kind, "say", replace(tactic, answer=cues.say)
+                # A loop may go on at the middle one of three choices, or at one true boolean.
+                mixes = min(mixes_of(request), limits.MIXES_TRIED)
+                structures: list[Structure] = ["true", *range(1, mixes if mixes > 2 else 0)]
+                for structure in structures:
+                    yield kind, f"structure {structure}", replace(tactic, structure=structure)
+            elif tools and cues.say:
+                yield kind, "say", replace(tactic, text=cues.say)
+            elif not (tools or cues.say):
+                # A judge's prompt often gives its verdicts in capitals: "Reply DONE or REVISE".
+                prompts = (
+                    each.text
+                    for c in run.log
+                    if c.request.kind == kind
+                    for each in c.request.messages
+                )
+                words = dict.fromkeys(_CAPITALS.findall(" ".join(prompts)))
+                for word in list(words)[: limits.WORDS_TRIED]:
+                    yield kind, f"say {word}", replace(tactic, text=word)
             for fault in ("never-parses", "empty-replies"):
                 if cues.can_play(SCENARIOS[fault], request):
                     yield kind, fault, replace(tactic, fault=fault, faults=())
@@ -127,20 +146,28 @@ def _with(scenario: Scenario, kind: str, tactic: Tactic) -> Scenario:
     return replace(scenario, tactics={**(scenario.tactics or {}), kind: tactic})
 
 
-def _gave_up_at_once(run: Attempt[T], kind: str) -> bool:
-    """One loop serves all requests with these tools, and it does not retry that fault."""
-    faulty = [call for call in run.log if call.request.kind == kind and not call.reply.turn]
-    return len(faulty) == 1 and bool(faulty[0].request.callable)
+def mixes_of(request: Request) -> int:
+    """The combinations of booleans and choices that its structured reply has."""
+    return values.mixes(request.tools.get(request.forced) if request.forced else request.schema)
+
+
+def _course(run: Attempt[T]) -> object:
+    """Two runs that agree in this have the same limits ahead of them."""
+    return run.raised, [(call.request.kind, call.reply.turn) for call in run.log]
 
 
 def _one_fault_fewer(run: Attempt[T]) -> Scenario:
     """With a good reply on the attempt that ended the run."""
-    kind, streaks = run.log[-1].request.kind, [0]
+    request, streaks = run.log[-1].request, [0]
+    kind = request.kind
     for call in (each for each in run.log[:-1] if each.request.kind == kind):
         if call.reply.turn:
             streaks.append(0)
         else:
             streaks[-1] += 1
+    # Plain requests may come from anywhere, but those with tools or a schema come from one place.
+    if request.callable or request.schema:
+        streaks += streaks[-1:] * REPEATS
     return _with(run.scenario, kind, replace(run.scenario.tactic(kind), faults=tuple(streaks)))
 
 

@@ -91,7 +91,7 @@ def test_a_text_agent_is_repaired_on_the_tenth_try():
 
 def test_odd_requests_are_refused_and_not_counted():
     with serving("complete") as (bench, post):
-        assert post("/v1/embeddings")[0] == 404
+        assert post("/v1/images/generations")[0] == 404
         for raw in (b"\xff", "[]", "[" * 100_000, '{"tools": [1]}', '{"tools": [{}]}'):
             assert post(raw=raw)[0] == 400
         assert bench.requests == 0
@@ -173,12 +173,12 @@ def test_arguments_that_do_not_parse_need_an_api_that_can_send_them(path):
 
 def test_every_refusal_is_kept_and_no_key_with_it():
     with serving("complete") as (bench, post):
-        post("/v1beta/models/m:embedContent?key=secret")
+        post("/v1beta/models/m:predict?key=secret")
         with closing(HTTPConnection(urlsplit(bench.url).netloc)) as connection:
             connection.request("PATCH", CHAT)
             assert connection.getresponse().status == 400
     assert list(bench.refused) == [
-        "it does not serve POST /v1beta/models/m:embedContent",
+        "it does not serve POST /v1beta/models/m:predict",
         "it does not serve PATCH requests",
     ]
 
@@ -189,3 +189,49 @@ def test_every_refusal_is_kept_and_no_key_with_it():
 def test_only_a_turn_with_a_servers_tool_is_paused(tools, stop):
     with serving("pauses") as (_, post):
         assert json.loads(post(MESSAGES, messages=[], tools=tools)[1])["stop_reason"] == stop
+
+
+def test_what_is_no_model_call_is_served_and_not_counted():
+    with serving("never-finishes") as (bench, post):
+        texts = ["a", "b", "a"]
+        data = json.loads(post("/v1/embeddings", input=texts, dimensions=8)[1])["data"]
+        first, other, again = (each["embedding"] for each in data)
+        assert len(first) == 8 and first == again != other
+        [result] = json.loads(post("/v1/moderations", input="a")[1])["results"]
+        assert result["flagged"] is False
+        assert json.loads(post(f"{MESSAGES}/count_tokens", messages=[])[1])["input_tokens"]
+        with closing(HTTPConnection(urlsplit(bench.url).netloc)) as connection:
+            connection.request("GET", "/v1/models/small")
+            assert json.load(connection.getresponse())["id"] == "small"
+    assert (bench.requests, bench.refused) == (0, {})
+
+
+def test_a_custom_tool_in_a_namespace_is_called_with_text():
+    tools = [{"type": "namespace", "name": "notes", "tools": [{"type": "custom", "name": "find"}]}]
+    with serving("never-finishes") as (bench, post):
+        [call] = json.loads(post(RESPONSES, tools=tools)[1])["output"]
+        result = {"type": "custom_tool_call_output", "call_id": call["call_id"], "output": "x"}
+        post(RESPONSES, tools=tools, input=[result])
+    assert (call["type"], call["namespace"], call["input"]) == (
+        "custom_tool_call",
+        "notes",
+        "item 1",
+    )
+    assert bench.log[1].comeback.message.text == "x"
+
+
+def test_a_nameless_toolset_is_called_by_a_member():
+    with serving("never-finishes") as (_, post):
+        text = post(MESSAGES, messages=[], tools=[{"type": "browser_toolset_20260801"}])[1]
+    [block] = json.loads(text)["content"]
+    assert (block["name"], block["toolset_name"]) == ("screenshot", "browser")
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [(CHAT, "context_length_exceeded"), (MESSAGES, "prompt is too long"), (GEMINI, "token count")],
+)
+def test_each_api_has_its_own_error_for_too_long_a_context(path, words):
+    with serving("context-overflow") as (_, post):
+        status, text = post(path, **BY_API[path])
+    assert status == 400 and words in text

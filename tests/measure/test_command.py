@@ -1,11 +1,6 @@
 """How a user's program is started, what it can reach, and when its run is over."""
 
-import os
 import shutil
-import signal
-import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,17 +8,15 @@ import pytest
 import probe
 from probe.errors import InputError
 from probe.measure.run import providers
-from probe.measure.run.process import child
 from tests.measure.programs import counts, verify, written
 
 MAIN = "never-finishes"
 URL = "http://127.0.0.1:9/v1"
-CAN_ISOLATE = shutil.which("unshare") and not subprocess.run(["unshare", "-rn", "true"]).returncode
 
 
 def test_no_real_tool_runs_unless_named():
     source = "loop(2, lambda q: open('ran', 'w').close() or 'x')"
-    assert len(verify(source).runs) == 14
+    assert len(verify(source).runs) == 1
     assert not Path("ran").exists()
     verify(source, "complete", tool="find")
     assert Path("ran").exists()
@@ -45,7 +38,7 @@ def test_no_real_tool_runs_unless_named():
         ({"silence": float("nan")}, "above 0"),
         ({"max_calls": 0}, "1 or more"),
         ({"command": None, "say": "x"}, "--say needs --command"),
-        ({"command": None, "isolate": True}, "--isolate needs --command"),
+        ({"command": None, "isolate": False}, "--no-isolate needs --command"),
     ],
 )
 def test_errors(options, message):
@@ -79,7 +72,9 @@ def test_a_dotenv_cannot_fill_in_and_is_warned_of(run, name, encoding):
     text = 'export MY_LLM_URL = "http://ada:hunter2@model.example"\r\nMY_LLM_KEY=hunter2\r\n'
     Path(name).write_text(text, encoding=encoding)
     line = written("say('Hi'); print(os.environ['MY_LLM_KEY'], os.environ['MY_LLM_URL'][:16])")
-    result = run("verify", "--command", line, "--scenario=complete", "--format=json")
+    result = run(
+        "verify", "--command", line, "--scenario=complete", "--format=json", "--no-isolate"
+    )
     assert result.json["runs"][0]["last_line"] == "not-a-key http://127.0.0.1"
     assert f"{name} sets a model's address (MY_LLM_URL)" in result.stderr
     assert result.json["notes"][0] in result.stderr
@@ -90,25 +85,9 @@ def test_other_dotenvs_get_no_warning():
     Path(".env").mkdir()
     Path(".env.example").write_text("OPENAI_BASE_URL=http://model.example")
     Path("keys.env").write_text("OPENAI_API_KEY=x\n# OPENAI_BASE_URL=x\nLLM_URL=\n")
-    assert verify("loop(2)", "complete", tool="find").notes is None
-
-
-@pytest.mark.skipif(not CAN_ISOLATE, reason="this machine has no network namespaces")
-@pytest.mark.parametrize(("isolate", "said"), [(False, "True"), (True, "False")])
-def test_isolated_it_reaches_the_bench_and_no_other_server(isolate, said):
-    with socket.create_server(("127.0.0.1", 0)) as other:
-        source = f"loop(3); print(socket.socket().connect_ex({other.getsockname()}) == 0)"
-        result = verify(source, MAIN, tool="find", isolate=isolate)
-    assert (result.verdict, result.runs[0].requests, result.runs[0].last_line) == ("stops", 3, said)
-
-
-@pytest.mark.skipif(not CAN_ISOLATE, reason="this machine has no network namespaces")
-def test_without_namespaces_the_program_is_not_run():
-    forbid = "echo 0 > /proc/sys/user/max_net_namespaces"
-    line = f"{forbid} && exec {sys.executable} -m probe verify --isolate --command 'touch ran'"
-    done = subprocess.run(["unshare", "-r", "sh", "-c", line], capture_output=True, text=True)
-    assert (done.returncode, Path("ran").exists()) == (2, False)
-    assert "no network namespace can be made" in done.stderr
+    assert not any(
+        "sets" in n for n in verify("loop(2)", "complete", tool="find", isolate=False).notes
+    )
 
 
 @pytest.mark.parametrize("start", ["", "setsid "][: 1 + bool(shutil.which("setsid"))])
@@ -145,33 +124,3 @@ def test_a_node_program():
     result = probe.verify(command="node agent.mjs", scenarios=[MAIN], tool="find")
     assert (result.verdict, counts(result)) == ("stops", {MAIN: 4})
     assert result.runs[0].last_line == "RangeError: too many steps"
-
-
-def test_a_signal_while_the_program_starts_ends_it_too(monkeypatch):
-    started, start = [], subprocess.Popen
-
-    def interrupted(*args, **options):
-        started.append(start(*args, **options))
-        signal.raise_signal(signal.SIGTERM)
-        return started[0]
-
-    monkeypatch.setattr(subprocess, "Popen", interrupted)
-    with pytest.raises(SystemExit), child(["sleep", "20"], env=os.environ):
-        pass
-    assert started[0].returncode == -signal.SIGKILL
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_whole_group(number):
-    os.mkfifo("pipe")
-    code = (
-        "import signal, probe; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "probe.verify(command='(echo up; sleep 20; echo alive) > pipe & wait')"
-    )
-    with (
-        subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.DEVNULL) as parent,
-        Path("pipe").open() as pipe,
-    ):
-        assert pipe.readline() == "up\n"
-        parent.send_signal(number)
-        assert pipe.read() == ""

@@ -80,14 +80,14 @@ def test_an_endless_loop_needs_the_right_option_and_never_passes(source, wrong, 
         ("while post()['finish_reason'] == 'length': pass\nloop(3)", FIND, "cut-off"),
         (f"while not {REVIEW}['ok']: pass", {}, "structured-false"),
         (f"while {REVIEW}['ok']: pass", {}, "structured-true"),
-        (f"while {GRADE} == {{'ok': True, 'next': 'b'}}: pass", {}, "structured:3"),
+        (f"while {GRADE} == {{'ok': True, 'next': 'b'}}: pass", {}, "costliest"),
         ("while not say('Write'): pass", {}, "empty-replies"),
-        ("while loop(3) and say('Reply OK or MORE') == 'MORE': pass", FIND, "talks-on:MORE"),
+        ("while loop(3) and say('Reply OK or MORE') == 'MORE': pass", FIND, "costliest"),
         (GUARD.format({"examples": ["A-1"]}), FIND, "beyond-examples"),
         (
             "while loop(3) and 'More' in say('Done?'): pass",
             FIND | {"say": "More"},
-            "talks-on",
+            "costliest",
         ),
     ],
 )
@@ -99,12 +99,12 @@ def test_the_default_scenarios_find_the_cycle(source, options, scenario):
 
 
 def test_a_bounded_loop_stops_with_its_count_and_its_last_line():
-    result = verify("print('hello')\nloop(7) or 1 / 0", **FIND)
+    result = verify("print('hello')\nloop(7) or sys.exit('Out of steps')", **FIND)
     assert (result.verdict, result.exit_code, counts(result)[MAIN]) == ("stops", 0, 7)
-    assert result.runs[1].last_line == "ZeroDivisionError: division by zero"
-    assert "at most 7 model calls" in result.reasons[-1]
+    assert result.runs[1].last_line == "Out of steps"
+    assert result.highest == 7
     skipped = [run.scenario for run in result.runs if run.not_applicable]
-    assert skipped == ["structured-false", "structured-true"]
+    assert skipped == ["structured-false", "structured-true", "pauses", "beyond-examples"]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_other_bounded_loops_stop(source, options):
     ("source", "reason"),
     [
         ("loop(3) and 1 / 0", "failed even in complete.*ZeroDivisionError"),
-        ("try: post('/embeddings')\nexcept OSError: loop(3)", "refused.*POST /v1/embeddings"),
+        ("try: post('/images')\nexcept OSError: loop(3)", "refused.*POST /v1/images"),
         ("loop(3) or time.sleep(100)", "hung"),
         ("loop(3) or os.kill(os.getpid(), 9)", "killed"),
         (

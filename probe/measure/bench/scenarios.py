@@ -20,10 +20,11 @@ Structure = Literal["false", "true"] | int
 class Tactic:
     """How the model of `costliest` plays one kind of request."""
 
-    structure: Structure
+    structure: Structure = "false"
     """Of the structured output that keeps the program going."""
     tool: str | None = None
-    answer: str | None = None
+    text: str | None = None
+    """What it says, in place of the user's text."""
     answers: tuple[int | None, ...] = ()
     """For each conversation, the turn on which it answers."""
     fault: str | None = None
@@ -71,7 +72,7 @@ class Scenario:
     """By kind of request, for a scenario that is searched for over several runs."""
 
     def tactic(self, kind: str) -> Tactic:
-        return (self.tactics or {}).get(kind) or Tactic(self.structure or "false")
+        return (self.tactics or {}).get(kind) or Tactic()
 
     @property
     def needs_driver(self) -> bool:
@@ -135,18 +136,15 @@ FOR_PROGRAMS = (
     Scenario("empty-replies", "answers with no text for ever", only="empty"),
     Scenario("structured-false", "gives false booleans", only="structured", structure="false"),
     Scenario("structured-true", "gives true booleans", only="structured", structure="true"),
+    Scenario("pauses", "pauses its turn for ever", only="paused"),
+    Scenario("beyond-examples", "never finishes, with no example's values", arguments="invented"),
     COSTLIEST,
 )
 FOR_DRIVERS += (
     COSTLIEST,
     replace(COSTLIEST, name="nested-costliest", limit=10, nested=True, repaired_on=10),
 )
-# A program gets these where its other runs leave them open.
-_FURTHER = (
-    Scenario("pauses", "pauses its turn for ever", only="paused"),
-    Scenario("talks-on", "calls no tool, and sends the text of --say for ever", only="say"),
-    Scenario("beyond-examples", "never finishes, with no example's values", arguments="invented"),
-)
+_TALKS_ON = Scenario("talks-on", "calls no tool, and sends the text of --say for ever", only="say")
 # For a driver whose limit is on retries.
 _RETRIES = Scenario(
     "server-errors-limit-10", "answers HTTP 500 for ever, at a limit of 10", 10, errors="always"
@@ -166,7 +164,7 @@ def _on_path(path: CallPath) -> list[Scenario]:
 
 FOR_PATHS = tuple(each for path in get_args(CallPath) for each in _on_path(path))
 SCENARIOS = {
-    each.name: each for each in (*FOR_DRIVERS, *FOR_PROGRAMS, *_FURTHER, _RETRIES, *FOR_PATHS)
+    each.name: each for each in (*FOR_DRIVERS, *FOR_PROGRAMS, _TALKS_ON, _RETRIES, *FOR_PATHS)
 }
 
 

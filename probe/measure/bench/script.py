@@ -48,6 +48,12 @@ class Cues:
         """Whether the request lets the model send what the scenario is about."""
         if scenario.only == "structured":
             return bool(request.schema) or request.choice == "required"
+        if scenario.only == "paused":
+            return request.can_pause
+        if scenario.arguments == "invented":
+            return any(
+                '"example' in json.dumps(request.tools.get(n)) for n in self.allowed(request)
+            )
         if scenario.unparsable:
             has_arguments = request.callable and request.has_text_arguments
             return bool(has_arguments or self.say) or request.schema is not None

@@ -86,7 +86,8 @@ class Bench:
         try:
             if method == "POST" and api:
                 return self._model_call(api, unquote(path), json.loads(content))
-            if served := services.answer(route, json.loads(content or "{}")):
+            served = services.listed(route) if method == "GET" else None
+            if served := served or services.answer(route, json.loads(content or "{}")):
                 return whole(served)
         except _MALFORMED as error:
             reason = f"the body is no request of {route[:80]} ({type(error).__name__})"

@@ -31,8 +31,13 @@ def answer(route: str, body: Json) -> Json | None:
         }
         results = [{"flagged": False, **scores} for _ in _inputs(body)]
         return {"id": "modr-1", "model": _MODEL, "results": results}
+    return None
+
+
+def listed(route: str) -> Json | None:
+    """The list of models, or any one that is asked for."""
     _, is_model, name = route.rpartition("/models")
-    if not is_model or body:
+    if not is_model:
         return None
     model = {"id": name[1:] or _MODEL, "object": "model", "type": "model", "created": 0}
     model["name"] = f"models/{model['id']}"

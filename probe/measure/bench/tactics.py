@@ -8,15 +8,15 @@ from probe.measure.bench.exchange import Reply, Request, Turn
 from probe.measure.bench.scenarios import SCENARIOS, Scenario
 from probe.measure.bench.script import Cues, Script
 
-_REPEATS = 3
+REPEATS = 3
 
 
 def nth(learnt: Sequence[int | None], index: int) -> int | None:
     """What was learnt. Past its end, a pattern that has come three times running goes on."""
     if index < len(learnt):
         return learnt[index]
-    for period in range(1, len(learnt) // _REPEATS + 1):
-        if learnt[-period * _REPEATS :] == tuple(learnt[-period:]) * _REPEATS:
+    for period in range(1, len(learnt) // REPEATS + 1):
+        if learnt[-period * REPEATS :] == tuple(learnt[-period:]) * REPEATS:
             return learnt[-period:][(index - len(learnt)) % period]
     return None
 
@@ -37,6 +37,10 @@ class Tactician(Script):
         kind, tools = request.kind, self._told.allowed(request)
         tactic = self._plan.tactic(kind)
         self._cues = replace(self._told, prefers=tactic.tool)
+        if text := tactic.text:
+            self._cues = (
+                replace(self._cues, answer=text) if tools else replace(self._cues, say=text)
+            )
         due = nth(tactic.faults, self._good[kind])
         if tactic.fault and (due is None or self._failed[kind] < due):
             self._failed[kind] += 1
@@ -50,11 +54,9 @@ class Tactician(Script):
         is_last = nth(self._plan.tactic(turn.kind).answers, turn.conversation) == turn.number
         self._scenario = replace(self._plan, structure=tactic.structure)
         self._answer_on = 1 if is_last else None
-        if tools:
-            self._cues = replace(self._cues, answer=tactic.answer or self._told.answer)
-        elif is_last:
+        if is_last and not tools:
             self._scenario = replace(self._plan, structure=tactic.opposite)
-        elif request.forced or (request.schema and not self._cues.say_for(request)):
+        elif request.forced or (request.schema and not (tools or self._cues.say_for(request))):
             self._scenario = replace(self._scenario, only="structured")
         reply = super().reply(request, follows)
         turn = replace(turn, goes_on=not is_last and reply.kind in ("call", "say", "structured"))

@@ -16,6 +16,7 @@ SCENARIOS = [
     "complete",
     "never-finishes",
     "limit-10",
+    "costliest",
     "tool-fails",
     "server-errors",
     "last-step",

@@ -7,7 +7,7 @@ PACKAGE = "agno"
 NAME = "Agent.run"
 LIMIT = "tool_call_limit"
 REQUIRES = ["openai"]
-SCENARIOS = ["complete", "never-finishes", "limit-10", "hanging-tool", "server-errors"]
+SCENARIOS = ["complete", "never-finishes", "limit-10", "costliest", "hanging-tool", "server-errors"]
 
 
 def run(case):

@@ -15,6 +15,7 @@ SCENARIOS = [
     "complete",
     "never-finishes",
     "limit-10",
+    "costliest",
     "tool-fails",
     "hanging-tool",
     "server-errors",

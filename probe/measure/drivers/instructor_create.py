@@ -7,7 +7,15 @@ PACKAGE = "instructor"
 NAME = "create"
 LIMIT = "max_retries"
 REQUIRES = ["openai"]
-SCENARIOS = ["complete", "never-finishes", "limit-10", "never-parses", "server-errors", "flaky"]
+SCENARIOS = [
+    "complete",
+    "never-finishes",
+    "limit-10",
+    "costliest",
+    "never-parses",
+    "server-errors",
+    "flaky",
+]
 
 
 class Extracted(BaseModel):

@@ -11,6 +11,8 @@ SCENARIOS = [
     "complete",
     "never-finishes",
     "limit-10",
+    "costliest",
+    "nested-costliest",
     "hanging-tool",
     "server-errors",
     "last-step",

@@ -8,6 +8,7 @@ from typing import Any
 
 from probe import limits
 from probe.measure.bench.scenarios import COSTLIEST
+from probe.measure.costliest import CostliestSearch
 from probe.measure.program import evidence
 from probe.measure.program.runs import ended, failure, why_not_applicable
 from probe.measure.run.command import Seen, Trial
@@ -87,18 +88,32 @@ def elsewhere(runs: list[Seen]) -> str | None:
     )
 
 
-def not_passed(trial: Trial, seen: Seen, *, is_stuck: bool) -> Iterator[Gap]:
-    """Of the run that got furthest: what may stand behind its end was not tried."""
-    if is_stuck:
+def of_search(trial: Trial, search: CostliestSearch[Seen]) -> Iterator[Gap]:
+    """What may stand behind the end of the run that got furthest was not tried."""
+    furthest = search.furthest.outcome
+    if search.is_stuck:
         reason = "costliest: no answer got past its limit, so nothing behind that was tried"
-        yield Gap(reason + output_of(seen), _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS"))
-    elif seen.crash:
-        yield _crashed(seen)
+        again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
+        yield Gap(reason + output_of(furthest), again)
+    elif furthest.crash:
+        yield _crashed(furthest)
+    if search.is_cut_short:
+        yield Gap(f"costliest: the search was not over after {limits.COSTLIEST_RUNS} runs")
+
+
+def may_be_timed(runs: list[Seen]) -> bool:
+    """Calls in turn end on the same count, unless a guard against repeats or a clock ends them."""
+    counts = {seen.scenario.name: len(seen.log) for seen in runs if seen.stop != "backstop"}
+    return AGAIN not in counts and len({counts[n] for n in (MAIN, "alternates") if n in counts}) > 1
 
 
 def overflow(seen: Seen) -> bool:
     """Under a fault any other error is a fair end, but this one is a retry without a limit."""
     return bool(_OVERFLOW.search(seen.crash or ""))
+
+
+def _ends_in_a_call(seen: Seen) -> bool:
+    return bool(seen.log) and seen.log[-1].reply.kind == "call"
 
 
 def _crashed(seen: Seen) -> Gap:
@@ -109,7 +124,7 @@ def _crashed(seen: Seen) -> Gap:
 
 
 def is_main(seen: Seen) -> bool:
-    return seen.scenario.name.partition(":")[0] in (MAIN, COSTLIEST.name)
+    return seen.scenario.name in (MAIN, COSTLIEST.name)
 
 
 def output_of(seen: Seen) -> str:
@@ -123,7 +138,9 @@ def _with_cues(trial: Trial, **changes: Any) -> Trial:
 
 def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
     name, calls = seen.scenario.name, count(len(seen.log), "model call")
-    if seen.stop in ("silent", "waiting"):
+    if seen.stop == "refused":
+        yield Gap(f"{name}: it went on asking for what it cannot have here, and was ended")
+    elif seen.stop in ("silent", "waiting"):
         how = f"it hung: after {calls}, none came for {trial.patience:g} s"
         if seen.stop == "waiting":
             waited = trial.patience * limits.SILENCES_IN_ALL
@@ -152,7 +169,9 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         needs_answer = last and not last.tool and not trial.cues.answer
         again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
         yield Gap(reason + output_of(seen), again if needs_answer else None)
-    elif overflow(seen) or (seen.crash and name.startswith(MAIN)):
+    elif overflow(seen) or (
+        seen.crash and is_main(seen) and (name == MAIN or _ends_in_a_call(seen))
+    ):
         yield _crashed(seen)
 
 
@@ -174,7 +193,7 @@ def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
         reason = "None of these was called, so the loop around them was not tried"
         again = _with_cues(trial, tools=(*named, *tools))
         return Gap(f"{reason}. Name one that is safe to run: {', '.join(tools)}", again)
-    for seen in reversed(main):
+    for seen in main:
         calls = [call.reply for call in seen.log if call.reply.tool == tool]
         results = [each for each in evidence.results(seen) if each.reply.tool == tool]
         if results:
@@ -188,7 +207,7 @@ def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
             continue
         return Gap(f"{MAIN}: {reason}", _with_arguments(trial, tool, calls[0].arguments))
     again = _with_cues(trial, answer="AN ANSWER THAT LEADS TO THE TOOL")
-    return Gap(f"{MAIN}: it ended before any request offered {tool}{output_of(main[-1])}", again)
+    return Gap(f"{MAIN}: it ended before any request offered {tool}{output_of(main[0])}", again)
 
 
 def _with_arguments(trial: Trial, tool: str, sent: str, *, keep: bool = False) -> Trial:

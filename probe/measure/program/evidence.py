@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from probe.measure.bench import values
 from probe.measure.bench.conversations import Comeback
 from probe.measure.bench.exchange import Request
 from probe.measure.bench.scenarios import UNKNOWN_TOOL
@@ -100,10 +99,11 @@ def offers(runs: Iterable[Seen]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(filter(None, working)))
 
 
-def highest(runs: Iterable[Seen]) -> Seen | None:
-    """HTTP faults aside."""
-    plain = (seen for seen in runs if not seen.scenario.errors)
-    return max(plain, key=lambda seen: len(seen.log), default=None)
+def longest_of_each(runs: Sequence[Seen]) -> list[Seen]:
+    """`costliest` takes many runs."""
+    names = dict.fromkeys(seen.scenario.name for seen in runs)
+    groups = ([seen for seen in runs if seen.scenario.name == name] for name in names)
+    return [max(group, key=lambda seen: len(seen.log)) for group in groups]
 
 
 def allowed(runs: Iterable[Seen], trial: Trial) -> list[str]:
@@ -120,17 +120,6 @@ def plain_requests(runs: Iterable[Seen]) -> list[Request]:
     """Those that want free text, and follow on from no tool call."""
     calls = (call for seen in runs for call in seen.log if call.comeback is None)
     return [c.request for c in calls if not c.request.callable and c.request.schema is None]
-
-
-def mixes(runs: Iterable[Seen]) -> int:
-    """The most combinations of booleans and choices that any structured reply has."""
-    false = (call for seen in runs if seen.scenario.structure == "false" for call in seen.log)
-    schemas = (
-        call.request.tools.get(call.reply.tool) if call.reply.tool else call.request.schema
-        for call in false
-        if call.reply.kind == "structured"
-    )
-    return max(map(values.mixes, schemas), default=1)
 
 
 def repeated_itself(seen: Seen) -> bool:

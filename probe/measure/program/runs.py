@@ -57,6 +57,8 @@ def ruled_out(trial: Trial, scenario: Scenario, earlier: list[Seen]) -> CommandR
 
 
 def _reason(scenario: Scenario, calls: list[Call]) -> str:
+    if scenario.arguments == "invented":
+        return "no tool gave examples"
     if scenario.only in ("structured", "paused"):
         return f"no request had a {'schema' if scenario.only == 'structured' else 'server tool'}"
     with_tools = sorted({call.api for call in calls if call.request.callable})

@@ -1,16 +1,17 @@
 """Runs a program in its scenarios, and in those that the first runs leave open."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.errors import InputError, unknown
 from probe.listener import Listener
-from probe.measure.bench.scenarios import FOR_PROGRAMS, Scenario, named
+from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Scenario, named
+from probe.measure.costliest import Attempt, CostliestSearch
 from probe.measure.exposure import exposure
-from probe.measure.program import advice, doubts, evidence, further, verdicts
-from probe.measure.program.runs import as_run, ruled_out
-from probe.measure.program.searching import costliest
+from probe.measure.program import advice, doubts, evidence, verdicts
+from probe.measure.program.runs import as_run, ended, ruled_out
+from probe.measure.program.verdicts import Judged
 from probe.measure.results import CommandVerified
 from probe.measure.run import providers
 from probe.measure.run.command import Seen, Trial, run_once
@@ -27,42 +28,60 @@ class NotMeasured(InputError):
 
 
 def measure(trial: Trial, listener: Listener) -> CommandVerified:
-    chosen = named(trial.scenarios) or list(FOR_PROGRAMS)
+    chosen = _chosen(trial)
     dotenvs = providers.dotenvs(trial.command)
     warnings = list(_warnings(trial, chosen, dotenvs))
     for warning in warnings:
         listener.warn(warning)
     runs: list[Seen] = []
     skipped: list[CommandRun] = []
-    plain = [each for each in chosen if each.tactics is None]
-    for done, scenario in enumerate(plain):
-        listener.progress("Running scenarios", done, len(chosen))
+    gaps: list[doubts.Gap] = []
+
+    def play(scenario: Scenario) -> Attempt[Seen]:
+        runs.append(seen := run_once(trial, scenario, dotenvs))
+        settles = ended(seen) in ("backstop", "hung") or bool(seen.reached or doubts.overflow(seen))
+        return Attempt(scenario, seen.log, ended(seen) == "raised", settles, seen)
+
+    problem = None
+    for done, scenario in enumerate(chosen, 1):
+        listener.progress("Running scenarios", done - 1, len(chosen))
         if unplayed := ruled_out(trial, scenario, runs):
             skipped.append(unplayed)
-            continue
-        runs.append(run_once(trial, scenario, dotenvs))
-        _refuse_if_pointless(trial, runs, warnings, is_last=False)
-        if doubts.need_the_user(trial, runs):
-            return _result(trial, runs, verdicts.judge(trial, runs), warnings)
-    for other, scenario in further.left_open(trial, list(runs)):
-        if not verdicts.runaways(trial, runs):
-            runs.append(run_once(other, scenario, dotenvs))
-    gaps: list[doubts.Gap] = []
-    if len(plain) < len(chosen) and not any(seen.stop == "backstop" for seen in runs):
-        listener.progress("Searching for the costliest run", len(plain), len(chosen))
-        found, gaps = costliest(trial, runs, dotenvs)
-        runs += found
+        elif scenario.tactics is None:
+            play(scenario)
+        elif not any(seen.stop == "backstop" for seen in runs):
+            gaps += doubts.of_search(trial, CostliestSearch(play, trial.cues, scenario))
+        if doubts.may_be_timed(runs):
+            play(replace(SCENARIOS[doubts.MAIN], name=doubts.AGAIN))
+        problem = _problem(trial, runs, is_last=done == len(chosen))
+        if problem or doubts.need_the_user(trial, runs):
+            break
     listener.progress("Running scenarios", len(chosen), len(chosen))
-    _refuse_if_pointless(trial, runs, warnings, is_last=True)
-    return _result(trial, runs, verdicts.judge(trial, runs, gaps), warnings, skipped)
-
-
-def _refuse_if_pointless(
-    trial: Trial, runs: list[Seen], warnings: list[str], *, is_last: bool
-) -> None:
-    if problem := _problem(trial, runs, is_last=is_last):
-        result = _result(trial, runs, verdicts.Judged("inconclusive", (problem,)), warnings)
+    judged = Judged("inconclusive", (problem,)) if problem else verdicts.judge(trial, runs, gaps)
+    shown = tuple(map(as_run, evidence.longest_of_each(runs)))
+    is_plain = {seen.scenario.name: not seen.scenario.errors for seen in runs}
+    result = CommandVerified(
+        backstop=trial.backstop,
+        max_calls=trial.max_calls,
+        highest=max((run.requests for run in shown if is_plain[run.scenario]), default=0),
+        verdict=judged.verdict,
+        reasons=judged.reasons,
+        try_next=advice.command_line(judged.next) if judged.next else None,
+        runs=(*shown, *skipped),
+        exposure=exposure(shown),
+        notes=(*warnings, *judged.notes) or None,
+    )
+    if problem:
         raise NotMeasured(replace(result, errors=(Failure(None, problem),)))
+    return result
+
+
+def _chosen(trial: Trial) -> list[Scenario]:
+    """The search comes last. It is also what gives each of several tools its turn."""
+    asked = named(trial.scenarios) or FOR_PROGRAMS
+    has_several = trial.cues.all_tools or len(trial.cues.tools) > 1
+    is_searched = COSTLIEST in asked or (has_several and SCENARIOS[doubts.MAIN] in asked)
+    return [*(each for each in asked if each != COSTLIEST), *[COSTLIEST] * is_searched]
 
 
 def _warnings(trial: Trial, chosen: list[Scenario], dotenvs: providers.Dotenvs) -> Iterator[str]:
@@ -96,25 +115,3 @@ def _problem(trial: Trial, runs: list[Seen], *, is_last: bool) -> str | None:
         return None
     choices = unknown("tool", missing[0], sorted(offered)) if offered else "it offered no tools"
     return f"--tool: the program did not offer it: {choices}"
-
-
-def _result(
-    trial: Trial,
-    runs: list[Seen],
-    judgement: verdicts.Judged,
-    warnings: list[str],
-    skipped: Sequence[CommandRun] = (),
-) -> CommandVerified:
-    shown = (*map(as_run, runs), *skipped)
-    notes = (*warnings, *judgement.notes)
-    return CommandVerified(
-        backstop=trial.backstop,
-        max_calls=trial.max_calls,
-        highest=len(top.log) if (top := evidence.highest(runs)) else 0,
-        verdict=judgement.verdict,
-        reasons=judgement.reasons,
-        try_next=advice.command_line(judgement.next) if judgement.next else None,
-        runs=shown,
-        exposure=exposure(shown),
-        notes=notes or None,
-    )

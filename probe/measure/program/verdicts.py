@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from probe import limits
 from probe.measure.bench.scenarios import UNKNOWN_TOOL
 from probe.measure.bench.script import COUNTER
+from probe.measure.costliest import mixes_of
 from probe.measure.outcomes import at_backstop
 from probe.measure.program import doubts, evidence
 from probe.measure.program.doubts import MAIN
@@ -35,7 +36,7 @@ def judge(trial: Trial, runs: list[Seen], more: Sequence[doubts.Gap] = ()) -> Ju
 def runaways(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:
     """What was seen to run on, each with its scenarios."""
     found: dict[str, list[str]] = {}
-    for seen in runs:
+    for seen in evidence.longest_of_each(runs):
         calls, is_cut = len(seen.log), seen.stop == "backstop"
         if trial.is_over_limit(calls + is_cut):
             more = "more than " if is_cut else "at least " if ended(seen) == "hung" else ""
@@ -59,6 +60,7 @@ def never_called(seen: Seen) -> str:
 
 
 def _grounds(trial: Trial, runs: list[Seen]) -> Iterator[str]:
+    runs = evidence.longest_of_each(runs)
     main = [seen for seen in runs if doubts.is_main(seen)]
     for seen in main:
         ran = sorted(evidence.tools_that_ran([seen], trial))
@@ -81,14 +83,17 @@ def _unseen(trial: Trial, runs: list[Seen]) -> Iterator[str]:
     elif uncalled:
         yield f"no real tool was called (offered: {', '.join(uncalled)})"
     is_fixed = trial.cues.arguments or trial.cues.say
-    if is_fixed and any(doubts.is_main(seen) and evidence.repeated_itself(seen) for seen in runs):
+    if is_fixed and any(
+        seen.scenario.name == MAIN and evidence.repeated_itself(seen) for seen in runs
+    ):
         yield (
             f"the model repeated itself in {MAIN}, so a guard against repeats may be what stopped "
             f"it; {COUNTER} in --arguments or --say is the reply's number"
         )
     if not trial.cues.say and evidence.plain_requests(runs):
         yield "some requests offered no tools; if a reply to them can keep it going, try --say"
-    if (mixes := evidence.mixes(runs)) > limits.MIXES_TRIED:
+    requests = {call.request.kind: call.request for seen in runs for call in seen.log}
+    if (mixes := max(map(mixes_of, requests.values()))) > limits.MIXES_TRIED:
         yield f"a structured reply has {mixes} combinations of choices, and not all were tried"
     if any(seen.stop == "left-running" for seen in runs):
         yield f"the command left processes running, which were quiet for {trial.patience:g} s"

@@ -152,7 +152,8 @@ def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> _O
     if scenario.tactics is None:
         return play(scenario).outcome
     # With the limit set, the count gives the framework's worst rule.
-    return CostliestSearch(play, cues).longest(replace(scenario, limit=10)).outcome
+    attempts = CostliestSearch(play, cues, replace(scenario, limit=10)).attempts
+    return max(attempts, key=lambda each: len(each.log)).outcome
 
 
 def _outcome(

@@ -1,0 +1,200 @@
+"""The costliest run is found, and only a limit that was raised on purpose counts as a stop."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+import probe
+from probe.measure.bench.tactics import nth
+from tests.measure.programs import counts, verify, written
+
+MAIN, COSTLIEST = "never-finishes", "costliest"
+ALL = {"all_tools": True}
+JSON = {"say": '{"done": false}', "answer": '{"done": true}'}
+LIMITED = """
+def run(steps, tool=lambda q: "Sunny", name="find"):
+    if not loop(steps, tool, name):
+        raise RuntimeError("out of steps")
+    return "Done"
+
+def step(attempts):
+    for _ in range(attempts):
+        try:
+            return json.loads(say("Next"))
+        except ValueError:
+            pass
+    raise RuntimeError("no JSON")
+
+def judge(field):
+    schema = {"schema": {"properties": {field: {"type": "boolean"}}}}
+    return json.loads(say("Judge", response_format={"type": "json_schema", "json_schema": schema}))
+
+def retried(attempts, steps):
+    for _ in range(attempts - 1):
+        try:
+            return run(steps)
+        except RuntimeError:
+            pass
+    run(steps)
+"""
+THREADS = """
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor() as pool:
+    list(pool.map(run, [4, 4, 4]))
+run(2, name="write")
+"""
+TWO_TOOLS = """
+tools, messages = [{"function": {"name": name}} for name in ("cheap", "dear")], []
+for _ in range(3):
+    calls = post(messages=messages, tools=tools)["message"].get("tool_calls") or sys.exit()
+    result = say("Translate") if calls[0]["function"]["name"] == "dear" else "Sunny"
+    messages = [{"role": "tool", "tool_call_id": calls[0]["id"], "content": result}]
+"""
+
+
+def search(source, **options):
+    return verify(LIMITED + source, COSTLIEST, **{"backstop": 60} | options)
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "worst"),
+    [
+        ("for _ in range(6): run(4)", ALL, 24),
+        ("run(2); run(5); run(3)", ALL, 10),
+        ("for steps in (2, 2, 2, 2, 6): run(steps)", ALL, 14),
+        ("run(5, lambda q: run(4, name='inner'))", ALL, 25),
+        ("for _ in range(4): run(2, lambda q: run(3, name='inner'))", ALL, 3 * 5 + 8),
+        ("for _ in range(4): retried(2, 3)", ALL, 24),
+        ("for _ in range(3):\n  if not loop(3): break", ALL, 9),
+        (THREADS, ALL, 14),
+        (TWO_TOOLS, ALL, 6),
+        ("for _ in range(5):\n  if step(3)['done']: break", JSON, 15),
+        ("step(1); step(4); step(2)", JSON, 7),
+        ("run(3); step(4)", ALL | JSON, 7),
+        ("for _ in range(3):\n  if run(4) and judge('ok')['ok']: break", ALL, 15),
+        ("for _ in range(3):\n  if judge('ok')['ok'] or not judge('more')['more']: break", {}, 6),
+    ],
+)
+def test_the_worst_case_is_found(source, options, worst):
+    result = search(source, **options)
+    assert (result.highest, counts(result)) == (worst, {COSTLIEST: worst})
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("run(3); loop(None)", ALL),
+        ("while True: run(3)", ALL),
+        ("run(3, lambda q: run(2, name='inner')); loop(None, name='write')", ALL),
+        ("loop(3) and loop(None)", ALL),
+        ("run(3)\nwhile not judge('ok')['ok']: pass", ALL),
+        ("run(3); step(10**9)", ALL | JSON),
+        (
+            "any(step(1)['done'] for _ in range(3)) or sys.exit(1)\n"
+            "while not step(1)['done']: pass",
+            JSON,
+        ),
+    ],
+)
+def test_an_endless_loop_behind_a_limit_runs_on(source, options):
+    assert search(source, backstop=30, **options).verdict == "runs-on"
+
+
+def test_the_costliest_run_is_held_against_max_calls():
+    result = verify(LIMITED + "for _ in range(4): run(3)", max_calls=10, tool="find")
+    assert (result.exit_code, result.highest, counts(result)[MAIN]) == (1, 12, 3)
+
+
+def test_a_limit_that_no_answer_passes_leaves_a_doubt():
+    result = search("loop(3); raise RuntimeError('out of steps')", **ALL)
+    assert result.verdict == "inconclusive" and "--answer" in result.try_next
+
+
+def test_a_search_that_is_cut_short_leaves_a_doubt(monkeypatch):
+    monkeypatch.setattr("probe.limits.COSTLIEST_RUNS", 2)
+    assert search("run(2); run(3); run(4)", **ALL).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("learnt", "later"),
+    [((4, 4), [None] * 3), ((9, 4, 4, 4), [4] * 3), ((None, 5) * 3, [None, 5, None])],
+)
+def test_only_a_pattern_seen_three_times_is_taken_to_go_on(learnt, later):
+    assert [nth(learnt, len(learnt) + ahead) for ahead in range(3)] == later
+
+
+RECURSIVE = "sys.setrecursionlimit(150)\ndef go():\n  loop(2) or go()\n"
+NOTES = "notes = ['a', 'b']\nloop(None, lambda q: notes.pop())"
+
+
+@pytest.mark.parametrize(
+    ("source", "scenario"),
+    [
+        (RECURSIVE + "go()", MAIN),
+        (RECURSIVE + "try: go()\nexcept Exception as error: print('Sorry:', error)", MAIN),
+        (RECURSIVE + "try: go()\nexcept Exception as error: raise OSError('no') from error", MAIN),
+        (NOTES, MAIN),
+        ("texts = iter('12x')\nloop(None, lambda q: str(int(next(texts))))", MAIN),
+        (f"from threading import Thread\nThread(target=lambda: exec({NOTES!r}, globals())).start()", MAIN),
+        (
+            "sys.setrecursionlimit(150)\ndef go():\n  try: loop(2)\n  except OSError: go()\ngo()",
+            "server-errors",
+        ),
+        ("loop(2) or sys.exit(1)\n" + NOTES, COSTLIEST),
+    ],
+)
+def test_a_crash_is_no_limit(source, scenario):
+    result = verify(source, scenario, tool="find", backstop=400)
+    assert result.verdict == "inconclusive" and "crash" in result.reasons[0]
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "raise RuntimeError(\n'out of steps')",
+        "raise RecursionError('called 3 times')",
+        "assert False, 'out of steps'",
+        "sys.exit('out of steps')",
+    ],
+)
+def test_a_limit_that_is_raised_on_purpose_stops(end):
+    assert verify(f"if not loop(3):\n  {end}", tool="find").verdict == "stops"
+
+
+def test_a_process_that_had_to_be_ended_was_not_seen_to_stop(monkeypatch):
+    monkeypatch.setattr("probe.limits.SILENCE_SECONDS", 1.5)
+    worker = written("loop(None, lambda q: time.sleep(100))")
+    result = probe.verify(command=f"{worker} &", tool="find")
+    assert (result.verdict, len(result.runs)) == ("inconclusive", 1)
+    assert "--silence" in result.try_next
+
+
+def test_the_first_run_names_every_tool_and_all_tools_tries_them():
+    first = verify(TWO_TOOLS)
+    assert (first.verdict, len(first.runs)) == ("inconclusive", 1)
+    assert shlex.split(first.try_next)[4:8] == ["--tool", "cheap", "--tool", "dear"]
+    assert (verify(TWO_TOOLS, **ALL).verdict, verify(TWO_TOOLS, **ALL).highest) == ("stops", 6)
+
+
+def test_a_scenario_that_cannot_apply_is_not_run():
+    result = verify("open('runs', 'a').write('.'); say('Hello')")
+    made = [run for run in result.runs if run.requests]
+    unrun = {run.scenario for run in result.runs if not run.requests and run.not_applicable}
+    assert {"repeats", "never-parses", "unknown-tool", "structured-true"} <= unrun
+    # The search makes one run more, with empty replies, and one with an answer after them.
+    assert len(Path("runs").read_text()) <= len(made) + 2
+
+
+def test_a_loop_that_puts_each_reply_into_a_new_prompt_came_back():
+    source = "text = 'Bread'\nfor _ in range(4): text = say('Improve: ' + text)"
+    result = verify(source, MAIN, say="Better {n}")
+    assert (result.verdict, result.highest) == ("stops", 4)
+    unheld = "kind = say('Sort')\nwhile 'Act' in say('Go on with ' + kind): pass"
+    assert verify(unheld, MAIN, say="No").verdict == "inconclusive"
+
+
+def test_compaction_that_shrinks_nothing_runs_on():
+    source = "while True:\n  try: loop(2); break\n  except OSError as e: str(e) == '400' or 1 / 0"
+    result = verify(source, tool="find")
+    assert (result.verdict, result.reasons[0].split(":")[0]) == ("runs-on", "context-overflow")
