@@ -67,6 +67,7 @@ def search(source, **options):
         ("for _ in range(4): run(2, lambda q: run(3, name='inner'))", ALL, 3 * 5 + 8),
         ("for _ in range(4): retried(2, 3)", ALL, 24),
         ("for _ in range(3):\n  if not loop(3): break", ALL, 9),
+        ("run(4, lambda q: str(loop(3, name='inner'))); run(9, name='write')", ALL, 13 + 9),
         (THREADS, ALL, 14),
         (TWO_TOOLS, ALL, 6),
         ("for _ in range(5):\n  if step(3)['done']: break", JSON, 15),

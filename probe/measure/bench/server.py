@@ -107,7 +107,9 @@ class Bench:
                 return api.error(400, "backstop reached")
             request = self._conversations.with_earlier_tools(sent)
             comeback = self._conversations.comeback(request)
-            reply = self._script.reply(request, comeback.reply if comeback else None)
+            # Without the call's id, a result looks just like a new conversation.
+            follows = comeback.reply if comeback and comeback.message.answers else None
+            reply = self._script.reply(request, follows)
             self.last_request = time.monotonic()
             call = Call(
                 api=api.name,
