@@ -21,6 +21,7 @@ from probe.measure.bench.server import Call
 from probe.measure.bench.tactics import REPEATS
 
 T = TypeVar("T")
+_TURNS_BACK, _TEXTS_BACK = 3, 16
 _CAPITALS = re.compile(r"\b[A-Z][A-Z_]{1,19}\b")
 
 
@@ -98,7 +99,10 @@ class CostliestSearch(Generic[T]):
         for turns in _open_conversations(run.log):
             last = max(each.number for each in turns)
             # Some limits take an answer on the last turn for exhaustion, or need a step after it.
-            for number in dict.fromkeys(max(each, 1) for each in (last, last - 1, last - 2, 1)):
+            # In text, the reply that decides may come only once in a round of several.
+            has_calls = any(call.reply.tool for call in run.log if call.reply.turn in turns)
+            earlier = range(last, max(last - (_TURNS_BACK if has_calls else _TEXTS_BACK), 1), -1)
+            for number in (*earlier, 1):
                 tried = self._attempt(_answered(run, turns, number))
                 answer = Turn(turns[0].kind, turns[0].conversation, number)
                 goes_on = any(call.reply.turn == answer for call in tried.log[:-1])

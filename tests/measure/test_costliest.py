@@ -112,6 +112,18 @@ def test_a_limit_that_no_answer_passes_leaves_a_doubt():
     assert result.verdict == "inconclusive" and "--answer" in result.try_next
 
 
+def test_a_limit_in_text_is_passed_at_the_reply_that_decides():
+    rounds = "any([step(1) for _ in range(6)][0]['done'] for _ in range(3)) or sys.exit(1)"
+    assert search(rounds, **JSON).verdict == "stops"
+
+
+def test_a_tool_whose_own_agent_hits_its_limit_did_run():
+    result = search(
+        "run(3, lambda q: 'Fine' if loop(2, name='inner') else 'Error: no turns')", **ALL
+    )
+    assert (result.verdict, result.highest) == ("stops", 9)
+
+
 def test_a_search_that_is_cut_short_leaves_a_doubt(monkeypatch):
     monkeypatch.setattr("probe.limits.COSTLIEST_RUNS", 2)
     assert search("run(2); run(3); run(4)", **ALL).verdict == "inconclusive"
@@ -137,7 +149,10 @@ NOTES = "notes = ['a', 'b']\nloop(None, lambda q: notes.pop())"
         (RECURSIVE + "try: go()\nexcept Exception as error: raise OSError('no') from error", MAIN),
         (NOTES, MAIN),
         ("texts = iter('12x')\nloop(None, lambda q: str(int(next(texts))))", MAIN),
-        (f"from threading import Thread\nThread(target=lambda: exec({NOTES!r}, globals())).start()", MAIN),
+        (
+            f"import threading\nthreading.Thread(target=exec, args=({NOTES!r}, globals())).start()",
+            MAIN,
+        ),
         (
             "sys.setrecursionlimit(150)\ndef go():\n  try: loop(2)\n  except OSError: go()\ngo()",
             "server-errors",

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from probe.measure.bench.conversations import Comeback
@@ -46,8 +47,18 @@ def results(seen: Seen) -> list[Comeback]:
 
 
 def tools_that_ran(runs: Iterable[Seen], trial: Trial) -> set[str]:
-    answered = (each for seen in runs for each in results(seen))
-    return {str(each.reply.tool) for each in answered if not is_refusal(each, trial)}
+    ran = set()
+    for seen in runs:
+        for before, call in pairwise(seen.log):
+            if not (result := call.comeback) or result.reply.tool in (None, UNKNOWN_TOOL):
+                continue
+            # One that called a model itself did its work, though its result may be its own limit.
+            is_nested = (
+                before.reply is not result.reply and before.request.kind != call.request.kind
+            )
+            if is_nested or not is_refusal(result, trial):
+                ran.add(str(result.reply.tool))
+    return ran
 
 
 def is_refusal(result: Comeback, trial: Trial) -> bool:
