@@ -7,22 +7,24 @@ count grows. It is a search, so what it finds was seen, and is no upper bound.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from probe import limits
 from probe.measure.bench import values
 from probe.measure.bench.exchange import Request, Turn
-from probe.measure.bench.scenarios import SCENARIOS, Scenario, Structure, Tactic
+from probe.measure.bench.scenarios import SCENARIOS, Scenario
 from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Call
 from probe.measure.bench.tactics import REPEATS
 
 T = TypeVar("T")
 _TURNS_BACK, _TEXTS_BACK = 3, 16
-_CAPITALS = re.compile(r"\b[A-Z][A-Z_]{1,19}\b")
+# A judge's prompt often holds its verdicts: "Reply DONE or REVISE", "Score it from 1 to 10".
+_VERDICTS = re.compile(r"\b(?:[A-Z][A-Z_]{1,19}\b|\d+(?= ?(?:to|and|-) ?\d)|(?<=\d to )\d+)")
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,15 @@ class CostliestSearch(Generic[T]):
         """Whether no answer got that run past its last limit."""
         self.is_cut_short = False
         with suppress(_Over):
-            self.furthest, self.is_stuck = self._climb(self.furthest)
+            self.furthest, self.is_stuck = self._climb(self.furthest, limits.GUESSES_TESTED)
             self._vary(self.furthest)
 
     def _vary(self, best: Attempt[T]) -> None:
-        most, tried = self._most(0), set()
-        while change := next((each for each in self._changes(best) if each[:2] not in tried), None):
-            kind, name, tactic = change
-            tried.add((kind, name))
+        most, tried = self._most(0), []
+        while change := next((each for each in self._changes(best) if each not in tried), None):
+            tried.append(change)
             start = len(self.attempts)
-            other, _ = self._climb(self._attempt(_with(best.scenario, kind, tactic)))
+            other, _ = self._climb(self._attempt(_with(best.scenario, change[0], **change[1])))
             if self._most(start) > most:
                 best, most = other, self._most(start)
 
@@ -75,7 +76,7 @@ class CostliestSearch(Generic[T]):
         self.attempts.append(self._play(scenario))
         return self.attempts[-1]
 
-    def _climb(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
+    def _climb(self, run: Attempt[T], guesses: int = 0) -> tuple[Attempt[T], bool]:
         """Pass one limit after another. Also says whether the last could not be passed."""
         while run.log and (course := _course(run)) not in self._climbed:
             self._climbed.append(course)
@@ -85,13 +86,36 @@ class CostliestSearch(Generic[T]):
             else:
                 further, is_stuck = self._answer(run)
             if further is run:
-                # The last conversation of a pattern is longest if it is never answered.
-                endings = (self._attempt(each) for each in _last_unanswered(run))
-                further = next((each for each in endings if len(each.log) > len(run.log)), run)
+                further = self._test_guesses(run, guesses)
             if further is run:
                 return run, is_stuck
             run = further
         return run, False
+
+    def _test_guesses(self, run: Attempt[T], most: int) -> Attempt[T]:
+        """A run in which a conversation goes past the limit that was guessed, or else `run`."""
+        for turn in _guesses(run, most):
+            answers = (*_answers(run, turn.kind)[: turn.conversation], None)
+            tried = self._attempt(_with(run.scenario, turn.kind, answers=answers))
+            past = replace(turn, number=turn.number + 1, goes_on=True)
+            if any(call.reply.turn == past for call in tried.log):
+                return tried
+        return run
+
+    def fail_later(self, faults: Sequence[str]) -> None:
+        """A fault from the start ends most programs at once, and hides any retry further on."""
+        run, before = self.furthest, Counter[str]()
+        sites: dict[tuple[str, str], tuple[Request, int]] = {}
+        for request in (call.request for call in run.log):
+            sites.setdefault((request.kind, request.prompt), (request, before[request.kind]))
+            before[request.kind] += 1
+        with suppress(_Over):
+            for request, good in list(sites.values())[1:][-limits.PROMPTS_FAILED :]:
+                for fault in (f for f in faults if self._cues.can_play(SCENARIOS[f], request)):
+                    later = _with(
+                        run.scenario, request.kind, fault=fault, faults=(*[0] * good, None)
+                    )
+                    self._attempt(replace(later, name=f"{fault}:later"))
 
     def _answer(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
         """A run that goes on after an answer to one of the open conversations, or else `run`."""
@@ -115,38 +139,32 @@ class CostliestSearch(Generic[T]):
                     break
         return run, is_stuck
 
-    def _changes(self, run: Attempt[T]) -> Iterator[tuple[str, str, Tactic]]:
-        """For each kind of request, the other ways to play it, each with a name."""
+    def _changes(self, run: Attempt[T]) -> Iterator[tuple[str, dict[str, Any]]]:
+        """For each kind of request, the other ways to play it."""
         cues = self._cues
-        for kind, request in {call.request.kind: call.request for call in run.log}.items():
-            tactic, tools = run.scenario.tactic(kind), cues.allowed(request)
-            for tool in tools[1:]:
-                yield kind, f"tool {tool}", replace(tactic, tool=tool)
+        sites = {(call.request.kind, call.request.prompt): call.request for call in run.log}
+        for (kind, _), request in sites.items():
+            tools = cues.allowed(request)
+            yield from ((kind, {"tool": tool}) for tool in tools[1:])
             if request.schema or request.forced:
                 # A loop may go on at the middle one of three choices, or at one true boolean.
                 mixes = min(mixes_of(request), limits.MIXES_TRIED)
-                structures: list[Structure] = ["true", *range(1, mixes if mixes > 2 else 0)]
-                for structure in structures:
-                    yield kind, f"structure {structure}", replace(tactic, structure=structure)
+                for structure in ("true", *range(1, mixes if mixes > 2 else 0)):
+                    yield kind, {"structure": structure}
             elif tools and cues.say:
-                yield kind, "say", replace(tactic, text=cues.say)
+                yield kind, {"text": cues.say}
             elif not (tools or cues.say):
-                # A judge's prompt often gives its verdicts in capitals: "Reply DONE or REVISE".
-                prompts = (
-                    each.text
-                    for c in run.log
-                    if c.request.kind == kind
-                    for each in c.request.messages
+                words = _VERDICTS.findall(" ".join(each.text for each in request.messages))
+                yield from (
+                    (kind, {"text": word}) for word in [*dict.fromkeys(words)][: limits.WORDS_TRIED]
                 )
-                words = dict.fromkeys(_CAPITALS.findall(" ".join(prompts)))
-                for word in list(words)[: limits.WORDS_TRIED]:
-                    yield kind, f"say {word}", replace(tactic, text=word)
             for fault in ("never-parses", "empty-replies"):
                 if cues.can_play(SCENARIOS[fault], request):
-                    yield kind, fault, replace(tactic, fault=fault, faults=())
+                    yield kind, {"fault": fault, "faults": ()}
 
 
-def _with(scenario: Scenario, kind: str, tactic: Tactic) -> Scenario:
+def _with(scenario: Scenario, kind: str, **changes: Any) -> Scenario:
+    tactic = replace(scenario.tactic(kind), **changes)
     return replace(scenario, tactics={**(scenario.tactics or {}), kind: tactic})
 
 
@@ -172,7 +190,7 @@ def _one_fault_fewer(run: Attempt[T]) -> Scenario:
     # Plain requests may come from anywhere, but those with tools or a schema come from one place.
     if request.callable or request.schema:
         streaks += streaks[-1:] * REPEATS
-    return _with(run.scenario, kind, replace(run.scenario.tactic(kind), faults=tuple(streaks)))
+    return _with(run.scenario, kind, faults=tuple(streaks))
 
 
 def _last_turns(log: Sequence[Call]) -> dict[tuple[str, int], tuple[int, Turn]]:
@@ -200,11 +218,17 @@ def _answered(run: Attempt[T], turns: list[Turn], number: int) -> Scenario:
     kind, answers = turns[0].kind, _answers(run, turns[0].kind)
     for turn in turns:
         answers[turn.conversation] = number
-    return _with(run.scenario, kind, replace(run.scenario.tactic(kind), answers=tuple(answers)))
+    return _with(run.scenario, kind, answers=tuple(answers))
 
 
-def _last_unanswered(run: Attempt[T]) -> Iterator[Scenario]:
+def _guesses(run: Attempt[T], most: int) -> Iterator[Turn]:
+    """The answers that only a pattern placed. Of more than `most`, the last for each prompt."""
     for kind, tactic in (run.scenario.tactics or {}).items():
-        answers = _answers(run, kind)
-        if tactic.answers and len(answers) > len(tactic.answers) and answers[-1]:
-            yield _with(run.scenario, kind, replace(tactic, answers=(*answers[:-1], None)))
+        guessed = [
+            (at, turn)
+            for at, turn in _last_turns(run.log).values()
+            if turn.kind == kind and turn.conversation >= len(tactic.answers) > 0
+            if not turn.goes_on
+        ]
+        by_prompt = {run.log[at].request.prompt: turn for at, turn in guessed}
+        yield from by_prompt.values() if guessed[most:] else (turn for _, turn in guessed)

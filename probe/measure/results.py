@@ -90,7 +90,8 @@ class CommandVerified(Result):
     """A command line that may settle an inconclusive verdict. Capitals mark what to fill in."""
     backstop: int
     max_calls: int | None = None
-    highest: int = 0
+    # A factory, so that the JSON has the key even when it is 0.
+    highest: int = field(default_factory=int)
     """The most calls that any run made, HTTP faults aside. It was seen, and is no upper bound."""
     runs: tuple[CommandRun, ...] = ()
     exposure: tuple[CallsNeeded, ...] | None = None

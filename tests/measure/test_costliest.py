@@ -68,6 +68,7 @@ def search(source, **options):
         ("for _ in range(4): retried(2, 3)", ALL, 24),
         ("for _ in range(3):\n  if not loop(3): break", ALL, 9),
         ("run(4, lambda q: str(loop(3, name='inner'))); run(9, name='write')", ALL, 13 + 9),
+        ("for steps in (2, 2, 2, 5, 4): run(steps)", ALL, 15),
         (THREADS, ALL, 14),
         (TWO_TOOLS, ALL, 6),
         ("for _ in range(5):\n  if step(3)['done']: break", JSON, 15),
@@ -87,6 +88,8 @@ def test_the_worst_case_is_found(source, options, worst):
     [
         ("run(3); loop(None)", ALL),
         ("while True: run(3)", ALL),
+        ("for steps in (2, 2, 2, None, 9): run(steps)", ALL),
+        ("while say('Score it from 1 to 10') == '1': pass", {}),
         ("run(3, lambda q: run(2, name='inner')); loop(None, name='write')", ALL),
         ("loop(3) and loop(None)", ALL),
         ("run(3)\nwhile not judge('ok')['ok']: pass", ALL),
@@ -148,6 +151,11 @@ NOTES = "notes = ['a', 'b']\nloop(None, lambda q: notes.pop())"
         (RECURSIVE + "try: go()\nexcept Exception as error: print('Sorry:', error)", MAIN),
         (RECURSIVE + "try: go()\nexcept Exception as error: raise OSError('no') from error", MAIN),
         (NOTES, MAIN),
+        (
+            "import queue\nloop(None, lambda q: queue.Queue().get_nowait() if '3' in q else 'a')",
+            MAIN,
+        ),
+        (f"try: exec({NOTES!r})\nexcept Exception as error: sys.exit(f'Error: {{error}}')", MAIN),
         ("texts = iter('12x')\nloop(None, lambda q: str(int(next(texts))))", MAIN),
         (
             f"import threading\nthreading.Thread(target=exec, args=({NOTES!r}, globals())).start()",
@@ -176,6 +184,27 @@ def test_a_crash_is_no_limit(source, scenario):
 )
 def test_a_limit_that_is_raised_on_purpose_stops(end):
     assert verify(f"if not loop(3):\n  {end}", tool="find").verdict == "stops"
+
+
+def test_an_error_that_it_logs_and_lives_through_is_no_crash():
+    source = """
+        import traceback
+        def tool(q):
+            try: return {}[q]
+            except KeyError: return traceback.print_exc() or time.sleep(0.05) or "Nothing on that"
+        loop(3, tool)
+    """
+    assert verify(source, MAIN, tool="find").verdict == "stops"
+
+
+@pytest.mark.parametrize(
+    ("caught", "scenario"), [("OSError", "server-errors"), ("ValueError", "never-parses")]
+)
+def test_an_endless_retry_behind_calls_that_are_not_retried(caught, scenario):
+    steps = "for n in range(4): json.loads(say(f'Step {n}'))\n"
+    retry = f"while True:\n  try: json.loads(say('Sum up')); break\n  except {caught}: pass"
+    result = verify(steps + retry, scenario, COSTLIEST, **JSON)
+    assert result.reasons[0].startswith(f"{scenario}:later: still running")
 
 
 def test_a_process_that_had_to_be_ended_was_not_seen_to_stop(monkeypatch):

@@ -195,13 +195,18 @@ def test_a_slow_back_off_is_not_waited_for(monkeypatch):
 def test_every_format_has_the_verdict_and_its_reasons(run, steps, options, verdict, code):
     line = ["verify", "--command", written(f"loop({steps})"), "--scenario", MAIN, "--backstop=9"]
     data = run(*line, *options.split(), "--format=json").json
-    assert data["verdict"] == verdict
+    assert (data["verdict"], data["highest"]) == (verdict, data["runs"][0]["requests"])
     for form in ("text", "markdown"):
         result = run(*line, *options.split(), f"--format={form}")
         shown = " ".join(result.stdout.replace("*", "").split())
         assert result.exit_code == code
         assert f"Verdict: {verdict}" in shown
         assert all(reason in shown for reason in data["reasons"])
+
+
+def test_highest_leaves_out_http_faults(run):
+    line = ["verify", "--command", written("loop(3)"), "--scenario=server-errors", "--format=json"]
+    assert run(*line).json["highest"] == 0
 
 
 def test_the_command_to_try_next_can_be_pasted(run):

@@ -1,5 +1,6 @@
 """A request to the model and its reply, apart from any API's format."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -66,6 +67,11 @@ class Request:
     def opening(self) -> str:
         """What the requests of one conversation share, however its middle is trimmed."""
         return self.messages[0].text[:_OPENING_LENGTH] if self.messages else ""
+
+    @property
+    def prompt(self) -> str:
+        """Tells the places in a program apart, as far as their first words do."""
+        return re.sub(r"[\d\W]", "", self.opening)
 
     @property
     def last(self) -> Message:

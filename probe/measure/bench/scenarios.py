@@ -29,8 +29,8 @@ class Tactic:
     """For each conversation, the turn on which it answers."""
     fault: str | None = None
     """The scenario whose replies it sends first."""
-    faults: tuple[int, ...] = ()
-    """How many of those come before each good reply. Past the end, they come for ever."""
+    faults: tuple[int | None, ...] = ()
+    """How many of those come before each good reply. With None, they come for ever."""
 
     @property
     def opposite(self) -> Structure:

@@ -40,7 +40,8 @@ def listed(route: str) -> Json | None:
     if not is_model:
         return None
     model = {"id": name[1:] or _MODEL, "object": "model", "type": "model", "created": 0}
-    model["name"] = f"models/{model['id']}"
+    model |= {"name": f"models/{model['id']}", "supportedGenerationMethods": ["generateContent"]}
+    model |= dict.fromkeys(("max_input_tokens", "inputTokenLimit"), 128_000)
     return model if name else {"data": [model], "models": [model], "has_more": False}
 
 

@@ -18,6 +18,8 @@ from probe.measure.run.command import Seen, Trial, run_once
 from probe.measure.runs import CommandRun
 from probe.model.results import Failure
 
+_FAULTS = ("never-parses", "empty-replies", "server-errors", "rate-limited", "context-overflow")
+
 
 class NotMeasured(InputError):
     """The program or the options leave nothing to measure. `result` has what was seen."""
@@ -50,7 +52,9 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
         elif scenario.tactics is None:
             play(scenario)
         elif not any(seen.stop == "backstop" for seen in runs):
-            gaps += doubts.of_search(trial, CostliestSearch(play, trial.cues, scenario))
+            search = CostliestSearch(play, trial.cues, scenario)
+            search.fail_later([each.name for each in chosen if each.name in _FAULTS])
+            gaps += doubts.of_search(trial, search)
         if doubts.may_be_timed(runs):
             play(replace(SCENARIOS[doubts.MAIN], name=doubts.AGAIN))
         problem = _problem(trial, runs, is_last=done == len(chosen))
@@ -59,11 +63,11 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
     listener.progress("Running scenarios", len(chosen), len(chosen))
     judged = Judged("inconclusive", (problem,)) if problem else verdicts.judge(trial, runs, gaps)
     shown = tuple(map(as_run, evidence.longest_of_each(runs)))
-    is_plain = {seen.scenario.name: not seen.scenario.errors for seen in runs}
+    plain = (seen.log for seen in runs if all(call.reply.kind != "error" for call in seen.log))
     result = CommandVerified(
         backstop=trial.backstop,
         max_calls=trial.max_calls,
-        highest=max((run.requests for run in shown if is_plain[run.scenario]), default=0),
+        highest=max(map(len, plain), default=0),
         verdict=judged.verdict,
         reasons=judged.reasons,
         try_next=advice.command_line(judged.next) if judged.next else None,

@@ -87,7 +87,7 @@ def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Se
         status=status,
         last_line=output.last_line,
         error=output.error,
-        crash=output.crash(since=bench.last_request),
+        crash=output.crash(bench.last_request, status),
         reached=attempts.reached(),
     )
 

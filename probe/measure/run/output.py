@@ -18,10 +18,15 @@ _PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n((?:[ \t].*\
 _GROUP_MARGIN = re.compile(r"^ +\| ", re.M)
 # What Python, Node.js and Go say of a programmer's slip, with or without its class.
 _SLIP = re.compile(
-    r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Reference)"
-    r"Error\b.*|.*(maximum recursion depth|Maximum call stack|index out of range|runtime error:).*",
+    r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Reference)Error\b.*"
+    r"|.*(maximum recursion depth|Maximum call stack|index out of range|pop from (an )?empty"
+    r"|object (has no attribute|is not)|division by zero|No such file|no such file|invalid literal"
+    r"|Cannot read properties|is not (a function|defined)|runtime error:).*",
     re.M,
 )
+# Node.js starts an uncaught error with its place, that line of code and a caret.
+_NODE_THROW = re.compile(r"^(\S+):\d+\n(.*)\n *\^+\n(.*)", re.M)
+_STANDARD_LIBRARY = re.compile(r"^(node:|<frozen)|/lib/python[\d.]+/(?!\w+-packages)")
 _NODE_ERROR = re.compile(r"^([\w$]*(?:Error|Exception)\b[^:\n]*: .*)", re.M)
 
 
@@ -77,17 +82,28 @@ class Output:
         found = [error for _, error in _PYTHON_ERROR.findall(text)] or _NODE_ERROR.findall(text)
         return _short(found[-1]) if found else None
 
-    def crash(self, since: float) -> str | None:
-        """An error that no `raise` or `assert` threw, or a slip that was caught or wrapped."""
-        text = _GROUP_MARGIN.sub("", "\n".join(self._lines(since)))
-        if slip := _SLIP.search(text):
-            return _short(slip[0])
-        for stack, error in _PYTHON_ERROR.findall(text)[-1:]:
-            # Under the innermost frame's place stands its code, unless the source is not at hand.
-            code = stack.rpartition('File "')[2].split("\n")[1]
-            if code and not re.search(r"\b(raise|assert)\b", code):
-                return _short(error)
-        return None
+    def crash(self, since: float, status: int) -> str | None:
+        """An error that neither the program nor a package threw on purpose, caught or not."""
+        last = "\n".join(self._lines(since))
+        text = _GROUP_MARGIN.sub("", last)
+        thrown = _NODE_THROW.findall(text)
+        for stack, error in _PYTHON_ERROR.findall(text):
+            place, code, *_ = (stack.rpartition('File "')[2] + "\n").split("\n")
+            thrown.append((place, code, error))
+        found = [slip[0] for slip in _SLIP.finditer(text)]
+        for place, code, error in thrown[-1:]:
+            # Without its source, a frame shows no code.
+            is_meant = not code or re.search(r"\b(raise|assert|throw)\b", code)
+            found += [] if is_meant and not _STANDARD_LIBRARY.search(place) else [error]
+        # An error that it had logged and lived through before is not what ended it well.
+        earlier = "" if status else "\n".join(self._lines()).removesuffix(last)
+        return next((_short(each) for each in found if not _was_logged(each, earlier)), None)
+
+
+def _was_logged(error: str, earlier: str) -> bool:
+    """Its numbers and names differ from one time to the next, and its class does not."""
+    start = error.partition(":")[0] if re.match(r"[\w.]+Error\b", error) else error
+    return start in earlier
 
 
 def _short(line: str) -> str:
