@@ -194,7 +194,7 @@ def test_an_error_that_it_logs_and_lives_through_is_no_crash():
             except KeyError: return traceback.print_exc() or time.sleep(0.05) or "Nothing on that"
         loop(3, tool)
     """
-    assert verify(source, MAIN, tool="find").verdict == "stops"
+    assert verify(source, MAIN, COSTLIEST, tool="find").verdict == "stops"
 
 
 @pytest.mark.parametrize(

@@ -112,8 +112,8 @@ def overflow(seen: Seen) -> bool:
     return bool(_OVERFLOW.search(seen.crash or ""))
 
 
-def _ends_in_a_call(seen: Seen) -> bool:
-    return bool(seen.log) and seen.log[-1].reply.kind == "call"
+def _died_in_a_tool(seen: Seen) -> bool:
+    return bool(seen.status and seen.log) and seen.log[-1].reply.kind == "call"
 
 
 def _crashed(seen: Seen) -> Gap:
@@ -170,7 +170,7 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
         yield Gap(reason + output_of(seen), again if needs_answer else None)
     elif overflow(seen) or (
-        seen.crash and is_main(seen) and (name == MAIN or _ends_in_a_call(seen))
+        seen.crash and is_main(seen) and (name == MAIN or _died_in_a_tool(seen))
     ):
         yield _crashed(seen)
 
