@@ -40,6 +40,8 @@ def init(
     _need_folders(folder, folder / SNAPSHOTS)
     files: dict[Path, bytes] = {}
     notes = []
+    if str(folder) in packaged_tables() and not folder.exists():
+        notes.append(f'"{folder}" was taken for the folder: the packages come after it')
     if reference:
         path, text = for_user(reference, folder)
         _need_folders(path.parent.parent, path.parent)

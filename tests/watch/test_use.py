@@ -47,6 +47,10 @@ def test_init_brings_the_snapshots_of_a_package_added_to_use(run):
     assert Path("snapshots/crewai.json").read_text() == "mine"
 
 
+def test_init_says_when_it_took_a_package_for_the_folder():
+    assert "taken for the folder" in probe.init("langgraph", packages=["crewai"]).notes[0]
+
+
 def test_init_of_an_unknown_package_writes_nothing(run):
     result = run("init", "watch", "langraph")
     assert result.exit_code == 2 and '"langgraph"' in result.stderr
