@@ -18,7 +18,7 @@ _PACKET_STATISTICS = (263, 6, 8)
 _PACKETS_AT_ONCE = 20_000
 
 
-class Attempt(NamedTuple):
+class Destination(NamedTuple):
     host: str
     port: int | None = None
     """None for a name that was looked up."""
@@ -37,8 +37,8 @@ class Attempts:
     def __init__(self, ignored: Sequence[str]) -> None:
         self.taps: list[socket.socket] = []
         self._ignored = [_host_and_port(each) for each in ignored]
-        self._first: dict[Attempt, float] = {}
-        self._last: dict[Attempt, float] = {}
+        self._first: dict[Destination, float] = {}
+        self._last: dict[Destination, float] = {}
         self._answers: Counter[tuple[int | None, int | None]] = Counter()
 
     def read(self) -> None:
@@ -47,7 +47,7 @@ class Attempts:
                 for _ in range(_PACKETS_AT_ONCE):
                     self._take(tap.recv(512, socket.MSG_DONTWAIT))
             if struct.unpack("II", tap.getsockopt(*_PACKET_STATISTICS))[1]:
-                self._note(Attempt("addresses that came too fast to be read"))
+                self._note(Destination("addresses that came too fast to be read"))
 
     def reached(self) -> tuple[str, ...]:
         domains: list[str] = []
@@ -62,7 +62,7 @@ class Attempts:
         tried = [each for each in self._unwanted() if on_loopback or not each.is_loopback]
         return max((self._last[each] - max(self._first[each], since) for each in tried), default=0)
 
-    def _unwanted(self) -> Iterator[Attempt]:
+    def _unwanted(self) -> Iterator[Destination]:
         for each in self._first:
             # A port on loopback that ever answered is the bench's, or the program's own.
             is_own = each.is_loopback and self._answers[each.protocol, each.port] > 0
@@ -79,15 +79,15 @@ class Attempts:
         elif protocol == _UDP and port == _DNS_PORT and (name := _question(body[8:])):
             # To ask for an address's name is no attempt to reach it.
             if not name.endswith((".in-addr.arpa", ".ip6.arpa")):
-                self._note(Attempt(name))
+                self._note(Destination(name))
         elif protocol in (_TCP, _UDP):
-            self._note(Attempt(host, port, protocol))
+            self._note(Destination(host, port, protocol))
             # A datagram was taken unless it comes back, quoted in an error.
             self._answers[_UDP, port] += protocol == _UDP
         elif (protocol, body[:1]) in _UNREACHABLE:
             self._answers[_UDP, int.from_bytes(_split(body[8:])[2][2:4])] -= 1
 
-    def _note(self, attempt: Attempt) -> None:
+    def _note(self, attempt: Destination) -> None:
         self._last[attempt] = time.monotonic()
         self._first.setdefault(attempt, self._last[attempt])
 
