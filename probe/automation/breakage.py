@@ -85,11 +85,12 @@ def _effect(claim: Claim, result: Comparison) -> tuple[Effect, list[Line]]:
     # A result gives None both for that value and for the words "none declared", which say more.
     meant = (None, NONE_DECLARED) if claim.claimed is None else (claim.claimed,)
     before, now = (_as_claimed(claim, each, result) for each in (old, new))
+    undated = f"it is {claim.verdict}, and may have been before: {claim.message}"
     if not (before and now):
-        return "unknown", [f"it is {claim.verdict}, and may have been before: {claim.message}"]
+        return "unknown", [undated]
     held = {is_true(each, before) for each in meant if not is_true(each, now)}
     if len(held) > 1:
-        return "unknown", [f"it is {claim.verdict}, and may have been before: {claim.message}"]
+        return "unknown", [undated]
     if True not in held:
         return "before", [claim.message]
     named = f"{claim.package} {claim.version}" if claim.version else claim.package

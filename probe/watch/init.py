@@ -35,12 +35,13 @@ def init(
     `workflow` is OWNER/REPOSITORY@REF, where probe is hosted. With it, a daily workflow is written
     too, and a watch that is already there is left as it is.
     """
-    folder, names = Path(directory), _packaged_names(packages)
+    tables = packaged_tables()
+    folder, names = Path(directory), _packaged_names(packages, tables)
     reference = None if workflow is None else ActionReference.parse(workflow)
     _need_folders(folder, folder / SNAPSHOTS)
     files: dict[Path, bytes] = {}
     notes = []
-    if str(folder) in packaged_tables() and not folder.exists():
+    if str(folder) in tables and not folder.exists():
         notes.append(f'"{folder}" was taken for the folder: the packages come after it')
     if reference:
         path, text = for_user(reference, folder)
@@ -66,8 +67,7 @@ def init(
     return Written(written=tuple(written), notes=tuple(notes) or None)
 
 
-def _packaged_names(packages: Sequence[str]) -> list[str]:
-    tables = packaged_tables()
+def _packaged_names(packages: Sequence[str], tables: use.Tables) -> list[str]:
     try:
         return list(dict.fromkeys(use.find(each, tables) for each in packages)) or list(tables)
     except Mistake as mistake:

@@ -29,7 +29,7 @@ class Cues:
     arguments: dict[str, Any] | None = None
     """For the first of them."""
     prefers: str | None = None
-    """Which of those it calls, if not the first."""
+    """Which of the allowed tools it calls, if not the first."""
     say: str | None = None
     answer: str | None = None
     finish: str | None = None
