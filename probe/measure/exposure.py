@@ -1,37 +1,24 @@
-"""What retrying every unparsable reply costs: exact quantiles of the negative binomial."""
+"""What retrying every unparsable reply costs."""
 
 from collections.abc import Iterable
-from fractions import Fraction
-from math import comb
 
 from probe.measure.bench.scenarios import SCENARIOS
 from probe.measure.results import CallsNeeded
 from probe.measure.runs import Run
 
-GOOD_REPLIES = 10
-_RATES = tuple(map(Fraction, ("0.02", "0.1", "0.5", "0.9", "0.99")))
+# Exact quantiles of the negative binomial. No run changes them, and a test derives them.
+_TABLE = (
+    CallsNeeded(failure_rate=0.02, median=10, percentile_95=11),
+    CallsNeeded(failure_rate=0.1, median=11, percentile_95=13),
+    CallsNeeded(failure_rate=0.5, median=19, percentile_95=28),
+    CallsNeeded(failure_rate=0.9, median=97, percentile_95=154),
+    CallsNeeded(failure_rate=0.99, median=967, percentile_95=1568),
+)
 
 
 def exposure(runs: Iterable[Run]) -> tuple[CallsNeeded, ...] | None:
     """The table, if parse failures ran to the backstop."""
-    unparsable = {name for name, scenario in SCENARIOS.items() if scenario.unparsable}
-    if not any(run.ended == "backstop" and run.scenario in unparsable for run in runs):
-        return None
-    return tuple(
-        CallsNeeded(
-            failure_rate=float(rate),
-            median=_quantile(rate, Fraction(1, 2)),
-            percentile_95=_quantile(rate, Fraction(95, 100)),
-        )
-        for rate in _RATES
+    ran_away = {run.scenario for run in runs if run.ended == "backstop"}
+    return (
+        _TABLE if any(SCENARIOS[name].unparsable for name in ran_away & SCENARIOS.keys()) else None
     )
-
-
-def _quantile(failure: Fraction, share: Fraction) -> int:
-    # Fractions, because at a rate of 0.5 the sum meets one half exactly.
-    calls, reached = GOOD_REPLIES - 1, Fraction(0)
-    all_good = (1 - failure) ** GOOD_REPLIES
-    while reached < share:
-        calls += 1
-        reached += comb(calls - 1, GOOD_REPLIES - 1) * all_good * failure ** (calls - GOOD_REPLIES)
-    return calls

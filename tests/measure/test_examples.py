@@ -5,6 +5,9 @@ import os
 import shlex
 import subprocess
 import sys
+from fractions import Fraction
+from itertools import accumulate, count
+from math import comb
 from pathlib import Path
 
 import pytest
@@ -45,6 +48,14 @@ def test_a_loop_that_ends_on_the_last_answered_call_is_bounded():
     assert verify("shared_budget", "never-parses", backstop=19)[0].ended == "backstop"
 
 
+def quantile(failure, share):
+    """Of the calls that 10 good replies take. At a rate of 0.5, the sum meets one half exactly."""
+    chances = (
+        comb(calls - 1, 9) * (1 - failure) ** 10 * failure ** (calls - 10) for calls in count(10)
+    )
+    return next(calls for calls, reached in enumerate(accumulate(chances), 10) if reached >= share)
+
+
 def test_exposure_is_given_only_when_parse_failures_run_away():
     rows = exposure(verify("retry_inside_loop", "never-parses-truncated", backstop=12))
     assert [(row.failure_rate, row.median, row.percentile_95) for row in rows] == [
@@ -54,6 +65,10 @@ def test_exposure_is_given_only_when_parse_failures_run_away():
         (0.9, 97, 154),
         (0.99, 967, 1568),
     ]
+    for row in rows:
+        failure = Fraction(str(row.failure_rate))
+        assert row.median == quantile(failure, Fraction(1, 2))
+        assert row.percentile_95 == quantile(failure, Fraction(95, 100))
     assert exposure(verify("repeat_guard", "never-finishes", backstop=5)) is None
 
 

@@ -1,4 +1,4 @@
-"""The ways in which the scripted model behaves, as data."""
+"""The ways in which the scripted model behaves, as data. By default, it never finishes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -40,7 +40,6 @@ class Tactic:
 @dataclass(frozen=True)
 class Scenario:
     name: str
-    description: str
 
     # What the driver sets up.
     limit: int | None = None
@@ -96,76 +95,57 @@ class Scenario:
         return ("unparsable",) if self.unparsable else ("call", "say")
 
 
-FOR_DRIVERS: tuple[Scenario, ...] = (
-    Scenario("complete", "calls the tool once, then answers", answer_on=2),
-    Scenario("never-finishes", "calls the tool with new arguments for ever"),
-    Scenario("limit-10", "never finishes, with the limit set to 10", limit=10),
-    Scenario("repeats", "sends one call for ever", arguments="same"),
-    Scenario("alternates", "sends two calls in turn", arguments="alternating"),
-    Scenario("never-parses", "sends arguments that are not JSON", arguments="not-json"),
-    Scenario("never-parses-truncated", "sends JSON cut inside a string", arguments="truncated"),
-    Scenario("tool-fails", "calls a tool that raises", tool="fails"),
-    Scenario("hanging-tool", "calls a tool that never returns", tool="hangs"),
-    Scenario("unknown-tool", "calls a tool that was not offered", calls_unknown_tool=True),
-    Scenario("server-errors", "answers HTTP 500 for ever", errors="always"),
-    Scenario("flaky", "answers HTTP 500 twice before each reply, and never finishes", errors=2),
-    Scenario("last-step", "answers on the last call that a limit of 3 permits", 3, answer_on=3),
-    Scenario("summary-fails", "gives an empty summary at a limit of 10", limit=10, summary=""),
-    Scenario(
-        "nested",
-        "never finishes, with a limit of 10 around an inner cycle",
-        limit=10,
-        nested=True,
-        repaired_on=10,
-    ),
-    Scenario(
-        "nested-flaky",
-        "is nested, and answers HTTP 500 twice before each reply",
-        limit=10,
-        nested=True,
-        repaired_on=10,
-        errors=2,
-    ),
+COSTLIEST = Scenario("costliest", tactics={})
+_NESTED = Scenario("nested", limit=10, nested=True, repaired_on=10)
+FOR_DRIVERS = (
+    Scenario("complete", answer_on=2),
+    Scenario("never-finishes"),
+    Scenario("limit-10", limit=10),
+    Scenario("repeats", arguments="same"),
+    Scenario("alternates", arguments="alternating"),
+    Scenario("never-parses", arguments="not-json"),
+    Scenario("never-parses-truncated", arguments="truncated"),
+    Scenario("tool-fails", tool="fails"),
+    Scenario("hanging-tool", tool="hangs"),
+    Scenario("unknown-tool", calls_unknown_tool=True),
+    Scenario("server-errors", errors="always"),
+    Scenario("flaky", errors=2),
+    Scenario("last-step", limit=3, answer_on=3),
+    Scenario("summary-fails", limit=10, summary=""),
+    _NESTED,
+    replace(_NESTED, name="nested-flaky", errors=2),
+    COSTLIEST,
+    replace(_NESTED, name="nested-costliest", tactics={}),
 )
-COSTLIEST = Scenario("costliest", "makes the run as long as it can", tactics={})
 FOR_PROGRAMS = (
-    *(each for each in FOR_DRIVERS if not each.needs_driver),
-    Scenario("rate-limited", "answers HTTP 429 for ever", errors="always", status=429),
-    Scenario("context-overflow", "refuses the context as too long", errors="always", status=400),
-    Scenario("cut-off", "is cut off at the token limit for ever", only="cut-off"),
-    Scenario("empty-replies", "answers with no text for ever", only="empty"),
-    Scenario("structured-false", "gives false booleans", only="structured", structure="false"),
-    Scenario("structured-true", "gives true booleans", only="structured", structure="true"),
-    Scenario("pauses", "pauses its turn for ever", only="paused"),
-    Scenario("beyond-examples", "never finishes, with no example's values", arguments="invented"),
+    *(each for each in FOR_DRIVERS if not each.needs_driver and each != COSTLIEST),
+    Scenario("rate-limited", errors="always", status=429),
+    Scenario("context-overflow", errors="always", status=400),
+    Scenario("cut-off", only="cut-off"),
+    Scenario("empty-replies", only="empty"),
+    Scenario("structured-false", only="structured", structure="false"),
+    Scenario("structured-true", only="structured", structure="true"),
+    Scenario("pauses", only="paused"),
+    Scenario("beyond-examples", arguments="invented"),
     COSTLIEST,
 )
-FOR_DRIVERS += (
-    COSTLIEST,
-    replace(COSTLIEST, name="nested-costliest", limit=10, nested=True, repaired_on=10),
-)
-_TALKS_ON = Scenario("talks-on", "calls no tool, and sends the text of --say for ever", only="say")
-# For a driver whose limit is on retries.
-_RETRIES = Scenario(
-    "server-errors-limit-10", "answers HTTP 500 for ever, at a limit of 10", 10, errors="always"
+_ON_REQUEST = (
+    Scenario("talks-on", only="say"),
+    # For a driver whose limit is on retries.
+    Scenario("server-errors-limit-10", limit=10, errors="always"),
 )
 
 
 def _on_path(path: CallPath) -> list[Scenario]:
-    name, does = path.replace("_", "-"), f"never finishes under {path}"
-    default = Scenario(name, does, path=path)
-    given = Scenario(f"{name}-limit-10", f"{does}, with the limit set to 10", 10, path=path)
-    bound = Scenario(
-        f"{name}-with-config", f"{does}, with 10 bound beforehand", 10, path=path, with_config=True
-    )
+    name = path.replace("_", "-")
+    given = Scenario(f"{name}-limit-10", limit=10, path=path)
+    bound = replace(given, name=f"{name}-with-config", with_config=True)
     # Under invoke, the first two are `never-finishes` and `limit-10`.
-    return [bound] if path == "invoke" else [default, given, bound]
+    return [bound] if path == "invoke" else [Scenario(name, path=path), given, bound]
 
 
 FOR_PATHS = tuple(each for path in get_args(CallPath) for each in _on_path(path))
-SCENARIOS = {
-    each.name: each for each in (*FOR_DRIVERS, *FOR_PROGRAMS, _TALKS_ON, _RETRIES, *FOR_PATHS)
-}
+SCENARIOS = {each.name: each for each in (*FOR_DRIVERS, *FOR_PROGRAMS, *_ON_REQUEST, *FOR_PATHS)}
 
 
 def named(names: Iterable[str]) -> list[Scenario]:

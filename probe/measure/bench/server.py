@@ -27,7 +27,7 @@ _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticErro
 _BACKLOG = 128
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Call:
     """One counted request."""
 
@@ -111,18 +111,10 @@ class Bench:
             follows = comeback.reply if comeback and comeback.message.answers else None
             reply = self._script.reply(request, follows)
             self.last_request = time.monotonic()
-            call = Call(
-                api=api.name,
-                at=self.last_request,
-                request=request.shortened(),
-                comeback=comeback,
-                reply=reply,
-            )
-            self.log.append(call)
+            self.log.append(Call(api.name, self.last_request, request.shortened(), comeback, reply))
             posted = Posted(path, body, self.requests)
             if reply.kind == "error":
-                return api.error(
-                    reply.status, api.too_long if reply.status == 400 else "scripted failure"
-                )
+                message = api.too_long if reply.status == 400 else "scripted failure"
+                return api.error(reply.status, message)
             self._conversations.add(sent, request, reply, posted.number)
         return api.encode(posted, reply)

@@ -2,19 +2,19 @@
 
 import re
 import string
+from contextlib import suppress
 from datetime import date, timedelta
 from importlib import import_module
 from random import Random
 from typing import Any
 from uuid import UUID
 
-# Python's own parser of patterns has no public name, and no stubs.
-_parser = import_module("re._parser")
+# Python's own parser and compiler of patterns have no public names, and no stubs.
+_parser, _compiler = import_module("re._parser"), import_module("re._compiler")
 
 _TRIES = 50
 LONGEST = 10_000
-_ALPHABETS = (string.ascii_letters + string.digits, string.punctuation + " ")
-_CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
+_ALPHANUMERIC = string.ascii_letters + string.digits
 _FIRST_DAY = date(2030, 1, 1)
 
 
@@ -40,7 +40,7 @@ def formatted(form: object, number: int) -> str | None:
 def matching(pattern: str, preferred: str, lengths: range, number: int) -> str:
     """`preferred` if it matches, or if no match is found."""
     random = Random(number)
-    try:
+    with suppress(re.error, OverflowError):
         # A schema's patterns are JavaScript's, which writes named groups without the P.
         compiled = re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", pattern))
         if compiled.search(preferred):
@@ -50,24 +50,24 @@ def matching(pattern: str, preferred: str, lengths: range, number: int) -> str:
             text = _made(parsed, random, 3 + attempt * lengths.start // 10)
             if len(text) in lengths and compiled.search(text):
                 return text
-    except (re.error, OverflowError):
-        pass
     return preferred
 
 
 def _made(parts: Any, random: Random, spare: int) -> str:
     """`spare` is how often an open repetition may go beyond its least."""
-    return "".join(_part(str(kind), value, random, spare) for kind, value in parts)
+    return "".join(_part(kind, value, random, spare) for kind, value in parts)
 
 
-def _part(kind: str, value: Any, random: Random, spare: int) -> str:
-    match kind:
+def _part(kind: object, value: Any, random: Random, spare: int) -> str:
+    match str(kind):
         case "LITERAL":
             return chr(value)
-        case "ANY" | "NOT_LITERAL":
-            return random.choice(_ALPHABETS[0])
-        case "IN":
-            return _one_of(value, random)
+        case "RANGE":
+            return chr(value[0])
+        case "ANY" | "NOT_LITERAL" | "IN":
+            one = _compiler.compile(_parser.SubPattern(_parser.State(), [(kind, value)]))
+            usual = one.findall(_ALPHANUMERIC) or one.findall(string.punctuation + " ")
+            return random.choice(usual) if usual else _made(value[:1], random, 0)
         case "BRANCH":
             return _made(random.choice(value[1]), random, spare)
         case "SUBPATTERN":
@@ -82,26 +82,3 @@ def _part(kind: str, value: Any, random: Random, spare: int) -> str:
             return text
     # Anchors and look-arounds take no characters. The match is checked afterwards.
     return ""
-
-
-def _one_of(members: Any, random: Random) -> str:
-    is_negated = any(str(kind) == "NEGATE" for kind, _ in members)
-    for alphabet in _ALPHABETS:
-        if fitting := [
-            c for c in alphabet if any(_holds(each, c) for each in members) != is_negated
-        ]:
-            return random.choice(fitting)
-    kind, value = members[0]
-    return chr(value[0]) if str(kind) == "RANGE" else _part(str(kind), value, random, 0)
-
-
-def _holds(member: Any, character: str) -> bool:
-    match str(member[0]), member[1]:
-        case "LITERAL", code:
-            return bool(ord(character) == code)
-        case "RANGE", (low, high):
-            return bool(low <= ord(character) <= high)
-        case "CATEGORY", category:
-            *_, first, name = str(category).split("_")
-            return bool(re.match(_CATEGORIES[name], character)) != (first == "NOT")
-    return False

@@ -8,72 +8,22 @@ from pathlib import Path
 
 from probe import limits
 from probe.errors import ProbeError
-from probe.files import read_text
+from probe.files import read_text, read_toml
 
+_TABLES = read_toml(Path(__file__).with_suffix(".toml"))
 DUMMY_KEY = "not-a-key"
-TELEMETRY_OFF = {
-    "AGENT_FRAMEWORK_USER_AGENT_DISABLED": "true",
-    "AGNO_TELEMETRY": "false",
-    "ANONYMIZED_TELEMETRY": "false",
-    "ANTHROPIC_OPEN_TELEMETRY": "false",
-    "AZURE_TELEMETRY_DISABLED": "true",
-    "CREWAI_DISABLE_TELEMETRY": "true",
-    "CREWAI_DISABLE_VERSION_CHECK": "true",
-    "CREWAI_TRACING_ENABLED": "false",
-    "DO_NOT_TRACK": "1",
-    "HAYSTACK_TELEMETRY_ENABLED": "false",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    # LangSmith reads all four.
-    "LANGCHAIN_TRACING": "false",
-    "LANGCHAIN_TRACING_V2": "false",
-    "LANGSMITH_TRACING": "false",
-    "LANGSMITH_TRACING_V2": "false",
-    # Otherwise litellm and dspy download a price list.
-    "LITELLM_LOCAL_MODEL_COST_MAP": "true",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-    "OTEL_SDK_DISABLED": "true",
-    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
-}
+TELEMETRY_OFF: dict[str, str] = _TABLES["telemetry_off"]
 
-# Each has NAME_API_KEY, and an address in NAME_BASE_URL or NAME_API_BASE.
-_PROVIDERS = """
-    OPENAI ANTHROPIC GEMINI AZURE_AI MISTRAL COHERE CO GROQ TOGETHER TOGETHERAI FIREWORKS
-    FIREWORKS_AI DEEPSEEK XAI OPENROUTER PERPLEXITY PERPLEXITYAI CEREBRAS SAMBANOVA NVIDIA
-    DASHSCOPE MOONSHOT OLLAMA
-""".split()  # noqa: SIM905
-_OTHER_KEYS = """
-    ANTHROPIC_AUTH_TOKEN CLAUDE_API_KEY GOOGLE_API_KEY GOOGLE_GENAI_API_KEY
-    GOOGLE_GENERATIVE_AI_API_KEY AZURE_API_KEY AZURE_OPENAI_API_KEY AI_GATEWAY_API_KEY
-    REPLICATE_API_TOKEN HF_TOKEN HUGGINGFACE_API_KEY HUGGINGFACEHUB_API_TOKEN
-""".split()  # noqa: SIM905
-_OTHER_ADDRESSES = """
-    ANTHROPIC_API_URL ANTHROPIC_BEDROCK_BASE_URL ANTHROPIC_VERTEX_BASE_URL GOOGLE_GEMINI_BASE_URL
-    GOOGLE_VERTEX_BASE_URL AZURE_API_BASE AZURE_OPENAI_ENDPOINT AWS_ENDPOINT_URL_BEDROCK_RUNTIME
-    OLLAMA_HOST CO_API_URL
-""".split()  # noqa: SIM905
-_KNOWN = (
-    *(f"{name}_{part}" for name in _PROVIDERS for part in ("API_KEY", "BASE_URL", "API_BASE")),
-    *_OTHER_KEYS,
-    *_OTHER_ADDRESSES,
-)
-
-_WORDS = """
-    CLAUDE AZURE_API GOOGLE_API GOOGLE_GENAI GOOGLE_GENERATIVE_AI GOOGLE_VERTEX VERTEXAI BEDROCK
-    REPLICATE HF HUGGINGFACE HUGGINGFACEHUB LITELLM VLLM LLM MODEL_API AI_GATEWAY
-""".split()  # noqa: SIM905
-_OF_A_MODEL = re.compile(rf"(^|_)({'|'.join([*_PROVIDERS, *_WORDS])})(_|$)")
+_PARTS = ("API_KEY", "BASE_URL", "API_BASE")
+_KNOWN = [f"{name}_{part}" for name in _TABLES["providers"] for part in _PARTS]
+_KNOWN += _TABLES["other_keys"] + _TABLES["other_addresses"]
+_OF_A_MODEL = re.compile(rf"(^|_)({'|'.join(_TABLES['providers'] + _TABLES['words'])})(_|$)")
 _KEY = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN)(_\d+)?$|BEARER_TOKEN")
 _ADDRESS = re.compile(r"(URL|_BASE|_ENDPOINT|_HOST)(_\d+)?$|ENDPOINT_URL")
 _HUB = re.compile(r"HF_|HUGGINGFACE")
 _PROXY = re.compile(r"(^|_)(HTTPS?|ALL|GRPC)_PROXY$", re.I)
-# Clients of these add the API's version to the address themselves.
-_WITHOUT_VERSION = re.compile(
-    "ANTHROPIC|CLAUDE|GEMINI|GOOGLE|AZURE|BEDROCK|OLLAMA_HOST|^CO_API_URL"
-)
-_MODEL_HOST = re.compile(
-    r"https?://[\w.-]*(api\.openai\.com|api\.anthropic\.com|generativelanguage\.googleapis\.com"
-    r"|openai\.azure\.com|openrouter\.ai)"
-)
+_WITHOUT_VERSION = re.compile("|".join(_TABLES["without_version"]))
+_MODEL_HOST = re.compile(rf"https?://[\w.-]*({'|'.join(map(re.escape, _TABLES['hosts']))})")
 _SETTING = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*[=:][ \t]*[\"']?([^\s\"'#]*)", re.M)
 _SAMPLES = (".example", ".sample", ".template", ".dist")
 
