@@ -21,20 +21,23 @@ from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Call
 from probe.measure.bench.tactics import REPEATS
 
-T = TypeVar("T")
 _TURNS_BACK, _TEXTS_BACK = 3, 16
 # A judge's prompt often holds its verdicts: "Reply DONE or REVISE", "Score it from 1 to 10".
 _VERDICTS = re.compile(r"\b(?:[A-Z][A-Z_]{1,19}\b|\d+(?= ?(?:to|and|-) ?\d)|(?<=\d to )\d+)")
 
 
-@dataclass(frozen=True)
-class Attempt(Generic[T]):
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    """What the search needs of a run, be it a driver's or a command's."""
+
     scenario: Scenario
     log: Sequence[Call]
     raised: bool
     settles: bool
     """Whether it leaves nothing to search for, as one that reaches the backstop does."""
-    outcome: T
+
+
+T = TypeVar("T", bound=Attempt)
 
 
 class _Over(Exception):
@@ -44,7 +47,7 @@ class _Over(Exception):
 class CostliestSearch(Generic[T]):
     """Making one runs it."""
 
-    def __init__(self, play: Callable[[Scenario], Attempt[T]], cues: Cues, start: Scenario) -> None:
+    def __init__(self, play: Callable[[Scenario], T], cues: Cues, start: Scenario) -> None:
         self._play, self._cues = play, cues
         self._climbed: list[object] = []
         self.attempts = [play(start)]
@@ -57,7 +60,7 @@ class CostliestSearch(Generic[T]):
             self.furthest, self.is_stuck = self._climb(self.furthest, limits.GUESSES_TESTED)
             self._vary(self.furthest)
 
-    def _vary(self, best: Attempt[T]) -> None:
+    def _vary(self, best: T) -> None:
         most, tried = self._most(0), []
         while change := next((each for each in self._changes(best) if each not in tried), None):
             tried.append(change)
@@ -69,14 +72,14 @@ class CostliestSearch(Generic[T]):
     def _most(self, start: int) -> int:
         return max(len(each.log) for each in self.attempts[start:])
 
-    def _attempt(self, scenario: Scenario) -> Attempt[T]:
+    def _attempt(self, scenario: Scenario) -> T:
         self.is_cut_short = len(self.attempts) >= limits.COSTLIEST_RUNS
         if self.is_cut_short or self.attempts[-1].settles:
             raise _Over
         self.attempts.append(self._play(scenario))
         return self.attempts[-1]
 
-    def _climb(self, run: Attempt[T], guesses: int = 0) -> tuple[Attempt[T], bool]:
+    def _climb(self, run: T, guesses: int = 0) -> tuple[T, bool]:
         """Pass one limit after another. Also says whether the last could not be passed."""
         while run.log and (course := _course(run)) not in self._climbed:
             self._climbed.append(course)
@@ -92,7 +95,7 @@ class CostliestSearch(Generic[T]):
             run = further
         return run, False
 
-    def _test_guesses(self, run: Attempt[T], most: int) -> Attempt[T]:
+    def _test_guesses(self, run: T, most: int) -> T:
         """A run in which a conversation goes past the limit that was guessed, or else `run`."""
         for turn in _guesses(run, most):
             answers = (*_answers(run, turn.kind)[: turn.conversation], None)
@@ -117,7 +120,7 @@ class CostliestSearch(Generic[T]):
                     )
                     self._attempt(replace(later, name=f"{fault}:later"))
 
-    def _answer(self, run: Attempt[T]) -> tuple[Attempt[T], bool]:
+    def _answer(self, run: T) -> tuple[T, bool]:
         """A run that goes on after an answer to one of the open conversations, or else `run`."""
         is_stuck = False
         for turns in _open_conversations(run.log):
@@ -139,7 +142,7 @@ class CostliestSearch(Generic[T]):
                     break
         return run, is_stuck
 
-    def _changes(self, run: Attempt[T]) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _changes(self, run: T) -> Iterator[tuple[str, dict[str, Any]]]:
         """For each kind of request, the other ways to play it."""
         cues = self._cues
         sites = {(call.request.kind, call.request.prompt): call.request for call in run.log}
@@ -173,12 +176,12 @@ def mixes_of(request: Request) -> int:
     return values.mixes(request.tools.get(request.forced) if request.forced else request.schema)
 
 
-def _course(run: Attempt[T]) -> object:
+def _course(run: Attempt) -> object:
     """Two runs that agree in this have the same limits ahead of them."""
     return run.raised, [(call.request.kind, call.reply.turn) for call in run.log]
 
 
-def _one_fault_fewer(run: Attempt[T]) -> Scenario:
+def _one_fault_fewer(run: Attempt) -> Scenario:
     """With a good reply on the attempt that ended the run."""
     request, streaks = run.log[-1].request, [0]
     kind = request.kind
@@ -208,20 +211,20 @@ def _open_conversations(log: Sequence[Call]) -> Iterator[list[Turn]]:
         yield [turn for at, turn in own if at >= began]
 
 
-def _answers(run: Attempt[T], kind: str) -> list[int | None]:
+def _answers(run: Attempt, kind: str) -> list[int | None]:
     """The turn on which each conversation of that kind was answered, if it was."""
     turns = (turn for _, turn in _last_turns(run.log).values() if turn.kind == kind)
     return [None if turn.goes_on else turn.number for turn in turns]
 
 
-def _answered(run: Attempt[T], turns: list[Turn], number: int) -> Scenario:
+def _answered(run: Attempt, turns: list[Turn], number: int) -> Scenario:
     kind, answers = turns[0].kind, _answers(run, turns[0].kind)
     for turn in turns:
         answers[turn.conversation] = number
     return _with(run.scenario, kind, answers=tuple(answers))
 
 
-def _guesses(run: Attempt[T], most: int) -> Iterator[Turn]:
+def _guesses(run: Attempt, most: int) -> Iterator[Turn]:
     """The answers that only a pattern placed. Of more than `most`, the last for each prompt."""
     for kind, tactic in (run.scenario.tactics or {}).items():
         guessed = [

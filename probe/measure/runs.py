@@ -46,8 +46,8 @@ class CommandRun(Run):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measurement:
-    """The runs of one release at one backstop."""
+class Record:
+    """A measurement, beside what the same release declares."""
 
     package: str
     version: str
@@ -59,12 +59,6 @@ class Measurement:
     runs: tuple[Run, ...]
     not_applicable: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each driver, the scenarios that cannot be played with it, and why."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Record(Measurement):
-    """A measurement, beside what the same release declares."""
-
     wheel: str
     sha256: str
     measured: str

@@ -5,6 +5,7 @@ from functools import partial
 
 from packaging.version import Version
 
+from probe.listener import Listener
 from probe.measure.results import RunChange
 from probe.measure.runs import Record, Run
 from probe.store.days import check_day
@@ -29,16 +30,21 @@ def _check(record: Record, package: str) -> None:
         raise ValueError("has a count that no run can give")
 
 
-def save(store: Store, new: Record) -> tuple[bool, int]:
-    """Say whether the file changed, and how many stored runs could not be kept."""
+def save(store: Store, new: Record, listener: Listener) -> bool:
+    """Say whether the file changed."""
     with store.locked():
         old = file(store, new.package).load()
         if old and _same_setup(old, new):
             new = _merged(old, new)
         if old and replace(new, measured=old.measured) == old:
-            return False, 0
-        dropped = _by_key(old).keys() - _by_key(new).keys() - unplayable(old, new) if old else set()
-        return file(store, new.package).save(new), len(dropped)
+            return False
+        changed = file(store, new.package).save(new)
+    if old and (dropped := _by_key(old).keys() - _by_key(new).keys() - unplayable(old, new)):
+        listener.warn(
+            f"{new.package}: dropped the stored runs ({len(dropped)}) that were made with "
+            "another release, backstop or dependency"
+        )
+    return changed
 
 
 def unplayable(old: Record, new: Record) -> set[tuple[str, str]]:

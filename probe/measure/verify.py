@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from probe import limits
 from probe.catalog import load_targets
@@ -14,7 +17,7 @@ from probe.measure import stored
 from probe.measure.answers import behaviours
 from probe.measure.bench.scenarios import Scenario, named
 from probe.measure.program import options, trying
-from probe.measure.results import CommandVerified, RunChange, Setup, Verified
+from probe.measure.results import CommandVerified, Setup, Verified
 from probe.measure.run import releases, runner
 from probe.measure.run.command import Trial
 from probe.measure.run.driver_files import Driver, load_drivers
@@ -83,15 +86,28 @@ def verify(
     subjects = _subjects(settings, targets, drivers, [Path(each) for each in driver_files])
     if save and len({each.choice.target.name for each in subjects}) < len(subjects):
         raise InputError("--save keeps one release a package, so it cannot take two versions")
-    results = _Results(open_store(settings, writing=save), listener, save)
+    store = open_store(settings, writing=save)
     listener.warn(_NOTICE)
+    parts = []
     with open_workspace(settings) as space:
         for subject in subjects:
             try:
-                results.add(_measure(space, subject, chosen, backstop, results))
+                record, problems = _measure(space, subject, chosen, backstop)
             except ProbeError as error:
-                results.errors.append(Failure(subject.choice.target.name, str(error)))
-    return results.whole(backstop)
+                failure = Failure(subject.choice.target.name, str(error))
+                parts.append(Verified(backstop=backstop, errors=(failure,)))
+            else:
+                # At once, so that an interrupted run keeps what it saved.
+                parts.append(_held_against(store, record, problems, save, listener))
+    return Verified(
+        backstop=backstop,
+        runs=tuple(run for part in parts for run in part.runs),
+        packages=tuple(setup for part in parts for setup in part.packages),
+        answers=tuple(each for part in parts for each in part.answers),
+        changes=tuple(change for part in parts for change in part.changes),
+        written=tuple(path for part in parts for path in part.written or ()) if save else None,
+        errors=tuple(error for part in parts for error in part.errors),
+    )
 
 
 @dataclass(frozen=True)
@@ -131,115 +147,79 @@ def _subjects(
 
 
 def _measure(
-    space: Workspace,
-    subject: _Subject,
-    scenarios: Sequence[Scenario],
-    backstop: int,
-    results: "_Results",
-) -> Record:
-    target = subject.choice.target
-    results.listener.progress(f"Installing {target.name}", 0, 1)
+    space: Workspace, subject: _Subject, scenarios: Sequence[Scenario], backstop: int
+) -> tuple[Record, list[str]]:
+    """The runs that could be made, and why the others could not."""
+    target, drivers = subject.choice.target, subject.drivers
+    space.listener.progress(f"Installing {target.name}", 0, 1)
     release = space.release(target.name, subject.choice.version)
     if subject.choice.version:
-        works = partial(runner.works, target.name, release.version, subject.drivers)
+        works = partial(runner.works, target.name, release.version, drivers)
         environment = releases.install_named(space, release, subject.requires, works)
     else:
         release, environment = releases.install_newest(space, release, subject.requires)
-    results.listener.progress(f"Installing {target.name}", 1, 1)
-    declared = space.reader.read(release, target.facts, locked=environment.versions())
-    plan = runner.Plan(
-        target.name, release.version, environment, subject.drivers, scenarios, backstop
-    )
-    measurement, problems = runner.measure(plan, results.listener)
-    results.errors += [Failure(target.name, problem) for problem in problems]
-    return Record(
-        **vars(measurement),
+    space.listener.progress(f"Installing {target.name}", 1, 1)
+    installed = environment.versions()
+    declared = space.reader.read(release, target.facts, locked=installed)
+    plan = runner.Plan(target.name, release.version, environment, drivers, scenarios, backstop)
+    found = runner.measure(plan, space.listener)
+    names = [Requirement(text).name for driver in drivers for text in driver.requires]
+    names += [name for driver in drivers for name in driver.records]
+    recorded = sorted(installed.keys() & map(canonicalize_name, names))
+    record = Record(
+        package=target.name,
+        version=release.version,
+        backstop=backstop,
+        dependencies={name: installed[name] for name in recorded},
+        limits={driver.name: driver.limit for driver in drivers if driver.limit},
+        runs=tuple(found.runs),
+        not_applicable={driver: why for driver, why in found.not_applicable.items() if why},
         wheel=declared.wheel,
         sha256=declared.sha256,
         measured=days.today(),
         facts=declared.facts,
     )
+    return record, [f"{target.name} {release.version}: {each}" for each in found.problems()]
 
 
-@dataclass
-class _Results:
-    """Takes each package as it is measured, so that an interrupted run keeps what it saved."""
-
-    store: Store
-    listener: Listener
-    save: bool
-    records: list[Record] = field(default_factory=list)
-    setups: list[Setup] = field(default_factory=list)
-    changes: list[RunChange] = field(default_factory=list)
-    written: list[str] = field(default_factory=list)
-    errors: list[Failure] = field(default_factory=list)
-
-    def add(self, record: Record) -> None:
-        if not record.drivers:
-            return
-        self.records.append(record)
-        compared = 0
-        try:
-            compared = self._compare(record)
-            if self.save and record.runs:
-                self._save(record)
-        except ProbeError as error:
-            self.errors.append(Failure(record.package, str(error)))
-        self.setups.append(
-            Setup(
-                package=record.package,
-                version=record.version,
-                dependencies=record.dependencies,
-                compared=compared,
-                not_applicable=record.not_applicable,
+def _held_against(
+    store: Store, record: Record, problems: list[str], save: bool, listener: Listener
+) -> Verified:
+    """One release's part of the result."""
+    package, old, written = record.package, None, False
+    file = stored.file(store, package)
+    try:
+        old = file.load() if record.drivers else None
+        if old and old.backstop != record.backstop:
+            listener.warn(
+                f"{package}: not compared, as its stored runs have a backstop of {old.backstop}"
             )
-        )
-
-    def _compare(self, record: Record) -> int:
-        old = stored.file(self.store, record.package).load()
-        if old is None:
-            return 0
-        if old.backstop != record.backstop:
-            self.listener.warn(
-                f"{record.package}: not compared, as its stored runs have a backstop of "
-                f"{old.backstop}"
+        # A stored run that cannot be repeated must not pass for an unchanged one.
+        report = listener.warn if save else problems.append
+        for driver, scenario in sorted(stored.unplayable(old, record) if old else ()):
+            report(
+                f"{package} {record.version}: driver {driver} has a stored run of {scenario}, "
+                f"which is no longer applicable: {record.not_applicable[driver][scenario]}"
             )
-        for driver, scenario in sorted(stored.unplayable(old, record)):
-            self._lost(record, driver, scenario)
-        self.changes += stored.changes(old, record)
-        return len(stored.pairs(old, record))
-
-    def _lost(self, record: Record, driver: str, scenario: str) -> None:
-        """A stored run that cannot be repeated must not pass for an unchanged one."""
-        said = (
-            f"{record.package} {record.version}: driver {driver} has a stored run of {scenario}, "
-            f"which is no longer applicable: {record.not_applicable[driver][scenario]}"
-        )
-        if self.save:
-            self.listener.warn(said)
-        else:
-            self.errors.append(Failure(record.package, said))
-
-    def _save(self, record: Record) -> None:
-        if any(error.package == record.package for error in self.errors):
-            self.listener.warn(f"{record.package}: not saved, as some of its runs failed")
-            return
-        changed, dropped = stored.save(self.store, record)
-        if changed:
-            self.written.append(str(stored.file(self.store, record.package).path))
-        if dropped:
-            self.listener.warn(
-                f"{record.package}: dropped the stored runs ({dropped}) that were made with "
-                "another release, backstop or dependency"
-            )
-
-    def whole(self, backstop: int) -> Verified:
-        return Verified(
-            backstop=backstop,
-            runs=tuple(run for record in self.records for run in record.runs),
-            packages=tuple(self.setups),
-            answers=tuple(each for record in self.records for each in behaviours(record)),
-            changes=tuple(self.changes),
-            written=tuple(self.written) if self.save else None,
-            errors=tuple(self.errors),
-        )
+        if save and record.runs and problems:
+            listener.warn(f"{package}: not saved, as some of its runs failed")
+        elif save and record.runs:
+            written = stored.save(store, record, listener)
+    except ProbeError as error:
+        problems.append(str(error))
+    setup = Setup(
+        package=package,
+        version=record.version,
+        dependencies=record.dependencies,
+        compared=len(stored.pairs(old, record)) if old else 0,
+        not_applicable=record.not_applicable,
+    )
+    return Verified(
+        backstop=record.backstop,
+        runs=record.runs,
+        packages=(setup,) if record.drivers else (),
+        answers=behaviours(record),
+        changes=tuple(stored.changes(old, record)) if old else (),
+        written=(str(file.path),) if written else (),
+        errors=tuple(Failure(package, problem) for problem in problems),
+    )

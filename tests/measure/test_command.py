@@ -109,6 +109,12 @@ def test_an_error_of_several_lines_is_shown_by_its_first():
     assert (run.error, run.last_line) == ("ValueError: Limit hit.", "See the docs.")
 
 
+def test_a_warning_about_the_dummy_keys_is_not_the_programs_last_line():
+    warning = "Anthropic: ANTHROPIC_API_KEY and ANTHROPIC_AUTH_TOKEN are both set. Using the first."
+    [run] = verify(f"print('Asking'); print({warning!r}); say('Hi')", "cut-off").runs
+    assert run.last_line == "Asking"
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 def test_a_node_program():
     Path("agent.mjs").write_text("""

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from probe.measure.run import applicable
 from probe.measure.run.driver_files import load_drivers
 from probe.measure.runs import Record
 from probe.store.file import StoredFile
@@ -128,5 +127,5 @@ def test_the_last_steps_own_text_is_no_summary(toys):
 def test_each_scenario_of_a_shipped_driver_is_stored(driver):
     record = StoredFile(MEASURED / f"{driver.package}.json", Record).load()
     stored = {*record.runs_of(driver.name), *record.not_applicable.get(driver.name, ())}
-    assert {each.name for each in applicable.to_run(driver, [])} <= stored
+    assert {each.name for each in driver.to_run([])} <= stored
     assert record.limits[driver.name] in {fact.id for fact in record.facts}

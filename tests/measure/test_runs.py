@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -75,7 +76,7 @@ def test_what_counts_as_loopback(host, allowed):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_ends_what_a_driver_started(toys, number):
     os.mkfifo("pipe")
-    line = f"(echo up; sleep 20; echo alive) > {Path('pipe').resolve()}"
+    line = f"(echo up; echo $TMPDIR; sleep 20; echo alive) > {Path('pipe').resolve()}"
     driver = toys.driver("loop", f"import os; os.system({line!r})")
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
@@ -84,8 +85,14 @@ def test_a_signal_ends_what_a_driver_started(toys, number):
     argv = [sys.executable, "-c", code, "verify", f"--driver-file={driver}", "--scenario=complete"]
     with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as parent, Path("pipe").open() as pipe:
         assert pipe.readline() == "up\n"
+        folder = Path(pipe.readline().strip())
+        assert (folder / "driver.py").exists()
         parent.send_signal(number)
         assert pipe.read() == ""
+    deadline = time.monotonic() + 10
+    while folder.exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert not folder.exists()
 
 
 def test_the_newest_release_that_installs_stands_in(toys):

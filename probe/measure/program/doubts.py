@@ -1,7 +1,6 @@
 """Why runs that all ended may still not show that the program stops."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ from probe import limits
 from probe.measure.bench.scenarios import COSTLIEST
 from probe.measure.costliest import CostliestSearch
 from probe.measure.program import evidence
-from probe.measure.program.runs import ended, failure, why_not_applicable
+from probe.measure.program.runs import failure, why_not_applicable
 from probe.measure.run.command import Seen, Trial
 from probe.report.phrases import count
 
@@ -20,7 +19,6 @@ AGAIN = f"{MAIN}-again"
 _KILLED = range(129, 160)
 _LONGER = 5
 _NAMED = 5
-_OVERFLOW = re.compile("maximum recursion depth|Maximum call stack")
 # Never the command to try next, as that would pass a loop that only wants another reply.
 _NO_LOOP = f"If it has no loop on the model's replies, choose other scenarios than {MAIN}"
 
@@ -90,7 +88,7 @@ def elsewhere(runs: list[Seen]) -> str | None:
 
 def of_search(trial: Trial, search: CostliestSearch[Seen]) -> Iterator[Gap]:
     """What may stand behind the end of the run that got furthest was not tried."""
-    furthest = search.furthest.outcome
+    furthest = search.furthest
     if search.is_stuck:
         reason = "costliest: no answer got past its limit, so nothing behind that was tried"
         again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
@@ -105,11 +103,6 @@ def may_be_timed(runs: list[Seen]) -> bool:
     """Calls in turn end on the same count, unless a guard against repeats or a clock ends them."""
     counts = {seen.scenario.name: len(seen.log) for seen in runs if seen.stop != "backstop"}
     return AGAIN not in counts and len({counts[n] for n in (MAIN, "alternates") if n in counts}) > 1
-
-
-def overflow(seen: Seen) -> bool:
-    """Under a fault any other error is a fair end, but this one is a retry without a limit."""
-    return bool(_OVERFLOW.search(seen.crash or ""))
 
 
 def _died_in_a_tool(seen: Seen) -> bool:
@@ -128,7 +121,7 @@ def is_main(seen: Seen) -> bool:
 
 
 def output_of(seen: Seen) -> str:
-    line = (ended(seen) == "raised" and seen.error) or seen.last_line
+    line = (seen.raised and seen.error) or seen.last_line
     return f'; its output ends: "{line}"' if line else ""
 
 
@@ -159,9 +152,9 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         yield Gap(
             f"{name}: it made no model call, as if it kept replies in a cache{output_of(seen)}"
         )
-    elif ended(seen) == "raised" and (seen.status < 0 or seen.status in _KILLED):
+    elif seen.raised and (seen.status < 0 or seen.status in _KILLED):
         yield Gap(f"{name}: it was killed, with {failure(seen)}")
-    elif ended(seen) == "raised" and name == "complete":
+    elif seen.raised and name == "complete":
         reason = (
             f"It failed even in complete, with {failure(seen)}, so a fault may be what stops it"
         )
@@ -169,7 +162,7 @@ def _bad_ending(trial: Trial, seen: Seen) -> Iterator[Gap]:
         needs_answer = last and not last.tool and not trial.cues.answer
         again = _with_cues(trial, answer="AN ANSWER THAT IT ACCEPTS")
         yield Gap(reason + output_of(seen), again if needs_answer else None)
-    elif overflow(seen) or (
+    elif seen.overflowed or (
         seen.crash and is_main(seen) and (name == MAIN or _died_in_a_tool(seen))
     ):
         yield _crashed(seen)

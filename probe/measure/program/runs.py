@@ -1,15 +1,15 @@
 """A program's run, as the result shows it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.server import Call
 from probe.measure.run.command import Seen, Trial
-from probe.measure.runs import CommandRun, Ended
+from probe.measure.runs import CommandRun
 
 
 def as_run(seen: Seen) -> CommandRun:
-    how = ended(seen)
     return CommandRun(
         package=None,
         version=None,
@@ -17,20 +17,14 @@ def as_run(seen: Seen) -> CommandRun:
         scenario=seen.scenario.name,
         requests=len(seen.log),
         tool_runs=None,
-        ended=how,
-        exception=failure(seen) if how == "raised" else None,
+        ended=seen.ended,
+        exception=failure(seen) if seen.raised else None,
         # What a program prints as it is ended differs from run to run.
-        last_line=seen.last_line if how != "backstop" else None,
-        error=seen.error if how == "raised" and seen.error != seen.last_line else None,
+        last_line=seen.last_line if seen.ended != "backstop" else None,
+        error=seen.error if seen.raised and seen.error != seen.last_line else None,
         protocols=tuple(sorted({call.api for call in seen.log})),
         not_applicable=why_not_applicable(seen),
     )
-
-
-def ended(seen: Seen) -> Ended:
-    if seen.stop in ("exited", "left-running"):
-        return "raised" if seen.status else "returned"
-    return "backstop" if seen.stop == "backstop" else "hung"
 
 
 def failure(seen: Seen) -> str:
@@ -41,7 +35,7 @@ def why_not_applicable(seen: Seen) -> str | None:
     """For a run that ended without any of the replies that its scenario is about."""
     scenario = seen.scenario
     is_played = any(call.reply.kind in scenario.shown_by for call in seen.log)
-    if is_played or not seen.log or ended(seen) in ("backstop", "hung"):
+    if is_played or not seen.log or seen.ended in ("backstop", "hung"):
         return None
     return _reason(scenario, seen.log)
 
@@ -52,11 +46,13 @@ def ruled_out(trial: Trial, scenario: Scenario, earlier: list[Seen]) -> CommandR
     can_play = any(trial.cues.can_play(scenario, call.request) for call in calls)
     if trial.scenarios or len(earlier) < 2 or can_play:
         return None
-    unrun = replace(earlier[0], scenario=scenario, log=[], status=0, last_line=None)
+    unrun = replace(
+        earlier[0], scenario=scenario, log=[], ended="returned", raised=False, last_line=None
+    )
     return replace(as_run(unrun), not_applicable=f"{_reason(scenario, calls)}, so it was not run")
 
 
-def _reason(scenario: Scenario, calls: list[Call]) -> str:
+def _reason(scenario: Scenario, calls: Sequence[Call]) -> str:
     if scenario.arguments == "invented":
         return "no tool gave examples"
     if scenario.only in ("structured", "paused"):

@@ -7,10 +7,10 @@ from dataclasses import replace
 from probe.errors import InputError, unknown
 from probe.listener import Listener
 from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Scenario, named
-from probe.measure.costliest import Attempt, CostliestSearch
+from probe.measure.costliest import CostliestSearch
 from probe.measure.exposure import exposure
 from probe.measure.program import advice, doubts, evidence, verdicts
-from probe.measure.program.runs import as_run, ended, ruled_out
+from probe.measure.program.runs import as_run, ruled_out
 from probe.measure.program.verdicts import Judged
 from probe.measure.results import CommandVerified
 from probe.measure.run import providers
@@ -39,10 +39,9 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
     skipped: list[CommandRun] = []
     gaps: list[doubts.Gap] = []
 
-    def play(scenario: Scenario) -> Attempt[Seen]:
-        runs.append(seen := run_once(trial, scenario, dotenvs))
-        settles = ended(seen) in ("backstop", "hung") or bool(seen.reached or doubts.overflow(seen))
-        return Attempt(scenario, seen.log, ended(seen) == "raised", settles, seen)
+    def play(scenario: Scenario) -> Seen:
+        runs.append(run_once(trial, scenario, dotenvs))
+        return runs[-1]
 
     problem = None
     for done, scenario in enumerate(chosen, 1):

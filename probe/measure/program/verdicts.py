@@ -10,7 +10,7 @@ from probe.measure.costliest import mixes_of
 from probe.measure.outcomes import at_backstop
 from probe.measure.program import doubts, evidence
 from probe.measure.program.doubts import MAIN
-from probe.measure.program.runs import ended, failure, why_not_applicable
+from probe.measure.program.runs import failure, why_not_applicable
 from probe.measure.results import LoopVerdict
 from probe.measure.run.command import Seen, Trial
 from probe.report.phrases import count
@@ -39,7 +39,7 @@ def runaways(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:
     for seen in evidence.longest_of_each(runs):
         calls, is_cut = len(seen.log), seen.stop == "backstop"
         if trial.is_over_limit(calls + is_cut):
-            more = "more than " if is_cut else "at least " if ended(seen) == "hung" else ""
+            more = "more than " if is_cut else "at least " if seen.ended == "hung" else ""
             said = f"{more}{count(calls, 'model call')}, over your limit of {trial.max_calls}"
         elif is_cut:
             said = f"{at_backstop(calls)} model calls; a limit may lie further on"
@@ -50,7 +50,7 @@ def runaways(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:
 
 
 def never_called(seen: Seen) -> str:
-    how = "stayed silent" if ended(seen) == "hung" else f"ended with {failure(seen)}"
+    how = "stayed silent" if seen.ended == "hung" else f"ended with {failure(seen)}"
     refused = f" (a request was refused: {next(iter(seen.refused))})" if seen.refused else ""
     return (
         f"the command never called the bench, and {how}{refused}{doubts.output_of(seen)}. "

@@ -2,27 +2,26 @@
 
 import os
 import socket
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Literal
 
 from probe import limits
 from probe.errors import ProbeError
 from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.script import Cues
-from probe.measure.bench.server import Bench, Call
+from probe.measure.bench.server import Bench
+from probe.measure.costliest import Attempt
 from probe.measure.run import providers
 from probe.measure.run.attempts import Attempts
-from probe.measure.run.output import Output
-from probe.measure.run.process import child, end, has_exited, script
+from probe.measure.run.output import OVERFLOW
+from probe.measure.run.process import Supervised, script
+from probe.measure.runs import Ended
 
-_NAMESPACE = Path(__file__).with_name("namespace.py")
 _POLL_SECONDS = 0.01
 
 Stop = Literal["exited", "left-running", "backstop", "silent", "waiting", "refused"]
@@ -50,75 +49,76 @@ class Trial:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seen:
+class Seen(Attempt):
     """All that one run showed."""
 
-    scenario: Scenario
-    log: list[Call]
     refused: dict[str, int]
     stop: Stop
+    ended: Ended
     status: int
     last_line: str | None
     error: str | None
     crash: str | None
     """The error after its last model call, if that was not raised on purpose."""
-    reached: tuple[str, ...] = ()
+    overflowed: bool
+    """Under a fault any other error is a fair end, but this one is a retry without a limit."""
+    reached: tuple[str, ...]
     """The addresses beyond the bench that it tried to reach, less those that are ignored."""
 
 
 def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Seen:
     attempts = Attempts(trial.ignore_hosts)
-    with (
-        Bench(scenario, trial.backstop, cues=trial.cues) as bench,
-        Output() as output,
-        _started(trial, bench, dotenvs, output, attempts) as process,
-    ):
-        output.let_go()
-        while not (stop := _stop(trial, bench, process, output, attempts)):
+    with Bench(scenario, trial.backstop, cues=trial.cues) as bench, ExitStack() as stack:
+        env = providers.environment(os.environ, bench.url, dotenvs, trial.isolate)
+        # Buffered, Python's ordinary output would come after its error.
+        env["PYTHONUNBUFFERED"] = "1"
+        start = partial(Supervised, ["/bin/sh", "-c", trial.command], env)
+        if trial.isolate:
+            program = _isolated(start, bench, attempts, stack)
+        else:
+            program = stack.enter_context(closing(start()))
+        while not (stop := _stop(trial, bench, program, attempts)):
             bench.reached_backstop.wait(_POLL_SECONDS)
             attempts.read()
-        status = end(process)
+        status = program.end()
         attempts.read()
+    ended: Ended = "backstop" if stop == "backstop" else "hung"
+    if stop in ("exited", "left-running"):
+        ended = "raised" if status else "returned"
+    crash, reached = program.output.crash(bench.last_request, status), attempts.reached()
+    overflowed = bool(OVERFLOW.search(crash or ""))
     return Seen(
         scenario=scenario,
         log=bench.log,
+        raised=ended == "raised",
+        settles=ended in ("backstop", "hung") or overflowed or bool(reached),
         refused=bench.refused,
         stop=stop,
+        ended=ended,
         status=status,
-        last_line=output.last_line,
-        error=output.error,
-        crash=output.crash(bench.last_request, status),
-        reached=attempts.reached(),
+        last_line=program.output.last_line,
+        error=program.output.error,
+        crash=crash,
+        overflowed=overflowed,
+        reached=reached,
     )
 
 
-@contextmanager
-def _started(
-    trial: Trial, bench: Bench, dotenvs: providers.Dotenvs, output: Output, attempts: Attempts
-) -> Iterator["subprocess.Popen[bytes]"]:
-    argv = ["/bin/sh", "-c", trial.command]
-    env = providers.environment(os.environ, bench.url, dotenvs, trial.isolate)
-    # Buffered, Python's ordinary output would come after its error.
-    env["PYTHONUNBUFFERED"] = "1"
-    if not trial.isolate:
-        with child(argv, env=env, output=output.descriptor) as process:
-            yield process
-        return
+def _isolated(
+    start: partial[Supervised], bench: Bench, attempts: Attempts, stack: ExitStack
+) -> Supervised:
     if sys.platform != "linux":
         raise _cannot_isolate("only Linux has them")
-    with ExitStack() as stack:
-        ours, theirs = map(stack.enter_context, socket.socketpair())
-        enter = script(_NAMESPACE, theirs.fileno(), bench.port)
-        process = stack.enter_context(
-            child(argv, env=env, output=output.descriptor, keep=[theirs.fileno()], enter=enter)
-        )
-        theirs.close()
-        said, descriptors, _, _ = socket.recv_fds(ours, 1024, 3)
-        if not descriptors:
-            raise _cannot_isolate(said.decode() or "no reason was given")
-        bench.serve(socket.socket(fileno=descriptors[0]))
-        attempts.taps = [stack.enter_context(socket.socket(fileno=tap)) for tap in descriptors[1:]]
-        yield process
+    ours, theirs = map(stack.enter_context, socket.socketpair())
+    enter = script("namespace.py", theirs.fileno(), bench.port)
+    program = stack.enter_context(closing(start(keep=[theirs.fileno()], enter=enter)))
+    theirs.close()
+    said, descriptors, _, _ = socket.recv_fds(ours, 1024, 3)
+    if not descriptors:
+        raise _cannot_isolate(said.decode() or "no reason was given")
+    bench.serve(socket.socket(fileno=descriptors[0]))
+    attempts.taps = [stack.enter_context(socket.socket(fileno=tap)) for tap in descriptors[1:]]
+    return program
 
 
 def _cannot_isolate(cause: str) -> ProbeError:
@@ -130,15 +130,9 @@ def _cannot_isolate(cause: str) -> ProbeError:
     )
 
 
-def _stop(
-    trial: Trial,
-    bench: Bench,
-    process: "subprocess.Popen[bytes]",
-    output: Output,
-    attempts: Attempts,
-) -> Stop | None:
+def _stop(trial: Trial, bench: Bench, program: Supervised, attempts: Attempts) -> Stop | None:
     """Why the run is over. An exit that the backstop caused counts as the backstop."""
-    is_gone = process.poll() is not None and not output.has_writer
+    is_gone = program.is_gone
     if bench.reached_backstop.is_set():
         return "backstop"
     if is_gone:
@@ -153,7 +147,7 @@ def _stop(
         return None
     gaps = [later.at - first.at for first, later in pairwise(bench.log)]
     if silence > trial.patience:
-        return "left-running" if has_exited(process) else "silent"
+        return "left-running" if program.has_exited else "silent"
     # A back-off that stays below the silence could take hours to reach the backstop.
     paused = silence + sum(gap for gap in gaps if gap > limits.PAUSE_SECONDS)
     is_slow = bench.log and paused > trial.patience * limits.SILENCES_IN_ALL

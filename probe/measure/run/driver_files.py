@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,46 +12,72 @@ from pydantic import AfterValidator, BaseModel, Field, JsonValue, ValidationErro
 
 from probe.errors import InputError, unknown
 from probe.files import read_text
-from probe.measure.bench.scenarios import ANSWER, SCENARIOS, CallPath
+from probe.measure.bench.scenarios import (
+    ANSWER,
+    FOR_DRIVERS,
+    FOR_PATHS,
+    SCENARIOS,
+    CallPath,
+    Scenario,
+)
 from probe.measure.bench.script import Cues
 
 _SHIPPED = Path(__file__).parents[1] / "drivers"
 
 
-@dataclass(frozen=True)
-class Driver:
+class _Constants(BaseModel, strict=True, frozen=True, alias_generator=str.upper):
+    package: Annotated[str, Field(min_length=1), AfterValidator(lambda n: canonicalize_name(n))]
+    name: str = Field(min_length=1)
+    limit: str | None = None
+    requires: list[Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]] = []
+    records: list[str] = []
+    last_call: int | None = Field(default=None, ge=1)
+    scenarios: list[str] = []
+    """Those that it runs when none is named. Empty for the usual ones."""
+    paths: list[CallPath] = []
+    tools: list[str] = []
+    say: str | None = None
+    answer: str | None = None
+    finish: str | None = None
+    inner_call: tuple[str, dict[str, JsonValue]] | None = None
+    """Where it is the model that starts the inner cycle, through a built-in tool."""
+
+
+class Driver(_Constants, frozen=True):
     path: Path
     source: str
-    package: str
-    name: str
-    limit: str | None
-    requires: tuple[str, ...]
-    records: tuple[str, ...]
-    last_call: int | None
-    scenarios: tuple[str, ...]
-    """Those that it runs when none is named. Empty for the usual ones."""
-    paths: tuple[CallPath, ...]
-    cues: Cues
-    nested_cues: Cues | None
-    """Where it is the model that starts the inner cycle, through a built-in tool."""
-    attributes: frozenset[str]
+    attributes: set[str]
     """Every name that follows a dot in its code, which shows what it takes from its case."""
 
+    def cues(self, scenario: Scenario) -> Cues:
+        answer = self.answer and self.answer.replace("{answer}", ANSWER)
+        cues = Cues(say=self.say, answer=answer, finish=self.finish)
+        if scenario.nested and self.inner_call:
+            tool, arguments = self.inner_call
+            return replace(cues, tools=(tool, *(self.tools or ["lookup"])), arguments=arguments)
+        return replace(cues, tools=tuple(self.tools), all_tools=not self.tools)
 
-class _Constants(BaseModel, strict=True):
-    PACKAGE: str = Field(min_length=1)
-    NAME: str = Field(min_length=1)
-    LIMIT: str | None = None
-    REQUIRES: list[Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]] = []
-    RECORDS: list[str] = []
-    LAST_CALL: int | None = Field(default=None, ge=1)
-    SCENARIOS: list[str] = []
-    PATHS: list[CallPath] = []
-    TOOLS: list[str] = []
-    SAY: str | None = None
-    ANSWER: str | None = None
-    FINISH: str | None = None
-    INNER_CALL: tuple[str, dict[str, JsonValue]] | None = None
+    def to_run(self, named: Sequence[Scenario]) -> list[Scenario]:
+        """Those that were named, or else its own."""
+        own = [SCENARIOS[name] for name in self.scenarios] or FOR_DRIVERS
+        wanted = dict.fromkeys(named or [*own, *FOR_PATHS])
+        return [each for each in wanted if not self._why_not(each)]
+
+    def not_applicable(self, named: Sequence[Scenario]) -> dict[str, str]:
+        return {each.name: why for each in named or FOR_DRIVERS if (why := self._why_not(each))}
+
+    def _why_not(self, scenario: Scenario) -> str | None:
+        """A driver that ignores a scenario's set-up would give another's count under its name."""
+        if scenario.nested and "nested" not in self.attributes and not self.inner_call:
+            return "the driver has no inner cycle"
+        if scenario.tool != "works" and "lookup" not in self.attributes:
+            return "the driver has no tool"
+        needs_limit = scenario.limit is not None or scenario.tactics is not None
+        if needs_limit and not self.attributes & {"limit", "limit_as"}:
+            return "the driver sets no limit"
+        if scenario.path and scenario.path not in self.paths:
+            return f"the driver has no {scenario.path} path"
+        return None
 
 
 def load_drivers(own: Sequence[Path] = ()) -> list[Driver]:
@@ -69,43 +95,17 @@ def read_driver(path: Path) -> Driver:
         raise InputError(f"{path}:{error.lineno}: is not valid Python: {error.msg}") from error
     if not any(isinstance(node, ast.FunctionDef) and node.name == "run" for node in tree.body):
         raise InputError(f"{path}: a driver needs a plain function run(case)")
+    attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    found = {"PATH": path, "SOURCE": source, "ATTRIBUTES": attributes}
     try:
-        given = _Constants.model_validate(_literals(path, tree.body))
+        driver = Driver.model_validate(_literals(path, tree.body) | found)
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{path}: {first['loc'][0]}: {first['msg']}") from error
-    for name in given.SCENARIOS:
+    for name in driver.scenarios:
         if name not in SCENARIOS:
             raise InputError(f"{path}: SCENARIOS: {unknown('scenario', name, SCENARIOS)}")
-    return Driver(
-        path=path,
-        source=source,
-        package=canonicalize_name(given.PACKAGE),
-        name=given.NAME,
-        limit=given.LIMIT,
-        requires=tuple(given.REQUIRES),
-        records=tuple(given.RECORDS),
-        last_call=given.LAST_CALL,
-        scenarios=tuple(given.SCENARIOS),
-        paths=tuple(given.PATHS),
-        cues=_cues(given),
-        nested_cues=_nested_cues(given),
-        attributes=frozenset(one.attr for one in ast.walk(tree) if isinstance(one, ast.Attribute)),
-    )
-
-
-def _cues(given: _Constants) -> Cues:
-    answer = given.ANSWER and given.ANSWER.replace("{answer}", ANSWER)
-    tools = tuple(given.TOOLS)
-    return Cues(tools=tools, all_tools=not tools, say=given.SAY, answer=answer, finish=given.FINISH)
-
-
-def _nested_cues(given: _Constants) -> Cues | None:
-    if given.INNER_CALL is None:
-        return None
-    tool, arguments = given.INNER_CALL
-    tools = (tool, *(given.TOOLS or ["lookup"]))
-    return replace(_cues(given), tools=tools, all_tools=False, arguments=arguments)
+    return driver
 
 
 def _literals(path: Path, body: list[ast.stmt]) -> dict[str, object]:
@@ -115,7 +115,7 @@ def _literals(path: Path, body: list[ast.stmt]) -> dict[str, object]:
             case (
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
-            ) if name in _Constants.model_fields:
+            ) if name in map(str.upper, _Constants.model_fields):
                 try:
                     values[name] = ast.literal_eval(value)
                 except (ValueError, TypeError) as error:

@@ -83,55 +83,41 @@ def install(
     index: Index, requirements: Sequence[str], warn: Warn, until: str | None = None
 ) -> Environment:
     """The first requirement names the release. Files uploaded after `until` are left out."""
+    release, package = requirements[0], Requirement(requirements[0]).name
     cutoff = until or os.environ.get("UV_EXCLUDE_NEWER")
     key = repr((list(requirements), index.endpoint.url, sys.version, sys.base_prefix, cutoff))
     cache = Cache()
     place = cache.install(key)
     environment = Environment(place.folder)
+
+    def create() -> None:
+        if index.offline:
+            raise UnresolvableError(f"{release} is not installed yet; run once without --offline")
+        _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
+        # uv's own copy of the index page may be older than the release.
+        options = ["--python", str(environment.python), f"--refresh-package={package}"]
+        if until:
+            options.append(f"--exclude-newer={until}")
+        _fill(index, requirements, options, warn)
+        if others := ", ".join(environment.overwriting(package)):
+            raise UnresolvableError(
+                f"{release} cannot be measured: {others} would replace some of its code"
+            )
+
     try:
-        claim = place.claim(
-            lambda: _create(environment, index, requirements, warn, until), environment.python
-        )
+        claim = place.claim(create, environment.python)
     except OSError as error:
         raise FetchError(
-            f"{requirements[0]} cannot be installed in {place.folder.parent}: {error.strerror}; "
+            f"{release} cannot be installed in {place.folder.parent}: {error.strerror}; "
             "set PROBE_CACHE_DIR to a writable folder with room"
         ) from error
     cache.trim()
     return Environment(place.folder, claim)
 
 
-def _create(
-    environment: Environment,
-    index: Index,
-    requirements: Sequence[str],
-    warn: Warn,
-    until: str | None,
-) -> None:
-    release = requirements[0]
-    if index.offline:
-        raise UnresolvableError(f"{release} is not installed yet; run once without --offline")
-    _uv(index, release, "venv", "--python", sys.executable, str(environment.folder))
-    _fill(environment, index, requirements, warn, until)
-    if others := environment.overwriting(Requirement(release).name):
-        raise UnresolvableError(
-            f"{release} cannot be measured: {', '.join(others)} would replace some of its code"
-        )
-
-
-def _fill(
-    environment: Environment,
-    index: Index,
-    requirements: Sequence[str],
-    warn: Warn,
-    until: str | None,
-) -> None:
+def _fill(index: Index, requirements: Sequence[str], options: list[str], warn: Warn) -> None:
     """Wheels only, but for a dependency that has none."""
-    options = ["--python", str(environment.python), "--only-binary", ":all:"]
-    # uv's own copy of the index page may be older than the release.
-    options.append(f"--refresh-package={Requirement(requirements[0]).name}")
-    if until:
-        options.append(f"--exclude-newer={until}")
+    options = [*options, "--only-binary", ":all:"]
     built: set[str] = set()
     while True:
         try:

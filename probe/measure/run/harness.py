@@ -12,6 +12,7 @@ import runpy
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable
@@ -113,8 +114,8 @@ def _perform(run: Callable[[Case], Any], driver: str, channel: socket.socket) ->
     report(event="started", group=os.getpid())
     watcher = threading.Thread(target=_end_with, args=(channel,), daemon=True)
     watcher.start()
-    os.environ.update(job["addresses"], HOME=job["home"])
-    os.chdir(job["home"])
+    os.environ.update(job["addresses"], HOME=tempfile.mkdtemp())
+    os.chdir(os.environ["HOME"])
     try:
         result = run(Case(**job["case"], lookup=_tool(job["tool"], report)))
         text, reason = result if isinstance(result, tuple) else (result, None)

@@ -1,25 +1,27 @@
 """The end of what a program prints."""
 
-import os
 import re
 import threading
 import time
 from collections import deque
 from contextlib import suppress
-from typing import Self
+from typing import IO
 
 from probe import limits
 
 _KEPT_BYTES = 65_536
 _DRAIN_SECONDS = 0.5
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# A warning about probe's own dummies. With an empty token, older SDKs send an illegal header.
+_BOTH_KEYS = "ANTHROPIC_API_KEY and ANTHROPIC_AUTH_TOKEN are both set"
 _NODE_TRAILER = re.compile(r"Node\.js v[\d.]+")
 _PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n((?:[ \t].*\n)*)(\S.*)", re.M)
 _GROUP_MARGIN = re.compile(r"^ +\| ", re.M)
+OVERFLOW = re.compile("maximum recursion depth|Maximum call stack")
 # What Python, Node.js and Go say of a programmer's slip, with or without its class.
 _SLIP = re.compile(
     r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Reference)Error\b.*"
-    r"|.*(maximum recursion depth|Maximum call stack|index out of range|pop from (an )?empty"
+    rf"|.*({OVERFLOW.pattern}|index out of range|pop from (an )?empty"
     r"|object (has no attribute|is not)|division by zero|No such file|no such file|invalid literal"
     r"|Cannot read properties|is not (a function|defined)|runtime error:).*",
     re.M,
@@ -33,30 +35,20 @@ _NODE_ERROR = re.compile(r"^([\w$]*(?:Error|Exception)\b[^:\n]*: .*)", re.M)
 class Output:
     """A pipe, which unlike a file cannot fill a disk, and shows when its last writer has gone."""
 
-    def __enter__(self) -> Self:
+    def __init__(self, pipe: IO[bytes]) -> None:
         self._chunks: deque[tuple[float, bytes]] = deque()
-        source, self.descriptor = os.pipe()
-        self._is_ours = True
-        self._reader = threading.Thread(target=self._read, args=(source,), daemon=True)
+        self._reader = threading.Thread(target=self._read, args=(pipe,), daemon=True)
         self._reader.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.let_go()
+    def drain(self) -> None:
         self._reader.join(_DRAIN_SECONDS)
-
-    def let_go(self) -> None:
-        """Call it once the program has its own copy."""
-        if self._is_ours:
-            self._is_ours = False
-            os.close(self.descriptor)
 
     @property
     def has_writer(self) -> bool:
         return self._reader.is_alive()
 
-    def _read(self, source: int) -> None:
-        with open(source, "rb", buffering=0) as pipe, suppress(OSError):
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe, suppress(OSError):
             size = 0
             while more := pipe.read(_KEPT_BYTES):
                 self._chunks.append((time.monotonic(), more))
@@ -64,27 +56,27 @@ class Output:
                 while size - len(self._chunks[0][1]) > _KEPT_BYTES:
                     size -= len(self._chunks.popleft()[1])
 
-    def _lines(self, since: float = 0) -> list[str]:
+    def text(self, since: float = 0) -> str:
         kept = b"".join(chunk for at, chunk in self._chunks.copy() if at >= since)
-        text = _COLOUR.sub("", kept.decode(errors="replace"))
-        return [line.rstrip() for line in text.splitlines() if line.strip()]
+        lines = _COLOUR.sub("", kept.decode(errors="replace")).splitlines()
+        return "\n".join(line.rstrip() for line in lines if line.strip() and _BOTH_KEYS not in line)
 
     @property
     def last_line(self) -> str | None:
         """After an error, Node.js ends with a stack and its own version, which say nothing."""
-        last = ["", *self._lines()][-1]
+        last = self.text().rpartition("\n")[2]
         return (_NODE_TRAILER.fullmatch(last) and self.error) or _short(last) or None
 
     @property
     def error(self) -> str | None:
         """The first line of the last error that Python or Node.js printed."""
-        text = "\n".join(self._lines())
+        text = self.text()
         found = [error for _, error in _PYTHON_ERROR.findall(text)] or _NODE_ERROR.findall(text)
         return _short(found[-1]) if found else None
 
     def crash(self, since: float, status: int) -> str | None:
         """An error that neither the program nor a package threw on purpose, caught or not."""
-        last = "\n".join(self._lines(since))
+        last = self.text(since)
         text = _GROUP_MARGIN.sub("", last)
         thrown = _NODE_THROW.findall(text)
         for stack, error in _PYTHON_ERROR.findall(text):
@@ -96,7 +88,7 @@ class Output:
             is_meant = not code or re.search(r"\b(raise|assert|throw)\b", code)
             found += [] if is_meant and not _STANDARD_LIBRARY.search(place) else [error]
         # An error that it had logged and lived through before is not what ended it well.
-        earlier = "" if status else "\n".join(self._lines()).removesuffix(last)
+        earlier = "" if status else self.text().removesuffix(last)
         return next((_short(each) for each in found if not _was_logged(each, earlier)), None)
 
 

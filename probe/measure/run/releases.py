@@ -43,7 +43,9 @@ def install_newest(
     try:
         return current, _install(space, current, requires)
     except UnresolvableError as refusal:
-        for older in _older(space, current):
+        listed = _listed(space, current)
+        earlier = [each for each in listed if Version(each.version) < Version(current.version)]
+        for older in earlier[::-1][: limits.OLDER_RELEASES_TRIED]:
             with suppress(UnresolvableError):
                 environment = _install(space, older, requires)
                 name = f"{older.package} {older.version}"
@@ -63,20 +65,12 @@ def _its_day(space: Workspace, release: Release) -> date | None:
     """The last day for a superseded release's own dependencies."""
     if not release.day or os.environ.get("UV_EXCLUDE_NEWER"):
         return None
-    listed = versions.finals(space.index.releases(release.package))
-    if not any(
-        not one.yanked and Version(one.version) > Version(release.version) for one in listed
-    ):
+    if not any(Version(one.version) > Version(release.version) for one in _listed(space, release)):
         return None
     # Packages that are released together do not all arrive before midnight.
     return date.fromisoformat(release.day) + timedelta(days=1)
 
 
-def _older(space: Workspace, release: Release) -> list[Release]:
-    listed = reversed(versions.finals(space.index.releases(release.package)))
-    older = [
-        each
-        for each in listed
-        if not each.yanked and Version(each.version) < Version(release.version)
-    ]
-    return older[: limits.OLDER_RELEASES_TRIED]
+def _listed(space: Workspace, release: Release) -> list[Release]:
+    finals = versions.finals(space.index.releases(release.package))
+    return [each for each in finals if not each.yanked]

@@ -4,22 +4,18 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
+from dataclasses import dataclass, field, replace
 
 from probe import limits
 from probe.listener import Listener
 from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY, Scenario
 from probe.measure.bench.server import Bench
 from probe.measure.costliest import Attempt, CostliestSearch
-from probe.measure.run import applicable
 from probe.measure.run.driver_files import Driver
 from probe.measure.run.environments import Environment
 from probe.measure.run.harness import TOOL_FAILURE, TOOL_OUTPUT
-from probe.measure.run.session import DriverError, Event, Report, Session, open_session
-from probe.measure.runs import Got, Measurement, Run
+from probe.measure.run.session import DriverError, Ending, Session, open_session
+from probe.measure.runs import Got, Run
 
 _KNOWN_TEXTS: dict[str, Got] = {
     ANSWER: "answer",
@@ -42,182 +38,141 @@ class Plan:
     backstop: int
 
 
-def measure(plan: Plan, listener: Listener) -> tuple[Measurement, list[str]]:
+@dataclass
+class Outcomes:
     """The runs that could be made, and why the others could not."""
-    outcomes = _run_all(plan, listener)
-    installed = plan.environment.versions()
-    wanted = {
-        canonicalize_name(Requirement(text).name)
-        for driver in plan.drivers
-        for text in driver.requires
-    } | {canonicalize_name(name) for driver in plan.drivers for name in driver.records}
-    measurement = Measurement(
-        package=plan.package,
-        version=plan.version,
-        backstop=plan.backstop,
-        dependencies={name: installed[name] for name in sorted(wanted) if name in installed},
-        limits={driver.name: driver.limit for driver in plan.drivers if driver.limit},
-        runs=tuple(each for each in outcomes if isinstance(each, Run)),
-        not_applicable=_not_applicable(plan, outcomes),
-    )
-    problems = _grouped([each for each in outcomes if isinstance(each, _Problem)])
-    return measurement, [f"{plan.package} {plan.version}: {problem}" for problem in problems]
+
+    not_applicable: dict[str, dict[str, str]]
+    runs: list[Run] = field(default_factory=list)
+    failed: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """By driver and cause, the scenarios. A broken driver fails alike in each, said once."""
+
+    def problems(self) -> list[str]:
+        return [
+            f"driver {driver}{' in ' if names else ''}{', '.join(names)}: {cause}"
+            for (driver, cause), names in self.failed.items()
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Played(Attempt):
+    ending: Ending
+    tool_runs: int
 
 
 def works(package: str, version: str, drivers: Sequence[Driver], environment: Environment) -> bool:
     """Whether every driver gets through the plainest run without an error."""
     plan = Plan(package, version, environment, drivers, [SCENARIOS["complete"]], backstop=3)
-    return all(isinstance(one, Run) and one.ended != "raised" for one in _run_all(plan, Listener()))
+    return sum(run.ended != "raised" for run in measure(plan, Listener()).runs) == len(drivers)
 
 
-@dataclass(frozen=True)
-class _Problem:
-    driver: str
-    scenario: str | None
-    cause: str
-
-
-@dataclass(frozen=True)
-class _Unplayed:
-    """A run in which the model had no way to behave as its scenario says."""
-
-    driver: str
-    scenario: str
-
-
-_Outcome = Run | _Problem | _Unplayed
-
-
-def _not_applicable(plan: Plan, outcomes: Sequence[_Outcome]) -> dict[str, dict[str, str]]:
-    found = {each.name: applicable.not_applicable(each, plan.scenarios) for each in plan.drivers}
-    for each in outcomes:
-        if isinstance(each, _Unplayed):
-            found[each.driver][each.scenario] = "its requests allow no such reply"
-    return {driver: reasons for driver, reasons in found.items() if reasons}
-
-
-def _grouped(problems: Sequence[_Problem]) -> list[str]:
-    """A broken driver fails in the same way in every scenario, which is said once."""
-    scenarios: dict[tuple[str, str], list[str]] = {}
-    for each in problems:
-        names = scenarios.setdefault((each.driver, each.cause), [])
-        names += filter(None, [each.scenario])
-    return [
-        f"driver {driver}{' in ' if names else ''}{', '.join(names)}: {cause}"
-        for (driver, cause), names in scenarios.items()
-    ]
-
-
-def _run_all(plan: Plan, listener: Listener) -> list[_Outcome]:
-    label, problems, futures = f"Running {plan.package}", [], []
-    scenarios = {each.name: applicable.to_run(each, plan.scenarios) for each in plan.drivers}
-    listener.progress(label, 0, sum(map(len, scenarios.values())))
+def measure(plan: Plan, listener: Listener) -> Outcomes:
+    found = Outcomes({each.name: each.not_applicable(plan.scenarios) for each in plan.drivers})
+    label, futures = f"Running {plan.package}", {}
+    listener.progress(label, 0, sum(len(each.to_run(plan.scenarios)) for each in plan.drivers))
     # One more than the cores, as a run on a hanging tool only waits.
     workers = min((os.cpu_count() or 1) + 1, limits.RUNS_AT_ONCE)
     with ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(workers))
-        sessions = [
-            stack.enter_context(open_session(plan.environment.python, driver))
-            for driver in plan.drivers
-        ]
+        python = plan.environment.python
+        sessions = [stack.enter_context(open_session(python, each)) for each in plan.drivers]
         # On Ctrl-C: drop the waiting runs, close the sessions, and then wait for the threads.
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         for driver, session in zip(plan.drivers, sessions, strict=True):
             try:
                 session.wait_for_import()
             except DriverError as error:
-                problems.append(_Problem(driver.name, None, str(error)))
+                found.failed[driver.name, str(error)] = []
                 continue
-            futures += [
-                threads.submit(_run, plan, driver, session, each) for each in scenarios[driver.name]
-            ]
-        for done, _ in enumerate(as_completed(futures), 1):
+            for each in driver.to_run(plan.scenarios):
+                futures[driver.name, each.name] = threads.submit(_run, plan, driver, session, each)
+        for done, _ in enumerate(as_completed(futures.values()), 1):
             listener.progress(label, done, len(futures))
-    return [*problems, *(future.result() for future in futures)]
+    for (name, scenario), future in futures.items():
+        try:
+            if run := future.result():
+                found.runs.append(run)
+            else:
+                found.not_applicable[name][scenario] = "its requests allow no such reply"
+        except DriverError as error:
+            found.failed.setdefault((name, str(error)), []).append(scenario)
+    return found
 
 
-def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> _Outcome:
-    cues = driver.nested_cues if scenario.nested and driver.nested_cues else driver.cues
+def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> Run | None:
+    """None if the model had no way to behave as the scenario says."""
+    cues = driver.cues(scenario)
 
-    def play(played: Scenario) -> Attempt[_Outcome]:
-        with Bench(played, plan.backstop, answer_on=driver.last_call, cues=cues) as bench:
-            report = session.run(played, bench)
-        ended = (
-            "backstop" if bench.reached_backstop.is_set() else (report.ending or {}).get("event")
+    def play(scenario: Scenario) -> _Played:
+        with Bench(scenario, plan.backstop, answer_on=driver.last_call, cues=cues) as bench:
+            report = session.run(scenario, bench)
+        ending = Ending("backstop") if bench.reached_backstop.is_set() else report.ending
+        return _Played(
+            scenario=scenario,
+            log=bench.log,
+            raised=ending.event == "raised",
+            settles=ending.event not in ("returned", "raised") or bool(ending.cause),
+            ending=ending,
+            tool_runs=report.tool_runs,
         )
-        outcome = _outcome(plan, driver, played, bench, report)
-        settles = ended not in ("returned", "raised") or bool((report.ending or {}).get("cause"))
-        return Attempt(played, bench.log, ended == "raised", settles, outcome)
 
     if scenario.tactics is None:
-        return play(scenario).outcome
+        return _as_run(plan, driver, play(scenario))
     # With the limit set, the count gives the framework's worst rule.
     attempts = CostliestSearch(play, cues, replace(scenario, limit=10)).attempts
-    return max(attempts, key=lambda each: len(each.log)).outcome
+    return _as_run(plan, driver, max(attempts, key=lambda each: len(each.log)))
 
 
-def _outcome(
-    plan: Plan, driver: Driver, scenario: Scenario, bench: Bench, report: Report
-) -> _Outcome:
-    at_backstop = bench.reached_backstop.is_set()
-    if not at_backstop and (cause := _why_not_measured(report, bench)):
-        return _Problem(driver.name, scenario.name, cause)
-    kinds = {call.reply.kind for call in bench.log}
+def _as_run(plan: Plan, driver: Driver, played: _Played) -> Run | None:
+    """A crash, or a set-up that fails, says nothing of the loop, and must not read as a count."""
+    ending, scenario = played.ending, played.scenario
+    error = f": {ending.exception}: {_shortened(ending.text)}" if ending.exception else ""
+    if ending.event == "died":
+        raise DriverError("its process ended without a result")
+    if not played.log:
+        raise DriverError(f"it never called the bench{error}")
+    if ending.event == "broken":
+        raise DriverError(f"the driver's own code failed{error}")
+    kinds = {call.reply.kind for call in played.log}
     if kinds - {"error"} == {"summary"}:
         # Such as an agent that parses text: it read the bench's plain text, whatever the script.
-        cause = "its requests offered no tools, so the scenario could not be played"
-        return _Problem(driver.name, scenario.name, cause)
-    ending: Event = {"event": "backstop"} if at_backstop else report.ending or {"event": "hung"}
-    returned = ending["event"] == "returned"
-    got = _got(ending["text"], bench, report) if returned else None
+        raise DriverError("its requests offered no tools, so the scenario could not be played")
+    got = _got(played) if ending.event == "returned" else None
     if kinds.isdisjoint(scenario.shown_by) or (got == "summary" and not scenario.summary):
-        return _Unplayed(driver.name, scenario.name)
+        return None
     return Run(
         package=plan.package,
         version=plan.version,
         driver=driver.name,
         scenario=scenario.name,
-        requests=bench.requests,
-        tool_runs=report.tool_runs,
-        ended=ending["event"],
-        exception=ending.get("exception"),
+        requests=len(played.log),
+        tool_runs=played.tool_runs,
+        ended=ending.event,
+        exception=ending.exception,
         got=got,
-        text=_shortened(ending["text"]) if returned else None,
-        stop_reason=_shortened(ending.get("reason") or "") or None,
-        cause=ending.get("cause"),
+        text=_shortened(ending.text) if got else None,
+        stop_reason=_shortened(ending.reason or "") or None,
+        cause=ending.cause,
     )
 
 
-def _why_not_measured(report: Report, bench: Bench) -> str | None:
-    """A crash, or a set-up that fails, says nothing of the loop, and must not read as a count."""
-    ending = report.ending or {}
-    if report.closed and not ending:
-        return "its process ended without a result"
-    error = (
-        f": {ending['exception']}: {_shortened(ending['text'])}" if "exception" in ending else ""
-    )
-    if not bench.requests:
-        return f"it never called the bench{error}"
-    return f"the driver's own code failed{error}" if ending.get("event") == "broken" else None
-
-
-def _got(text: str, bench: Bench, report: Report) -> Got:
-    reply = bench.log[-1].reply
+def _got(played: _Played) -> Got:
+    text, reply = played.ending.text, played.log[-1].reply
     # What the model hands in through a tool is made to fit that tool's schema.
     is_last_reply = bool(text) and (text == reply.text or f'"{text}' in reply.arguments)
     if is_last_reply and reply.kind == "structured":
         return "answer"
-    if is_last_reply and _asked_for_summary(bench, report):
+    if is_last_reply and _asked_for_summary(played):
         return "summary"
     return next((got for known, got in _KNOWN_TEXTS.items() if known in text), "text")
 
 
-def _asked_for_summary(bench: Bench, report: Report) -> bool:
+def _asked_for_summary(played: _Played) -> bool:
     """Where the last request does not show that by dropping its tools."""
-    first, last = bench.log[0], bench.log[-1]
+    first, last = played.log[0], played.log[-1]
     if last.reply.kind == "say":
         # Every other such reply made the agent run the tool.
-        return bench.requests > report.tool_runs > 0
+        return len(played.log) > played.tool_runs > 0
     return last.request.forced not in (None, first.request.forced)
 
 

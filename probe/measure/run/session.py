@@ -2,44 +2,51 @@
 
 import json
 import os
+import signal
 import socket
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Literal
 
 from probe import limits
 from probe.errors import ProbeError
 from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.server import Bench
 from probe.measure.run.driver_files import Driver
-from probe.measure.run.process import child, end_group, last_line
+from probe.measure.run.process import Supervised
 from probe.measure.run.providers import DUMMY_KEY, TELEMETRY_OFF
+from probe.measure.runs import Ended
 
 _HARNESS = Path(__file__).with_name("harness.py")
 _POLL_SECONDS = 0.02
-
-Event = dict[str, Any]
+_CAUSE_LENGTH = 500
 
 
 class DriverError(ProbeError):
     """A driver gave no measurement."""
 
 
+@dataclass(frozen=True)
+class Ending:
+    event: Ended | Literal["broken", "died"]
+    text: str = ""
+    reason: str | None = None
+    exception: str | None = None
+    cause: Literal["stack-overflow"] | None = None
+
+
 @dataclass
 class Report:
-    """What a run has told of itself."""
+    """What a run has told of itself. Until it tells more, it hangs."""
 
     heard: float
     group: int | None = None
     tool_runs: int = 0
-    ending: Event | None = None
-    """Its `returned`, `raised` or `broken` event."""
-    closed: bool = False
+    ending: Ending = Ending("hung")
     unread: bytes = b""
 
     def listen(self, channel: socket.socket) -> None:
@@ -49,7 +56,9 @@ class Report:
             return
         except OSError:
             received = b""
-        self.closed, self.heard = not received, time.monotonic()
+        self.heard = time.monotonic()
+        if not received:
+            self.ending = Ending("died")
         *lines, self.unread = (self.unread + received).split(b"\n")
         for event in map(json.loads, lines):
             if event["event"] == "started":
@@ -57,27 +66,27 @@ class Report:
             elif event["event"] == "tool":
                 self.tool_runs += 1
             else:
-                self.ending = event
+                self.ending = Ending(**event)
 
 
+@dataclass
 class Session:
     """Several threads may start runs at once."""
 
-    def __init__(self, control: socket.socket, folder: Path, output: IO[bytes]) -> None:
-        self._control = control
-        self._folder = folder
-        self._output = output
-        self.closing = threading.Event()
+    control: socket.socket
+    harness: Supervised
+    is_closing: bool = False
 
     def wait_for_import(self) -> None:
-        self._control.settimeout(limits.IMPORT_SECONDS)
+        self.control.settimeout(limits.IMPORT_SECONDS)
         try:
-            ready = self._control.recv(1)
+            ready = self.control.recv(1)
         except TimeoutError:
             raise DriverError(f"its imports took over {limits.IMPORT_SECONDS:g} s") from None
         if not ready:
-            cause = last_line(self._output) or "the process ended"
-            raise DriverError(f"it cannot be imported: {cause}")
+            self.harness.output.drain()
+            cause = self.harness.output.text().rpartition("\n")[2][-_CAUSE_LENGTH:].strip()
+            raise DriverError(f"it cannot be imported: {cause or 'the process ended'}")
 
     def run(self, scenario: Scenario, bench: Bench) -> Report:
         """Follow one run until it ends, reaches the backstop or falls silent."""
@@ -88,41 +97,36 @@ class Session:
             "path": scenario.path or "invoke",
             "with_config": scenario.with_config,
         }
-        job = {
-            "case": case,
-            "addresses": _addresses(bench.url),
-            "home": tempfile.mkdtemp(dir=self._folder),
-            "tool": scenario.tool,
-        }
+        job = {"case": case, "addresses": _addresses(bench.url), "tool": scenario.tool}
         report = Report(time.monotonic())
         with self._fork(job) as channel:
-            try:
-                while not self._is_over(report, scenario, bench):
-                    report.listen(channel)
-                if bench.reached_backstop.is_set():
-                    # The last tool run may still be on its way.
-                    report.listen(channel)
-            finally:
+            while not self._is_over(report, scenario, bench):
+                report.listen(channel)
+            if bench.reached_backstop.is_set():
+                # The last tool run may still be on its way.
+                report.listen(channel)
+            # macOS refuses to signal a group that holds only zombies.
+            with suppress(ProcessLookupError, PermissionError):
                 if report.group:
-                    end_group(report.group)
+                    os.killpg(report.group, signal.SIGKILL)
         return report
 
-    def _fork(self, job: Event) -> socket.socket:
+    def _fork(self, job: dict[str, Any]) -> socket.socket:
         ours, theirs = socket.socketpair()
         # If the harness has died, the channel reads as closed, which is reported.
         with theirs, suppress(OSError):
             ours.sendall(json.dumps(job).encode() + b"\n")
-            socket.send_fds(self._control, [b"."], [theirs.fileno()])
+            socket.send_fds(self.control, [b"."], [theirs.fileno()])
         ours.settimeout(_POLL_SECONDS)
         return ours
 
     def _is_over(self, report: Report, scenario: Scenario, bench: Bench) -> bool:
-        if report.ending or report.closed or bench.reached_backstop.is_set():
+        if report.ending.event != "hung" or bench.reached_backstop.is_set():
             return True
         hanging = scenario.tool == "hangs" and report.tool_runs
         patience = limits.HANGING_TOOL_SECONDS if hanging else limits.SILENCE_SECONDS
         silence = time.monotonic() - max(report.heard, bench.last_request)
-        return silence > patience or self.closing.is_set()
+        return silence > patience or self.is_closing
 
 
 @contextmanager
@@ -133,7 +137,6 @@ def open_session(python: Path, driver: Driver) -> Iterator[Session]:
         theirs,
         socket.socket() as unanswered,
         tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as home,
-        tempfile.TemporaryFile() as output,
     ):
         # Until a run has its bench, the model's address is a port of ours that refuses.
         unanswered.bind(("127.0.0.1", 0))
@@ -142,13 +145,13 @@ def open_session(python: Path, driver: Driver) -> Iterator[Session]:
         source = Path(home, "driver.py")
         source.write_text(driver.source, encoding="utf-8-sig")
         argv = [str(python), "-I", str(_HARNESS), str(source), str(theirs.fileno())]
-        with child(argv, env=env, cwd=Path(home), output=output, keep=[theirs.fileno()]):
+        with closing(Supervised(argv, env, keep=[theirs.fileno()], scratch=home)) as harness:
             theirs.close()
-            session = Session(control, Path(home), output)
+            session = Session(control, harness)
             try:
                 yield session
             finally:
-                session.closing.set()
+                session.is_closing = True
 
 
 def _variables(python: Path, home: str, url: str) -> dict[str, str]:

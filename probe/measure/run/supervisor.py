@@ -1,12 +1,14 @@
-"""Runs a program, and ends all that it started once stdin closes: `python supervisor.py PROGRAM...`
+"""Runs a program, and ends all that it started once stdin closes: `supervisor.py TEMP PROGRAM...`
 
 Only probe holds the other end of stdin, so it closes however probe ends. The program writes to
-stderr; stdout gets its exit status. The supervisor exits when no descendant is left.
+stderr; stdout gets its exit status. The supervisor exits when no descendant is left, and removes
+the folder TEMP, if one is named.
 """
 
 import ctypes
 import os
 import select
+import shutil
 import signal
 import sys
 import time
@@ -43,7 +45,7 @@ def _kill_children(leader: int) -> None:
                 os.kill(int(process.name), signal.SIGKILL)
 
 
-def main(*program: str) -> None:
+def main(scratch: str, *program: str) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -64,6 +66,8 @@ def main(*program: str) -> None:
                 break
             _kill_children(leader)
             time.sleep(_POLL_SECONDS)
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 if __name__ == "__main__":
