@@ -3,7 +3,6 @@
 import socket
 import sys
 import threading
-from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any, Protocol
@@ -25,7 +24,6 @@ class BenchServer(ThreadingTCPServer):
     def __init__(self, bench: Responder, listening: socket.socket) -> None:
         """It serves on the socket, which may belong to another network namespace, until `stop`."""
         self.bench = bench
-        self.connections: set[socket.socket] = set()
         super().__init__(listening.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
         self.socket = listening
@@ -34,9 +32,6 @@ class BenchServer(ThreadingTCPServer):
     def stop(self) -> None:
         self.shutdown()
         self.server_close()
-        for connection in self.connections.copy():
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # Clients are killed in mid-request as a matter of course.
@@ -48,13 +43,6 @@ class _Handler(BaseHTTPRequestHandler):
     server: BenchServer
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-
-    def handle(self) -> None:
-        self.server.connections.add(self.connection)
-        try:
-            super().handle()
-        finally:
-            self.server.connections.discard(self.connection)
 
     def do_POST(self) -> None:
         # Only a request under way is timed: closing an idle connection could cause a retry.

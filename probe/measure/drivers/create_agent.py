@@ -1,7 +1,5 @@
 """An agent with no middleware. Nested: the same agent, called from a tool."""
 
-import asyncio
-
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 
@@ -14,30 +12,11 @@ LAST_CALL = 2
 PATHS = ["invoke", "stream", "astream_events", "batch", "pipe"]
 
 
-async def last_event(events):
-    return [event async for event in events][-1]["data"]["output"]
-
-
-def call(graph, question, case):
-    state, config = {"messages": [("user", question)]}, case.limit_as("recursion_limit")
-    if case.with_config:
-        graph, config = graph.with_config(config), {}
-    paths = {
-        "invoke": lambda: graph.invoke(state, config),
-        "stream": lambda: list(graph.stream(state, config, stream_mode="values"))[-1],
-        "astream_events": lambda: asyncio.run(
-            last_event(graph.astream_events(state, config, version="v2"))
-        ),
-        "batch": lambda: graph.batch([state], config)[0],
-        "pipe": lambda: (graph | (lambda result: result)).invoke(state, config),
-    }
-    return paths[case.path]()["messages"][-1]
-
-
 def run(case):
     def ask(function, question):
         graph = create_agent(ChatOpenAI(model=case.model), [function])
-        return call(graph, question, case).content
+        state = {"messages": [("user", question)]}
+        return case.call(graph, state, case.limit_as("recursion_limit"))["messages"][-1].content
 
     def delegate(query: str) -> str:
         """Ask another agent."""

@@ -36,13 +36,8 @@ def of(trial: Trial, runs: list[Seen]) -> Iterator[Gap]:
     """The first is the one to mend first."""
     if reason := elsewhere(runs):
         yield Gap(reason)
-    if _lacks_tools(trial, runs):
-        tools = list(dict.fromkeys(name for each in evidence.offers(runs) for name in each))
-        yield Gap(
-            "Only a made-up tool was called, so the loop around the real ones was not tried. Name "
-            f"each that is safe to run with --tool, or pass --all-tools: {', '.join(tools)}",
-            _with_cues(trial, tools=tuple(tools)),
-        )
+    if tools := _unnamed_tools(trial, runs):
+        yield _untried(trial, "Only a made-up tool was called", tools)
         return
     if refused := list(dict.fromkeys(reason for seen in runs for reason in seen.refused)):
         yield Gap(
@@ -62,16 +57,22 @@ def need_the_user(trial: Trial, runs: list[Seen]) -> bool:
     """Whether more runs could only take long, and say the same."""
     has_main = any(map(is_main, runs))
     is_unseen = runs[-1].stop == "left-running" and not trial.silence
-    return is_unseen or _lacks_tools(trial, runs) or bool(has_main and elsewhere(runs))
+    return is_unseen or bool(_unnamed_tools(trial, runs) or (has_main and elsewhere(runs)))
 
 
-def _lacks_tools(trial: Trial, runs: list[Seen]) -> bool:
-    cues = trial.cues
-    wants_loop = not trial.scenarios or MAIN in trial.scenarios
-    return (
-        wants_loop
-        and not (cues.tools or cues.all_tools or cues.say)
-        and bool(evidence.offers(runs))
+def _unnamed_tools(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:
+    """All that were offered, if the model was given nothing that keeps a loop going."""
+    cues, wants_loop = trial.cues, not trial.scenarios or MAIN in trial.scenarios
+    if cues.tools or cues.all_tools or cues.say or not wants_loop:
+        return ()
+    return tuple(dict.fromkeys(name for tools in evidence.offers(runs) for name in tools))
+
+
+def _untried(trial: Trial, cause: str, tools: tuple[str, ...]) -> Gap:
+    return Gap(
+        f"{cause}, so the loop around these tools was not tried. Pass --all-tools, or name with "
+        f"--tool those that are safe to run: {', '.join(tools)}",
+        _with_cues(trial, tools=(*trial.cues.tools, *tools)),
     )
 
 
@@ -183,9 +184,7 @@ def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
     named = trial.cues.tools
     tool = next((each for each in (*named, *evidence.allowed(main, trial)) if each in tools), None)
     if tool is None:
-        reason = "None of these was called, so the loop around them was not tried"
-        again = _with_cues(trial, tools=(*named, *tools))
-        return Gap(f"{reason}. Name one that is safe to run: {', '.join(tools)}", again)
+        return _untried(trial, "Nothing that one request offers was called", tools)
     for seen in main:
         calls = [call.reply for call in seen.log if call.reply.tool == tool]
         results = [each for each in evidence.results(seen) if each.reply.tool == tool]

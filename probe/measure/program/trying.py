@@ -9,9 +9,8 @@ from probe.listener import Listener
 from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Scenario, named
 from probe.measure.costliest import CostliestSearch
 from probe.measure.exposure import exposure
-from probe.measure.program import advice, doubts, evidence, verdicts
+from probe.measure.program import doubts, evidence, verdicts
 from probe.measure.program.runs import as_run, ruled_out
-from probe.measure.program.verdicts import Judged
 from probe.measure.results import CommandVerified
 from probe.measure.run import providers
 from probe.measure.run.command import Seen, Trial, run_once
@@ -60,23 +59,19 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
         if problem or doubts.need_the_user(trial, runs):
             break
     listener.progress("Running scenarios", len(chosen), len(chosen))
-    judged = Judged("inconclusive", (problem,)) if problem else verdicts.judge(trial, runs, gaps)
     shown = tuple(map(as_run, evidence.longest_of_each(runs)))
     plain = (seen.log for seen in runs if all(call.reply.kind != "error" for call in seen.log))
     result = CommandVerified(
         backstop=trial.backstop,
         max_calls=trial.max_calls,
         highest=max(map(len, plain), default=0),
-        verdict=judged.verdict,
-        reasons=judged.reasons,
-        try_next=advice.command_line(judged.next) if judged.next else None,
         runs=(*shown, *skipped),
         exposure=exposure(shown),
-        notes=(*warnings, *judged.notes) or None,
+        notes=tuple(warnings) or None,
     )
     if problem:
-        raise NotMeasured(replace(result, errors=(Failure(None, problem),)))
-    return result
+        raise NotMeasured(replace(result, reasons=(problem,), errors=(Failure(None, problem),)))
+    return verdicts.judge(trial, runs, gaps, result)
 
 
 def _chosen(trial: Trial) -> list[Scenario]:

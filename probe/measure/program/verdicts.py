@@ -1,7 +1,7 @@
 """Whether a program's runs show that it stops."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from probe import limits
 from probe.measure.bench.scenarios import UNKNOWN_TOOL
@@ -10,27 +10,26 @@ from probe.measure.costliest import mixes_of
 from probe.measure.outcomes import at_backstop
 from probe.measure.program import doubts, evidence
 from probe.measure.program.doubts import MAIN
+from probe.measure.program.options import command_line
 from probe.measure.program.runs import failure, why_not_applicable
-from probe.measure.results import LoopVerdict
+from probe.measure.results import CommandVerified
 from probe.measure.run.command import Seen, Trial
 from probe.report.phrases import count
 
 
-@dataclass(frozen=True)
-class Judged:
-    verdict: LoopVerdict
-    reasons: tuple[str, ...]
-    notes: tuple[str, ...] = ()
-    next: Trial | None = None
-
-
-def judge(trial: Trial, runs: list[Seen], more: Sequence[doubts.Gap] = ()) -> Judged:
+def judge(
+    trial: Trial, runs: list[Seen], more: Sequence[doubts.Gap], result: CommandVerified
+) -> CommandVerified:
+    """The result, with its verdict."""
     if reasons := runaways(trial, runs):
-        return Judged("runs-on", (*reasons, *filter(None, [doubts.elsewhere(runs)])))
+        reasons += tuple(filter(None, [doubts.elsewhere(runs)]))
+        return replace(result, verdict="runs-on", reasons=reasons)
     if gaps := [*doubts.of(trial, runs), *more]:
-        again = next((gap.next for gap in gaps if gap.next), None)
-        return Judged("inconclusive", tuple(dict.fromkeys(gap.reason for gap in gaps)), next=again)
-    return Judged("stops", tuple(_grounds(trial, runs)), tuple(_unseen(trial, runs)))
+        reasons = tuple(dict.fromkeys(gap.reason for gap in gaps))
+        again = next((command_line(gap.next) for gap in gaps if gap.next), None)
+        return replace(result, verdict="inconclusive", reasons=reasons, try_next=again)
+    notes = (*(result.notes or ()), *_unseen(trial, runs)) or None
+    return replace(result, verdict="stops", reasons=tuple(_grounds(trial, runs)), notes=notes)
 
 
 def runaways(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:

@@ -89,7 +89,7 @@ def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Se
     overflowed = bool(OVERFLOW.search(crash or ""))
     return Seen(
         scenario=scenario,
-        log=bench.log,
+        log=tuple(bench.log),
         raised=ended == "raised",
         settles=ended in ("backstop", "hung") or overflowed or bool(reached),
         refused=bench.refused,

@@ -4,6 +4,7 @@ It imports one driver, which takes seconds, and then forks for each socket that 
 On that socket a run reads its case and reports its events, one JSON object a line.
 """
 
+import asyncio
 import gc
 import ipaddress
 import json
@@ -42,6 +43,23 @@ class Case:
     def limit_as(self, keyword: str) -> dict[str, int]:
         """The limit as a keyword argument, or none, so that the framework's default holds."""
         return {} if self.limit is None else {keyword: self.limit}
+
+    def call(self, runnable: Any, given: Any, config: dict[str, int]) -> Any:
+        """Call a LangChain runnable by this case's path, and give its last output."""
+        if self.with_config:
+            runnable, config = runnable.with_config(config), {}
+
+        async def last_event() -> Any:
+            return [each async for each in runnable.astream_events(given, config, version="v2")][-1]
+
+        paths: dict[str, Callable[[], Any]] = {
+            "invoke": lambda: runnable.invoke(given, config),
+            "stream": lambda: list(runnable.stream(given, config, stream_mode="values"))[-1],
+            "astream_events": lambda: asyncio.run(last_event())["data"]["output"],
+            "batch": lambda: runnable.batch([given], config)[0],
+            "pipe": lambda: (runnable | (lambda result: result)).invoke(given, config),
+        }
+        return paths[self.path]()
 
 
 def is_loopback(host: str | bytes | None) -> bool:
@@ -88,11 +106,11 @@ def _end_with(channel: socket.socket) -> None:
 
 
 def _is_drivers_fault(error: BaseException, driver: str) -> bool:
-    """Whether the driver's own line used a name or an argument that this release lacks."""
+    """Whether the driver, or its case, used a name or an argument that this release lacks."""
     codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
     files = [code.co_filename for code in codes if code.co_name != "__getattr__"]
     mistakes = (AttributeError, ImportError, NameError, TypeError)
-    return isinstance(error, mistakes) and files[-1] == driver
+    return isinstance(error, mistakes) and files[-1] in (driver, __file__)
 
 
 def overflowed(error: BaseException | None) -> bool:

@@ -109,7 +109,7 @@ def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> Ru
         ending = Ending("backstop") if bench.reached_backstop.is_set() else report.ending
         return _Played(
             scenario=scenario,
-            log=bench.log,
+            log=tuple(bench.log),
             raised=ending.event == "raised",
             settles=ending.event not in ("returned", "raised") or bool(ending.cause),
             ending=ending,
