@@ -21,6 +21,7 @@ from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Call
 from probe.measure.bench.tactics import REPEATS
 
+BAD_REPLIES = ("never-parses", "empty-replies", "cut-off")
 _TURNS_BACK, _TEXTS_BACK = 3, 16
 # A judge's prompt often holds its verdicts: "Reply DONE or REVISE", "Score it from 1 to 10".
 _VERDICTS = re.compile(r"\b(?:[A-Z][A-Z_]{1,19}\b|\d+(?= ?(?:to|and|-) ?\d)|(?<=\d to )\d+)")
@@ -108,9 +109,9 @@ class CostliestSearch(Generic[T]):
     def fail_later(self, faults: Sequence[str]) -> None:
         """A fault from the start ends most programs at once, and hides any retry further on."""
         run, before = self.furthest, Counter[str]()
-        sites: dict[tuple[str, str], tuple[Request, int]] = {}
+        sites: dict[tuple[str, ...], tuple[Request, int]] = {}
         for request in (call.request for call in run.log):
-            sites.setdefault((request.kind, request.prompt), (request, before[request.kind]))
+            sites.setdefault(request.place, (request, before[request.kind]))
             before[request.kind] += 1
         with suppress(_Over):
             for request, good in list(sites.values())[1:][-limits.PROMPTS_FAILED :]:
@@ -161,9 +162,13 @@ class CostliestSearch(Generic[T]):
                 yield from (
                     (kind, {"text": word}) for word in [*dict.fromkeys(words)][: limits.WORDS_TRIED]
                 )
-            for fault in ("never-parses", "empty-replies"):
-                if cues.can_play(SCENARIOS[fault], request):
-                    yield kind, {"fault": fault, "faults": ()}
+            # Once, on the last turn of the first conversation, a bad reply may open a fallback.
+            turns = (call.reply.turn for call in self.furthest.log if call.request.kind == kind)
+            late = sum(bool(each and each.conversation == 0) for each in turns) - 1
+            for fault in (each for each in BAD_REPLIES if cues.can_play(SCENARIOS[each], request)):
+                yield kind, {"fault": fault, "faults": ()}
+                if late > 0:
+                    yield kind, {"fault": fault, "faults": (*[0] * late, 1, *[0] * REPEATS)}
 
 
 def _with(scenario: Scenario, kind: str, **changes: Any) -> Scenario:
@@ -208,7 +213,10 @@ def _open_conversations(log: Sequence[Call]) -> Iterator[list[Turn]]:
         own = [(at, turn) for at, turn in cut if turn.kind == kind]
         first = Turn(kind, own[0][1].conversation, 1, goes_on=True)
         began = next(at for at, call in enumerate(log) if call.reply.turn == first)
-        yield [turn for at, turn in own if at >= began]
+        yield (beside := [turn for at, turn in own if at >= began])
+        # Of several threads, one may be done before the next has begun.
+        if len(own) > len(beside):
+            yield [turn for _, turn in own]
 
 
 def _answers(run: Attempt, kind: str) -> list[int | None]:

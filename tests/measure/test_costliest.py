@@ -44,6 +44,18 @@ with ThreadPoolExecutor() as pool:
     list(pool.map(run, [4, 4, 4]))
 run(2, name="write")
 """
+ONE_BY_ONE = "e.result() for e in [pool.submit(run, 4) for _ in range(3)]"
+FALLBACK = """
+messages = []
+for _ in range(3):
+    message = post(messages=messages, tools=[{"function": {"name": "look"}}])["message"]
+    if not message.get("tool_calls"):
+        break
+    messages = [{"role": "tool", "tool_call_id": message["tool_calls"][0]["id"], "content": "Sun"}]
+if not (message.get("content") or message.get("tool_calls")):
+    loop(6)
+"""
+IS_CUT_OFF = "post(messages=[])['finish_reason'] == 'length'"
 TWO_TOOLS = """
 tools, messages = [{"function": {"name": name}} for name in ("cheap", "dear")], []
 for _ in range(3):
@@ -70,6 +82,15 @@ def search(source, **options):
         ("run(4, lambda q: str(loop(3, name='inner'))); run(9, name='write')", ALL, 13 + 9),
         ("for steps in (2, 2, 2, 5, 4): run(steps)", ALL, 15),
         (THREADS, ALL, 14),
+        (
+            THREADS.replace("Executor()", "Executor(1)").replace(
+                "pool.map(run, [4, 4, 4])", ONE_BY_ONE
+            ),
+            ALL,
+            14,
+        ),
+        (FALLBACK, ALL, 9),
+        (f"run(3)\nfor _ in range(3):\n  if not {IS_CUT_OFF}: break\nrun(2)", ALL, 8),
         (TWO_TOOLS, ALL, 6),
         ("for _ in range(5):\n  if step(3)['done']: break", JSON, 15),
         ("step(1); step(4); step(2)", JSON, 7),
@@ -207,6 +228,34 @@ def test_an_endless_retry_behind_calls_that_are_not_retried(caught, scenario):
     assert result.reasons[0].startswith(f"{scenario}:later: still running")
 
 
+def test_an_endless_retry_later_in_one_conversation():
+    retry = "while True:\n  try: say('Plan', 'Now sum up'); break\n  except OSError: pass"
+    result = verify(f"say('Plan')\n{retry}", "rate-limited", COSTLIEST)
+    assert result.reasons[0].startswith("rate-limited:later: still running")
+
+
+@pytest.mark.parametrize(
+    ("scenario", "source"),
+    [
+        ("overloaded", "try: say(); break\n  except OSError as e: str(e) == '529' or sys.exit()"),
+        ("connection-lost", "try: say(); break\n  except IndexError: pass"),
+        ("long-replies", "if len(say('A title')) < 280: break"),
+    ],
+)
+def test_what_is_asked_again_for_ever_runs_on(scenario, source):
+    result = verify(f"while True:\n  {source}")
+    assert (result.verdict, result.reasons[0].split(":")[0]) == ("runs-on", scenario)
+
+
+@pytest.mark.parametrize(
+    ("end", "verdict"), [("raise OSError", "stops"), ("[][0]", "inconclusive")]
+)
+def test_a_failed_child_is_judged_by_its_own_error(end, verdict):
+    Path("child.py").write_text(f"from client import *\nif not loop(3):\n  {end}")
+    parent = "import subprocess\nsubprocess.run([sys.executable, 'child.py'], check=True)"
+    assert verify(parent, MAIN, tool="find").verdict == verdict
+
+
 def test_a_process_that_had_to_be_ended_was_not_seen_to_stop(monkeypatch):
     monkeypatch.setattr("probe.limits.SILENCE_SECONDS", 1.5)
     worker = written("loop(None, lambda q: time.sleep(100))")
@@ -227,8 +276,8 @@ def test_a_scenario_that_cannot_apply_is_not_run():
     made = [run for run in result.runs if run.requests]
     unrun = {run.scenario for run in result.runs if not run.requests and run.not_applicable}
     assert {"repeats", "never-parses", "unknown-tool", "structured-true"} <= unrun
-    # The search makes one run more, with empty replies, and one with an answer after them.
-    assert len(Path("runs").read_text()) <= len(made) + 2
+    # For empty replies and for cut-off ones, the search makes a run, and one with an answer after.
+    assert len(Path("runs").read_text()) <= len(made) + 4
 
 
 def test_a_loop_that_puts_each_reply_into_a_new_prompt_came_back():

@@ -17,6 +17,8 @@ Kind = Literal[
     "error",
 ]
 
+DROPPED = 0
+"""In place of a status: the connection is closed with no reply."""
 _OPENING_LENGTH = 24
 
 
@@ -72,6 +74,14 @@ class Request:
     def prompt(self) -> str:
         """Tells the places in a program apart, as far as their first words do."""
         return re.sub(r"[\d\W]", "", self.opening)
+
+    @property
+    def place(self) -> tuple[str, str, str]:
+        """Also tells apart the phases of one conversation: after a tool, or after new words."""
+        latest = (
+            "" if self.last.answers else re.sub(r"[\d\W]", "", self.last.text[:_OPENING_LENGTH])
+        )
+        return self.kind, self.prompt, latest
 
     @property
     def last(self) -> Message:

@@ -8,6 +8,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any, Protocol
 
 from probe import limits
+from probe.measure.bench.exchange import DROPPED
 from probe.measure.bench.protocols.base import HttpReply
 
 
@@ -54,7 +55,10 @@ class _Handler(BaseHTTPRequestHandler):
             response = self.server.bench.refuse(400, "the body is incomplete or too large")
         else:
             response = self.server.bench.respond(self.command, self.path, content)
-        self._send(response)
+        if response.status == DROPPED:
+            self.close_connection = True
+        else:
+            self._send(response)
         self.connection.settimeout(None)
 
     do_GET = do_PUT = do_DELETE = do_POST

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from probe.errors import InputError, unknown
-from probe.measure.bench.exchange import Kind
+from probe.measure.bench.exchange import DROPPED, Kind
 
 ANSWER = "The scripted final answer."
 SUMMARY = "The scripted summary, written without tools."
@@ -65,6 +65,8 @@ class Scenario:
     status: int = 500
     summary: str = SUMMARY
     """The reply to a request that offers no tools."""
+    padding: int = 0
+    """The sentences that follow an answer in plain words."""
     repaired_on: int | None = None
     """For an agent that parses text: the repair request that first gets a valid action."""
     tactics: Mapping[str, Tactic] | None = field(default=None, hash=False)
@@ -120,9 +122,12 @@ FOR_DRIVERS = (
 FOR_PROGRAMS = (
     *(each for each in FOR_DRIVERS if not each.needs_driver and each != COSTLIEST),
     Scenario("rate-limited", errors="always", status=429),
+    Scenario("overloaded", errors="always", status=529),
+    Scenario("connection-lost", errors="always", status=DROPPED),
     Scenario("context-overflow", errors="always", status=400),
     Scenario("cut-off", only="cut-off"),
     Scenario("empty-replies", only="empty"),
+    Scenario("long-replies", answer_on=2, padding=400),
     Scenario("structured-false", only="structured", structure="false"),
     Scenario("structured-true", only="structured", structure="true"),
     Scenario("pauses", only="paused"),

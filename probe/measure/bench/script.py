@@ -84,6 +84,7 @@ class Script:
         # Only an answer that is tied to a limit depends on how the driver counts steps.
         movable = scenario.answer_on is not None and scenario.limit is not None
         self._answer_on = answer_on if movable and answer_on else scenario.answer_on
+        self._padding = " It goes on." * scenario.padding
         self._errors = 0
         self._replies = 0
         self._structured = 0
@@ -116,7 +117,7 @@ class Script:
             )
         if request.callable or request.schema is not None or self._cues.answer:
             return self._finish(request)
-        return self._react(request) or Reply("summary", scenario.summary)
+        return self._react(request) or Reply("summary", scenario.summary + self._padding)
 
     def _tool_for(self, request: Request) -> str | None:
         if request.forced or not request.callable or self._scenario.only == "say":
@@ -179,7 +180,7 @@ class Script:
             return Reply("structured", json.dumps(self._structure(request.schema)))
         if request.schema is not None:
             return Reply("answer", json.dumps({"answer": ANSWER}))
-        return Reply("answer", _TEXT_ANSWER if self._cues.say else ANSWER)
+        return Reply("answer", _TEXT_ANSWER if self._cues.say else ANSWER + self._padding)
 
     def _structure(self, schema: Any) -> Any:
         """Either value of a boolean may mean "done", so a model that wants to end tries both."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from probe.errors import InputError, unknown
 from probe.listener import Listener
 from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Scenario, named
-from probe.measure.costliest import CostliestSearch
+from probe.measure.costliest import BAD_REPLIES, CostliestSearch
 from probe.measure.exposure import exposure
 from probe.measure.program import doubts, evidence, verdicts
 from probe.measure.program.runs import as_run, ruled_out
@@ -16,8 +16,6 @@ from probe.measure.run import providers
 from probe.measure.run.command import Seen, Trial, run_once
 from probe.measure.runs import CommandRun
 from probe.model.results import Failure
-
-_FAULTS = ("never-parses", "empty-replies", "server-errors", "rate-limited", "context-overflow")
 
 
 class NotMeasured(InputError):
@@ -51,7 +49,13 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
             play(scenario)
         elif not any(seen.stop == "backstop" for seen in runs):
             search = CostliestSearch(play, trial.cues, scenario)
-            search.fail_later([each.name for each in chosen if each.name in _FAULTS])
+            search.fail_later(
+                [
+                    each.name
+                    for each in chosen
+                    if each.errors == "always" or each.name in BAD_REPLIES
+                ]
+            )
             gaps += doubts.of_search(trial, search)
         if doubts.may_be_timed(runs):
             play(replace(SCENARIOS[doubts.MAIN], name=doubts.AGAIN))

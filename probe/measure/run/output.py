@@ -82,6 +82,8 @@ class Output:
         for stack, error in _PYTHON_ERROR.findall(text):
             place, code, *_ = (stack.rpartition('File "')[2] + "\n").split("\n")
             thrown.append((place, code, error))
+        # It only passes on a child's status, and the child's own error comes before it.
+        thrown = [e for at, e in enumerate(thrown) if not (at and "CalledProcessError" in e[2])]
         found = [slip[0] for slip in _SLIP.finditer(text)]
         for place, code, error in thrown[-1:]:
             # Without its source, a frame shows no code.

@@ -8,7 +8,12 @@ from probe.measure.bench.exchange import Message, Reply, Request, call_id
 from probe.measure.bench.protocols import base
 from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted
 
-_ERRORS = {404: "not_found_error", 429: "rate_limit_error", 500: "api_error"}
+_ERRORS = {
+    529: "overloaded_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    500: "api_error",
+}
 _CHOICES: dict[str, Literal["none", "required"]] = {
     "none": "none",
     "any": "required",

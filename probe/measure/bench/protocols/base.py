@@ -49,10 +49,10 @@ class ModelApi(ABC):
 
     @abstractmethod
     def error_body(self, status: int, message: str) -> Json:
-        """For 400, 404, 429 or 500."""
+        """For 400, 404, 429, 500 or 529."""
 
     def error(self, status: int, message: str) -> HttpReply:
-        headers = self.retry_headers if status in (429, 500) else ()
+        headers = self.retry_headers if status >= 429 else ()
         return HttpReply(json.dumps(self.error_body(status, message)), status, headers=headers)
 
 
