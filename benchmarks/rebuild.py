@@ -12,7 +12,7 @@ import probe
 from benchmarks.speed import FIVE
 from benchmarks.timing import PROBE, Contender, once, race
 from probe.fetch.wheel import Wheel
-from probe.locate.syntax import source
+from probe.python import source
 from probe.workers import Job, Worker
 
 

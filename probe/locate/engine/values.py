@@ -10,6 +10,7 @@ from probe.locate.engine.world import Module, Site, World
 from probe.locate.syntax.bindings import FunctionNode, Position, start
 from probe.locate.syntax.outcomes import Unresolved
 from probe.model.readings import Scalar
+from probe.python.index import Scope
 
 
 class Locals(Protocol):
@@ -128,6 +129,10 @@ class Class:
     def site(self) -> Site:
         return Site(self.module, self.node.lineno)
 
+    @property
+    def scope(self) -> Scope:
+        return self.module.source.file.scope_of(self.node)
+
     def inside(self, statement: ast.stmt, expression: ast.expr | None = None) -> Context:
         site = Site(self.module, statement.lineno, expression)
         return Context(self.context.world, site, start(statement), self)
@@ -149,6 +154,10 @@ class Function:
     @property
     def site(self) -> Site:
         return Site(self.context.module, self.node.lineno)
+
+    @property
+    def scope(self) -> Scope:
+        return self.context.module.source.file.scope_of(self.node)
 
 
 Value = Known | Dictionary | Items | Instance | Builtin | Imported | Class | Function

@@ -12,6 +12,8 @@ from probe import limits
 from probe.errors import WheelError
 from probe.locate.syntax.outcomes import Cycle, NeedsDependency, OverBudget, Unresolved
 from probe.locate.syntax.source import Source, SourceCache
+from probe.python.index import Scope
+from probe.python.source import Unreadable
 
 # Their behaviour is built in, so a class that uses them needs no further wheel.
 FIELD_LIBRARIES = frozenset({"attr", "attrs", "pydantic", "pydantic_settings", "typing_extensions"})
@@ -68,6 +70,13 @@ class Module:
         except WheelError as error:
             raise Unresolved(str(error)) from error
         return self.sources.get(self.path, data)
+
+    @property
+    def scope(self) -> Scope:
+        try:
+            return self.source.file.scope
+        except Unreadable as error:
+            raise Unresolved(f"{self.path} {error}") from error
 
     def stub(self) -> "Module | None":
         path = self.path + "i"

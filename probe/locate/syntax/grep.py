@@ -1,6 +1,5 @@
-"""All use of ast-grep: matching a rule, finding a name's reads, and reading newer syntax."""
+"""Matching an ast-grep rule, and finding a name's reads."""
 
-import ast
 import re
 from dataclasses import dataclass
 from typing import Any, cast
@@ -10,8 +9,6 @@ from ast_grep_py import Config, SgNode, SgRoot
 from probe.locate.syntax.bindings import Position
 from probe.locate.syntax.outcomes import Unresolved
 
-# Valid in every Python, and of no value that the evaluator could mistake for a real one.
-_UNKNOWABLE = "()()"
 _NOT_READING = ("type", "parameters", "interpolation", "import_statement", "import_from_statement")
 # By kind of node: the field that holds the name of what it stands for, and of what it binds.
 _NAMING = {"attribute": "attribute", "subscript": "subscript"}
@@ -92,56 +89,3 @@ def _is_field(node: SgNode, parent: SgNode, fields: dict[str, str]) -> bool:
 def _extent(node: SgNode) -> Extent:
     where = node.range()
     return Extent((where.start.line, where.start.column), (where.end.line, where.end.column))
-
-
-def without_newer_syntax(text: str) -> str:
-    """Blank out what this Python cannot parse, keeping everything else on its line and column."""
-    root = SgRoot(text, "python").root()
-    line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-    kinds = ("class_definition", "function_definition", "type_alias_statement", "except_clause")
-    pieces, done = [], 0
-    nodes = root.find_all(any=[{"kind": kind} for kind in (*kinds, "string")])
-    edits = [edit for node in nodes if (edit := _edit(node))]
-    for span, filler in sorted(edits, key=lambda edit: edit[0].start):
-        first, last = (line_starts[line] + column for line, column in (span.start, span.end))
-        if first >= done:
-            pieces += [text[done:first], _padded(filler, text[first:last])]
-            done = last
-    return "".join([*pieces, text[done:]])
-
-
-def _edit(node: SgNode) -> tuple[Extent, str] | None:
-    kind = node.kind()
-    if kind == "string":
-        return _edit_string(node)
-    if kind == "type_alias_statement":
-        name = re.match(r"type\s+(\w+)", node.text())
-        return (_extent(node), f"{name[1]}={_UNKNOWABLE}") if name else None
-    if kind == "except_clause":
-        parts = node.children()
-        colon = next((index for index, part in enumerate(parts) if part.kind() == ":"), 0)
-        caught = [part for part in parts[1:colon] if part.kind() != "*"]
-        if any(part.kind() in (",", "expression_list") for part in caught):
-            return Extent(_extent(caught[0]).start, _extent(caught[-1]).end), "Exception"
-        return None
-    parameters = node.field("type_parameters")
-    return (_extent(parameters), "") if parameters else None
-
-
-def _edit_string(node: SgNode) -> tuple[Extent, str] | None:
-    if not re.match(r"(?i)r?[ft]", node.text()):
-        return None
-    try:
-        ast.parse(f"({node.text()})")
-    except SyntaxError:
-        parent = node.parent()
-        whole = parent if parent and parent.kind() == "concatenated_string" else node
-        return _extent(whole), _UNKNOWABLE
-    return None
-
-
-def _padded(filler: str, original: str) -> str:
-    *earlier, last = original.split("\n")
-    if not earlier:
-        return filler.ljust(len(last.encode()))
-    return filler + "\\\n" * len(earlier) + " " * len(last.encode())

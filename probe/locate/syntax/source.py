@@ -1,27 +1,21 @@
 """One source file: its text, its tree, and excerpts of it."""
 
 import ast
-import io
 import re
-import tokenize
 import unicodedata
-import warnings
 from bisect import bisect_left
 from collections import OrderedDict, deque
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
 
-from probe import limits
 from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import end
 from probe.locate.syntax.outcomes import Unresolved
+from probe.python.index import File
+from probe.python.source import Unreadable
 
 # A tree takes about 40 times the memory of its text.
 _KEPT_SOURCE_BYTES = 1_000_000
-# Twice what the densest code takes at the peak of parsing.
-_PARSER_BYTES_PER_CHARACTER = 2000
 _PATTERNS_KEPT = 4096
 _PLAIN = re.compile(r"(?:(?:[\w =:]|\\[^\w\\])(?![*?{]))+")
 _GROUP = re.compile(r"\\.|\((?:\\.|[^()\\])*\)")
@@ -36,6 +30,7 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
+        self.file = File(path, data)
         self._bound: dict[ast.stmt, frozenset[str]] = {}
         # Line numbers that costly questions about this file alone have led to.
         self.answers: dict[tuple[str, str], int | None] = {}
@@ -61,13 +56,10 @@ class Source:
 
     @property
     def tree(self) -> ast.Module:
-        if isinstance(self._parsed, str):
-            raise Unresolved(f"{self.path} cannot be parsed: {self._parsed}")
-        return self._parsed
-
-    @cached_property
-    def _parsed(self) -> ast.Module | str:
-        return parse(self.written)
+        try:
+            return self.file.tree
+        except Unreadable as error:
+            raise Unresolved(f"{self.path} {error}") from error
 
     @cached_property
     def changes_on_import(self) -> list[tuple[ast.AST, ast.stmt]]:
@@ -155,16 +147,7 @@ class Source:
 
     def excerpt(self, node: ast.expr) -> str:
         """An expression as written, on one line, without comments and cut to length."""
-        last_line, last_column = end(node)
-        # Columns count bytes of UTF-8.
-        rows = [line.encode(errors="replace") for line in self.lines[node.lineno - 1 : last_line]]
-        rows[-1] = rows[-1][:last_column]
-        rows[0] = rows[0][node.col_offset :]
-        text = b"\n".join(rows[:60]).decode(errors="replace")
-        text = _on_one_line(text) if len(rows) > 1 else text
-        if len(text) > limits.EXPRESSION_LENGTH:
-            return text[: limits.EXPRESSION_LENGTH - 3] + "..."
-        return text
+        return self.file.excerpt(node)
 
 
 def _first_line(node: ast.stmt | ast.expr | ast.arg) -> int:
@@ -196,59 +179,6 @@ def normalised(text: str) -> str:
         return text
     # Line by line, as an ASCII line then costs nothing.
     return "\n".join(unicodedata.normalize("NFKC", line) for line in text.split("\n"))
-
-
-def parse(text: str) -> ast.Module | str:
-    """The tree, or why there is none."""
-    try:
-        return _parse_or_blame_memory(text)
-    except SyntaxError as error:
-        return f"line {error.lineno}: {error.msg}" if error.lineno else error.msg
-    except (ValueError, RecursionError):
-        return "it is too large or too deeply nested, or is not text"
-
-
-def _parse_or_blame_memory(text: str) -> ast.Module:
-    """CPython's parser raises MemoryError for deep nesting too. Here that is a RecursionError.
-
-    It is the nesting if the parser fails again with room to spare both before and after.
-    """
-    for _ in range(2):
-        with suppress(MemoryError):
-            return _parse(text)
-        # The pages are never touched, so asking for them costs nothing.
-        bytes(len(text) * _PARSER_BYTES_PER_CHARACTER + 16 * limits.MIB)
-    raise RecursionError
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings():
-        # A stranger's invalid escape sequence is not our user's concern.
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(text)
-        except IndentationError:
-            raise
-        except SyntaxError:
-            from probe.locate.syntax.grep import without_newer_syntax
-
-            return ast.parse(without_newer_syntax(text))
-
-
-def _on_one_line(text: str) -> str:
-    rows = text.split("\n")
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(f"(\n{text}\n)").readline):
-            if token.type == tokenize.COMMENT:
-                row, column = token.start
-                rows[row - 2] = rows[row - 2][:column]
-    joined = ""
-    for line in filter(None, (row.strip().removesuffix("\\").strip() for row in rows)):
-        if line[0] in ")]}":
-            joined = joined.removesuffix(",") + line
-        else:
-            joined += line if not joined or joined[-1] in "([{" else f" {line}"
-    return joined
 
 
 class SourceCache:

@@ -14,7 +14,7 @@ from pathlib import Path
 from probe import limits
 from probe.errors import InputError
 from probe.files import read_text
-from probe.locate.syntax.source import parse
+from probe.python import source
 from probe.usage.project import notebooks
 from probe.usage.project.syntax import FunctionDef, blocks, head_of, last_name
 
@@ -300,6 +300,13 @@ class CodeFile:
                     value = binding.value if is_plain else None
                     inner = part.value if isinstance(part, ast.Starred) else part
                     self._bind(inner, Binding(binding.statement, value, (*binding.steps, at)))
+
+
+def parse(text: str) -> ast.Module | str:
+    try:
+        return source.parse(text)
+    except source.Unreadable as error:
+        return str(error).removeprefix("cannot be parsed: ")
 
 
 def _read(path: Path) -> str:
