@@ -97,6 +97,7 @@ class _CheckRun:
     def _folder_lacks_claims(self, folder: Path) -> bool:
         found = folders.listing(folder)
         self.errors += found.errors
+        self.notes += found.notes
         self.skipped += [Unjudged(str(path), None, why) for path, why in found.left_out]
         lacking = sum(map(self._lacks_claims, found.files))
         read = phrases.count(len(found.files), "file")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from probe import finding
 from probe.claims.kinds import kind_of
+from probe.project_files import list_files
 
 _LEDGERS = ("claims.toml", "claims.json")
 _TEMPLATES = (".j2", ".jinja", ".jinja2", ".liquid", ".njk", ".erb", ".hbs", ".tmpl")
@@ -18,8 +18,9 @@ _CACHES |= {".cache", ".jekyll-cache", ".tox", ".nox", ".venv", ".pytest_cache",
 class Listing:
     files: list[Path] = field(default_factory=list)
     left_out: list[tuple[Path, str]] = field(default_factory=list)
-    """The folders that could hold a draft and were not entered, each with the reason."""
+    """What could be or hold a draft and was not read, each with the reason."""
     errors: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 def listing(folder: Path) -> Listing:
@@ -35,16 +36,18 @@ def listing(folder: Path) -> Listing:
             found.left_out.append((shown(path), "taken for build output; name it to check it"))
         return name not in _BUILT | _CACHES
 
-    def linked(path: str) -> None:
-        if not Path(path).resolve().is_relative_to(top):
-            found.left_out.append((shown(path), "a link to a folder; name it to check it"))
-
-    def unreadable(path: str, why: str) -> None:
-        found.errors.append(f"{shown(path)}: {why}")
-
-    rules = finding.rules_for(top)
-    paths = finding.walk(str(top), rules, [], unreadable, linked, wanted=_is_read, enters=enters)
-    found.files = sorted(shown(path) for path in paths if Path(path).is_file())
+    listed = list_files(top, _is_read, enters)
+    found.files = sorted(shown(path) for path in listed.files if Path(path).is_file())
+    found.left_out += [
+        (shown(path), "a link to a folder; name it to check it")
+        for path in listed.links
+        if not Path(path).resolve().is_relative_to(top)
+    ]
+    found.left_out += [
+        (shown(path), "tracked by git, but deleted or not checked out") for path in listed.absent
+    ]
+    found.errors = [f"{shown(path)}: {why}" for path, why in listed.unreadable.items()]
+    found.notes = listed.notes
     return found
 
 

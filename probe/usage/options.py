@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from probe import finding
+from pathspec import GitIgnoreSpec
+
 from probe.errors import InputError, unknown
 from probe.files import read_text, read_toml
+from probe.project_files import enclosing
 from probe.usage.paths import shown
 from probe.usage.results import Rule
 
@@ -37,10 +39,22 @@ class ScanOptions:
     folder: Path | None = None
     """That of the pyproject.toml which gave them."""
 
+    def included(self, paths: Iterable[str]) -> list[str]:
+        """Those that `exclude` leaves. Its patterns say nothing of a path outside `folder`."""
+        if not self.exclude:
+            return list(paths)
+        spec, base = GitIgnoreSpec.from_lines(self.exclude), os.path.join(str(self.folder), "")
+
+        def is_excluded(path: str) -> bool:
+            slash = "/" if os.path.isdir(path) else ""
+            return path.startswith(base) and spec.match_file(path.removeprefix(base) + slash)
+
+        return [path for path in paths if not is_excluded(path)]
+
 
 def load(named: Sequence[Path]) -> ScanOptions:
     """From the nearest pyproject.toml that has the table, and is above all that is named."""
-    chains = [finding.enclosing(each if each.is_dir() else each.parent) for each in named]
+    chains = [enclosing(each if each.is_dir() else each.parent) for each in named]
     for folder in (each for each in chains[0] if all(each in chain for chain in chains)):
         path = folder / "pyproject.toml"
         if (table := _table(path)) is None:
@@ -83,6 +97,11 @@ def _checked(name: str, value: Any, folder: Path) -> Any:
         value = [each.lower() for each in value]
         if stray := [each for each in value if each not in get_args(Rule)]:
             raise InputError(f"{name}: {unknown('rule', stray[0], get_args(Rule))}")
+    if name == "exclude":
+        try:
+            GitIgnoreSpec.from_lines(value)
+        except (ValueError, re.error) as error:
+            raise InputError(f"{name}: {error}") from error
     if name == "lock" and value:
         return shown(str(folder / value))
     return tuple(value) if isinstance(value, list) else value

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from probe import finding
 from probe.errors import InputError
 from probe.locks import loading
 from probe.locks.pins import Lock
+from probe.project_files import enclosing
 from probe.usage.paths import shown
 
 _EXACT = tuple(each for each in loading.NAMES if each != "requirements.txt")
@@ -29,7 +29,7 @@ class ProjectLocks:
 
     def _search(self, folder: Path) -> Lock | None:
         loose = None
-        for lock in filter(None, map(self._in, finding.enclosing(folder))):
+        for lock in filter(None, map(self._in, enclosing(folder))):
             name = Path(lock.name).name
             has_versions = name != "pyproject.toml" and any(pin.version for pin in lock.pins)
             # A member of a workspace lists ranges, and the lock above it has the versions.

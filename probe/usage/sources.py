@@ -1,12 +1,12 @@
 """The files to report on, within the project whose other files they may use."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from probe import finding
 from probe.errors import InputError
+from probe.project_files import Listing, list_files, root_of
 from probe.usage.options import ScanOptions
 from probe.usage.paths import shown, some
 from probe.usage.results import Unscanned
@@ -30,58 +30,53 @@ def absolute(given: Sequence[str | os.PathLike[str]]) -> list[Path]:
 
 def gather(named: list[Path], options: ScanOptions) -> Sources:
     """A file or folder that is named is read even if git ignores it."""
-    lister = _Lister(options)
-    wanted = {file for path in named for file in lister.named(path)}
-    if not (wanted or lister.skipped or lister.left_out):
+    wanted: set[str] = set()
+    skipped: dict[str, str] = {}
+    excluded, links, absent, notes = [], [], [], []
+    for path in named:
+        found = list_files(path, _is_python) if path.is_dir() else _single(path)
+        kept = options.included([*found.files, *found.unreadable])
+        if not kept and (found.files or found.unreadable):
+            excluded.append(str(path))
+        wanted.update(each for each in kept if each not in found.unreadable)
+        skipped |= {each: found.unreadable[each] for each in kept if each in found.unreadable}
+        links += [each for each in options.included(found.links) if _leads_elsewhere(each, named)]
+        absent += options.included(found.absent)
+        notes += found.notes
+    if not (wanted or skipped or excluded):
         raise InputError(f"there is no Python file or notebook to scan in {_listed(named)}")
-    folders = dict.fromkeys(each if each.is_dir() else each.parent for each in named)
-    roots = set(map(finding.root_of, folders)).difference(named)
-    around = {file for root in roots for file in lister.under(root, is_named=False)}
-    notes = []
-    if lister.left_out:
-        notes.append(f"[tool.probe] excludes {_listed(lister.left_out)}")
-    if links := [each for each in lister.links if _leads_elsewhere(each, named)]:
+    if excluded:
+        notes.append(f"[tool.probe] excludes {_listed(excluded)}")
+    if links:
         notes.append(f"links to folders are not followed unless you name them: {_listed(links)}")
-    return Sources(sorted(wanted), sorted(around - wanted), list(lister.skipped), notes)
+    if absent:
+        notes.append(f"tracked by git, but deleted or not checked out: {_listed(absent)}")
+    folders = dict.fromkeys(each if each.is_dir() else each.parent for each in named)
+    roots = set(map(root_of, folders)).difference(named)
+    around = {file for root in roots for file in list_files(root, _is_python).files}
+    return Sources(
+        sorted(wanted),
+        sorted(options.included(around - wanted)),
+        [Unscanned(shown(path), why) for path, why in skipped.items()],
+        list(dict.fromkeys(notes)),
+    )
 
 
-class _Lister:
-    def __init__(self, options: ScanOptions) -> None:
-        patterns = finding.patterns(options.exclude)
-        self._excluded = [(str(options.folder), patterns)] if options.exclude else []
-        self.skipped: dict[Unscanned, None] = {}
-        self.left_out: list[Path] = []
-        self.links: list[Path] = []
-
-    def named(self, path: Path) -> Iterable[str]:
-        if finding.is_ignored(path, self._excluded):
-            self.left_out.append(path)
-        elif path.is_dir():
-            return self.under(path, is_named=True)
-        elif path.name.lower().endswith(finding.SUFFIXES) or _is_script(path):
-            return [str(path)]
-        else:
-            self._skip(str(path), "is neither Python nor a notebook")
-        return []
-
-    def under(self, folder: Path, *, is_named: bool) -> Iterable[str]:
-        rules = finding.rules_for(folder)
-        if not is_named:
-            return finding.walk(str(folder), rules, self._excluded, lambda *_: None)
-        return finding.walk(str(folder), rules, self._excluded, self._skip, self._link)
-
-    def _skip(self, path: str, why: str) -> None:
-        self.skipped[Unscanned(shown(path), why)] = None
-
-    def _link(self, path: str) -> None:
-        self.links.append(Path(path))
+def _is_python(name: str) -> bool:
+    return name.lower().endswith((".py", ".pyw", ".ipynb"))
 
 
-def _leads_elsewhere(link: Path, named: list[Path]) -> bool:
-    return not any(link.resolve().is_relative_to(each.resolve()) for each in named)
+def _single(file: Path) -> Listing:
+    if _is_python(file.name) or _is_script(file):
+        return Listing([str(file)])
+    return Listing(unreadable={str(file): "is neither Python nor a notebook"})
 
 
-def _listed(paths: Sequence[Path]) -> str:
+def _leads_elsewhere(link: str, named: list[Path]) -> bool:
+    return not any(Path(link).resolve().is_relative_to(each.resolve()) for each in named)
+
+
+def _listed(paths: Sequence[str | Path]) -> str:
     return some([shown(str(each)) for each in paths])
 
 

@@ -6,16 +6,16 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from probe import finding
 from probe.catalog import load_targets, packaged_tables, use
 from probe.catalog.tables import Mistake
-from probe.errors import InputError, StoreError
+from probe.errors import InputError, ProbeError, StoreError
 from probe.files import read_text, write_file
+from probe.project_files import git_ignores, repository_of
 from probe.settings import SNAPSHOTS, TARGETS, Settings, packaged
 from probe.store import locking
 from probe.store.folder import file_name
 from probe.watch.results import Written
-from probe.watch.workflow import ActionReference, for_user, repository_of
+from probe.watch.workflow import ActionReference, for_user
 
 _LONGEST_LINE = 90
 _ALLOW = (
@@ -113,9 +113,9 @@ def _obstacles(folder: Path) -> list[str]:
         return [f"{folder} is in no git repository yet; make it the root of one"]
     snapshots = folder.resolve() / SNAPSHOTS
     needed = (snapshots.with_name(TARGETS), *snapshots.glob("*.json"))
-    rules = finding.inherited(snapshots)
-    if any(finding.is_ignored(each, rules) for each in needed):
-        return [f"git ignores {TARGETS} or {SNAPSHOTS}/, and the workflow needs both committed"]
+    with suppress(ProbeError):
+        if any(map(git_ignores, needed)):
+            return [f"git ignores {TARGETS} or {SNAPSHOTS}/, and the workflow needs both committed"]
     return []
 
 

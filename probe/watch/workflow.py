@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probe.errors import InputError
+from probe.project_files import repository_of
 
 FILE = Path(".github", "workflows", "probe-watch.yml")
 
@@ -40,11 +41,6 @@ class ActionReference:
     @property
     def is_commit(self) -> bool:
         return bool(re.fullmatch(r"[0-9a-fA-F]{40}", self.ref))
-
-
-def repository_of(folder: Path) -> Path | None:
-    real = Path(os.path.realpath(folder))
-    return next((each for each in (real, *real.parents) if os.path.lexists(each / ".git")), None)
 
 
 def for_user(reference: ActionReference, folder: Path) -> tuple[Path, str]:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,12 +27,15 @@ def test_a_folder_gives_its_drafts_and_ledgers_once(run):
     clutter += ["a.md.bak", "a.pdf", "a.py", "package.json", "LICENSE", ".#a.md", ".next/a.md"]
     write(wanted | {f"s/{name}": BAD for name in clutter})
     write({".gitignore": "old/\n", "s/plain.md": "No claim."})
+    subprocess.run(["git", "init", "-q"], check=True)
     Path("s/loop").symlink_to(".")
     result = run("check", "s", "s/a.md", "--format", "json")
     assert (result.exit_code, [c["source"] for c in result.json["claims"]]) == (0, list(wanted))
     assert [each["source"] for each in result.json["skipped"]] == ["s/_site"]
     assert result.json["notes"] == ["read 5 files in s, 1 without a claim"]
     assert run("check", "s/old").exit_code == run("check", "s/_site").exit_code == 1
+    subprocess.run(["git", "add", "--force", "s/old"], check=True)
+    assert run("check", "s").exit_code == 1
 
 
 @pytest.mark.parametrize("files", [{"s/a.png": ""}, {"s/a.md": "No claim."}])

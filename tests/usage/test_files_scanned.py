@@ -12,6 +12,16 @@ from tests.usage.programs import ASK, HEAD, RUNS_ON, STOPS, files_found, found
 TREE = ["a.py", "b.py", "build/a.py", "src/a.py", "src/build/b.py", "src/x y.py", "src/#c.py"]
 
 
+def git(*arguments):
+    subprocess.run(["git", *arguments], check=True, capture_output=True)
+
+
+@pytest.fixture
+def repository(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    git("init")
+
+
 @pytest.mark.parametrize(
     "ignores",
     [
@@ -33,9 +43,7 @@ TREE = ["a.py", "b.py", "build/a.py", "src/a.py", "src/build/b.py", "src/x y.py"
     ],
 )
 @pytest.mark.parametrize("folder", [".", "src"])
-def test_what_is_ignored_is_what_git_ignores(scan, monkeypatch, ignores, folder):
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    subprocess.run(["git", "init", "-q"], check=True)
+def test_what_is_ignored_is_what_git_ignores(scan, repository, ignores, folder):
     result = scan(dict.fromkeys(TREE, RUNS_ON) | ignores, folder)
     command = ["git", "ls-files", "-z", "--others", "--exclude-standard", folder]
     listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\0")
@@ -43,9 +51,61 @@ def test_what_is_ignored_is_what_git_ignores(scan, monkeypatch, ignores, folder)
 
 
 @pytest.mark.parametrize("named", ["build", "build/deep", "build/deep/a.py"])
-def test_what_is_named_is_read_though_git_ignores_it(scan, named):
-    result = scan({".gitignore": "build/", "build/deep/a.py": RUNS_ON}, named)
-    assert found(result) == ["build/deep/a.py:3"]
+def test_what_is_named_is_read_though_git_ignores_it(scan, repository, named):
+    scan({".gitignore": "build/", "build/deep/a.py": RUNS_ON, "build/deep/kept": "", "b.py": ""})
+    git("add", "--force", "build/deep/kept")
+    assert found(scan({}, named)) == ["build/deep/a.py:3"]
+
+
+def test_a_tracked_file_is_never_ignored(scan, repository):
+    scan(dict.fromkeys(["a.py", "lib/b.py", "lib/c.py"], RUNS_ON) | {".gitignore": "lib/"})
+    git("add", "--force", "lib/b.py")
+    assert files_found(scan({})) == ["a.py", "lib/b.py"]
+
+
+def test_outside_a_repository_nothing_is_ignored(scan):
+    assert files_found(scan({"a.py": RUNS_ON, ".gitignore": "*.py"})) == ["a.py"]
+
+
+@pytest.mark.parametrize("is_submodule", [False, True])
+def test_a_repository_within_is_asked_itself(scan, repository, monkeypatch, is_submodule):
+    git("init", "inner")
+    scan({"inner/a.py": RUNS_ON, "inner/b.py": RUNS_ON, "inner/.gitignore": "*.py", "c.py": ""})
+    git("-C", "inner", "add", "--force", "a.py")
+    if is_submodule:
+        git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
+    monkeypatch.setenv("GIT_INDEX_FILE", str(Path(".git/index").resolve()))
+    assert files_found(scan({})) == ["inner/a.py"]
+
+
+def test_what_is_tracked_and_not_there_is_named(scan, repository):
+    scan({"a.py": STOPS, "gone.py": STOPS})
+    git("add", ".")
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    Path("module").mkdir()
+    Path("gone.py").unlink()
+    result = scan({})
+    assert result.exit_code == 0
+    assert result.notes == ("tracked by git, but deleted or not checked out: gone.py, module",)
+
+
+@pytest.mark.parametrize("fault", ["damaged", "not installed"])
+def test_where_git_fails_every_file_is_read(scan, repository, monkeypatch, fault):
+    if fault == "damaged":
+        Path(".git/index").write_text("damaged")
+    else:
+        monkeypatch.setenv("PATH", "")
+    result = scan({"a.py": RUNS_ON, ".gitignore": "a.py"})
+    assert files_found(result) == ["a.py"] and "what git ignores is read too" in result.notes[0]
+
+
+def test_listing_runs_no_program_that_the_repository_names(scan, repository):
+    scan({"src/a.py": STOPS})
+    git("add", ".")
+    git("config", "core.fsmonitor", f"touch {Path('ran').resolve()} #")
+    assert scan({}, ".", "src").files == 1 and not Path("ran").exists()
+    git("ls-files")
+    assert Path("ran").exists()
 
 
 def test_environments_and_editors_files_are_left_out(scan):
@@ -180,6 +240,6 @@ def test_a_named_file_is_told_by_its_suffix_or_first_line(scan):
 
 
 @pytest.mark.parametrize("files", [{}, {"a.txt": ""}, {"a.py": RUNS_ON, ".gitignore": "*.py"}])
-def test_finding_no_file_is_no_pass(scan, files):
+def test_finding_no_file_is_no_pass(scan, repository, files):
     with pytest.raises(InputError, match="no Python file or notebook"):
         scan(files)

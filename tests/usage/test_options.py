@@ -35,6 +35,7 @@ def test_an_argument_beats_the_table(scan, source, table, arguments, code):
         ("max-calls = 0", "must be at least 1"),
         ("strict = 'yes'", "strict must be true or false"),
         ("exclude = [1]", "exclude must be a list of texts"),
+        ("exclude = ['!']", "exclude: Invalid git pattern"),
         ("ignore = ['no-limits']", 'did you mean "no-limit"'),
         ("lock = 'gone.lock'", "gone.lock: cannot be read"),
         ("strict =", "is not valid TOML"),
