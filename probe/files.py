@@ -1,7 +1,7 @@
 """Reading text as people save it, and writing files so that they are never left half done."""
 
-import codecs
 import json
+import math
 import os
 import re
 import sys
@@ -20,14 +20,7 @@ STDIN = Path("stdin")
 PARTIAL_SUFFIX = ".probe-partial"
 PARTIAL_NAME = re.compile(rf"\.[0-9a-f]+{re.escape(PARTIAL_SUFFIX)}")
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +29,10 @@ class SavedText:
 
     text: str
     encoding: str
-    mark: bytes
+    mark: str
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.encoding)
+        return (self.mark + text).encode(self.encoding)
 
 
 def read_saved(path: Path) -> SavedText:
@@ -53,24 +46,22 @@ def read_saved(path: Path) -> SavedText:
 
 
 def _decoded(data: bytes, path: Path) -> SavedText:
-    mark, encodings = _likely_encodings(data)
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            text = data[len(mark) :].decode(encoding)
-            if "\0" not in text:
-                return SavedText(text, encoding, mark)
-    raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
+    from charset_normalizer import from_bytes
 
-
-def _likely_encodings(data: bytes) -> tuple[bytes, tuple[str, ...]]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return mark, (encoding,)
-    # UTF-16 without a mark has a zero beside every ASCII letter. A stray zero is only damage.
-    if data.count(0) > len(data) // 4:
-        little_endian = data[1::2].count(0) > data[0::2].count(0)
-        return b"", ("utf-16-le" if little_endian else "utf-16-be",)
-    return b"", ("utf-8", "cp1252")
+    # By its score alone, the library takes some valid UTF-8 that is rich in signs for cp1252. So it
+    # lists every encoding that fits, and its score only tells the two byte orders apart.
+    fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    texts = (each for each in fits if "\0" not in str(each))
+    found = min(
+        texts, key=lambda each: (each.encoding != "utf_8", each.encoding != "cp1252"), default=None
+    )
+    # Nearly any bytes fit UTF-16, but a stray zero is only damage.
+    if found is None or (not found.bom and 0 < data.count(0) <= len(data) // 4):
+        raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
+    # Under its bare name, Python would write either in this machine's byte order.
+    order = "_le" if data.startswith(b"\xff") else "_be"
+    encoding = found.encoding + (order if found.encoding in ("utf_16", "utf_32") else "")
+    return SavedText(str(found), encoding, "\ufeff" if found.bom else "")
 
 
 def read_text(path: Path) -> str:

@@ -20,6 +20,18 @@ def test_text_reads_the_same_and_writes_back_the_same_bytes(tmp_path, encoding):
     assert read_saved(path).encode(TEXT) == path.read_bytes()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"])
+@pytest.mark.parametrize(
+    "text", ["", "```\n", "\u00b1\u2264\u2192 10\xa0007\n", "# coding: cp1252 é"]
+)
+def test_the_mark_and_byte_order_are_written_back(tmp_path, encoding, text):
+    path = tmp_path / "file"
+    path.write_bytes(f"\ufeff{text}".encode(encoding))
+    assert (read_text(path), read_saved(path).encode(text)) == (text, path.read_bytes())
+    path.write_bytes(text.encode())
+    assert read_text(path) == text
+
+
 def test_a_stray_zero_byte_is_not_taken_for_utf_16(tmp_path):
     path = tmp_path / "file"
     path.write_bytes(b"the limit is 25\0")

@@ -178,7 +178,7 @@ def _load(path: Path) -> _Source:
         return _Source(path, ledger.load_toml(path) if kind == "toml" else ledger.load_json(path))
     saved = read_saved(path)
     # UTF-8 that was appended to a UTF-16 file decodes, but its markers would go unseen.
-    if saved.encoding.startswith("utf-16") and b"probe" in saved.encode(saved.text).lower():
+    if saved.encoding.startswith("utf_16") and b"probe" in saved.encode(saved.text).lower():
         raise InputError(f"{path}: has a NUL byte or mixed encodings; save it as UTF-8")
     # Under a suffix that is not known, only a marker shows that the text is meant as Markdown.
     if kind is None and not drafts.has_marker(saved.text):
