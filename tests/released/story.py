@@ -50,6 +50,10 @@ entry = "run"
 bounds = "steps"
 counts = "step"
 none_lifts = true
+calls = "n"
+conditions = ["Only under `run`.", { text = "It was new then.", releases = "<2" }]
+by_release = [{ releases = "<2", counts = "turn" }]
+scan = { made_by = "loop.run", set_in = "made.limit@1", lifted_by = "None" }
 
 [loop.retries]
 symbol = "loop.RETRIES"
@@ -92,6 +96,8 @@ WRITTEN_BY_THE_USER = {
 }
 _OTHER_FILES = {
     "wrong.md": "10<!-- probe: loop limit -->\n",
+    "app.py": "import loop, openai\nloop.run(print, limit=900)\nloop.run(print)\nwhile True:\n"
+    "    openai.OpenAI().chat.completions.create(model='m', messages=[])\n",
     "old.txt": "loop==1.0\nloop-core==1.0\n",
     "new.txt": 'loop==3.0; os_name != "x"\nloop-core==1.0\nloop; os_name == "x"\n',
     "agent.py": _SOURCE.format(limit=99, odd=0).replace("from loop_core", "#") + "run(print)",
@@ -113,6 +119,7 @@ _LINES = [
     "check draft.md --strict",
     "check wrong.md",
     "check wrong.md --fix",
+    "scan app.py --lock new.txt --against old.txt",
     "pinned old.txt",
     "pinned new.txt",
     "pinned old.txt --against old.txt",

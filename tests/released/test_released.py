@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+import probe
 from tests.released import story, surface
 
-RECORDS = sorted(path.parent for path in Path(__file__).parent.glob("*/promises.txt"))
+HERE = Path(__file__).parent
+RECORDS = sorted(path.parent for path in HERE.glob("*/stored"))
 
 
 @pytest.fixture(autouse=True)
@@ -24,11 +26,25 @@ def stored(request, index):
 
 
 def test_every_promise_is_kept(index):
-    promised = {
-        line for each in RECORDS for line in (each / "promises.txt").read_text().split("\n")
-    }
+    records = HERE.glob("*/promises.txt")
+    promised = {line for path in records for line in path.read_text().splitlines()}
     assert len(promised) > 500
-    assert sorted(promised - {"", *surface.promises(index)}) == []
+    assert sorted(promised - {*surface.promises(index)}) == []
+
+
+def test_the_results_and_the_listener_are_as_documented(stored):
+    class Ears(probe.Listener):
+        def warn(self, text):
+            heard.append(text)
+
+        def progress(self, label, done, total):
+            heard.append((done, total))
+
+    heard = []
+    result = probe.show("loop==2.0", settings=probe.Settings(listener=Ears()))
+    assert (result.exit_code, result.incomplete, result.has_finding) == (0, False, False)
+    assert (result.packages[0].fact("limit").value, result.errors) == (15, ())
+    assert {"loop 2.0 has been yanked from the index", (1, 1)} <= set(heard)
 
 
 def test_the_snapshot_opens_with_its_kept_reading(stored):
