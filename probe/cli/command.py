@@ -55,14 +55,14 @@ def command(
     """Make a command of a function that takes `settings` and its own parameters.
 
     `shown` are the examples for its help. `keys` are the lists in its JSON document, which are
-    there, empty, even when the whole run fails. `uses` are the shared options that its help lists;
-    it accepts the others too. An `explain` parameter goes to the report. `formats` are its own
+    there, empty, even when the whole run fails. `uses` are the shared options that it takes.
+    An `explain` parameter goes to the report. `formats` are its own
     kinds of JSON, each with the function that makes it, as `module:name`.
     """
 
     def build(action: Action) -> click.Command:
         def callback(form: str, explain: bool = False, **parameters: Any) -> None:
-            result = _attempt(action, parameters)
+            result = _attempt(action, uses, parameters)
             _print(result, form, keys, explain, formats)
             raise click.exceptions.Exit(result.exit_code)
 
@@ -82,15 +82,13 @@ def _shared_options(uses: tuple[str, ...], formats: Mapping[str, str]) -> list[c
         help="How to print the result. Default: text.",
     )
     return [form] + [
-        click.Option(
-            [f"--{name.replace('_', '-')}", f"setting_{name}"], hidden=name not in uses, **details
-        )
-        for name, details in _SETTINGS.items()
+        click.Option([f"--{name.replace('_', '-')}", f"setting_{name}"], **_SETTINGS[name])
+        for name in uses
     ]
 
 
-def _attempt(action: Action, parameters: dict[str, Any]) -> Result:
-    chosen = {name: parameters.pop(f"setting_{name}") for name in _SETTINGS}
+def _attempt(action: Action, uses: tuple[str, ...], parameters: dict[str, Any]) -> Result:
+    chosen = {name: parameters.pop(f"setting_{name}") for name in uses}
     try:
         with closing(Console()) as console:
             return action(settings=Settings(**chosen, listener=console), **parameters)

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Generic, TypeVar, cast
 
+from packaging.utils import InvalidName, canonicalize_name
+
 from probe import limits
 from probe.errors import FetchError
 from probe.fetch.addresses import (
@@ -22,7 +24,6 @@ from probe.fetch.addresses import (
     without_credentials,
 )
 from probe.fetch.cache import Cache
-from probe.fetch.parsing import releases_on
 from probe.fetch.pip_config import choose_endpoint
 from probe.model.releases import Release
 
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_PROJECT_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 _PAGE_HEADERS = {
     "Accept": "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, "
     "text/html;q=0.01",
@@ -41,10 +41,6 @@ _PAGE_HEADERS = {
 _WHEEL_HEADERS = {"Accept-Encoding": "identity"}
 # Raise the number when the same page would be parsed into different releases.
 _PAGES = "pages-3"
-
-
-def _normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 class _Memo(Generic[T]):
@@ -88,20 +84,21 @@ class Index:
     @property
     def endpoint(self) -> Endpoint:
         """Chosen on first use, so that reading a local wheel needs no index."""
-        return self._endpoints.get(None, lambda: choose_endpoint(self._flag, self._cache))
+        return self._endpoints.get(None, lambda: choose_endpoint(self._flag))
 
     def releases(self, name: str) -> list[Release]:
         """Every release, in version order."""
-        if not _PROJECT_NAME.fullmatch(name):
-            raise FetchError(f"{name!r} is not a package name")
-        name = _normalised(name)
+        try:
+            name = canonicalize_name(name, validate=True)
+        except InvalidName:
+            raise FetchError(f"{name!r} is not a package name") from None
         return list(self._projects.get(name, lambda: self._releases(name)))
 
     def is_new(self, name: str) -> bool:
         """Whether this project's page has yet to be fetched for the first time."""
         if self.offline or not self._cache.has(_PAGES):
             return not self.offline
-        return not self._cache.has(_PAGES, self._page_url(_normalised(name)))
+        return not self._cache.has(_PAGES, self._page_url(canonicalize_name(name)))
 
     def _page_url(self, name: str) -> str:
         return f"{self.endpoint.url}{name}/"
@@ -142,6 +139,7 @@ class Index:
 
     def _fetch_page(self, name: str, url: str, known: _Listing | None) -> _Listing:
         from probe.fetch.http import Download, NotFoundError
+        from probe.fetch.parsing import releases_on
 
         body = io.BytesIO()
         etag = known.etag if known else None

@@ -3,18 +3,16 @@
 import configparser
 import os
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 from probe.errors import FetchError, InputError
 from probe.fetch.addresses import Endpoint
-from probe.fetch.cache import Cache
 from probe.files import read_text
 
 _FILE_NAME = "pip.ini" if os.name == "nt" else "pip.conf"
 
 
-def choose_endpoint(flag: str | None, cache: Cache) -> Endpoint:
+def choose_endpoint(flag: str | None) -> Endpoint:
     # `--index-url "$UNSET"` must not send a private package's name to the public index.
     if flag == "":
         raise FetchError("--index-url is empty")
@@ -24,7 +22,7 @@ def choose_endpoint(flag: str | None, cache: Cache) -> Endpoint:
     except FetchError:
         # The index was named elsewhere, so a broken file need not stop the run.
         cert = None
-    return Endpoint.parse(url or _default_url(cache), source, cert)
+    return Endpoint.parse(url or _default_url(), source, cert)
 
 
 def _pip_setting(name: str) -> tuple[str | None, str]:
@@ -77,13 +75,7 @@ def _parse(path: Path) -> configparser.RawConfigParser:
     return config
 
 
-def _default_url(cache: Cache) -> str:
-    """pypi-simple's constant. The import takes 0.2 seconds, so it is cached by installation."""
-    spec = find_spec("pypi_simple")
-    key = f"{spec.origin} {Path(spec.origin).stat().st_mtime_ns}" if spec and spec.origin else ""
-    if known := cache.load("defaults", key):
-        return known.decode()
+def _default_url() -> str:
     from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
-    cache.store("defaults", key, PYPI_SIMPLE_ENDPOINT.encode())
     return PYPI_SIMPLE_ENDPOINT

@@ -86,7 +86,7 @@ def test_help_groups_the_commands_by_user(run):
     assert sorted(re.findall(r"^  ([a-z]+)  ", shown, re.M)) == sorted(main.commands)
 
 
-def test_help_leaves_out_a_shared_option_that_is_unused_but_accepted(run):
+def test_a_command_takes_only_the_shared_options_that_it_uses(run):
     assert "--offline" in run("show", "--help").stdout
     assert "--offline" not in run("cache", "--help").stdout
-    assert run("cache", "--offline").exit_code == 0
+    assert run("cache", "--offline").exit_code == 2

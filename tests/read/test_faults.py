@@ -73,7 +73,7 @@ def test_a_private_index_has_no_fallback(index, run, tmp_path, monkeypatch, is_n
     index.add("app", "1", {"app.py": "from app_core import X"}, ["app-core"])
     with closing(LoopbackIndex(tmp_path)) as public:
         public.add("app-core", "1", {"app_core.py": "X = 1"})
-        monkeypatch.setattr("probe.fetch.pip_config._default_url", lambda _: public.url)
+        monkeypatch.setattr("probe.fetch.pip_config._default_url", lambda: public.url)
         monkeypatch.setenv("PIP_INDEX_URL", public.url)
         monkeypatch.setenv("PIP_EXTRA_INDEX_URL", public.url)
         result = run("get", "app", "app.X", "--index-url", index.url if is_named else "")

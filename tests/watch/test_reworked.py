@@ -147,7 +147,7 @@ def ages(run, target="loop"):
     """`last_checked_in` of a citation and of a feed row, and whether their words give it."""
     cited = run("cite", target, "max_steps", "--format", "json").json
     run("snapshot", target)
-    run("feed", "--out", "site", "--offline")
+    run("feed", "--out", "site")
     row = json.loads(Path("site/facts.json").read_text())["facts"][0]
     texts = (
         *(cited["sentence"], row["citation"], Path("site/index.html").read_text()),
