@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import cast
 
 from probe.automation import breakage, proposal, runner
-from probe.automation.updating import update, verdict_and_rest
+from probe.automation.updating import update
 from probe.errors import InputError, ProbeError
 from probe.files import write_file
 from probe.locks.pinned import pinned
@@ -40,6 +40,7 @@ def check(
     runner.set_outputs({"drift": "unknown", "complete": "false"})
     result, outputs = Comparison(), {"folder": str(out)}
     broken = ""
+    parts: tuple[str, ...] = ()
     try:
         if lock and not against:
             raise InputError("lock-file needs against: the older lock to compare it with")
@@ -59,11 +60,11 @@ def check(
             result, proposed = update(result, settings, branch, broken)
             write_file(out / proposal.FILE, proposed.model_dump_json())
             outputs["proposal"] = str(out / proposal.FILE)
+            parts = proposed.verdict, broken, proposed.report
     except ProbeError as error:
         errors = (*result.errors, Failure(None, str(error)))
         result = replace(result, errors=errors)
-    verdict, rest = verdict_and_rest(result)
-    report = "\n".join(filter(None, (verdict, broken, rest)))
+    report = "\n".join(filter(None, parts or (render(result, "markdown"), broken)))
     write_file(out / "report.md", report)
     write_file(out / "diff.json", render(result, "json"))
     runner.add_summary(report)

@@ -41,11 +41,12 @@ def update(
     drift = _drift(result)
     files = {name: text for name, text in _files(store).items() if before.get(name) != text}
     drifted = set(map(file_name, drift))
-    verdict, rest = verdict_and_rest(result)
+    # In two parts, so that the claims can stand between them.
+    verdict, _, rest = render(result, "markdown").partition("\n")
     return result, Proposal(
         title=_title(result),
-        verdict=verdict,
-        report=rest,
+        verdict=f"{verdict}\n",
+        report=rest.removeprefix("\n"),
         complete=not result.incomplete,
         base=_digest(before),
         drift=sorted(_digest({name: values}) for name, values in drift.items()),
@@ -54,12 +55,6 @@ def update(
         drifted_files=[name for name in files if name.removeprefix("history/") in drifted],
         claims=claims,
     )
-
-
-def verdict_and_rest(result: Comparison) -> tuple[str, str]:
-    """The report as Markdown, in two parts, so that the claims can stand between them."""
-    verdict, _, rest = render(result, "markdown").partition("\n")
-    return f"{verdict}\n", rest.removeprefix("\n")
 
 
 def _files(store: Store) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Turns targets.toml into targets, and says exactly what is wrong with one that cannot be used."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,10 +20,7 @@ from probe.catalog.tables import (
 from probe.catalog.use import Tables, with_used
 from probe.errors import InputError, unknown
 from probe.files import read_toml
-from probe.model.facts import (
-    Fact,
-    Target,
-)
+from probe.model.facts import Fact, Target, target_named
 from probe.settings import TARGETS, Settings, own_targets, packaged
 
 FORMAT = 1
@@ -42,7 +40,7 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
     for key, value in settings.items():
         if key.lower() == "use":
             with under(key):
-                packages = with_used(value, packages, packaged_tables())
+                packages = with_used(packaged_names(value), packages, packaged_tables())
         elif key.lower() != "format":
             raise Mistake(f"{unknown('key', key, ['format', 'use'])}; a package is a table: [name]")
         elif str(value) != str(FORMAT):
@@ -105,7 +103,7 @@ def _target(key: str, table: dict[str, Any]) -> Target:
     name = _package_name(key)
     settings, tables = _split(table)
     for misplaced in settings:
-        if misplaced.lower() in FactTable.model_fields:
+        if misplaced.lower() in FactTable.__annotations__:
             raise Mistake(f'"{misplaced}" belongs in the table of a fact: [{key}.fact_id]')
     about = checked(TargetTable, settings)
     version(about.history_from, "history_from")
@@ -131,14 +129,26 @@ def load_targets(settings: Settings) -> dict[str, Target]:
     return load(own) if own else dict(packaged_targets())
 
 
-def known_targets(settings: Settings) -> dict[str, Target]:
-    """The user's targets with the packaged ones: what a watch leaves out is still in the world."""
+def known_targets(
+    settings: Settings, serves: Callable[[Fact], object] = lambda _: True
+) -> dict[str, Target]:
+    """The user's targets with the packaged ones: what a watch leaves out is still in the world.
+
+    A fact of the user's takes the place of the packaged one only if it `serves` the caller.
+    """
     known = dict(packaged_targets())
     for name, own in load_targets(settings).items():
-        shipped = known.get(name, own)
-        others = tuple(fact for fact in shipped.facts if not own.fact(fact.id))
-        known[name] = replace(own, facts=(*own.facts, *others)) if others else own
+        shipped = known.setdefault(name, own)
+        if shipped is not own and any(map(serves, own.facts)):
+            facts = {e.id: e if serves(e) else shipped.fact(e.id) or e for e in own.facts}
+            others = (fact for fact in shipped.facts if fact.id not in facts)
+            known[name] = replace(own, facts=(*facts.values(), *others))
     return known
+
+
+def nameable_targets(settings: Settings) -> dict[str, Target]:
+    """The watch as it is, and the packaged targets that it leaves out."""
+    return packaged_targets() | load_targets(settings)
 
 
 def stored_with(target: Target, settings: Settings) -> Settings:
@@ -146,6 +156,19 @@ def stored_with(target: Target, settings: Settings) -> Settings:
     if target is packaged_targets().get(target.name) and own_targets(settings):
         return replace(settings, targets=packaged() / TARGETS, snapshots=None)
     return settings
+
+
+def packaged_names(given: object) -> list[str]:
+    """Of packaged targets, from any spelling of them or of their umbrellas."""
+    given = [given] if isinstance(given, str) else given
+    if not (isinstance(given, list) and all(isinstance(each, str) for each in given)):
+        raise Mistake('must be a list of quoted package names, such as ["crewai"]')
+    names = []
+    for each in given:
+        if not (target := target_named(packaged_targets(), canonicalize_name(each.strip()))):
+            raise Mistake(unknown("packaged target", each, packaged_targets()))
+        names.append(target.name)
+    return list(dict.fromkeys(names))
 
 
 def packaged_tables() -> Tables:

@@ -112,7 +112,7 @@ def _condition(item: object) -> Clause:
 
 def _by_release(item: object) -> Clause:
     table = checked(ByReleaseTable, item)
-    changes = table.model_dump(exclude={"releases"}, exclude_none=True)
+    changes = {key: value for key, value in vars(table).items() if key != "releases"}
     if not changes:
         raise Mistake(
             "says nothing of those releases; give name, entry, counts, none_lifts or headline"
@@ -138,6 +138,8 @@ def _locator(fact: FactTable) -> Locator:
         found = " and ".join(given) or "none"
         raise Mistake(f"needs exactly one of symbol, subclasses or pattern, but has {found}")
     with under(given[0]):
+        if fact.symbol == []:
+            raise Mistake("is empty")
         if fact.symbol:
             return BySymbol(tuple(map(_symbol, fact.symbol)))
         if fact.subclasses is not None:
@@ -177,11 +179,16 @@ def _subclasses(table: SubclassesTable) -> BySubclasses:
 
 def _pattern(table: PatternTable) -> ByPattern:
     symbols = tuple(_definition("symbol", item) for item in table.symbol)
-    rule = {"pattern": table.rule} if isinstance(table.rule, str) else table.rule
-    if not rule:
-        raise Mistake("is empty", "rule")
+    rule = table.rule.strip() if isinstance(table.rule, str) else table.rule
+    if not (rule and isinstance(rule, str | dict)):
+        raise Mistake("is empty" if rule in ("", {}) else "must be a pattern or a table", "rule")
+    rule = {"pattern": rule} if isinstance(rule, str) else rule
+    try:
+        text = json.dumps(rule)
+    except TypeError:
+        raise Mistake("holds a date or a time; put it in quotes", "rule") from None
     capture = table.capture.removeprefix("$") if table.capture else None
-    variables = sorted(set(re.findall(r"\$([A-Z][A-Z0-9_]*)", json.dumps(rule))))
+    variables = sorted(set(re.findall(r"\$([A-Z][A-Z0-9_]*)", text)))
     if capture is not None and capture not in variables:
         raise Mistake(unknown("rule variable", capture, variables), "capture")
     return ByPattern(symbols, rule, capture, table.mentions)

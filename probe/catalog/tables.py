@@ -1,102 +1,83 @@
-"""The shape of each table of targets.toml, and what is said of one that does not fit."""
+"""The shape of each table of targets.toml, and what is said of one that does not fit.
 
-from collections.abc import Iterator
+Every command reads the targets, and pydantic would take a tenth of a second to build these.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    StringConstraints,
-    ValidationError,
-)
 
 from probe.errors import unknown
 
 
-def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [value]
+class TargetTable:
+    title: str | None = None
+    history_from: str | None = None
+    umbrellas: Sequence[str] = ()
+    also_called: Sequence[str] = ()
 
 
-_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-_Texts = Annotated[list[_Text], BeforeValidator(_listed)]
-_Items = Annotated[list[Any], BeforeValidator(_listed)]
-_Names = Annotated[list[Any], Field(min_length=1), BeforeValidator(_listed)]
-
-
-class _Table(BaseModel):
-    model_config = ConfigDict(strict=True, defer_build=True)
-
-
-class TargetTable(_Table):
-    title: _Text | None = None
-    history_from: _Text | None = None
-    umbrellas: _Texts = Field(default_factory=list)
-    also_called: _Texts = Field(default_factory=list)
-
-
-class FactTable(_Table):
-    bounds: _Text
-    counts: _Text | None = None
-    says: _Text | None = None
-    note: _Text | None = None
-    entry: _Text | None = None
-    name: _Text | None = None
+class FactTable:
+    bounds: str
+    counts: str | None = None
+    says: str | None = None
+    note: str | None = None
+    entry: str | None = None
+    name: str | None = None
     none_lifts: bool = False
     headline: bool = False
-    conditions: _Items = Field(default_factory=list)
-    by_release: _Items = Field(default_factory=list)
-    calls: _Text | None = None
-    calls_in: _Text | None = None
-    scenario: _Text | None = None
-    checked_in: _Text | None = None
-    enforced_as: _Texts = Field(default_factory=list)
-    enforced_in: _Texts = Field(default_factory=list)
-    symbol: _Names | None = None
+    conditions: Sequence[Any] = ()
+    by_release: Sequence[Any] = ()
+    calls: str | None = None
+    calls_in: str | None = None
+    scenario: str | None = None
+    checked_in: str | None = None
+    enforced_as: Sequence[str] = ()
+    enforced_in: Sequence[str] = ()
+    symbol: Sequence[Any] | None = None
     subclasses: Any = None
     pattern: Any = None
     fallback: Any = None
     scan: Any = None
 
 
-class SymbolTable(_Table):
-    name: _Text
-    releases: _Text | None = None
+class SymbolTable:
+    name: str
+    releases: str | None = None
 
 
-class ConditionTable(_Table):
-    text: _Text
-    releases: _Text | None = None
+class ConditionTable:
+    text: str
+    releases: str | None = None
 
 
-class ByReleaseTable(_Table):
-    releases: _Text
-    name: _Text | None = None
-    entry: _Text | None = None
-    counts: _Text | None = None
+class ByReleaseTable:
+    releases: str
+    name: str | None = None
+    entry: str | None = None
+    counts: str | None = None
     none_lifts: bool | None = None
     headline: bool | None = None
 
 
-class SubclassesTable(_Table):
-    base: _Text
-    module: _Text
-    measures: dict[str, _Texts] = Field(default_factory=dict)
+class SubclassesTable:
+    base: str
+    module: str
+    measures: Mapping[str, list[str]] = {}
 
 
-class PatternTable(_Table):
-    symbol: _Names
-    rule: dict[str, JsonValue] | _Text
-    capture: _Text | None = None
-    mentions: _Text | None = None
+class PatternTable:
+    symbol: Sequence[Any]
+    rule: Any
+    capture: str | None = None
+    mentions: str | None = None
 
 
-_T = TypeVar("_T", bound=_Table)
+_T = TypeVar("_T")
 
 
 class Mistake(Exception):
@@ -121,100 +102,113 @@ def choice(what: str, text: str, choices: tuple[str, ...]) -> Any:
 
 
 def checked(shape: type[_T], table: object) -> _T:
+    """The table as an instance of its shape, whose class attributes are the defaults."""
+    kinds = shape.__annotations__
     if not isinstance(table, dict):
-        raise Mistake(f"must be a table, with the keys {', '.join(shape.model_fields)}")
+        raise Mistake(f"must be a table, with the keys {', '.join(kinds)}")
     if "use" in table:
         raise Mistake('"use" belongs at the top of the file, before any table')
     # Unknown keys come first: a mistyped key also makes the right one look missing.
-    folded = {choice("key", key, tuple(shape.model_fields)): table[key] for key in table}
-    if len(folded) < len(table):
+    given = {choice("key", key, tuple(kinds)): table[key] for key in table}
+    if len(given) < len(table):
         raise Mistake("has a key twice, in different letter case")
-    try:
-        return shape.model_validate(folded)
-    except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0])
-        if first["type"] == "missing":
-            raise Mistake(f'lacks the key "{key}"') from None
-        raise Mistake(_PROBLEMS.get(first["type"], first["msg"]), key) from None
+    found = shape()
+    for key, kind in kinds.items():
+        is_required = not hasattr(shape, key)
+        if key in given:
+            with under(key):
+                if is_required and given[key] == []:
+                    raise Mistake("is empty")
+                setattr(found, key, _as_kind(kind, given[key]))
+        elif is_required:
+            raise Mistake(f'lacks the key "{key}"')
+    return found
 
 
-_PROBLEMS = {
-    "string_type": "must be text in quotes",
-    "bool_type": "must be true or false, without quotes",
-    "dict_type": "must be a table",
-    "string_too_short": "is empty",
-    "too_short": "is empty",
-    "invalid-json-value": "holds a date or a time; put it in quotes",
-}
+def _as_kind(kind: Any, value: Any) -> Any:
+    """One value stands for a list of one."""
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is UnionType:  # With None, which TOML cannot say.
+        return _as_kind(inner[0], value)
+    if origin in (Sequence, list):
+        return [_as_kind(inner[0], each) for each in (value if type(value) is list else [value])]
+    if origin is Mapping:
+        if not isinstance(value, dict):
+            raise Mistake("must be a table")
+        return {key: _as_kind(inner[1], each) for key, each in value.items()}
+    if kind is bool and not isinstance(value, bool):
+        raise Mistake("must be true or false, without quotes")
+    if kind is str and not (isinstance(value, str) and value.strip()):
+        raise Mistake("is empty" if isinstance(value, str) else "must be text in quotes")
+    return value.strip() if kind is str else value
 
 
-class ScanTable(_Table):
-    made_by: Annotated[_Texts, Field(min_length=1)]
-    types: _Texts = Field(default_factory=list)
-    run_by: _Texts = Field(default_factory=list)
-    site: _Text = "made"
-    keeps: _Texts = Field(default_factory=list)
-    set_in: _Items = Field(default_factory=list)
-    misplaced: _Items = Field(default_factory=list)
-    capped_by: _Items = Field(default_factory=list)
-    misplaced_on: _Texts = Field(default_factory=list)
-    lifted_by: _Items = Field(default_factory=list)
-    unset_by: _Items = Field(default_factory=list)
-    write: _Text | None = None
-    detours: _Items = Field(default_factory=list)
+class ScanTable:
+    made_by: Sequence[str]
+    types: Sequence[str] = ()
+    run_by: Sequence[str] = ()
+    site: str = "made"
+    keeps: Sequence[str] = ()
+    set_in: Sequence[Any] = ()
+    misplaced: Sequence[Any] = ()
+    capped_by: Sequence[Any] = ()
+    misplaced_on: Sequence[str] = ()
+    lifted_by: Sequence[Any] = ()
+    unset_by: Sequence[Any] = ()
+    write: str | None = None
+    detours: Sequence[Any] = ()
     stoppers: Any = None
     graph: Any = None
     config_file: Any = None
-    unlimited_in: _Text | None = None
+    unlimited_in: str | None = None
     passes_on: bool = False
     inherits: Any = False
 
 
-class SlotTable(_Table):
-    place: _Text
-    releases: _Text | None = None
-    unset_by: _Items | None = None
+class SlotTable:
+    place: str
+    releases: str | None = None
+    unset_by: Sequence[Any] | None = None
 
 
-class LifterTable(_Table):
+class LifterTable:
     value: Any
-    releases: _Text | None = None
+    releases: str | None = None
 
 
-class DetourTable(_Table):
-    methods: _Texts
-    default: _Text
-    unread: _Texts = Field(default_factory=list)
-    unless: dict[str, _Text] = Field(default_factory=dict)
-    releases: _Text | None = None
+class DetourTable:
+    methods: Sequence[str]
+    default: str
+    unread: Sequence[str] = ()
+    unless: Mapping[str, str] = {}
+    releases: str | None = None
 
 
-class StoppersTable(_Table):
-    place: _Text
-    counting: dict[str, _Texts]
-    others: _Texts = Field(default_factory=list)
+class StoppersTable:
+    place: str
+    counting: Mapping[str, list[str]]
+    others: Sequence[str] = ()
 
 
-class GraphTable(_Table):
-    nodes: _Text
-    edges: _Text
-    branches: _Text
-    sequence: _Text | None = None
-    builds: _Text
-    terminals: _Texts = Field(default_factory=list)
-    wrappers: _Texts = Field(default_factory=list)
-    tools: _Texts = Field(default_factory=list)
-    outward: _Text | None = None
-    others: _Texts = Field(default_factory=list)
-    jumps: dict[str, _Text] = Field(default_factory=dict)
-    routers: dict[str, _Texts] = Field(default_factory=dict)
+class GraphTable:
+    nodes: str
+    edges: str
+    branches: str
+    sequence: str | None = None
+    builds: str
+    terminals: Sequence[str] = ()
+    wrappers: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    outward: str | None = None
+    others: Sequence[str] = ()
+    jumps: Mapping[str, str] = {}
+    routers: Mapping[str, list[str]] = {}
 
 
-class ConfigFileTable(_Table):
-    decorator: _Text
-    attribute: _Text
-    default: _Text
+class ConfigFileTable:
+    decorator: str
+    attribute: str
+    default: str
 
 
 def version(text: str | None, key: str) -> str | None:

@@ -1,22 +1,19 @@
 """`use`: packaged tables, taken into a user's targets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
 from probe.catalog.facts import LOCATORS
 from probe.catalog.tables import Mistake
-from probe.errors import unknown
 
 Tables = dict[str, dict[str, Any]]
 
 
-def with_used(names: object, own: Tables, packaged: Tables) -> Tables:
+def with_used(names: Sequence[str], own: Tables, packaged: Tables) -> Tables:
     """Those that `use` names, each under the user's of that package; then the user's others."""
-    names = [names] if isinstance(names, str) else names
-    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
-        raise Mistake('must be a list of quoted package names, such as ["crewai"]')
-    used = {name: packaged[name] for name in (find(name, packaged) for name in names)}
+    used = {name: packaged[name] for name in names}
     rest = {}
     for key, table in own.items():
         if (name := canonicalize_name(key.strip())) in used and used[name] is packaged[name]:
@@ -26,15 +23,6 @@ def with_used(names: object, own: Tables, packaged: Tables) -> Tables:
     if twice := next((key for key in rest if key in used), None):
         raise Mistake(f"{twice} is listed twice; spell it one way throughout")
     return used | rest
-
-
-def find(given: str, packaged: Tables) -> str:
-    """A packaged target's name, from any spelling of it or of its umbrella."""
-    name = canonicalize_name(given.strip())
-    under = (key for key, table in packaged.items() if name in table.get("umbrellas", ()))
-    if found := name if name in packaged else next(under, None):
-        return found
-    raise Mistake(unknown("packaged target", given, packaged))
 
 
 def _under(own: dict[str, Any], packaged: dict[str, Any]) -> dict[str, Any]:

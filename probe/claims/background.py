@@ -14,7 +14,7 @@ from probe.model.readings import Answer, Value
 from probe.read.workspace import Workspace
 from probe.watch.history import timeline
 from probe.watch.span_view import span_releases, start_of, unread
-from probe.watch.spans import ValueSpan, last_stretch
+from probe.watch.spans import Since, ValueSpan, held_since
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,10 @@ class Background:
         """What dependencies made of a release while it was current."""
         return [s for s in self.spans if s.dependency and Version(s.first) == Version(release)]
 
-    def since(self, current: str, answer: Answer) -> ValueSpan | None:
+    def since(self, current: str, answer: Answer) -> Since | None:
         spans = [span for span in self.spans if Version(span.first) <= Version(current)]
-        last, before = last_stretch(spans) if spans else (None, None)
-        is_known = last and before and before.answer.surely_differs(last.answer)
-        return last if last and is_known and last.answer == answer else None
+        since = held_since(spans, answer)
+        return since if since and not since.earliest else None
 
     def first_change(self, claimed: Value, release: str) -> ValueSpan | None:
         """Where a claim stopped being true, if every release from its own to there was read."""

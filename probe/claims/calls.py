@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import dropwhile
 
+from probe.catalog import stored_with
 from probe.errors import ProbeError
 from probe.model.facts import Conversion, Fact, Meaning, Target, admits
 from probe.model.readings import Allowance, Reading
@@ -15,7 +16,8 @@ from probe.watch.spans import ValueSpan
 
 def allowance(space: Workspace, target: Target, version: str, reading: Reading) -> Allowance:
     """What `show` says, where that is a number or no bound at all. Raises with the reason."""
-    found = allowances.of_package(space.settings, target, version, [reading], space.note)
+    settings = stored_with(target, space.settings)
+    found = allowances.of_package(settings, target, version, [reading], space.note)
     if found and (found[0].calls is not None or (found[0].unlimited_for and not found[0].then)):
         return found[0]
     why = phrases.allows(found[0]) if found else _lacking(target, version, reading)

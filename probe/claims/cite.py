@@ -45,17 +45,16 @@ def cite(
     with open_workspace(settings) as space:
         (choice,) = space.choose(known_targets(settings), [target])
         chosen = find_fact(choice.target, fact)
-        stored = space.stored_with(choice.target)
-        read = stored.read(choice.only(chosen))
+        read = space.stored_with(choice.target).read(choice.only(chosen))
         (package,) = dated(space, {read.package: choice.target}, [read])
     (reading,) = package.facts
     if reading.status != "found":
         why = f": {reading.reason}" if reading.reason else ""
         where = f"{package.package} {package.version}"
         # An absent statement says nothing of the setting that it is about.
-        what = reading.id if chosen.meaning and chosen.meaning.says else phrases.setting(reading)
+        what = reading.id if chosen.says else phrases.setting(reading)
         raise ProbeError(f"nothing to cite: {what} is {reading.status} in {where}{why}")
-    allowed = allowance(stored, choice.target, package.version, reading) if calls else None
+    allowed = allowance(space, choice.target, package.version, reading) if calls else None
     day = days.today()
     return Citation(
         package=package.package,

@@ -118,7 +118,7 @@ def convert(claimed: Value, said: Statement, fact: Fact, actual: Value) -> tuple
 def says_calls(context: Surroundings, fact: Fact) -> bool:
     """Whether the words after a number make it model calls, which the limit does not count."""
     match = _COUNT.match(context.after)
-    counts = (fact.meaning and fact.meaning.counts) or ""
+    counts = fact.counts
     if not (match and match["calls"] and (fact.calls or (match["model"] and counts))):
         return False
     return not _are_counted(match, fact) or bool(_REPEATS.search(counts))
@@ -133,7 +133,7 @@ def refuse_steps(said: Statement) -> None:
 
 def other_count(context: Surroundings, fact: Fact) -> str | None:
     """The words after a number, if they count something else: a step may be half a model call."""
-    counts = fact.meaning.counts if fact.meaning else None
+    counts = fact.counts
     if not counts or context.after.lstrip().startswith((f"{counts} ", phrases.plural(counts))):
         return None
     is_of_repeats = bool(_REPEATS.search(counts))
@@ -165,9 +165,8 @@ def _are_its_things(things: re.Match[str], counts: str, fact: Fact) -> bool:
 
 def _are_counted(calls: re.Match[str], fact: Fact) -> bool:
     """Whether the calls that the words name are the limit's own unit."""
-    counts = (fact.meaning and fact.meaning.counts) or ""
     words = ("model call" if calls["model"] else "call", "request")
-    return any(f"{each} " in f"{counts} " for each in words)
+    return any(f"{each} " in f"{fact.counts} " for each in words)
 
 
 def other_unit(context: Surroundings, fact: Fact) -> str | None:
@@ -188,7 +187,7 @@ def _unit(word: str) -> _Unit | None:
 
 def _own(fact: Fact) -> _Unit | None:
     """From what it counts, else from the end of its name (`timeout_ms`), else from its bounds."""
-    counts = fact.meaning.counts if fact.meaning else None
+    counts = fact.counts
     # "call per minute" counts calls, and `wait_min` is no number of minutes.
     name = re.split(" (?:of|per|in|for) ", counts)[0] if counts else fact.id.removesuffix("_min")
     unit = _unit(re.split(r"[\W_]", name.rstrip(")"))[-1])
@@ -213,7 +212,7 @@ def _factor(words: list[str], own: _Unit | None) -> Fraction | None:
 
 def _written(context: Surroundings, fact: Fact) -> tuple[list[str], bool]:
     """The words for the number's unit, and whether they come right after it."""
-    counts = fact.meaning.counts if fact.meaning else None
+    counts = fact.counts
     words, end = [], 0
     while (match := _NEXT.match(context.after, end)) and (unit := _unit(match[1])):
         words.append(match[1])

@@ -16,7 +16,7 @@ from probe.model.readings import Reading, Value
 from probe.read.selection import Choice, find_fact
 from probe.read.workspace import Workspace
 from probe.report import phrases
-from probe.watch.span_view import span_releases
+from probe.watch.span_view import span_releases, start_of
 from probe.watch.spans import ValueSpan
 
 
@@ -25,7 +25,6 @@ class Judge:
         self._space = space
         self._strict = strict
         self.targets = known_targets(space.settings)
-        self._spaces = {name: space.stored_with(each) for name, each in self.targets.items()}
         self._readings: dict[tuple[str, str | None, str], tuple[str, Reading]] = {}
         self._backgrounds: dict[tuple[str, str], Background] = {}
 
@@ -82,7 +81,7 @@ class Judge:
 
     def _wrong(self, claim: Claim, said: Statement, name: str, fact: Fact) -> Claim:
         past, release = self._history(claim, name, fact), str(claim.release)
-        is_statement = claim.claimed is True and _says(fact)
+        is_statement = claim.claimed is True and fact.says
         shown = "what is stated" if is_statement else said.written or phrases.value(claim.claimed)
         # A newer release does not undo what a dependency made of this one.
         last = past.later_in(release)[-1:] if claim.version else []
@@ -121,9 +120,11 @@ class Judge:
         since = past.since(current, reading.answer)
         first = past.first_change(claim.claimed, str(claim.release))
         message = f"{claim.message}; in {current} it {told}"
-        message += f", since {began(since)}" if since else ""
-        message += f" (it first changed in {began(first)})" if first and first != since else ""
-        start = since.first if since else None
+        latest = since and start_of(since.release, since.dependency)
+        message += f", since {latest}" if latest else ""
+        if first and began(first) != latest:
+            message += f" (it first changed in {began(first)})"
+        start = since.release if since else None
         return past.qualify(replace(claim, verdict="outdated", since=start, message=message))
 
     def _observe(
@@ -135,7 +136,7 @@ class Judge:
             return release, reading, f"finds that {reading.statement}"
         if not claim.calls or reading.status != "found":
             return release, reading, f"is {phrases.answer(reading)}"
-        allowed = calls.allowance(self._spaces[name], self.targets[name], release, reading)
+        allowed = calls.allowance(self._space, self.targets[name], release, reading)
         told = f"{'has ' if allowed.calls is None else ''}{phrases.allows(allowed)}"
         return release, calls.of_reading(reading, allowed), told
 
@@ -147,30 +148,27 @@ class Judge:
 
     def read(self, name: str, version: str | None, fact: Fact) -> tuple[str, Reading]:
         if (name, version, fact.id) not in self._readings:
-            package = self._spaces[name].read(Choice(self.targets[name], version).only(fact))
+            target = self.targets[name]
+            package = self._space.stored_with(target).read(Choice(target, version).only(fact))
             self._readings[name, version, fact.id] = package.version, package.facts[0]
         return self._readings[name, version, fact.id]
 
     def background(self, name: str, fact: Fact) -> Background:
         if (name, fact.id) not in self._backgrounds:
-            found = background(self._spaces[name], self.targets[name], fact)
+            found = background(self._space, self.targets[name], fact)
             self._backgrounds[name, fact.id] = found
         return self._backgrounds[name, fact.id]
 
 
 def _claimed(said: Statement, reading: Reading, fact: Fact) -> Value:
     """A statement is claimed by its own words, or by True or False."""
-    says = reading.statement or (_says(fact) if figure(reading.answer) in (None, False) else None)
+    says = reading.statement or (fact.says if figure(reading.answer) in (None, False) else None)
     if says and figures.restates(said.context.before or said.written or "", says):
         return True
     plain = said.value if said.written is None else figures.plainly(said.written)
     if reading.statement and not isinstance(plain, bool):
         raise InputError(f'{fact.id} is no value, and checks only the statement "{says}"')
     return plain if said.written is None else figures.parse(said.written, figure(reading.answer))
-
-
-def _says(fact: Fact) -> str | None:
-    return fact.meaning.says if fact.meaning else None
 
 
 def _doubt(claimed: Value, reading: Reading) -> str | None:
@@ -190,7 +188,7 @@ def _may_say(claimed: Value, fact: Fact, span: ValueSpan) -> bool:
 
 def _setting(reading: Reading, fact: Fact) -> str:
     """That a statement is found, or absent, says nothing of the setting that it is about."""
-    is_statement = reading.statement or (_says(fact) and reading.status != "found")
+    is_statement = reading.statement or (fact.says and reading.status != "found")
     by_id = is_statement or reading.name == reading.id
     return f"{reading.id} of" if by_id else f"{phrases.setting(reading)} in"
 

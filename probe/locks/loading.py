@@ -10,9 +10,8 @@ from pathlib import Path
 
 from probe.errors import InputError
 from probe.files import STDIN, read_stdin, read_text, refuse_conflict_marks
-from probe.locks import installed, pins, pyproject, structured
+from probe.locks import pins
 from probe.locks.pins import Lock
-from probe.locks.requirements import Requirements
 
 NAMES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "requirements.txt")
 _OTHERS = ("pylock.*.toml", "requirements*.txt", "requirements*.lock")
@@ -53,6 +52,10 @@ def find_loose() -> Path:
 
 def load(path: Path, resolve: Resolver | None = None) -> Lock:
     """`resolve` turns what a requirements file or a pyproject.toml asks for into exact pins."""
+    # The readers are imported late, as a scan that finds no site reads no lock.
+    from probe.locks import installed
+    from probe.locks.requirements import Requirements
+
     if path == DASH:
         path, text = STDIN, read_stdin()
     elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
@@ -72,6 +75,8 @@ def load(path: Path, resolve: Resolver | None = None) -> Lock:
 
 
 def _structured(path: Path, text: str, resolve: Resolver | None) -> Lock:
+    from probe.locks import pyproject, structured
+
     refuse_conflict_marks(path, text)
     is_json = text.lstrip().startswith("{")
     # The text is parsed as it was read, because a pipe cannot be read twice.

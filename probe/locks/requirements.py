@@ -59,7 +59,7 @@ class Requirements:
                 "include a local copy"
             )
         path = parent.parent / name.replace("\\", "/")
-        if not _is_file(path):
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name too long)
             # A mistyped URL may still hold a password.
             shown = "an address" if "@" in name else path
             raise InputError(f"{where}: includes {shown}, which is not a file")
@@ -70,13 +70,6 @@ class Requirements:
             self._seen.add((real, constraint))
             self.included.add(real)
             yield from self._file(path, read_text(path), constraint)
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # Such as a name too long for the system.
-        return False
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, str]]:

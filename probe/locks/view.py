@@ -117,7 +117,7 @@ def _upgrade(result: Pinned, package: LockedReading) -> list[Block]:
 
 
 def _left_out(result: Pinned | LockComparison) -> list[Block]:
-    skipped = [
+    return [
         Paragraph(
             [
                 Span("Skipped", "warning"),
@@ -127,4 +127,3 @@ def _left_out(result: Pinned | LockComparison) -> list[Block]:
         )
         for each in dict.fromkeys(result.skipped)
     ]
-    return list(skipped)

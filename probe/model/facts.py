@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -161,6 +162,14 @@ class Fact:
         """What the framework calls the setting today."""
         return (self.meaning and self.meaning.name) or self.id
 
+    @property
+    def counts(self) -> str:
+        return (self.meaning and self.meaning.counts) or ""
+
+    @property
+    def says(self) -> str | None:
+        return self.meaning.says if self.meaning else None
+
     def search_in(self, version: str) -> EnforcerSearch:
         """Where the targets give no names for the code, those of the setting in that release."""
         meaning = self.meaning_at(version)
@@ -200,3 +209,9 @@ class Target:
 
     def fact(self, fact_id: str) -> Fact | None:
         return next((fact for fact in self.facts if fact.id == fact_id), None)
+
+
+def target_named(targets: Mapping[str, Target], name: str) -> Target | None:
+    """The target of that normalised name, or the one for which that umbrella stands."""
+    under = (each for each in targets.values() if name in each.umbrellas)
+    return targets.get(name) or next(under, None)

@@ -8,21 +8,9 @@ from probe.measure.runs import Record
 from probe.model.facts import Meaning
 from probe.model.readings import Allowance, Effective, Member, Origin, Status, Value
 from probe.model.results import Failure
-from probe.watch.spans import FactHistory, Listed, Redefinition
+from probe.watch.spans import FactHistory, Listed, Redefinition, Since
 
 ShiftKind = Literal["value", "possible", "added", "removed", "meaning"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Since:
-    """The release from which a value has held."""
-
-    release: str
-    uploaded: str | None
-    earliest: bool
-    """Whether the history starts here, so that the value may be older."""
-    dependency: Origin | None = None
-    """Set when this release of a dependency brought the value, while `release` was current."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from packaging.version import Version
 from probe.model.facts import Target
 from probe.model.readings import Allowance, Reading, headlines
 from probe.publish import sentences
-from probe.publish.formats import Evidence, PackageFile, Row, Since
+from probe.publish.formats import Evidence, PackageFile, Row
 from probe.report import phrases
 from probe.settings import Settings
 from probe.watch.answers import History, definition
@@ -125,7 +125,7 @@ def _row(
         unlimited = (one for one in others if one.is_unlimited and not snapshot.kept_from(one.id))
         claim = " ".join([claim, *map(sentences.no_limit, unlimited)])
     url = row_url(row_id(package, reading.id), base_url)
-    since = _since(history, reading, source.version)
+    since = history.since(reading.id, source.version, reading.answer)
     return Row(
         id=row_id(package, reading.id),
         package=package,
@@ -162,18 +162,4 @@ def _row(
         members=reading.members,
         reason=reading.reason,
         unread_before=history.unread_before if since else None,
-    )
-
-
-def _since(history: History, reading: Reading, version: str) -> Since | None:
-    # A history that disagrees with the snapshot dates some other value.
-    if history.answer_at(reading.id, version) != reading.answer:
-        return None
-    if not (first := history.since(reading.id, version)):
-        return None
-    return Since(
-        release=first.version,
-        uploaded=first.uploaded,
-        earliest=first.earliest,
-        dependency=first.dependency,
     )

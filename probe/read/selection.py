@@ -9,7 +9,7 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
 from probe.errors import InputError, unknown
-from probe.model.facts import Fact, Target
+from probe.model.facts import Fact, Target, target_named
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,7 @@ def choose(
 
 
 def find_target(targets: Mapping[str, Target], name: str) -> Target:
-    """The target of that name, or the one for which that umbrella stands."""
-    under = (each for each in targets.values() if name in each.umbrellas)
-    if target := targets.get(name) or next(under, None):
+    if target := target_named(targets, name):
         return target
     raise InputError(
         f"{unknown('target', name, targets)}. `probe get {name} SYMBOL` reads any package; to "

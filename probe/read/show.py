@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from probe.catalog import load_targets
+from probe.catalog import load_targets, nameable_targets
 from probe.errors import InputError
 from probe.model.facts import Fact
 from probe.read.results import Lookup, Survey
@@ -16,7 +16,7 @@ from probe.settings import Settings
 def show(*targets: str, settings: Settings | None = None) -> Survey:
     """Read the facts of each `name` or `name==version`, or of every target."""
     settings = settings or Settings()
-    known = load_targets(settings)
+    known = nameable_targets(settings) if targets else load_targets(settings)
     with open_workspace(settings) as space:
         packages, errors = space.read_all(space.choose(known, targets))
         packages = dated(space, known, packages)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from copy import copy
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -72,13 +71,11 @@ class Workspace:
     def allowances(
         self, targets: Mapping[str, Target], packages: Iterable[PackageReading]
     ) -> tuple[Allowance, ...] | None:
-        found = [
-            each
-            for one in packages
-            for each in allowances.of_package(
-                self.settings, targets[one.package], one.version, one.facts, self.note
-            )
-        ]
+        found = []
+        for one in packages:
+            target = targets[one.package]
+            settings = catalog.stored_with(target, self.settings)
+            found += allowances.of_package(settings, target, one.version, one.facts, self.note)
         return tuple(found) or None
 
     def release(self, name: str, version: str | None = None) -> Release:
@@ -113,7 +110,9 @@ class Workspace:
     def read_all(
         self, choices: Sequence[Choice], *, fresh: bool = False
     ) -> tuple[list[PackageReading], list[Failure]]:
-        read = partial(self.read, fresh=fresh)
+        def read(choice: Choice) -> PackageReading:
+            return self.stored_with(choice.target).read(choice, fresh=fresh)
+
         return self.each(choices, read, name=lambda choice: choice.target.name)
 
     def each(

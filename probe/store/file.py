@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
-
 from probe.errors import InputError, StoreError
 from probe.files import read_text, refuse_conflict_marks, unique_keys, write_file
 from probe.model.encoding import FORMAT, adapter, document, dumps
@@ -60,6 +58,8 @@ class StoredFile(Generic[T]):
 
     def parse(self, text: str) -> T:
         """Raises ValueError, which says what is wrong with the text."""
+        from pydantic import ValidationError
+
         if not text.strip():
             raise ValueError("is empty")
         try:

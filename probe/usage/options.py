@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, Any, get_args
 
 from probe.errors import InputError, unknown
 from probe.files import read_text, read_toml
 from probe.project_files import enclosing
 from probe.usage.paths import shown
 from probe.usage.results import Rule
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_CALLS = 500
 _MENTION = re.compile(r"""\btool["']?\s*\.\s*["']?probe\b|^\s*probe\s*[=.]""", re.MULTILINE)
@@ -43,13 +44,22 @@ class ScanOptions:
         """Those that `exclude` leaves. Its patterns say nothing of a path outside `folder`."""
         if not self.exclude:
             return list(paths)
-        spec, base = GitIgnoreSpec.from_lines(self.exclude), os.path.join(str(self.folder), "")
+        spec, base = _patterns(self.exclude), os.path.join(str(self.folder), "")
 
         def is_excluded(path: str) -> bool:
             slash = "/" if os.path.isdir(path) else ""
             return path.startswith(base) and spec.match_file(path.removeprefix(base) + slash)
 
         return [path for path in paths if not is_excluded(path)]
+
+
+def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except (ValueError, re.error) as error:
+        raise InputError(f"exclude: {error}") from error
 
 
 def load(named: Sequence[Path]) -> ScanOptions:
@@ -98,10 +108,7 @@ def _checked(name: str, value: Any, folder: Path) -> Any:
         if stray := [each for each in value if each not in get_args(Rule)]:
             raise InputError(f"{name}: {unknown('rule', stray[0], get_args(Rule))}")
     if name == "exclude":
-        try:
-            GitIgnoreSpec.from_lines(value)
-        except (ValueError, re.error) as error:
-            raise InputError(f"{name}: {error}") from error
+        _patterns(value)
     if name == "lock" and value:
         return shown(str(folder / value))
     return tuple(value) if isinstance(value, list) else value

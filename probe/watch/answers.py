@@ -9,22 +9,23 @@ from itertools import groupby, zip_longest
 from packaging.version import Version
 
 from probe.model.encoding import plain
-from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact
-from probe.model.readings import Answer, Origin, Reading
+from probe.model.facts import Fact
+from probe.model.readings import Answer, Reading
 from probe.model.releases import Release
-from probe.watch.spans import Borrowed, Listed, StoredRun, ValueSpan, last_stretch
+from probe.watch.spans import Borrowed, Listed, Run, Since, ValueSpan, held_since
 
-Runs = tuple[StoredRun, ...]
+Runs = tuple[Run, ...]
 """One release's first reading, and those that its dependencies brought later."""
-_Row = tuple[Listed, StoredRun]
-# Users' histories hold hashes of these, so they stay as they are whatever the classes are called.
-_STORED_NAMES = {BySymbol: "BySymbol", BySubclasses: "BySubclasses", ByPattern: "ByPattern"}
-_UNREAD = StoredRun(first="", last="", status="unresolved", reason="not read")
+_Row = tuple[Listed, Run]
+_UNREAD = Run(first="", last="", status="unresolved", reason="not read")
 
 
 def definition(fact: Fact) -> str:
-    """A hash of what decides a fact's readings, and of nothing that only describes them."""
-    parts = [_STORED_NAMES[type(fact.locator)], plain(fact.locator), plain(fact.fallback)]
+    """A hash of what decides a fact's readings, and of nothing that only describes them.
+
+    Users' histories hold it, so the locators' classes and fields must keep their names.
+    """
+    parts = [type(fact.locator).__name__, plain(fact.locator), plain(fact.fallback)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
@@ -54,7 +55,7 @@ class Series:
         """A copy in which what another definition read is marked, until it is read again."""
         new = definition(fact)
 
-        def marked(run: StoredRun) -> StoredRun:
+        def marked(run: Run) -> Run:
             source = run.definition or self.definition
             return replace(run, definition=None if source == new else source)
 
@@ -63,16 +64,6 @@ class Series:
         return Series(
             fact.id, new, {key: tuple(map(marked, each)) for key, each in self.runs.items()}
         )
-
-
-@dataclass(frozen=True)
-class Beginning:
-    """Where an answer began."""
-
-    version: str
-    uploaded: str | None
-    dependency: Origin | None
-    earliest: bool
 
 
 class History:
@@ -112,17 +103,10 @@ class History:
         runs = self._standing(fact_id, Version(version))
         return runs[-1].answer if runs else None
 
-    def since(self, fact_id: str, version: str) -> Beginning | None:
-        """From when `version`'s answer has held, or None when that is not known."""
-        spans = self.spans(fact_id, upto=version)
-        if Version(version) not in self.releases or not spans:
-            return None
-        first, before = last_stretch(spans)
-        if first.status == "unresolved" or (
-            before and not before.answer.surely_differs(first.answer)
-        ):
-            return None
-        return Beginning(first.first, first.uploaded, first.dependency, earliest=before is None)
+    def since(self, fact_id: str, version: str, answer: Answer) -> Since | None:
+        """From when the answer has held up to `version`, or None when that is not known."""
+        is_listed = Version(version) in self.releases
+        return held_since(self.spans(fact_id, upto=version), answer) if is_listed else None
 
     def spans(
         self, fact_id: str, *, after: str | None = None, upto: str | None = None
@@ -202,16 +186,16 @@ class History:
         return runs if runs and listed and (listed.gone or not runs[0].definition) else ()
 
 
-def _better(old: StoredRun | None, new: StoredRun | None) -> StoredRun:
+def _better(old: Run | None, new: Run | None) -> Run:
     is_loss = not new or (old and old.status != "unresolved" and new.status == "unresolved")
     better = old if is_loss else new
     assert better
     return better
 
 
-def run_of(reading: Reading) -> StoredRun:
+def run_of(reading: Reading) -> Run:
     answer = reading.answer
-    return StoredRun(
+    return Run(
         first="",
         last="",
         status=answer.status,

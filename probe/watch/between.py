@@ -18,7 +18,7 @@ from probe.watch.changes import change_of, kind_of, version_of
 from probe.watch.history import is_kept, lacking_work, read_releases, stored_history
 from probe.watch.results import Change
 from probe.watch.snapshot_file import Snapshot
-from probe.watch.spans import Listed, last_stretch
+from probe.watch.spans import Listed, held_since
 
 
 def traced(
@@ -113,8 +113,8 @@ def _trace(
 
 
 def _since(history: History, reading: Reading, start: str, end: str) -> str | None:
-    last, before = last_stretch(history.spans(reading.id, after=start, upto=end))
-    if before:
-        return last.first if before.answer.surely_differs(last.answer) else None
-    # The old release had this value too, so it is the snapshot or the fact that was edited.
-    return None if history.answer_at(reading.id, start) == reading.answer else last.first
+    since = held_since(history.spans(reading.id, after=start, upto=end), reading.answer)
+    # If the old release had this value too, it is the snapshot or the fact that was edited.
+    if not since or (since.earliest and history.answer_at(reading.id, start) == reading.answer):
+        return None
+    return since.release

@@ -35,7 +35,7 @@ def _statement(fact: Fact, spans: list[ValueSpan]) -> str | None:
     """As `Reading.statement`, which can tell only in a release where the statement holds."""
     truths = [span.value is True for span in spans if span.status == "found"]
     only_matches = isinstance(fact.locator, ByPattern) and not fact.locator.capture
-    return fact.meaning.says if fact.meaning and all(truths) and (truths or only_matches) else None
+    return fact.says if all(truths) and (truths or only_matches) else None
 
 
 def _redefinitions(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from packaging.version import Version
 
-from probe.catalog import load_targets
+from probe.catalog import nameable_targets
 from probe.errors import FetchError, InputError, ProbeError
 from probe.fetch.versions import finals
 from probe.model.facts import Fact, Target
@@ -32,7 +32,7 @@ def history(
 ) -> Timeline:
     """Each value's span of releases: the stored history, and any release that it lacks."""
     settings = settings or Settings()
-    (choice,) = choose(load_targets(settings), [name])
+    (choice,) = choose(nameable_targets(settings), [name])
     target = choice.target
     if choice.version:
         raise InputError(f"a history covers every release: write {target.name}, with no version")
@@ -50,6 +50,7 @@ def timeline(
     most: int | None = None,
 ) -> Timeline:
     """With `most`, only that many of the lacking releases are read: the newest."""
+    space = space.stored_with(target)
     name, known = target.name, stored_history(open_store(space.settings), target)
     try:
         errors = _complete(space, known, facts, rebuild, most)

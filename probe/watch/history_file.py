@@ -10,15 +10,15 @@ from probe.store.days import check_day
 from probe.store.file import StoredFile
 from probe.store.folder import Store, check_package, file_name
 from probe.watch.answers import History, Runs, Series
-from probe.watch.spans import Listed, StoredRun
+from probe.watch.spans import Listed, Run
 
 
 @dataclass(frozen=True, kw_only=True)
 class StoredFact:
     id: str
     definition: str
-    runs: tuple[StoredRun, ...]
-    later: tuple[StoredRun, ...] | None = None
+    runs: tuple[Run, ...]
+    later: tuple[Run, ...] | None = None
     """What dependencies changed while a release was current, in the order in which they did."""
 
 
@@ -127,7 +127,7 @@ def _series(fact: StoredFact, versions: list[Version]) -> Series:
     return Series(fact.id, fact.definition, readings)
 
 
-def _checked(run: StoredRun, where: str) -> StoredRun:
+def _checked(run: Run, where: str) -> Run:
     if run.status != "found" and run.value is not None:
         raise ValueError(f"{where} is {run.status}, yet has a value")
     check_day(run.uploaded)

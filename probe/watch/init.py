@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from probe.catalog import load_targets, packaged_tables, use
+from probe.catalog import load_targets, packaged_names, packaged_targets
 from probe.catalog.tables import Mistake
 from probe.errors import InputError, ProbeError, StoreError
 from probe.files import read_text, write_file
@@ -35,13 +35,12 @@ def init(
     `workflow` is OWNER/REPOSITORY@REF, where probe is hosted. With it, a daily workflow is written
     too, and a watch that is already there is left as it is.
     """
-    tables = packaged_tables()
-    folder, names = Path(directory), _packaged_names(packages, tables)
+    folder, names = Path(directory), _packaged_names(packages)
     reference = None if workflow is None else ActionReference.parse(workflow)
     _need_folders(folder, folder / SNAPSHOTS)
     files: dict[Path, bytes] = {}
     notes = []
-    if str(folder) in tables and not folder.exists():
+    if str(folder) in packaged_targets() and not folder.exists():
         notes.append(f'"{folder}" was taken for the folder: the packages come after it')
     if reference:
         path, text = for_user(reference, folder)
@@ -67,9 +66,9 @@ def init(
     return Written(written=tuple(written), notes=tuple(notes) or None)
 
 
-def _packaged_names(packages: Sequence[str], tables: use.Tables) -> list[str]:
+def _packaged_names(packages: Sequence[str]) -> list[str]:
     try:
-        return list(dict.fromkeys(use.find(each, tables) for each in packages)) or list(tables)
+        return packaged_names([*packages] or [*packaged_targets()])
     except Mistake as mistake:
         advice = "`probe discover NAME --toml` prints the tables for any other package"
         raise InputError(f"{mistake.message}; nothing written. {advice}") from None

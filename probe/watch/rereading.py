@@ -22,7 +22,7 @@ from probe.read.reader import Followed, Pick
 from probe.read.workspace import Workspace
 from probe.store import days
 from probe.watch.answers import History, Runs, run_of
-from probe.watch.spans import StoredRun
+from probe.watch.spans import Run
 
 
 class Rereader:
@@ -63,7 +63,7 @@ class Rereader:
                 found[fact.id] = (*runs, *changes)
         return found
 
-    def _changes(self, fact: Fact, last: StoredRun, now: Followed) -> list[StoredRun]:
+    def _changes(self, fact: Fact, last: Run, now: Followed) -> list[Run]:
         # Read again, or a better probe would pass for a change in the dependency.
         if pick := self._as_before(last):
             before = _run(self._follow([fact], [pick])[0])
@@ -79,7 +79,7 @@ class Rereader:
         cause = next((each for each in moved if each.package == origin), moved[0])
         passed = self._between(cause, had.get(cause.package))
         steps = self._follow([fact] * len(passed), [self._up_to(each) for each in passed])
-        runs: list[StoredRun] = []
+        runs: list[Run] = []
         previous, day = before.answer, last.uploaded or self._release.day
         for step, release in zip([*steps, now], [*passed, cause], strict=True):
             if step.reading.answer != previous:
@@ -97,7 +97,7 @@ class Rereader:
         passed = [each for each in listed if low < Version(each.version) < high and not each.yanked]
         return passed[-limits.RELEASES_EXPLAINED :]
 
-    def _again(self, fact: Fact, run: StoredRun) -> StoredRun:
+    def _again(self, fact: Fact, run: Run) -> Run:
         if not (pick := self._as_before(run)):
             return run
         now = _run(self._follow([fact], [pick])[0])
@@ -107,7 +107,7 @@ class Rereader:
         reader = self._space.reader
         return reader.follow(self._release, facts, picks, fresh=self._fresh, lane=self._lane)
 
-    def _as_before(self, run: StoredRun | None) -> Pick | None:
+    def _as_before(self, run: Run | None) -> Pick | None:
         """Picks the dependencies of a stored reading. None if they are gone, or cannot be told."""
         if run is None or not run.dependencies:
             # The first release of probe stored none, and then only the day of upload tells.
@@ -146,6 +146,6 @@ def _named(release: Release) -> Origin:
     return Origin(release.package, release.version)
 
 
-def _run(followed: Followed) -> StoredRun:
+def _run(followed: Followed) -> Run:
     used = tuple(map(_named, followed.dependencies))
     return replace(run_of(followed.reading), dependencies=used or None)

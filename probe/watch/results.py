@@ -47,17 +47,9 @@ class Change:
 
     @property
     def added_members(self) -> list[Member]:
-        return _members_only_in(self.new_reading, self.old_reading)
-
-    @property
-    def removed_members(self) -> list[Member]:
-        return _members_only_in(self.old_reading, self.new_reading)
-
-
-def _members_only_in(one: Reading | None, other: Reading | None) -> list[Member]:
-    if not (one and other and isinstance(other.value, list)):
-        return []
-    return [member for member in one.members or () if member.name not in other.value]
+        if not isinstance(self.old, list):
+            return []
+        return [each for each in self.new_reading.members or () if each.name not in self.old]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,7 +17,7 @@ def reworked(
 ) -> tuple[list[Reworked], list[Failure]]:
     """With the facts whose code could not be compared."""
     found, failures = [], []
-    for fact in target.facts:
+    for fact, reading in zip(target.facts, new.facts, strict=True):
         # Accepting a snapshot checks no sentence, so `checked_in` comes before its release.
         checked_in = fact.checked_in if isinstance(old, Snapshot) else None
         since = checked_in or version_of(old, fact.id)
@@ -27,6 +27,8 @@ def reworked(
             if checked_in and not fact.was_checked_before(new.version):
                 # A mistyped release far ahead would switch the comparison off for good.
                 versions.exact(space.index.releases(target.name), checked_in)
+            # Dating the new side's readings made this comparison, and marked those that differ.
+            if checked_in and not reading.last_checked_in:
                 continue
             places = rework.places(space, target.name, fact, since, new.version)
         except ProbeError as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, Literal
 
 from packaging.version import Version
@@ -22,7 +23,7 @@ class Listed:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredRun:
+class Run:
     """Neighbouring releases that all read alike."""
 
     first: str
@@ -148,9 +149,30 @@ class FactHistory:
         return replace(held[-1], counts=counts, none_lifts=all(one.none_lifts for one in held))
 
 
-def last_stretch(spans: Sequence[ValueSpan]) -> tuple[ValueSpan, ValueSpan | None]:
-    """The span from which the last one's answer has held, and the span before that."""
-    start = len(spans) - 1
-    while start and spans[start - 1].answer == spans[-1].answer:
-        start -= 1
-    return spans[start], spans[start - 1] if start else None
+@dataclass(frozen=True, kw_only=True)
+class Since:
+    """The release from which a value has held."""
+
+    release: str
+    uploaded: str | None
+    earliest: bool
+    """Whether the history starts here, so that the value may be older."""
+    dependency: Origin | None = None
+    """Set when this release of a dependency brought the value, while `release` was current."""
+
+
+def held_since(spans: Sequence[ValueSpan], answer: Answer) -> Since | None:
+    """None unless the spans end in that answer, and what came before it surely differs."""
+    held = list(takewhile(lambda span: span.answer == answer, reversed(spans)))
+    earlier = spans[: len(spans) - len(held)]
+    if not held or answer.status == "unresolved":
+        return None
+    if earlier and not earlier[-1].answer.surely_differs(answer):
+        return None
+    first = held[-1]
+    return Since(
+        release=first.first,
+        uploaded=first.uploaded,
+        earliest=not earlier,
+        dependency=first.dependency,
+    )

@@ -41,3 +41,11 @@ def test_its_packaged_snapshot_shows_a_lagging_index(shipped):
     (shipped / "snapshots/orbit.json").write_text(json.dumps(snapshot))
     Path("a.md").write_text("6<!-- probe: orbit max_orbits -->")
     assert [each.verdict for each in probe.check("a.md").claims] == ["unchecked"]
+    assert "lags" in probe.show("orbit").errors[0].message
+    assert "lags" in probe.history("orbit").errors[0].message
+
+
+def test_it_is_shown_only_when_named():
+    assert probe.show("orbit").packages[0].fact("max_orbits").value == 6
+    assert [span.value for span in probe.history("orbit").facts[0].spans] == [6]
+    assert "orbit" not in [each.package for each in probe.show().packages]

@@ -51,6 +51,11 @@ def stored():
     return history_file.load(Store(Path("snapshots")), "loop")
 
 
+def since(version):
+    history = stored()
+    return history.since("limit", version, history.spans("limit", upto=version)[-1].answer)
+
+
 def feed_items():
     probe.feed("site")
     return [item["id"] for item in json.loads(Path("site/feed.json").read_text())["items"]]
@@ -86,7 +91,7 @@ def test_only_lacking_releases_are_read_even_a_backport(publish, index, forget):
     assert downloads(index) == ["1.1", "3.0"]
     assert stored().answer_at("limit", "1.1").value == 5
     assert stored().answer_at("limit", "1.5") is None
-    assert stored().since("limit", "3.0").version == "2.0"
+    assert since("3.0").release == "2.0"
 
 
 def test_a_vanished_release_stays_and_offline_needs_no_cache(publish, index, forget, run):
@@ -114,7 +119,7 @@ def test_a_failed_fetch_is_a_gap_until_it_is_read(publish, index):
     index.fail("loop-2.0", 404)
     assert probe.snapshot().exit_code == 2
     assert stored().answer_at("limit", "2.0") is None
-    assert (stored().since("limit", "3.0"), feed_items()) == (None, [])
+    assert (since("3.0"), feed_items()) == (None, [])
     index.faults.clear()
     assert probe.snapshot().exit_code == 0
     assert feed_items() == ["loop.limit@3.0", "loop.limit@2.0"]

@@ -55,7 +55,7 @@ class Owner:
 
 class Owners:
     def __init__(self, prose: Prose, lexicon: Lexicon) -> None:
-        self._prose, self._lexicon = prose, lexicon
+        self._lexicon = lexicon
         self._on_page = Counter(lexicon.packages_in(f"{prose.title}\n{prose.text}"))
         titles = map(lexicon.words, prose.sections)
         self._apart = {w.means for each in titles if _SECTION.fullmatch(shape(each)) for w in each}

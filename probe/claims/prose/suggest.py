@@ -60,7 +60,7 @@ class Suggester:
         if not self._lexicon.may_name_setting(text):
             return found
         prose, starts = passages.read(text, syntax), drafts.line_starts(text)
-        wanted = dict(self._wanted(source, prose, syntax, found))
+        wanted = dict(self._wanted(source, prose, syntax, starts, found))
         said = marking.insert(text, list(wanted), syntax)[1] if wanted else {}
         on_page = cache(lambda package: list(timing.on_page(prose, package, self._lexicon)))
         kept = []
@@ -81,11 +81,15 @@ class Suggester:
         return found
 
     def _wanted(
-        self, source: str, prose: passages.Prose, syntax: drafts.Syntax, found: Suggested
+        self,
+        source: str,
+        prose: passages.Prose,
+        syntax: drafts.Syntax,
+        starts: list[int],
+        found: Suggested,
     ) -> Iterator[tuple[Insertion, tuple[Mention, _Option]]]:
         """The marker of each claim that has one meaning. The others are added to `found`."""
         page, twins = Owners(prose, self._lexicon), Twins(found.text, prose.title, self._lexicon)
-        starts = drafts.line_starts(found.text)
         numbers = (each for one in prose.passages for each in sentences.numbers(one, self._lexicon))
         for value, mention, others in numbers:
             end, said = mention.passage.ends[value.end], f"{mention.setting.means} {value.text}"

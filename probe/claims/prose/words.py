@@ -92,7 +92,7 @@ class Lexicon:
             (target, fact)
             for target in targets.values()
             for fact in target.facts
-            if not (isinstance(fact.locator, BySubclasses) or (fact.meaning and fact.meaning.says))
+            if not (isinstance(fact.locator, BySubclasses) or fact.says)
         ]
         self.loop_limits = {t.name: t.facts[0].name for t in targets.values() if t.facts[0].calls}
         self._settings = {name for _, fact in self.facts for name in names_of(fact)}

@@ -10,7 +10,7 @@ from probe.model.facts import Fact, Target
 from probe.model.readings import Effective, Reading
 from probe.read.workspace import Workspace
 from probe.usage.sites.releases import ProjectReleases
-from probe.watch.spans import StoredRun
+from probe.watch.spans import Run
 
 
 class Defaults:
@@ -40,7 +40,7 @@ class Defaults:
             reason = f"it depends on the release of {runs[-1].origin}, and {error}"
             return Reading(id=fact.id, status="unresolved", reason=reason)
 
-    def _settled(self, lock: Lock, fact: Fact, runs: tuple[StoredRun, ...]) -> StoredRun | None:
+    def _settled(self, lock: Lock, fact: Fact, runs: tuple[Run, ...]) -> Run | None:
         """The stored answer, unless it lives in a dependency whose release may change it."""
         origin = runs[-1].origin
         if origin is None:
@@ -49,9 +49,7 @@ class Defaults:
         same = next((run for run in runs if locked == {_read_with(run)}), None)
         return same or self._of_dependency(fact, runs[-1], locked)
 
-    def _of_dependency(
-        self, fact: Fact, run: StoredRun, locked: set[str | None]
-    ) -> StoredRun | None:
+    def _of_dependency(self, fact: Fact, run: Run, locked: set[str | None]) -> Run | None:
         """From the history of the same setting in the dependency. None stands for any release."""
         target, read_with = self._targets.get(str(run.origin)), _read_with(run)
         own = next((e for e in target.facts if e.name == fact.name), None) if target else None
@@ -68,12 +66,12 @@ class Defaults:
         return history.stored(own.id, wanted[0])[-1] if is_one else None
 
 
-def _read_with(run: StoredRun) -> str:
+def _read_with(run: Run) -> str:
     """The release of the dependency that held the value when it was stored."""
     return next((each.version for each in run.dependencies or () if each.package == run.origin), "")
 
 
-def _as_reading(run: StoredRun, fact: Fact, version: str) -> Reading:
+def _as_reading(run: Run, fact: Fact, version: str) -> Reading:
     return Reading(
         id=fact.id,
         status=run.status,
