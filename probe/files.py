@@ -55,8 +55,10 @@ def _decoded(data: bytes, path: Path) -> SavedText:
     found = min(
         texts, key=lambda each: (each.encoding != "utf_8", each.encoding != "cp1252"), default=None
     )
-    # Nearly any bytes fit UTF-16, but a stray zero is only damage.
-    if found is None or (not found.bom and 0 < data.count(0) <= len(data) // 4):
+    # Nearly any bytes fit UTF-16, but a real text has a zero beside each ASCII letter.
+    if found is None or (
+        found.encoding.endswith(("_le", "_be")) and data.count(0) <= len(data) // 4
+    ):
         raise InputError(f"{path}: is not text in a known encoding; save it as UTF-8")
     # Under its bare name, Python would write either in this machine's byte order.
     order = "_le" if data.startswith(b"\xff") else "_be"

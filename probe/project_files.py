@@ -1,14 +1,13 @@
 """Where a project starts, and which files under a folder are its own."""
 
 import os
-import subprocess
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from probe import limits
+from probe import programs
 from probe.errors import ProbeError
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", ".git")
@@ -146,18 +145,8 @@ def _git(folder: Path, *arguments: str) -> str:
     Both are turned off, so that listing files runs nothing of the project's.
     """
     variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    try:
-        done = subprocess.run(
-            ["git", "-C", folder, "-c", "core.fsmonitor=", *arguments],
-            env=variables | {"GIT_ALLOW_PROTOCOL": ""},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=limits.PROGRAM_SECONDS,
-        )
-    except OSError as error:
-        raise ProbeError(f"git cannot be started: {error.strerror}") from error
-    except subprocess.TimeoutExpired as error:
-        raise ProbeError(f"git did not finish in {error.timeout:.0f} s") from error
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=", *arguments]
+    done = programs.finished(command, variables=variables | {"GIT_ALLOW_PROTOCOL": ""})
     # Of a folder that it cannot open, git only warns. Exit 1 is the "no" of check-ignore.
     if done.stderr or done.returncode not in (0, 1):
         said = done.stderr.decode(errors="replace").partition("\n")[0]

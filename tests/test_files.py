@@ -32,9 +32,10 @@ def test_the_mark_and_byte_order_are_written_back(tmp_path, encoding, text):
     assert read_text(path) == text
 
 
-def test_a_stray_zero_byte_is_not_taken_for_utf_16(tmp_path):
+@pytest.mark.parametrize("data", [b"the limit is 25\0", b"the limit is 25\x81"])
+def test_a_stray_byte_is_not_taken_for_utf_16(tmp_path, data):
     path = tmp_path / "file"
-    path.write_bytes(b"the limit is 25\0")
+    path.write_bytes(data)
     with pytest.raises(InputError, match="not text"):
         read_text(path)
 

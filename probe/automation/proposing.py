@@ -8,10 +8,10 @@ from typing import Any
 
 from probe import limits
 from probe.automation.branch import Branch
-from probe.automation.programs import run
 from probe.automation.proposal import REFRESH_TITLE, Proposal
 from probe.automation.runner import cut
 from probe.errors import ProbeError
+from probe.programs import run
 
 # Matched at the very start of a body, where no text from a wheel can stand.
 _MARK = re.compile(r"<!-- probe: ([0-9a-f ]+) -->")

@@ -11,10 +11,10 @@ import secrets
 import time
 
 from probe import limits
-from probe.automation.programs import run
 from probe.errors import FetchError, ProbeError
 from probe.fetch.addresses import Endpoint, origin, shown
 from probe.fetch.http import Client, Download
+from probe.programs import run
 from probe.publish.folder import MANIFEST
 
 _PAUSE_SECONDS = 10

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from probe.automation.programs import run
 from probe.claims.drafts import has_marker
 from probe.claims.kinds import kind_of
 from probe.claims.results import Unjudged
 from probe.errors import InputError
 from probe.files import read_json, read_text, read_toml
+from probe.programs import run
 
 _LINK, _SUBMODULE = "120000", "160000"
 _LEDGER_WORDS = re.compile(rb"\b(?:claims?|package)\b")
