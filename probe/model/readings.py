@@ -99,6 +99,10 @@ class Reading:
         return Answer(self.status, self.value, effective, replaced, self.fingerprint)
 
 
+FINGERPRINT_PREFIX = "2-"
+"""Tells the fingerprints of today from those that an earlier probe made in another way."""
+
+
 @dataclass(frozen=True, eq=False)
 class Answer:
     """What a user gets. Two are equal if that is the same, however it is declared."""
@@ -119,6 +123,11 @@ class Answer:
     @property
     def is_told(self) -> bool:
         return self.status != "unresolved" and not self.replaced
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its fingerprint cannot be compared with a new one."""
+        return bool(self.fingerprint and not self.fingerprint.startswith(FINGERPRINT_PREFIX))
 
     @property
     def _evidence(self) -> str:

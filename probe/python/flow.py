@@ -161,6 +161,10 @@ class Flow:
                     pending.append(successor)
         return found
 
+    def live(self, decided: Decided) -> list[Statement]:
+        """The statements that can run."""
+        return [*dict.fromkeys(node.statement for node in self._live(decided) if node.statement)]
+
     def reaching(
         self,
         definitions: Mapping[Statement, bool],

@@ -172,6 +172,15 @@ class History:
         stored = [(fact, self.stored(fact.id, version)) for fact in facts]
         return [fact for fact, runs in stored if not runs or runs[0].definition]
 
+    def to_read(self, version: str, facts: Sequence[Fact]) -> list[Fact]:
+        """What it lacks, and what has a fingerprint that an earlier probe made."""
+        lacking = self.lacks(version, facts)
+        return [
+            fact
+            for fact in facts
+            if fact in lacking or any(e.answer.is_outdated for e in self.stored(fact.id, version))
+        ]
+
     def record(self, version: str, found: Mapping[str, Runs], *, keep_good: bool = False) -> None:
         key = Version(version)
         self.releases.setdefault(key, Listed(version=version))

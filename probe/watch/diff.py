@@ -9,7 +9,7 @@ from probe.discovery.discover import untracked_changes
 from probe.errors import FetchError, InputError, ProbeError
 from probe.fetch import versions
 from probe.model.facts import Target
-from probe.model.readings import PackageReading
+from probe.model.readings import PackageReading, Reading
 from probe.model.results import Failure
 from probe.read import rework
 from probe.read.selection import Choice, parse_version, split
@@ -45,7 +45,7 @@ def diff(
         packages = rework.dated(space, watched, packages)
         for new in packages:
             try:
-                old = _old_side(space, baseline, new)
+                old = _old_side(space, baseline, new, watched[new.package])
                 found = compare(old, new, strict=strict)
                 if old:
                     sides.append((watched[new.package], old, new))
@@ -134,7 +134,7 @@ def _not_current(space: Workspace, packages: list[PackageReading]) -> tuple[str,
 
 
 def _old_side(
-    space: Workspace, baseline: Store | Choice, new: PackageReading
+    space: Workspace, baseline: Store | Choice, new: PackageReading, target: Target
 ) -> Snapshot | PackageReading | None:
     if isinstance(baseline, Choice):
         return space.read(baseline)
@@ -145,7 +145,21 @@ def _old_side(
     if dropped := [reading.id for reading in old.facts if not new.fact(reading.id)]:
         space.note(new.package, f"in the snapshot but no longer watched: {', '.join(dropped)}")
     note_if_older(space, old, new)
-    return old
+    return replace(old, facts=tuple(_comparable(space, old, each, target) for each in old.facts))
+
+
+def _comparable(space: Workspace, old: Snapshot, stored: Reading, target: Target) -> Reading:
+    """A fingerprint that an earlier probe made is made anew, from the same release."""
+    if not (stored.answer.is_outdated and (fact := target.fact(stored.id))):
+        return stored
+    try:
+        release = space.release(old.package, old.version_of(stored.id))
+        (again,) = space.reader.read(release, [fact]).facts
+    except ProbeError as error:
+        space.note(old.package, f"the stored fingerprint of {stored.id} was not renewed: {error}")
+        return stored
+    is_same = (again.status, again.value, again.origin) == (stored.status, None, stored.origin)
+    return replace(again, meaning=stored.meaning) if is_same else stored
 
 
 def note_if_older(space: Workspace, old: Snapshot, new: PackageReading) -> None:

@@ -150,7 +150,7 @@ def lacking_work(
     known: History, releases: list[Release], facts: Sequence[Fact], rebuild: bool
 ) -> _Work:
     shown = [each for each in releases if not known.start or Version(each.version) >= known.start]
-    work = [(each, facts if rebuild else known.lacks(each.version, facts)) for each in shown]
+    work = [(each, facts if rebuild else known.to_read(each.version, facts)) for each in shown]
     return [(release, lacking) for release, lacking in work if lacking]
 
 

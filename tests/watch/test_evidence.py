@@ -1,6 +1,7 @@
 """Drift where the value cannot be told, or is declared in another way."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,28 @@ def test_a_sentinel_as_the_first_release_stored_it_opens_and_is_mended(upgrade):
         path.write_text(json.dumps(data))
     assert probe.diff().errors == ()
     assert (probe.snapshot(rebuild=True).exit_code, probe.diff().exit_code) == (0, 0)
+
+
+def as_stored_by_the_last_release():
+    """Its fingerprints were made in another way, and had no prefix."""
+    for path in Path("snapshots").rglob("loop.json"):
+        text, count = re.subn(r'"2-\w{16}"', '"0123456789abcdef"', path.read_text())
+        assert count
+        path.write_text(text)
+
+
+@pytest.mark.parametrize(("seconds", "exit_code"), [(60, 0), (600, 2)])
+def test_a_fingerprint_of_an_earlier_probe_is_made_anew(upgrade, seconds, exit_code):
+    upgrade(DURATION.format(60), DURATION.format(seconds) + "\n")
+    as_stored_by_the_last_release()
+    assert probe.diff("loop==1").changes == ()
+    assert probe.diff().exit_code == exit_code
+    assert len(items()) == (exit_code != 0)
+
+
+def test_a_fingerprint_that_cannot_be_made_anew_is_a_doubt(upgrade, index):
+    upgrade(DURATION.format(60), DURATION.format(60) + "\n")
+    as_stored_by_the_last_release()
+    index.remove("loop", "1")
+    result = probe.diff()
+    assert result.exit_code == 2 and "not renewed" in " ".join(result.notes)

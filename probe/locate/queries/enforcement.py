@@ -5,18 +5,18 @@ nothing of what the code does.
 """
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 
 from probe import limits
-from probe.locate.engine.texts import texts
 from probe.locate.engine.world import SourceTree
-from probe.locate.syntax import bindings, grep
-from probe.locate.syntax.outcomes import NeedsDependency
-from probe.locate.syntax.source import Source
+from probe.locate.queries.digest import digest, does_nothing, shape
+from probe.locate.queries.effective.readers import content
+from probe.locate.syntax import grep
+from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
 from probe.model.enforcement import Enforcer, EnforcerSearch
+from probe.python.index import File, Statement
+from probe.python.source import Unreadable
 
 _TESTS = re.compile(r"(^|/)tests?/")
 
@@ -29,10 +29,12 @@ def enforcers(
     names = "|".join(f"_*{re.escape(name)}" for name in search.names)
     found = []
     for tree, path in _files(search, trees, searched):
-        content = texts.of_file(tree, path).content
-        if any(name.encode() in content for name in search.names):
-            source = Source(path, content)
-            found += [_enforcer(read, source) for read in grep.reads(source.written, names)]
+        file = File(path, content(tree, path))
+        if any(name.encode() in file.data for name in search.names):
+            try:
+                found += [_enforcer(read, file) for read in grep.reads(file.text, names)]
+            except Unreadable as error:
+                raise Unresolved(f"{path} {error}") from error
     return found
 
 
@@ -55,52 +57,32 @@ def _paths_in(module: str, tree: SourceTree) -> list[str]:
     return sorted(path for path in inside if path.endswith(".py"))
 
 
-def _enforcer(read: grep.NameRead, source: Source) -> Enforcer:
-    around = source.statements_at(read.line)
-    scope = ".".join(each.name for each in around if isinstance(each, bindings.DEFINITIONS))
-    functions = [each for each in around if isinstance(each, bindings.FunctionNode)]
-    if read.is_handed_on or not functions:
-        return Enforcer(source.path, read.line, scope, "handed on")
-    code: ast.stmt = functions[-1]
+def _enforcer(read: grep.NameRead, file: File) -> Enforcer:
+    found = list(file.scope.on_line(read.line))
+    starting = (each for each in found if each.line == read.line)
+    statement = next(starting, found[-1])
+    around: list[Statement] = []
+    scope = statement.scope
+    while scope.definition:
+        around += [scope.definition] if scope.name != "lambda" else []
+        scope = scope.definition.scope
+    name = ".".join(each.defined.name for each in reversed(around) if each.defined)
+    function = next((e.defined for e in around if e.defined and e.defined.is_function), None)
+    if read.is_handed_on or not function:
+        return Enforcer(file.path, read.line, name, "handed on")
     # A long function changes in most releases, mostly for other reasons. Of that, only the
     # statement counts, with its body if it is an `if` or a loop.
-    if _size(code) > limits.ENFORCING_STATEMENTS:
-        code = next((each for each in around if each.lineno == read.line), around[-1])
-    bare = _Bare().visit(ast.Module([deepcopy(code)], []))
-    digest = hashlib.sha256(ast.dump(bare).encode()).hexdigest()[:16]
-    return Enforcer(source.path, read.line, scope, digest)
+    nodes = (each for each in ast.walk(function.node) if isinstance(each, ast.stmt))
+    size = sum(not does_nothing(each) for each in nodes)
+    code = statement.node if size > limits.ENFORCING_STATEMENTS else function.node
+    return Enforcer(file.path, read.line, name, digest(shape(code, _without_wording)))
 
 
-def _size(code: ast.stmt) -> int:
-    statements = (node for node in ast.walk(code) if isinstance(node, ast.stmt))
-    return sum(not _is_docstring(each) for each in statements)
-
-
-def _is_docstring(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-class _Bare(ast.NodeTransformer):
-    """Leaves out what cannot change a run: types, docstrings, and the wording of messages.
-
-    The signature goes too. A default there is a reading of its own.
-    """
-
-    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        node.args, node.returns = ast.arguments([], [], None, [], [], None, []), None
-        return self.generic_visit(node)
-
-    visit_AsyncFunctionDef = visit_FunctionDef
-
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
-        return node.value and self.generic_visit(ast.Assign([node.target], node.value))
-
-    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
-        return None if _is_docstring(node) else self.generic_visit(node)
-
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
-        return ast.Constant("")
-
-    def visit_Constant(self, node: ast.Constant) -> ast.AST:
-        is_message = isinstance(node.value, str) and " " in node.value
-        return ast.Constant("" if is_message else node.value)
+def _without_wording(node: ast.AST) -> object:
+    """A message cannot change a run. The signature goes too: a default is a reading of its own."""
+    match node:
+        case ast.JoinedStr() | ast.arguments():
+            return ""
+        case ast.Constant(str(text)) if " " in text:
+            return ""
+    return None

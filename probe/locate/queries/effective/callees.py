@@ -1,295 +1,151 @@
-"""The code that a call runs."""
+"""The code that a call runs, and what is known of the calls that leave the wheel."""
+
+from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from probe.locate.engine.classes import (
-    attributes,
-    fields,
-    forwarding,
-    hierarchy,
-    instances,
-    parameters,
-)
-from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards.callees import methods_named, setters
-from probe.locate.engine.scopes import imports, names
-from probe.locate.engine.scopes.bodies import DefaultCall
-from probe.locate.engine.scopes.runs import is_marked
-from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Value
-from probe.locate.queries.effective import words
-from probe.locate.queries.effective.options import NO_VALUE, Key, Option, Scope, place_of
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
+from probe.locate.engine.values import Class, Function, Instance
+from probe.locate.queries.effective import readers
+from probe.locate.queries.effective.code import Code, constructor, mentioning, methods, mro
+from probe.locate.queries.effective.options import Expression
+from probe.python import syntax
+from probe.python.index import Statement
+
+if TYPE_CHECKING:
+    from probe.locate.queries.effective.frames import Frame
 
 # Code outside the wheel is not read. In these, None means no limit, or is an error.
 _KEEPING_NONE = (
-    *("asyncio.wait", "asyncio.timeout", "asyncio.as_completed", "asyncio.sleep", "builtins."),
-    *("concurrent.futures.wait", "concurrent.futures.as_completed", "collections.deque"),
-    *(
-        "functools.lru_cache",
-        "itertools.",
-        "math.",
-        "select.",
-        "subprocess.",
-        "async_timeout.",
-        "anyio.fail_after",
-        "anyio.move_on_after",
-        "time.",
-    ),
-)
+    "asyncio.wait", "asyncio.timeout", "asyncio.as_completed", "asyncio.sleep", "builtins.",
+    "concurrent.futures.wait", "concurrent.futures.as_completed", "collections.deque",
+    "functools.lru_cache", "itertools.", "math.", "select.", "subprocess.", "time.",
+    "async_timeout.", "anyio.fail_after", "anyio.move_on_after",
+)  # fmt: skip
 # The same for these methods of standard events, futures, threads and sockets.
-_WAITING = frozenset({"wait", "result", "join", "acquire", "settimeout", "communicate"})
+_WAITING = {"wait", "result", "join", "acquire", "settimeout", "communicate"}
+_SHOWING = {"print", "repr", "type", "bool", "len", "hash", "id", "callable", "warn"}
+_LOG_LEVELS = {"debug", "info", "warn", "warning", "error", "exception", "critical", "log"}
 
 
 @dataclass(frozen=True)
 class Callee:
-    function: Function | None = None
-    """None for a constructor that is generated from fields."""
-    makes: Class | None = None
-    """The class whose instance it sets up."""
+    code: Code
+    """A class's body stands for the constructor that is generated from its fields."""
+    is_bound: bool = True
     is_own: bool = False
     """Whether its `self` is the caller's."""
-    skipped: int = 0
-    """The parameters that no argument fills, less the arguments that are the receiver."""
-
-    def parameter(self, argument: Key) -> str | None:
-        """The name under which an argument arrives."""
-        if not isinstance(argument, int):
-            return argument
-        taken: list[str] = []
-        if self.function:
-            taken = bindings.positional_names(self.function.node)
-        elif self.makes and len(hierarchy.readable(self.makes)) == 1:
-            with suppress(*NO_VALUE):
-                taken = list(parameters.names_of(self.makes))
-        return next(iter(taken[argument + self.skipped :]), None)
+    makes: bool = False
+    """Whether its `self` is a new object."""
 
 
-def keeps_none(call: ast.Call, scope: Scope, statement: ast.stmt) -> bool:
-    callee, function = _named(call, scope, statement), scope.call.function
-    if isinstance(callee, Builtin):
-        return callee.name.startswith(_KEEPING_NONE)
+def shows(call: ast.Call) -> bool:
+    """Whether it only shows or inspects its arguments, so that they bound nothing."""
+    if not isinstance(call.func, ast.Attribute):
+        return syntax.last_name(call.func) in _SHOWING
+    holder = syntax.last_name(call.func.value).lower().rpartition("_")[2].removeprefix("get")
+    is_log = call.func.attr in _LOG_LEVELS and holder in ("log", "logger", "logging", "warnings")
+    return is_log or call.func.attr in ("print", "echo")
+
+
+def keeps_none(call: ast.Call, code: Code) -> bool:
     if isinstance(call.func, ast.Attribute) and call.func.attr in _WAITING:
         return True
-    root, dot, rest = (place_of(call.func) or "").partition(".")
-    sources = list(
-        _imported_from(root, Context.of(function.context.module, function.context.world))
-    )
-    return bool(sources) and all(f"{each}{dot}{rest}".startswith(_KEEPING_NONE) for each in sources)
+    names = code.external_names(syntax.dotted_name(call.func))
+    return not is_on_variable(call.func, code) and all(e.startswith(_KEEPING_NONE) for e in names)
 
 
-def _imported_from(name: str, context: Context, depth: int = 0) -> Iterator[str]:
-    """Each outside name that a module's name may stand for, whichever branch imports it."""
-    source = context.module.source
-    for statement in bindings.statements(source.binders(name, source.tree.body)):
-        if bindings.blocks(statement) or name not in source.bound_by(statement):
-            continue
-        aliases = [
-            each for each in getattr(statement, "names", ()) if bindings.imported_as(each) == name
-        ]
-        if isinstance(statement, ast.ImportFrom):
-            home = imports.source_of(statement, context)
-            if (module := context.world.find(home)) and depth < 3:
-                yield from _imported_from(
-                    aliases[0].name, Context.of(module, context.world), depth + 1
-                )
-            else:
-                yield f"{home}.{aliases[0].name}"
-        else:
-            yield aliases[0].name if aliases else ""
+def is_on_variable(node: ast.expr, code: Code) -> bool:
+    """Whether it is an attribute of something that the function is given or has made."""
+    root = syntax.dotted_name(node).partition(".")[0]
+    home = code.scope.home(root)
+    is_assigned = any(each.kind not in ("import", "define") for each in home.bindings.get(root, ()))
+    is_variable = home.parent and (is_assigned or root in home.parameters)
+    return isinstance(node, ast.Attribute) and bool(is_variable or not root.isidentifier())
 
 
-def namesakes(call: ast.Call, scope: Scope, statement: ast.stmt) -> list[Callee]:
-    """The package's own methods that `x.wait(...)` may call in place of a standard one."""
-    name, defined = bindings.last_name(call.func), scope.call.function.context
-    if name not in _WAITING or _named(call, scope, statement):
-        return []
-    modules = words.modules_of(
-        words.files_matching(name, rf"def {name}\(", defined.module), defined.world
-    )
-    found = (
-        each
-        for module in modules
-        for each in words.functions(module, f"def {name}(", defined.world)
-    )
-    keywords = {each.arg for each in call.keywords}
-    return [
-        Callee(each, skipped=1)
-        for each in found
-        if each.receiver
-        and each.node.name == name
-        and keywords <= {arg.arg for arg, _ in bindings.parameters(each.node)}
-        and len(call.args) < len(bindings.positional_names(each.node))
-    ]
-
-
-def converts(call: ast.Call, scope: Scope) -> bool:
-    """Whether an unknown call's result stands for its argument, as `timedelta(seconds=n)` does."""
-    is_alone = len(call.args) + len(call.keywords) == 1 and not scope.is_on_variable(call.func)
-    return is_alone or bindings.last_name(call.func) in ("min", "max")
-
-
-def of_call(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
+def resolve(call: ast.Call, statement: Statement, frame: Frame) -> Callee | None:
     """None for code that is not at hand, or that only a subclass supplies."""
-    caller = scope.call.function
-    memo, key = caller.context.world.memo, (call, caller.receiver, "callee")
-    if key not in memo:
-        memo[key] = None
-        with suppress(*NO_VALUE):
-            found = _callee(call, scope, statement)
-            memo[key] = (
-                None if found and found.function and _is_stub(found.function.node) else found
-            )
-    callee: Callee | None = memo[key]
-    return callee
-
-
-def _callee(call: ast.Call, scope: Scope, statement: ast.stmt) -> Callee | None:
-    caller, name = scope.call.function, bindings.last_name(call.func)
-    if base := forwarding.base_call(call, caller):
-        assert isinstance(call.func, ast.Attribute)
-        skipped = int(isinstance(call.func.value, ast.Call))
-        if name != "__init__":
-            inherited = methods_named(base[0], name, base[1])
-            return _method(inherited[-1] if inherited else None, is_own=True)
-        made = parameters.constructor(*base)
-        if isinstance(made, Function):
-            return Callee(
-                Function(made.node, made.context, caller.receiver), is_own=True, skipped=skipped
-            )
-        return Callee(makes=made, is_own=True, skipped=skipped - 1) if made else None
-    if caller.receiver and instances.is_own_attribute(call.func, caller.node, name):
-        return _method(attributes.on_class(caller.receiver, name, caller.context), is_own=True)
-    if caller.receiver and ast.unparse(call.func) in ("cls", "type(self)", "self.__class__"):
-        return _constructor(caller.receiver)
-    value = _named(call, scope, statement)
+    code, name, cls = frame.code, syntax.last_name(call.func), frame.code.receiver
+    place = code.place(call.func)
+    if cls and place == f"super().{name}":
+        owners = mro(cls)
+        at = next((at for at, each in enumerate(owners) if each.scope is code.scope.owner), None)
+        if name == "__init__" and at is not None:
+            return _method(constructor(cls, code.scope.owner), is_own=True)
+        return None if at is None else _method(_found(owners[at + 1 :], name), is_own=True)
+    if cls and place in ("cls", "type()", "self.__class__"):
+        return _maker(cls)
+    if cls and code.own_attribute(place):
+        return _method(_found(mro(cls), name), is_own=True)
+    value = None if is_on_variable(call.func, code) else frame.evaluate(call.func, statement)
     if isinstance(value, Class):
-        return _constructor(value)
+        return _maker(value)
     if isinstance(value, Function):
-        return Callee(value, skipped=int(is_marked(value.node, "classmethod")))
-    if isinstance(call.func, ast.Attribute) and (
-        cls := class_of(call.func.value, scope, statement)
-    ):
-        return _method(attributes.on_class(cls, name, caller.context), is_own=False)
-    return None
+        function = Code.of(value)
+        if function.scope.receiver and call.args and code.place(call.args[0]) == code.self_name:
+            return _method(replace(function, receiver=cls), is_own=True, is_bound=False)
+        return _method(function, is_bound="classmethod" in function.scope.decorators)
+    return _on_object(call.func, frame) if isinstance(call.func, ast.Attribute) else None
 
 
-def _named(call: ast.Call, scope: Scope, statement: ast.stmt) -> Value | None:
-    """A method of an object is left to `class_of`, which costs far less."""
-    return None if scope.is_on_variable(call.func) else scope.value_of(call.func, statement)
+def _found(owners: list[Code], name: str) -> Code | None:
+    return next(methods(owners, name), None)
 
 
-def _constructor(cls: Class) -> Callee | None:
-    made = parameters.constructor(cls)
-    if isinstance(made, Function):
-        return Callee(made, makes=cls, skipped=1)
-    return Callee(makes=cls) if made else None
+def _maker(cls: Class) -> Callee | None:
+    made = constructor(cls)
+    return Callee(made, makes=True) if made else None
 
 
-def _method(value: Value | None, *, is_own: bool) -> Callee | None:
-    if not isinstance(value, Function):
+def _method(code: Code | None, *, is_own: bool = False, is_bound: bool = True) -> Callee | None:
+    if code is None or readers.is_property(code.scope):
         return None
-    is_static = is_marked(value.node, "staticmethod")
-    return Callee(value, is_own=is_own and not is_static, skipped=int(not is_static))
+    if isinstance(node := code.scope.node, syntax.FunctionDef):
+        match syntax.without_docstring(node.body):
+            case [] | [ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]:
+                return None
+    has_self = "staticmethod" not in code.scope.decorators
+    return Callee(code, is_bound and has_self, is_own and has_self)
 
 
-def class_of(node: ast.expr, scope: Scope, statement: ast.stmt) -> Class | None:
-    """For `x = Runner(...)`, if that is the only store to `x`; `self.x` likewise."""
-    match making_of(node, scope, statement):
-        case [Option(node=ast.Call(func), scope=Scope() as home, statement=ast.stmt() as store)]:
-            made = home.value_of(func, store)
-            return made if isinstance(made, Class) else None
-        case [] if not scope.is_on_variable(node):
-            value = scope.value_of(node, statement)
-            return value.of if isinstance(value, Instance) and isinstance(value.of, Class) else None
-    return None
+def _on_object(method: ast.Attribute, frame: Frame) -> Callee | None:
+    """For `x.run()` after `x = Runner(...)`."""
+    classes = {_class_of(each) for each in origins(method.value, frame)}
+    known = [each for each in classes if each]
+    if len(known) != 1:
+        return None
+    # Where `x` may also come from elsewhere, the package must have no other such method.
+    if None in classes and readers.count(f"def {method.attr}(", frame.code) > 1:
+        return None
+    return _method(_found(mro(known[0]), method.attr))
 
 
-def making_of(node: ast.expr, scope: Scope, statement: ast.stmt) -> list[Option]:
-    """What the function, or its class, stores in a variable or in an attribute of `self`."""
-    function, place = scope.call.function, place_of(node)
-    if isinstance(node, ast.Call):
-        return [Option("other", node, statement=statement, scope=scope)]
-    searched = [function]
-    if function.receiver and instances.is_own_attribute(
-        node, function.node, bindings.last_name(node)
-    ):
-        searched = methods_of(function.receiver)
-    return [
-        Option(
-            "other",
-            bindings.assigned(each)[1],
-            statement=each,
-            scope=Scope(DefaultCall(holder), False),
-        )
-        for holder in searched
-        for each in holder.context.module.source.walk_to([bindings.last_name(node)], holder.node)
-        if isinstance(each, ast.stmt) and place in map(place_of, bindings.assigned(each)[0])
+def _class_of(origin: Expression) -> Class | None:
+    is_call = isinstance(origin.node, ast.Call)
+    node = origin.node.func if isinstance(origin.node, ast.Call) else origin.node
+    if origin.is_opaque or is_on_variable(node, origin.frame.code):
+        return None
+    value = origin.frame.evaluate(node, origin.statement)
+    made = value if is_call else value.of if isinstance(value, Instance) else None
+    return made if isinstance(made, Class) else None
+
+
+def origins(node: ast.expr, frame: Frame) -> list[Expression]:
+    """What the function stores in a variable, or its class in an attribute of `self`."""
+    code, place = frame.code, frame.code.place(node)
+    is_own = code.receiver and code.own_attribute(place)
+    found = [
+        Expression(frame.sibling(holder), binding.value, statement, bool(binding.selectors))
+        for holder in (methods(mro(code.receiver)) if is_own and code.receiver else [code])
+        for statement in mentioning(holder.scope, syntax.last_name(node))
+        for binding in statement.bindings
+        if binding.value and holder.place(binding.target) == place
     ]
-
-
-def methods_of(cls: Class) -> list[Function]:
-    """Those that can run on an instance: an overridden one counts if `super()` may lead to it."""
-    found, hidden = [], set[str]()
-    for owner in hierarchy.readable(cls):
-        own = [each for each in instances.methods(owner) if each.name not in hidden]
-        found += [Function(each, owner.inside(each), cls) for each in own]
-        hidden |= {
-            each.name for each in own if not owner.module.source.spells(f".{each.name}", each)
-        }
-    return found
-
-
-def setter_of(function: Function, place: str) -> Callee | None:
-    """For a store to `self.name`, where that is a property."""
-    owner, _, name = place.partition(".")
-    is_own = [owner] == bindings.positional_names(function.node)[:1]
-    setter = setters(function.receiver).get(name) if function.receiver and is_own else None
-    return Callee(setter, is_own=True, skipped=1) if setter else None
-
-
-def descriptor(cls: Class, name: str) -> Option | None:
-    """`limit = Setting(30)` in a class body, where that class has a `__get__`."""
-    for owner in hierarchy.readable(cls):
-        binding = names.class_binding(name, owner)
-        made = bindings.assigned(binding)[1] if binding else None
-        if binding and isinstance(made, ast.Call):
-            kind = evaluate.peek(made.func, owner.inside(binding))
-            hook = (
-                [each for each in methods_of(kind) if each.node.name == "__get__"]
-                if isinstance(kind, Class)
-                else []
-            )
-            if hook and (own := methods_of(owner)):
-                return Option(
-                    "other", made, None, None, binding, Scope(DefaultCall(own[0]), False), False
-                )
-    return None
-
-
-def field_of(callee: Callee, argument: Key) -> str | None:
-    """The attribute that a generated constructor stores an argument in."""
-    name = callee.parameter(argument)
-    with suppress(*NO_VALUE):
-        declared = fields.for_parameter(callee.makes, name) if callee.makes and name else None
-        return declared.name if declared else None
-    return None
-
-
-def field_default(callee: Callee, argument: Key) -> Value | None:
-    name = callee.parameter(argument)
-    with suppress(*NO_VALUE):
-        return (
-            parameters.of_constructor(callee.makes, name).value if callee.makes and name else None
-        )
-    return None
-
-
-def _is_stub(node: FunctionNode) -> bool:
-    match bindings.without_docstring(node.body):
-        case [] | [ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]:
-            return True
-    return False
+    is_passed = place in code.scope.parameters
+    return (
+        found
+        if found and not is_passed
+        else [*found, Expression(frame, node, code.scope.body[-1], is_passed)]
+    )

@@ -1,324 +1,375 @@
-"""What an expression may hold, and the uses of the value inside it."""
+"""What the expressions of one statement may hold, and the uses inside them."""
+
+from __future__ import annotations
 
 import ast
-from abc import abstractmethod
-from dataclasses import replace
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from probe.locate.engine.classes import instances
-from probe.locate.queries.effective import tests
+from probe.locate.engine.values import Known
+from probe.locate.queries.effective import callees, options
+from probe.locate.queries.effective.callees import Callee
 from probe.locate.queries.effective.options import (
+    MISSING,
     TEXT,
-    Key,
+    Expression,
+    Given,
     Option,
     Options,
-    Places,
-    carried,
+    Table,
+    any_of,
+    carries,
     entry,
-    place_of,
-    under,
-    union,
-    word_of,
+    filled,
+    is_tracked,
+    join,
+    keys,
+    select,
+    table,
 )
-from probe.locate.queries.effective.statements import State, Statements
-from probe.locate.queries.effective.tally import is_number
-from probe.locate.syntax import bindings
+from probe.python import syntax
+from probe.python.index import Statement
+from probe.python.stores import stores
+
+if TYPE_CHECKING:
+    from probe.locate.queries.effective.frames import Frame
+
+Test = Callable[[Option], bool | None]
+STORING = ("attribute", "item", "default", "merge")
+NONE = ast.parse("None", mode="eval").body
 
 
-class _Side(NamedTuple):
-    """One outcome of a test: what the tested expression then holds, and the state."""
+@dataclass(frozen=True)
+class Use:
+    """A call, arithmetic, a comparison, or anything else that takes its operands' values."""
 
-    options: Options
-    state: State
+    origin: Expression
+    operands: dict[object, Options]
+    """By position or keyword. Under `...` is what is unpacked from something unknown."""
+    callee: Callee | None = None
+    is_lost: bool = False
+    """Whether they go on out of sight."""
 
 
-class Expressions(Statements):
-    holders: set[str]
-    """The words of the places that hold the value when it is given."""
+class Evaluator:
+    def __init__(self, frame: Frame, statement: Statement) -> None:
+        self.frame, self.statement, self.code = frame, statement, frame.code
+        self.assigned: dict[str, Options] = {}
 
-    @abstractmethod
-    def use(self, node: ast.AST, label: str, options: Options, *, is_lost: bool = False) -> bool:
-        """A possible use of the value; true if it is one. `is_lost` if it goes on out of sight."""
+    def opaque(self, node: ast.expr) -> Expression:
+        return Expression(self.frame, node, self.statement, is_opaque=True)
 
-    @abstractmethod
-    def call(self, node: ast.Call, places: Places) -> Options: ...
+    def assign(self, place: str, held: Options, is_sure: bool) -> None:
+        if place in self.frame.tracked or is_tracked(held):
+            self.frame.tracked[place] = None
+            kept = () if is_sure else self.frame.read(place, self.statement)
+            self.assigned[place] = join(held, kept)
 
-    @abstractmethod
-    def keep(self, place: str, options: Options, places: Places) -> None: ...
+    def is_whole(self, call: ast.Call) -> bool:
+        """Whether no `and`, `or` or `if` in the statement can pass the call over."""
+        choices = (e for e in self.statement.nodes if isinstance(e, ast.BoolOp | ast.IfExp))
+        return not any(call in syntax.evaluated(each) for each in choices)
 
-    @abstractmethod
-    def is_carrying(self, node: ast.expr, options: Options) -> bool:
-        """Whether an expression can come out as the caller's value, when one is given."""
+    def values(self, node: ast.expr) -> Options:
+        held = self.frame.held
+        if node not in held or node is NONE:
+            found = self._values(node)
+            held[node] = (self.frame.expression(node, self.statement),) if found is None else found
+        return held[node]
 
-    def consulted(self, options: Options) -> None:
-        """A test has looked at these."""
-
-    def value(self, node: ast.expr, places: Places) -> Options:
+    def _values(self, node: ast.expr) -> Options | None:
+        """None where it is only the expression itself."""
         match node:
-            case ast.Name() | ast.Attribute():
-                return self._read(node, places)
-            case ast.Constant():
-                return self.other(node)
-            case ast.JoinedStr(parts):
-                shown = [each.value for each in parts if isinstance(each, ast.FormattedValue)]
-                return self.text(node, shown, places)
-            case ast.Await(inner):
-                return self.value(inner, places)
-            case ast.NamedExpr(target, inner):
-                self.store(target, options := self.value(inner, places), places)
-                return options
-            case ast.IfExp():
-                return self._choice(node, places)
-            case ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
-                return self._either(node, places)
-            case ast.Compare() | ast.Call() if self._test(node):
-                return self._either(node, places)
+            case ast.Constant() | ast.Lambda():
+                return None
+            case ast.Name() if loop := self.statement.in_comprehension(node):
+                return select(self.values(loop.value), loop.selectors) if loop.value else None
+            case ast.Name() | ast.Attribute() | ast.Call() if self._is_tracked_place(node):
+                return self.frame.read(self.code.place(node), self.statement)
+            case ast.Name():
+                return None
+            case ast.Await(inner) | ast.NamedExpr(_, inner):
+                return self.values(inner)
+            case ast.IfExp() | ast.BoolOp():
+                return self._choice(node)
+            case _ if self._test(node) or (
+                isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+            ):
+                outcome = self.truth(node)
+                return (self.opaque(node) if outcome is None else outcome,)
             case ast.Call():
-                return self.call(node, places)
-            case ast.Lambda():
-                self.inner(node, places)
-            case ast.Yield(ast.expr() as inner):
-                self.give_back(node, self.value(inner, places))
-            case _:
-                return self._container(node, places)
-        return self.other(node, is_readable=False)
+                return self._call(node)
+        return self._container(node)
 
-    def _container(self, node: ast.expr, places: Places) -> Options:
+    def _is_tracked_place(self, node: ast.expr) -> bool:
+        return self.code.place(node) in self.frame.tracked and not isinstance(node, ast.Subscript)
+
+    def _container(self, node: ast.expr) -> Options | None:
+        origin = self.opaque(node)
         match node:
-            case ast.Dict() | ast.Tuple() | ast.List():
-                return self._display(node, places)
-            case ast.BinOp(left, ast.BitOr(), ast.Dict() as right):
-                return self.merged(self.value(left, places), self.value(right, places))
-            case ast.Subscript(holder, ast.Constant(str() | int() as key)):
-                held = self.value(holder, places)
-                whole = [each for each in entry(held, None) if each.kind in ("computed", "unsure")]
-                return entry(held, key) or tuple(whole) or self.other(node)
+            case ast.JoinedStr(parts):
+                return self._text(
+                    node, [e.value for e in parts if isinstance(e, ast.FormattedValue)]
+                )
+            case ast.Tuple(parts) | ast.List(parts) if not any(
+                isinstance(e, ast.Starred) for e in parts
+            ):
+                return table(enumerate(map(self.values, parts)), origin)
+            case ast.Dict(names, parts) if all(isinstance(e, ast.Constant | None) for e in names):
+                written = [e.value if isinstance(e, ast.Constant) else ... for e in names]
+                return self._dictionary(node, list(zip(written, parts, strict=True)))
+            case ast.BinOp(left, ast.BitOr(), right) if keys(self.values(right)) or keys(
+                self.values(left)
+            ):
+                return self._dictionary(node, [(..., left), (..., right)])
+            case ast.Subscript(holder, ast.Constant(key)) if _is_table(self.values(holder)):
+                return filled(entry(self.values(holder), key), ())
             case ast.GeneratorExp(element, [loop]) | ast.ListComp(element, [loop]):
-                inside = dict(places)
-                self.iterate(loop.target, loop.iter, inside)
-                test = ast.BoolOp(ast.And(), loop.ifs)
-                chosen = self.fork(test, inside)[0] if loop.ifs else inside
-                held = self.value(element, chosen) if chosen is not None else ()
-                rest = self.other(node, is_readable=False)
-                return self.entries(ast.Constant(0), element, held) + rest
-        return self._operation(node, places)
+                self.values(loop.iter)
+                is_empty = False in [self.truth(each) for each in loop.ifs]
+                return (Table((), () if is_empty else self.values(element), origin),)
+        return self.operation(node, _operands(node))
 
-    def text(self, node: ast.expr, parts: list[ast.expr], places: Places) -> Options:
+    def _dictionary(self, node: ast.expr, parts: Sequence[tuple[object, ast.expr]]) -> Options:
+        return table(((key, self.values(part)) for key, part in parts), self.opaque(node))
+
+    def _text(self, node: ast.expr, parts: list[ast.expr]) -> Options | None:
         """A string is a use only where it goes on to, as a query does and a log line does not."""
-        held = union(*(self.value(each, places) for each in parts if self._mentions_holder(each)))
-        return union(
-            under(TEXT, (each for each in held if each.key in (None, TEXT))), self.other(node)
+        shown = [options.leaves(self.values(e)) for e in parts if self._is_about_value(e)]
+        return table([(TEXT, join(*shown))], self.opaque(node)) if shown else None
+
+    def operation(
+        self, node: ast.expr, operands: list[ast.expr], *, is_lost: bool = False
+    ) -> Options | None:
+        held = dict[object, Options](enumerate(map(self.values, operands)))
+        self.frame.uses[node] = Use(self.opaque(node), held, is_lost=is_lost)
+        is_changed = any(map(carries, held.values())) and not isinstance(
+            node, ast.Compare | ast.Slice
         )
+        return (Given(node),) if is_changed else None
 
-    def _read(self, node: ast.Name | ast.Attribute, places: Places) -> Options:
-        if bindings.last_name(node) in self.words or isinstance(node, ast.Name):
-            held = places.get(str(place_of(node)))
-            if held is not None:
-                return held
-        return (
-            self._operation(node, places)
-            if isinstance(node, ast.Attribute)
-            else self._unstored(node)
-        )
-
-    def _unstored(self, node: ast.Name) -> Options:
-        spec = self.function.node.args
-        is_empty = spec.kwarg and spec.kwarg.arg == node.id and node.id not in self.scope.call.given
-        return () if is_empty else self.other(node)
-
-    def _operation(self, node: ast.expr, places: Places) -> Options:
-        """Arithmetic, a comparison or anything else that takes its operands' values."""
-        operands = _operands(node)
-        used: Options = ()
-        is_used = False
-        for operand in operands:
-            # `n < 10` stands for `n < limit` where only one of them runs.
-            others = [each for each in operands if each is not operand]
-            label = f"compared with {place_of(others[0])}" if isinstance(node, ast.Compare) else ""
-            held = self.value(operand, places)
-            is_container = any(each.key not in (None, TEXT) for each in held)
-            if label and carried(held) and (compared := place_of(others[0])):
-                self.words.add(word_of(compared))
-            if self.use(operand, label, held, is_lost=is_container):
-                used, is_used = union(used, held), True
-        if not is_used or isinstance(node, ast.Compare | ast.Slice):
-            return self.other(node, is_readable=not is_used)
-        is_unsure = any(each.kind in ("unset", "unsure") for each in used)
-        return (Option("unsure" if is_unsure else "computed", node),)
-
-    def _display(self, node: ast.Dict | ast.Tuple | ast.List, places: Places) -> Options:
-        found: Options = ()
-        is_dict = isinstance(node, ast.Dict)
-        parts = node.values if isinstance(node, ast.Dict) else node.elts
-        for position, part in enumerate(parts):
-            key = node.keys[position] if isinstance(node, ast.Dict) else ast.Constant(position)
-            held = self.value(part, places)
-            if is_dict and key is None:
-                found = self.merged(found, held)
-            else:
-                found = self.merged(found, self.entries(key, part, held))
-        # A list or a tuple is an object, whatever is in it.
-        return found if is_dict else union(found, self.other(node))
-
-    def entries(self, key: ast.expr | None, node: ast.expr, held: Options) -> Options:
-        """What a container gains. Only one level of containers, with literal keys, is followed."""
-        name = _literal(key)
-        held = self._without_text(node, held)
-        lost = held if name is None else tuple(each for each in held if each.key is not None)
-        if lost:
-            self.use(node, "", lost, is_lost=True)
-        if name is None:
-            return self.other(node, is_readable=False)
-        return under(name, entry(held, None) or self.other(node))
-
-    def _without_text(self, node: ast.expr, held: Options) -> Options:
-        """An option has one key, so in a container, text is just something made from the value."""
-        written = entry(held, TEXT)
-        if not written:
-            return held
-        return tuple(filter(is_number, written)) or (Option("computed", node),)
-
-    def merged(self, old: Options, new: Options) -> Options:
-        replaced = {each.key for each in new} - {None}
-        return union((each for each in old if each.key not in replaced), new)
-
-    def store(self, target: ast.expr, options: Options, places: Places) -> None:
-        match target:
-            case ast.Name() | ast.Attribute():
-                self.keep(str(place_of(target)), options, places)
-            case ast.Tuple(parts) | ast.List(parts):
-                for position, part in enumerate(parts):
-                    held = entry(options, position) or self.other(part, is_readable=False)
-                    self.store(part, held, places)
-            case ast.Subscript(ast.Name() | ast.Attribute() as holder, key):
-                held = self.merged(self.value(holder, places), self.entries(key, target, options))
-                self.store(holder, held, places)
-            case _:
-                self.use(target, "", options, is_lost=True)
-
-    def iterate(self, target: ast.expr, source: ast.expr, places: Places) -> None:
-        held = self.value(source, places)
-        items = [replace(each, key=None) for each in held if isinstance(each.key, int)]
-        rest = tuple(each for each in held if not isinstance(each.key, int))
-        self.use(source, "", rest, is_lost=any(each.key is not None for each in rest))
-        self.store(target, union(items) or self.other(target, is_readable=False), places)
-
-    def earlier(self, place: str) -> Options:
-        function = self.function.node
-        node = ast.parse(place, mode="eval").body
-        for each in ast.walk(node):
-            ast.copy_location(each, function)
-        if isinstance(node, ast.Name):
-            taken = [arg.arg for arg, _ in bindings.parameters(function)]
-            if place not in taken:
-                return self._unstored(node) if place in self.scope.call.given else ()
-        is_readable = "." not in place or instances.is_own_attribute(node, function, word_of(place))
-        return (
-            Option("other", node, statement=function, scope=self.scope, is_readable=is_readable),
-        )
-
-    def _choice(self, node: ast.IfExp, places: Places) -> Options:
-        doubts, was_sure = self.doubts, self.is_sure
-        states = self.fork(node.test, places)
-        self.is_sure &= self.doubts == doubts
-        branches = zip((node.body, node.orelse), states, strict=True)
-        found = [self.value(branch, state) for branch, state in branches if state is not None]
-        self.is_sure = was_sure
-        tested = (self._test(node.test) or [node.test])[0]
-        first = [each for each in (node.body, node.orelse) if ast.dump(each) == ast.dump(tested)]
-        return self._without_overrides(node, union(*found), first)
-
-    def _without_overrides(self, node: ast.expr, held: Options, first: list[ast.expr]) -> Options:
+    def _choice(self, node: ast.IfExp | ast.BoolOp) -> Options | None:
         """In `tool.limit or limit`, the first wins over any value, so it replaces no default."""
-        if not (first and self.is_carrying(node, held)):
-            return held
-        return tuple(each for each in held if each.kind != "other" or each.node not in first)
-
-    def _either(self, node: ast.expr, places: Places) -> Options:
-        sides = self._sides(node, dict(places), for_value=True)
-        held = union(*(side.options for side in sides if side.state is not None))
-        operands = node.values if isinstance(node, ast.BoolOp) else []
-        first = list(takewhile(lambda each: not self.is_carrying(each, ()), operands))
-        return self._without_overrides(node, held, first)
-
-    def _mentions_holder(self, node: ast.expr) -> bool:
-        words = (
-            getattr(each, "value", None)
-            if isinstance(each, ast.Constant)
-            else bindings.last_name(each)
-            for each in ast.walk(node)
-        )
-        return any(each in self.holders for each in words)
-
-    def fork(self, test: ast.expr, places: Places) -> tuple[State, State]:
-        true, false = self._sides(test, dict(places), for_value=False)
-        return true.state, false.state
-
-    def _sides(self, node: ast.expr, places: Places, *, for_value: bool) -> tuple[_Side, _Side]:
-        if isinstance(node, ast.BoolOp):
-            return self._sides_of_chain(node, places, for_value)
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            false, true = self._sides(node.operand, places, for_value=False)
-        elif found := self._test(node):
-            true, false = self._split(*found, places, for_value=False)
-        else:
-            return self._split(node, tests.is_true, places, for_value=for_value)
-        if true.state is not None and false.state is not None:
-            unknown = self.other(node, is_readable=False)
-            return _Side(unknown, true.state), _Side(unknown, false.state)
-        return _Side(_TRUE, true.state), _Side(_FALSE, false.state)
-
-    def _test(self, node: ast.expr) -> tuple[ast.expr, tests.Test] | None:
-        return tests.of(node, lambda other: self.other(other)[0].value)
-
-    def _sides_of_chain(
-        self, node: ast.BoolOp, places: Places, for_value: bool
-    ) -> tuple[_Side, _Side]:
-        is_or = isinstance(node.op, ast.Or)
-        decided: list[_Side] = []
-        onward = _Side((), places)
+        if isinstance(node, ast.IfExp):
+            outcome = self.truth(node.test)
+            taken = [
+                e
+                for e, side in ((node.body, True), (node.orelse, False))
+                if outcome in (side, None)
+            ]
+            tested = ast.dump((self._test(node.test) or [node.test])[0])
+            others = [each for each in taken if ast.dump(each) != tested]
+            if any(map(self._is_about_value, others)):
+                taken = [e for e in taken if e in others or self._is_about_value(e)]
+            return join(*map(self.values, taken))
+        is_or, found, is_met = isinstance(node.op, ast.Or), list[Option](), False
         for operand in node.values:
-            if onward.state is None:
-                break
-            true, false = self._sides(operand, onward.state, for_value=for_value)
-            self.is_carrying(operand, union(true.options, false.options))
-            side, onward = (true, false) if is_or else (false, true)
-            decided += [side] if side.state is not None else []
-        early = _Side(union(*(s.options for s in decided)), self.join(s.state for s in decided))
-        return (early, onward) if is_or else (onward, early)
+            held = self.values(operand)
+            if not (is_met or self._is_about_value(operand)):
+                found += [] if is_or else [self.opaque(operand)]
+                continue
+            is_met = True
+            if operand is node.values[-1]:
+                return join(found, held)
+            outcomes = [self._outcome(each, options.is_true) for each in held]
+            found += [
+                e for e, outcome in zip(held, outcomes, strict=True) if outcome in (is_or, None)
+            ]
+            if set(outcomes) == {is_or}:
+                return join(found)
+        return None
 
-    def _split(
-        self, subject: ast.expr, test: tests.Test, places: Places, *, for_value: bool
-    ) -> tuple[_Side, _Side]:
-        """Only a test of the value rules out a branch: the caller may set any other argument."""
-        held = self.value(subject, places)
-        subject = subject.target if isinstance(subject, ast.NamedExpr) else subject
-        place = place_of(subject)
-        is_ours = any(each.kind != "other" for each in held) or word_of(place or "") in self.holders
-        is_parameter = any(arg.arg == place for arg, _ in bindings.parameters(self.function.node))
-        if not (is_ours or for_value or is_parameter) or not held or entry(held, None) != held:
-            self.doubts += self._mentions_holder(subject)
-            return _Side(held, places), _Side(held, dict(places))
-        outcomes = [(each, test(each)) for each in held]
-        self.consulted(held)
-        is_undecided = {outcome for _, outcome in outcomes} not in ({True}, {False})
-        self.doubts += is_undecided and any(each.kind == "given" for each in held)
+    def _is_about_value(self, node: ast.expr) -> bool:
+        given = self.frame.start.given
+        is_carried = given and is_tracked(given.held.get(node, ()))
+        return is_tracked(self.values(node)) or bool(is_carried) or self._is_tracked_place(node)
 
-        def side(wanted: bool) -> _Side:
-            kept = tuple(each for each, outcome in outcomes if outcome in (wanted, None))
-            if not kept and (is_ours or for_value):
-                return _Side((), None)
-            return _Side(kept, places | ({place: kept} if place and kept != held else {}))
+    def _outcome(self, option: Option, test: Test) -> bool | None:
+        if isinstance(value := options.value_of(option), Known):
+            self.frame.frames.variables += value.env
+        return test(option)
 
-        return side(True), side(False)
+    def truth(self, node: ast.expr) -> bool | None:
+        """Only a test of the value is decided: the caller may set any other argument."""
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return _negated(self.truth(node.operand))
+        if isinstance(node, ast.BoolOp):
+            is_or, is_sure = isinstance(node.op, ast.Or), True
+            for outcome in map(self.truth, node.values):
+                if outcome is is_or:
+                    return is_or
+                is_sure &= outcome is not None
+            return not is_or if is_sure else None
+        subject, test = self._test(node) or (node, options.is_true)
+        if not self._is_about_value(subject):
+            return None
+        outcomes = {self._outcome(each, test) for each in self.values(subject)}
+        return outcomes.pop() if len(outcomes) == 1 else None
+
+    def _test(self, node: ast.expr) -> tuple[ast.expr, Test] | None:
+        """x and its test, for `x is None`, `x != UNSET`, `x in (None, 0)` or `isinstance(x, T)`."""
+        match node:
+            case ast.Compare(
+                left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq() as op], [right]
+            ):
+                subject, other = (right, left) if _is_marker(left) else (left, right)
+                if isinstance(op, ast.Is | ast.IsNot) or _is_marker(other):
+                    return subject, self._one_of([other], isinstance(op, ast.Is | ast.Eq))
+            case ast.Compare(
+                left,
+                [ast.In() | ast.NotIn() as op],
+                [ast.Tuple(listed) | ast.List(listed) | ast.Set(listed)],
+            ):
+                return left, self._one_of(listed, isinstance(op, ast.In))
+            case ast.Call(ast.Name("isinstance"), [subject, kinds]):
+                return subject, lambda option: self._is_instance(option, kinds)
+        return None
+
+    def _one_of(self, others: list[ast.expr], is_expected: bool) -> Test:
+        def test(option: Option) -> bool | None:
+            values = (self.frame.evaluate(each, self.statement) for each in others)
+            outcome = any_of(options.is_same(option, each) for each in values)
+            return outcome if is_expected else _negated(outcome)
+
+        return test
+
+    def _is_instance(self, option: Option, kinds: ast.expr) -> bool | None:
+        if isinstance(kinds, ast.Tuple | ast.BinOp):
+            return any_of(self._is_instance(option, each) for each in _operands(kinds))
+        if ast.unparse(kinds).endswith(("None", "NoneType", "type(None)")):
+            return options.is_same(option, self.frame.evaluate(NONE, self.statement))
+        if options.is_none(option):
+            return syntax.last_name(kinds) == "object"
+        return (
+            None
+            if isinstance(option, Given)
+            else options.is_instance(option, self.frame.evaluate(kinds, self.statement))
+        )
+
+    def _call(self, node: ast.Call) -> Options | None:
+        match node:
+            case _ if callees.shows(node):
+                return None
+            case ast.Call(ast.Name("int" | "float"), [inner], []):
+                return tuple(_cast(each, node) for each in self.values(inner))
+            case ast.Call(ast.Name("str" | "format") | ast.Attribute(ast.Constant(), "format")):
+                return self._text(node, [*node.args, *(each.value for each in node.keywords)])
+            case ast.Call(ast.Name("cast") | ast.Attribute(attr="cast"), [_, inner], []):
+                return self.values(inner)
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]) if (
+                self._is_tracked_place(ast.Attribute(owner, name))
+            ):
+                return self.frame.read(self.code.place(ast.Attribute(owner, name)), self.statement)
+            case ast.Call(ast.Name("dict"), whole, named):
+                return self._dictionary(
+                    node, [*((..., e) for e in whole), *((e.arg or ..., e.value) for e in named)]
+                )
+            case ast.Call(ast.Name("locals" | "vars"), []):
+                taken: dict[object, Options] = {
+                    e: self.frame.read(e, self.statement)
+                    for e in self.frame.tracked
+                    if "." not in e
+                }
+                self.frame.uses[node] = Use(self.opaque(node), taken, is_lost=True)
+                return None
+            case ast.Call(ast.Attribute(holder, "copy"), []) if _is_table(self.values(holder)):
+                return self.values(holder)
+            case ast.Call(
+                ast.Attribute(holder, "get" | "pop" | "setdefault"), [ast.Constant(key), *rest]
+            ) if _is_table(self.values(holder)):
+                held = entry(self.values(holder), key)
+                return filled(held, self.values([*rest, NONE][0])) if None in held else held
+        return self._other_call(node)
+
+    def _other_call(self, node: ast.Call) -> Options | None:
+        frame, name = self.frame, syntax.last_name(node.func)
+        if any(
+            e.node is node and e.kind in STORING
+            for e in stores(frame.scope).get(self.statement, ())
+        ):
+            return None
+        if self._is_tracked_place(node.func):
+            return None
+        if isinstance(node.func, ast.Attribute) and self._values(node.func):
+            return (Given(node),)
+        operands = self._arguments(node)
+        given = frame.start.given and frame.start.given.uses.get(node)
+        is_handed = any(map(is_tracked, operands.values())) or bool(given and given.callee)
+        is_own = self.code.place(node.func) in (f"self.{name}", f"super().{name}")
+        is_followed = is_handed or (is_own and frame.start.is_setting_up and frame.attributes)
+        callee = frame.callee(node, self.statement) if is_followed else None
+        use = Use(self.opaque(node), operands, callee)
+        if callee:
+            return self.enter(use, self.is_whole(node))
+        frame.uses[node] = use
+        # The result of `timedelta(seconds=n)` stands for its argument.
+        is_alone = len(node.args) + len(node.keywords) == 1 and not callees.is_on_variable(
+            node.func, self.code
+        )
+        is_converted = (is_alone or name in ("min", "max")) and any(map(carries, operands.values()))
+        return (Given(node),) if is_converted else None
+
+    def _arguments(self, node: ast.Call) -> dict[object, Options]:
+        found: dict[object, Options] = {}
+        for position, part in enumerate(node.args):
+            key = ... if isinstance(part, ast.Starred) or ... in found else position
+            found[key] = join(found.get(key, ()), self.values(part))
+        named = self._dictionary(node, [(e.arg or ..., e.value) for e in node.keywords])
+        (whole,) = named
+        assert isinstance(whole, Table)
+        return found | dict(whole.entries) | {...: filled(whole.rest, found.get(..., MISSING))}
+
+    def enter(self, use: Use, is_sure: bool) -> Options | None:
+        """Applies the callee's summary: what it stores in `self`, and its result."""
+        frame, node, callee = self.frame, use.origin.node, use.callee
+        assert callee
+        frame.uses[node] = use
+        scope = callee.code.scope
+        is_dropped = isinstance(self.statement.node, ast.Expr) and self.statement.node.value is node
+        if scope in frame.frames.active or (not callee.is_own and (callee.makes or is_dropped)):
+            return None
+        twin = frame.start.given
+        given = (
+            twin
+            and node in twin.uses
+            and twin.uses[node].callee
+            and twin.entered(twin.uses[node], None)
+        )
+        inner = frame.entered(use, given or None)
+        if inner and callee.is_own:
+            for place, held in inner.left().items():
+                self.assign(place, held, is_sure)
+        return inner.returned if inner and inner.returns_value else None
 
 
-_TRUE, _FALSE = (Option("flag", fixed=True),), (Option("flag", fixed=False),)
+def _is_table(held: Options) -> bool:
+    return any(isinstance(each, Table) for each in held)
 
 
-def _literal(key: ast.expr | None) -> Key:
-    return key.value if isinstance(key, ast.Constant) and isinstance(key.value, str | int) else None
+def _negated(outcome: bool | None) -> bool | None:
+    return None if outcome is None else not outcome
+
+
+def _is_marker(node: ast.expr) -> bool:
+    """None, or what is written like a sentinel. `==` with anything else is a use of the value."""
+    if isinstance(node, ast.Name | ast.Attribute):
+        return syntax.last_name(node).lstrip("_")[:1].isupper()
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _cast(option: Option, cast: ast.Call) -> Option:
+    """`int(limit or "5")` gives 5, and leaves the caller's number as it is."""
+    if not isinstance(option, Expression) or option.statement is None:
+        return option
+    return replace(option, node=_called(cast.func, option.node))
+
+
+@lru_cache(maxsize=256)
+def _called(function: ast.expr, argument: ast.expr) -> ast.expr:
+    """The same node each time, so that another pass adds nothing."""
+    return ast.copy_location(ast.Call(function, [argument], []), argument)
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:

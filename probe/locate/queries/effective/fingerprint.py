@@ -1,47 +1,43 @@
-"""A hash of the code behind a value that cannot be told, free of layout and position."""
+"""A hash of the code behind a value that cannot be told. Each name stands for its definitions."""
 
 import ast
-import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from probe import limits
-from probe.locate.engine.classes import hierarchy, instances
-from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.scopes import imports
-from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Known
-from probe.locate.engine.world import Module, Site, World
-from probe.locate.queries.effective import origins
-from probe.locate.queries.effective.options import NO_VALUE, Option, binders
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
+from probe.locate.engine.values import Builtin, Class, Function, Imported, Known
+from probe.locate.engine.world import ancestors
+from probe.locate.queries.digest import digest, literal, shape
+from probe.locate.queries.effective import readers
+from probe.locate.queries.effective.code import Code, mentioning, methods, mro
+from probe.locate.queries.effective.options import Expression, value_of
+from probe.model.readings import FINGERPRINT_PREFIX
+from probe.python import syntax
+from probe.python.index import STAR, Scope
+from probe.python.stores import stores
 
-# These say nothing of a value.
-_IGNORED = frozenset(
-    {"annotation", "returns", "type_comment", "type_params", "ctx", "name", "simple"}
-)
+_DATA_SUFFIXES = (".json", ".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".txt")
 
 
-def of(replacements: Iterable[Option], lost: Iterable[Option], world: World) -> str:
-    """`lost` are the places at which the value goes out of sight.
+def of(
+    replacements: Iterable[Expression], lost: Iterable[Expression], unread: Iterable[Code]
+) -> str:
+    """`lost` are the places at which the value goes out of sight, and `unread` the functions in
+    which following it was given up.
 
     Order counts inside a function, where it tells which branch has which number.
     """
-    by_function: dict[object, list[str]] = {}
-    for each in sorted(dict.fromkeys(replacements), key=lambda one: getattr(one.node, "lineno", 0)):
-        found = by_function.setdefault(each.scope and each.scope.call.function, [])
-        found += {repr(_Evidence().of_option(each))} - set(found)
-    parts = {*map(repr, by_function.values()), *(repr(_Evidence().of_loss(each)) for each in lost)}
-    # The guards noted these as they refused a value for the names above.
-    parts |= {repr(_Evidence().of_patch(name, site, world)) for name, site in list(world.patches)}
-    return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()[:16]
+    by_function: dict[Scope, dict[str, None]] = {}
+    for each in sorted(dict.fromkeys(replacements), key=lambda one: one.node.lineno):
+        by_function.setdefault(each.frame.scope, {})[repr(_Evidence().of_option(each))] = None
+    parts = {*map(repr, by_function.values()), *(repr(_Evidence().of_loss(e)) for e in lost)}
+    parts |= {repr(_Evidence().of_function(each, frozenset())) for each in unread}
+    return FINGERPRINT_PREFIX + digest(sorted(parts))
 
 
 @dataclass(frozen=True)
 class _Where:
-    context: Context
-    function: Function | None = None
+    code: Code
     wanted: frozenset[str] = frozenset()
     """The attributes that are read of the result. The rest of a class does not count."""
     keys: tuple[object, ...] = ()
@@ -49,252 +45,212 @@ class _Where:
 
 
 class _Evidence:
-    """An expression as nested tuples, with each name replaced by what it leads to."""
-
     def __init__(self) -> None:
-        self._seen: set[ast.AST] = set()
+        self._seen: set[object] = set()
         self._depth = 0
-        self._starred: set[tuple[ast.stmt, str]] = set()
 
-    def of_option(self, option: Option) -> object:
-        if isinstance(option.value, Known):
-            return _plain(option.value.value)
-        assert option.node
-        if option.kind == "unsure":
-            return bindings.last_name(option.node)
-        return self._shape(option.node, _inside(option))
+    def of_option(self, option: Expression) -> object:
+        if isinstance(value := value_of(option), Known):
+            return literal(value.value)
+        return self._shape(option.node, _Where(option.frame.code))
 
-    def of_loss(self, option: Option) -> object:
+    def of_loss(self, option: Expression) -> object:
         """What takes the value, and the package's functions that may get it from there.
 
         The other arguments of a call come and go with every release, and do not count.
         """
-        assert option.node and option.statement
-        where, taker = _inside(option), bindings.last_name(option.node)
-        assert where.function
+        code, taker = option.frame.code, syntax.last_name(option.node)
+        assert option.statement
         # After `locals()`, any call in the function may be given the value.
-        around = where.function.node if taker in ("locals", "vars") else option.statement
-        is_call = isinstance(option.node, ast.Call)
-        named = [each for each in ast.walk(around) if _is_function(each, where)]
-        return taker if is_call else "", self._shape(named, where)
-
-    def of_patch(self, name: str, site: Site, world: World) -> object:
-        found = origins.patching(name, site, world)
-        return [self._shape(node, _Where(Context.of(module, world))) for module, node in found]
+        around = code.scope.statements if taker in ("locals", "vars") else [option.statement]
+        named = [node for each in around for node in each.nodes if _is_function(node, code)]
+        return taker if isinstance(option.node, ast.Call) else "", self._shape(named, _Where(code))
 
     def _shape(self, node: object, where: _Where) -> object:
-        if (entry := origins.entry(node, where.keys)) is not None:
-            return self._shape(entry, replace(where, keys=where.keys[1:]))
-        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
-            where = replace(where, keys=()) if where.keys else where
-        match node:
-            case ast.Subscript(holder, key, ast.Load()):
-                keys = (key.value, *where.keys) if isinstance(key, ast.Constant) else ()
-                plain = replace(where, keys=())
-                return self._shape(holder, replace(where, keys=keys)), self._shape(key, plain)
-            case ast.Constant(str(text)):
-                return text, origins.data_files(text, where.context.module)
-            case list():
-                kept = (e for e in bindings.without_docstring(node) if not isinstance(e, ast.Pass))
-                return [self._shape(each, where) for each in kept]
-            case ast.Constant(value):
-                return _plain(value)
-            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
-                return self._name(node, where)
-            case ast.AnnAssign(target, value=value):
-                return self._shape(value and ast.Assign([target], value), where)
-            case ast.Call(callee, args, keywords):
-                passed = [*args, *sorted(keywords, key=lambda each: each.arg or "")]
-                return self._shape(callee, where), self._shape(
-                    passed, replace(where, wanted=frozenset())
-                )
-            case ast.BinOp() if not _has_local(node, where.function) and (
-                known := _known(node, where.context)
-            ):
-                return _plain(known.value)
-            case ast.AST():
-                # Empty fields are left out, as newer Pythons add them.
-                fields = [
-                    (name, part)
-                    for name, part in ast.iter_fields(node)
-                    if name not in _IGNORED and part
-                ]
-                return type(node).__name__, [
-                    (name, self._shape(part, where)) for name, part in fields
-                ]
-        return node
+        inner = replace(where, keys=())
+        return shape(node, lambda each: self._meaning(each, where if each is node else inner))
 
-    def _once(self, nodes: Iterable[ast.AST], where: _Where) -> list[object]:
+    def _meaning(self, node: ast.AST, where: _Where) -> object:
+        match node:
+            case ast.Dict(names, parts) if where.keys and all(
+                isinstance(e, ast.Constant) for e in names
+            ):
+                chosen = [
+                    p
+                    for n, p in zip(names, parts, strict=True)
+                    if isinstance(n, ast.Constant) and n.value == where.keys[0]
+                ]
+                return [self._shape(e, replace(where, keys=where.keys[1:])) for e in chosen] or None
+            case ast.Subscript(holder, ast.Constant(key), ast.Load()):
+                return self._shape(holder, replace(where, keys=(key, *where.keys))), literal(key)
+            case ast.Constant(str(text)) if text.endswith(_DATA_SUFFIXES):
+                tree, ending = where.code.module.tree, "/" + text.rpartition("/")[2]
+                paths = sorted(path for path in tree.paths if path.endswith(ending))
+                # Blank space is layout here too.
+                return text, [
+                    digest(readers.content(tree, path).translate(None, b" \t\r\n"))
+                    for path in paths
+                ]
+            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()):
+                is_spent = len(self._seen) >= limits.EVIDENCE_DEFINITIONS
+                found = [] if is_spent else self._name(node, where)
+                # An expression is the same with a name or without.
+                return found[0] if len(found) == 1 else found or syntax.last_name(node)
+            case ast.Call() if not where.code.has_local(node) and node not in self._seen:
+                self._seen.add(node)
+                return self._shape(node, where), self._patches(node, where)
+            case ast.BinOp() if not where.code.has_local(node):
+                value = where.code.value(node, node.lineno)
+                return literal(value.value) if isinstance(value, Known) else None
+        return None
+
+    def _once(self, nodes: Iterable[ast.AST | None], where: _Where) -> list[object]:
         """Past the limits, a whole library would come in through one call."""
-        if self._depth >= limits.EVIDENCE_DEPTH or len(self._seen) >= limits.EVIDENCE_DEFINITIONS:
+        if self._depth >= limits.EVIDENCE_DEPTH:
             return []
-        new = [each for each in nodes if each not in self._seen]
+        new = [each for each in nodes if each and each not in self._seen]
         self._seen.update(new)
         self._depth += 1
-        try:
-            return [self._definition(each, where) for each in new]
-        finally:
-            self._depth -= 1
+        found = [self._shape(each, where) for each in new]
+        self._depth -= 1
+        return found
 
-    def _definition(self, node: ast.AST, where: _Where) -> object:
-        if isinstance(node, FunctionNode):
-            owner = where.function.receiver if where.function else None
-            return self._shape(node, replace(where, function=Function(node, where.context, owner)))
-        if isinstance(node, ast.ClassDef):
-            return self._class(Class(node, where.context.module, where.context), where)
-        return self._shape(node, where)
+    def _name(self, node: ast.Name | ast.Attribute, where: _Where) -> list[object]:
+        code, name = where.code, syntax.last_name(node)
+        if code.receiver and code.own_attribute(code.place(node)):
+            return [
+                name,
+                self._class(code.receiver, where.wanted | {name}),
+                *self._patches(node, where),
+            ]
+        value = None if code.has_local(node) else code.value(node, node.lineno)
+        found = [] if value or code.has_local(node) else self._patches(node, where)
+        match value, node:
+            case Known(constant), _:
+                return [literal(constant)]
+            case Builtin(whole), _:
+                return [whole]
+            case Class() as cls, _:
+                return self._class(cls, where.wanted)
+            case Function() as function, _:
+                return self.of_function(Code.of(function), where.wanted)
+            case _, ast.Attribute(holder):
+                held = None if code.has_local(node) else code.value(holder, node.lineno)
+                if isinstance(held, Imported):
+                    return (
+                        self._variable(
+                            name, replace(where, code=Code.of_module(held.module, code.world))
+                        )
+                        + found
+                    )
+                return [name, self._shape(holder, _Where(code, where.wanted | {name})), *found]
+        return self._variable(name, where) + found
 
-    def _name(self, node: ast.Name | ast.Attribute, where: _Where) -> object:
-        name, function = bindings.last_name(node), where.function
-        if len(self._seen) >= limits.EVIDENCE_DEFINITIONS:
-            return name
-        if function and function.receiver and _is_own(node, function):
-            return self._class(function.receiver, replace(where, wanted=where.wanted | {name}))
-        if function and isinstance(node, ast.Name) and _has_local(node, function):
-            found = self._bound(name, [function.node], where) + self._annotated(
-                name, function, where
+    def _patches(self, node: ast.expr, where: _Where) -> list[object]:
+        """What is stored where the engine stopped, and what import passes to the function there."""
+        site, world = where.code.refusal(node), where.code.world
+        if site is None or (site.line == 1 and not site.expression):
+            return []
+        home, found = Code.of_module(site.module, world), list[object]()
+        for statement in list(home.scope.on_line(site.line))[-1:]:
+            made = [each.value for each in statement.bindings] or statement.calls
+            found += self._once(made, replace(where, code=home.inside(statement.scope)))
+            above = filter(None, map(world.find, [*ancestors(site.module.name), site.module.name]))
+            for module in above if statement.scope.is_function else ():
+                calls = (
+                    e for each in mentioning(module.scope, statement.scope.name) for e in each.calls
+                )
+                found += self._once(calls, _Where(Code.of_module(module, world)))
+        return found
+
+    def _variable(self, name: str, where: _Where) -> list[object]:
+        """Whatever is stored in a variable, or in the object that it stands for."""
+        home = where.code.scope.home(name)
+        code = where.code if home is where.code.scope else where.code.inside(home)
+        where, found = replace(where, code=code), list[object]()
+        if parameter := home.parameters.get(name):
+            found += self._once([parameter.default], where)
+            named = (
+                ast.walk(parameter.node.annotation)
+                if where.wanted and parameter.node.annotation
+                else ()
             )
-            if function.context.module.source.spells(f"global {name}", function.node):
-                found += self._global(name, where.context.module, where)
-            return _unwrapped(found)
-        value = None if _has_local(node, function) else evaluate.peek(node, where.context)
-        if isinstance(value, Known | Builtin):
-            return _plain(value.value) if isinstance(value, Known) else value.name
-        if isinstance(value, Class | Function):
-            outside = Context.of(value.context.module, where.context.world)
-            return self._once([value.node], _Where(outside, None, where.wanted))
-        if isinstance(node, ast.Name):
-            return _unwrapped(
-                self._global(name, where.context.module, where)
-            ) or self._last_reached(node, where)
-        holder = None if _has_local(node, function) else evaluate.peek(node.value, where.context)
-        if isinstance(holder, Imported):
-            return self._global(name, holder.module, where) or self._last_reached(node, where)
-        return name, self._shape(node.value, replace(where, wanted=where.wanted | {name}, keys=()))
-
-    def _annotated(self, name: str, function: Function, where: _Where) -> list[object]:
-        """For `config.timeout`, the class that `config` is declared to be."""
-        kinds = (arg.annotation for arg, _ in bindings.parameters(function.node) if arg.arg == name)
-        named = (each for kind in kinds if kind and where.wanted for each in ast.walk(kind))
-        values = (
-            evaluate.peek(each, where.context) for each in named if isinstance(each, ast.Name)
-        )
-        return [self._class(each, where) for each in values if isinstance(each, Class)]
-
-    def _global(self, name: str, module: Module, where: _Where) -> list[object]:
-        outside = replace(where, context=Context.of(module, where.context.world), function=None)
-        with suppress(*NO_VALUE):
-            body = module.source.tree.body
-            writers = [each for each in body if origins.writes_to(name, each, module)]
-            run = [each for each in body if not isinstance(each, bindings.DEFINITIONS)]
-            found = self._bound(name, [*run, *writers], outside)
-            found += self._once(origins.calls_of(writers, module), replace(outside, keys=()))
-            for star in module.source.binders(bindings.STAR, body):
-                if isinstance(star, ast.ImportFrom) and (star, name) not in self._starred:
-                    self._starred.add((star, name))
-                    other = where.context.world.find(imports.source_of(star, outside.context))
-                    found += self._global(name, other, where) if other else []
-            return found
-        return []
-
-    def _bound(self, name: str, roots: Iterable[ast.stmt], where: _Where) -> list[object]:
-        """Whatever these statements store in a name, or in the object that it stands for."""
-        found: list[object] = []
-        for node in (
-            each for root in roots for each in where.context.module.source.walk_to([name], root)
+            kinds = (code.value(e, e.lineno) for e in named if isinstance(e, ast.Name))
+            found += [self._class(e, where.wanted) for e in kinds if isinstance(e, Class)]
+        for binding in (
+            *home.bindings.get(name, ()),
+            *home.rebindings(name),
+            *home.bindings.get(STAR, ()),
         ):
-            if isinstance(node, ast.ImportFrom) and node not in self._seen:
-                found += self._imported(name, node, where)
-            elif isinstance(node, FunctionNode):
-                found += self._once(
-                    (d for arg, d in bindings.parameters(node) if d and arg.arg == name), where
-                )
-            elif isinstance(node, ast.stmt):
-                found += self._once(origins.stored_in(name, node), where)
+            inside = replace(
+                where,
+                code=code
+                if binding.statement.scope is home
+                else code.inside(binding.statement.scope),
+            )
+            if binding.alias and (binding.alias, name) not in self._seen:
+                self._seen.add((binding.alias, name))
+                source, taken = code.source(binding)
+                if taken and (module := code.world.find(source)):
+                    there = replace(where, code=Code.of_module(module, code.world))
+                    found += self._name(_load(name if taken == STAR else taken), there)
+            elif inner := binding.statement.defined:
+                found += self.of_function(replace(code, scope=inner), where.wanted)
+            else:
+                found += self._once([binding.value], inside)
+        for scope, stored in _stored_in(name, home):
+            found += self._once(stored, _Where(code if scope is home else code.inside(scope)))
         return found
 
-    def _imported(self, name: str, statement: ast.ImportFrom, where: _Where) -> Iterator[object]:
-        for alias in statement.names:
-            if bindings.imported_as(alias) == name and alias not in self._seen:
-                self._seen.add(alias)
-                module = where.context.world.find(imports.source_of(statement, where.context))
-                outside = (
-                    _Where(Context.of(module, where.context.world), None, where.wanted)
-                    if module
-                    else None
-                )
-                yield (
-                    self._name(ast.copy_location(ast.Name(alias.name, ast.Load()), alias), outside)
-                    if outside
-                    else alias.name
-                )
+    def of_function(self, code: Code, wanted: frozenset[str]) -> list[object]:
+        if code.scope.node in self._seen:
+            return []
+        self._seen.add(code.scope.node)
+        body = ast.Module([e.node for e in code.scope.body if isinstance(e.node, ast.stmt)], [])
+        return self._once([body], _Where(code, wanted))
 
-    def _last_reached(self, node: ast.expr, where: _Where) -> object:
-        """For a name that a lazy module supplies."""
-        site = None
-        try:
-            site = getattr(evaluate.value_of(node, where.context), "site", None)
-        except NO_VALUE as error:
-            site = getattr(error, "site", None)
-        if isinstance(site, Site) and site.expression:
-            outside = _Where(Context.of(site.module, where.context.world), None, where.wanted)
-            return self._once([site.expression], outside)
-        return bindings.last_name(node)
-
-    def _class(self, cls: Class, where: _Where) -> list[object]:
+    def _class(self, cls: Class, wanted: frozenset[str]) -> list[object]:
+        """What it says of these attributes, or with none, of the object."""
         found: list[object] = []
-        for owner in _lineage(cls):
-            outside = Context.of(owner.module, where.context.world)
-            for part in owner.node.body:
-                method = Function(part, outside, cls) if isinstance(part, FunctionNode) else None
+        for owner in mro(cls):
+            for name in sorted(wanted) or owner.scope.bindings:
                 found += self._once(
-                    origins.about(part, where.wanted), _Where(outside, method, frozenset())
+                    (e.value for e in owner.scope.bindings.get(name, ())), _Where(owner)
                 )
+        for method in methods(mro(cls)):
+            if method.scope.name in (wanted or {"__init__"}):
+                found += self.of_function(method, frozenset())
+            for name in sorted(wanted):
+                made = (e for each in mentioning(method.scope, name) for e in each.bindings)
+                stored = (e.value for e in made if method.place(e.target) == f"self.{name}")
+                found += self._once(stored, _Where(method))
         return found
 
 
-def _inside(option: Option) -> _Where:
-    assert option.scope
-    function = option.scope.call.function
-    return _Where(Context.of(function.context.module, function.context.world), function)
+def _stored_in(name: str, home: Scope) -> Iterator[tuple[Scope, list[ast.expr | None]]]:
+    """With the arguments that a module gives to a function which fills its registry."""
+    statements = mentioning(home, name) if home.parent else home.file.mentioning(name)
+    for statement in statements:
+        scope = statement.scope
+        for store in stores(scope).get(statement, ()) if scope.home(name) is home else ():
+            if syntax.dotted_name(store.holder).partition(".")[0] == name:
+                yield scope, [store.key, store.value]
+                callers = home.file.mentioning(scope.name) if scope is not home else ()
+                for caller in callers:
+                    calls = (e for e in caller.calls if syntax.last_name(e) == scope.name)
+                    yield (
+                        caller.scope,
+                        [a for e in calls for a in (*e.args, *(k.value for k in e.keywords))],
+                    )
 
 
-def _is_function(node: ast.AST, where: _Where) -> bool:
-    if not isinstance(node, ast.Name | ast.Attribute) or not where.function:
+def _load(name: str) -> ast.Name:
+    return ast.fix_missing_locations(ast.Name(name, ast.Load()))
+
+
+def _is_function(node: ast.AST, code: Code) -> bool:
+    if not isinstance(node, ast.Name | ast.Attribute):
         return False
-    if where.function.receiver and _is_own(node, where.function):
-        methods = map(instances.methods, _lineage(where.function.receiver))
-        return any(method.name == bindings.last_name(node) for each in methods for method in each)
-    is_local = _has_local(node, where.function)
-    return not is_local and isinstance(evaluate.peek(node, where.context), Function)
-
-
-def _unwrapped(found: list[object]) -> object:
-    """So that an expression is the same with a name or without."""
-    return found[0] if len(found) == 1 else found
-
-
-def _is_own(node: ast.Name | ast.Attribute, function: Function) -> bool:
-    owners = (*bindings.positional_names(function.node)[:1], "type(self)", "self.__class__")
-    return isinstance(node, ast.Attribute) and ast.unparse(node.value) in owners
-
-
-def _lineage(cls: Class) -> list[Class]:
-    with suppress(*NO_VALUE):
-        return hierarchy.readable(cls)
-    return [cls]
-
-
-def _has_local(node: ast.expr, function: Function | None) -> bool:
-    names = (each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-    return function is not None and any(binders(function, name) for name in names)
-
-
-def _known(node: ast.expr, context: Context) -> Known | None:
-    value = evaluate.peek(node, context)
-    return value if isinstance(value, Known) else None
-
-
-def _plain(value: object) -> str:
-    """30.0 and 30 are one bound."""
-    return repr(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if code.receiver and (name := code.own_attribute(code.place(node))):
+        return any(methods(mro(code.receiver), name))
+    return not code.has_local(node) and isinstance(code.value(node, node.lineno), Function)

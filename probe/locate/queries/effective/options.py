@@ -1,195 +1,214 @@
-"""What an expression may hold at one point of a trace."""
+"""The abstract values: what an expression may hold, and how a test of it comes out."""
+
+from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Literal
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING
 
-from probe.locate.engine.classes import attributes, instances
-from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.scopes import bodies, imports
-from probe.locate.engine.values import Context, Function, Known, Value
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import Position
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
+from probe.locate.engine.values import Builtin, Class, Dictionary, Instance, Items, Known, Value
+from probe.locate.queries.effective.code import methods, mro
+from probe.python import syntax
+from probe.python.index import Selectors, Statement
 
-NO_VALUE = (Unresolved, Absent, NeedsDependency)
-_BINDERS: WeakKeyDictionary[ast.AST, dict[str, list[ast.AST]]] = WeakKeyDictionary()
+if TYPE_CHECKING:
+    from probe.locate.queries.effective.frames import Frame
 
 TEXT = "<text>"
-"""The key of a value that has been written into a string."""
-
-Key = str | int | None
-"""The entry of a dict, list or tuple that holds a value. None for the value itself."""
-
-
-@dataclass
-class Scope:
-    """A function's locals, with any name that one import binds, in an inner function too."""
-
-    call: bodies.DefaultCall
-    is_default_instance: bool
-    """Whether `self` is an instance that was made with no optional arguments."""
-    _values: dict[ast.expr, Value | None] = field(default_factory=dict)
-
-    def context(self, statement: ast.stmt, node: ast.expr | None) -> Context:
-        return replace(self.call.context(statement, node), locals=self)
-
-    def get(self, name: str, at: Position) -> Value | None:
-        match binders(self.call.function, name):
-            case [ast.Import() | ast.ImportFrom() as only]:
-                return imports.bound_value(name, only, self.call.context(only, None))
-            case []:
-                return None
-        return self.call.get(name, at)
-
-    def value_of(self, node: ast.expr, statement: ast.stmt) -> Value | None:
-        if node not in self._values:
-            self._values[node] = self._evaluate(node, statement)
-        return self._values[node]
-
-    def _evaluate(self, node: ast.expr, statement: ast.stmt) -> Value | None:
-        function, name = self.call.function, bindings.last_name(node)
-        is_own = instances.is_own_attribute(node, function.node, name)
-        if is_own and function.receiver and self.is_default_instance:
-            with suppress(*NO_VALUE):
-                return attributes.default(function.receiver, name, self.context(statement, node))
-            if statement is function.node and (value := attributes.on_entry(function, name)):
-                return value
-        # The engine reads `self.CONSTANT` only with its own kind of locals.
-        has_self = any(bindings.is_name(each, "self") for each in ast.walk(node))
-        with suppress(*NO_VALUE):
-            return evaluate.value_of(
-                node, (self.call if has_self else self).context(statement, node)
-            )
-        return None
-
-    def is_on_variable(self, node: ast.expr) -> bool:
-        """Whether it is an attribute of something that the function is given or has made."""
-        root = (place_of(node) or "").partition(".")[0]
-        is_variable = not root.isidentifier() or any(
-            isinstance(each, ast.Name | ast.arg) for each in binders(self.call.function, root)
-        )
-        return isinstance(node, ast.Attribute) and is_variable
+"""A string is a table that holds, under this key, the values that were written into it."""
 
 
 @dataclass(frozen=True)
-class Option:
-    """One thing that an expression may hold.
+class Given:
+    """The caller's value. It is taken to be true, and neither None nor a sentinel."""
 
-    - `given`: the caller's value.
-    - `computed`: made from the value at a use that has been counted, as `now + timeout` is.
-    - `unset`: the default, as it was.
-    - `unsure`: what code that is not followed made of the default.
-    - `flag`: the outcome of a test of the value.
-    - `missing`: nothing, as a dict lacks the entry on some path.
-    - `other`: any other expression. It is evaluated only if a use gets it.
-    """
-
-    kind: Literal["given", "computed", "unset", "unsure", "flag", "missing", "other"]
-    node: ast.expr | None = None
-    key: Key = None
-    fixed: Value | bool | None = None
-    """The default of an `unset`, or the outcome of a `flag`."""
-    statement: ast.stmt | None = field(default=None, compare=False)
-    scope: Scope | None = field(default=None, compare=False)
-    is_readable: bool = True
-    """False where `node` only shows the place at which some unknown value comes in."""
-
-    @property
-    def context(self) -> Context:
-        assert self.scope and self.statement
-        return self.scope.context(self.statement, self.node)
-
-    @cached_property
-    def value(self) -> Value | None:
-        """None when it cannot be told."""
-        if self.kind == "other" and self.is_readable and self.node and self.statement:
-            assert self.scope
-            return self.scope.value_of(self.node, self.statement)
-        return None if isinstance(self.fixed, bool) else self.fixed
-
-    @property
-    def is_none(self) -> bool:
-        return isinstance(self.value, Known) and self.value.value is None
-
-    @property
-    def is_carried(self) -> bool:
-        return self.kind in ("given", "computed")
+    changed_by: ast.AST | None = None
+    """The operation, such as `now + timeout`, that made this of it."""
 
 
+@dataclass(frozen=True)
+class Unset:
+    """The default, as it was declared."""
+
+    value: Value
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Anything else. It is evaluated only if a use or a test gets it."""
+
+    frame: Frame
+    node: ast.expr
+    statement: Statement | None
+    """None for what a place holds on entry."""
+    is_opaque: bool = False
+    """Whether `node` only shows where some unknown value comes in."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A dict, list or tuple."""
+
+    entries: tuple[tuple[object, Options], ...]
+    rest: Options
+    """What any other key may hold."""
+    origin: Expression = field(compare=False)
+
+
+Option = Given | Unset | Expression | Table | bool | None
+"""A bool is the outcome of a test of the value. None is for an entry that is missing."""
 Options = tuple[Option, ...]
-Places = dict[str, Options]
-"""By a variable's name, or by an attribute as it is written: `self.limit`, or `self.limit()`."""
-Carried = dict[Key, bool]
-"""The entries that hold the caller's value, each with whether it is unchanged."""
+GIVEN: Options = (Given(),)
+MISSING: Options = (None,)
 
 
-def union(*groups: Iterable[Option]) -> Options:
-    return tuple(dict.fromkeys(option for group in groups for option in group))
+def join(*groups: Iterable[Option]) -> Options:
+    """Tables are merged into one, or each `if` that adds an entry would double their number."""
+    found = tuple(dict.fromkeys(option for group in groups for option in group))
+    tables = tuple(each for each in found if isinstance(each, Table))
+    if len(tables) < 2:
+        return found
+    entries = tuple((key, entry(tables, key)) for key in keys(tables))
+    merged = Table(entries, entry(tables, ...), tables[0].origin)
+    return (merged, *(each for each in found if not isinstance(each, Table)))
 
 
-def carried(options: Options) -> Carried:
-    found: Carried = {}
-    for each in options:
-        if each.is_carried:
-            found[each.key] = found.get(each.key, False) or each.kind == "given"
-    return found
+def keys(options: Options) -> list[object]:
+    return [*{key: None for each in options if isinstance(each, Table) for key, _ in each.entries}]
 
 
-def entry(options: Options, key: Key) -> Options:
-    """What a container holds under a key. With None, the options that are not inside one."""
-    return tuple(
-        replace(each, key=None) if key is not None else each for each in options if each.key == key
-    )
+def entry(options: Options, key: object) -> Options:
+    """What containers hold under a key. `...` is any key that they do not list."""
+    return join(*(_entry(each, key) for each in options))
 
 
-def under(key: Key, options: Iterable[Option]) -> Options:
-    return tuple(each if key is None else replace(each, key=key) for each in options)
+def _entry(option: Option, key: object) -> Options:
+    if isinstance(option, Table):
+        return dict(option.entries).get(key, option.rest)
+    if isinstance(option, Expression) and not isinstance(option.node, ast.Constant):
+        return (replace(option, is_opaque=True),)
+    return (option,) if isinstance(option, Given) else MISSING
 
 
-def as_given(entries: Carried) -> Options:
-    return tuple(Option("given" if same else "computed", key=key) for key, same in entries.items())
-
-
-def place_of(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Name):
-        return node.id
-    if isinstance(node, ast.Attribute):
-        return f"{place_of(node.value) or ast.unparse(node.value)}.{node.attr}"
-    return None
-
-
-def word_of(place: str) -> str:
-    return place.rpartition(".")[2].removesuffix("()")
+def select(options: Options, selectors: Selectors) -> Options:
+    for selector in selectors:
+        chosen = [*keys(options), ...] if selector is None else [selector]
+        options = filled(join(*(entry(options, key) for key in chosen)), ())
+    return options
 
 
 def filled(options: Options, default: Options) -> Options:
-    """With the default where the value may be missing."""
-    present = [each for each in options if each.kind != "missing" or each.key is not None]
-    return options if options and len(present) == len(options) else union(present, default)
+    """With the default where the entry may be missing."""
+    return join((e for e in options if e is not None), default) if None in options else options
 
 
-def binders(function: Function, name: str) -> list[ast.AST]:
-    """What binds a name anywhere in a function, its inner functions included."""
-    if function.node not in _BINDERS:
-        found: dict[str, list[ast.AST]] = {}
-        for node in ast.walk(function.node):
-            for bound in _bound_by(node) if node is not function.node else ():
-                found.setdefault(bound, []).append(node)
-        _BINDERS[function.node] = found
-    return _BINDERS[function.node].get(name, [])
+def table(parts: Iterable[tuple[object, Options]], origin: Expression) -> Options:
+    """A part under `...` is unpacked. An unknown one is taken to leave earlier entries alone."""
+    entries, rest = dict[object, Options](), MISSING
+    for key, held in parts:
+        if key is ...:
+            entries |= {e: filled(entry(held, e), entries.get(e, rest)) for e in keys(held)}
+            rest = filled(entry(held, ...), rest)
+        else:
+            entries[key] = held
+    return (Table(tuple(entries.items()), rest, origin),)
 
 
-def _bound_by(node: ast.AST) -> Iterable[str]:
-    match node:
-        case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
-            return [name]
-        case ast.Import(aliases) | ast.ImportFrom(names=aliases):
-            return map(bindings.imported_as, aliases)
-    # A definition, or the name of an exception or of a pattern.
-    named = None if isinstance(node, ast.alias) else getattr(node, "name", None)
-    return [named] if isinstance(named, str) else []
+def leaves(options: Options) -> Iterator[Option]:
+    for option in options:
+        if isinstance(option, Table):
+            for inner in (*(held for _, held in option.entries), option.rest):
+                yield from leaves(inner)
+        else:
+            yield option
+
+
+def carries(options: Options) -> bool:
+    return any(isinstance(each, Given) for each in leaves(options))
+
+
+def is_tracked(options: Options) -> bool:
+    """Whether it is the value, the default, or the outcome of a test of them."""
+    return any(isinstance(each, Given | Unset | bool) for each in leaves(options))
+
+
+def value_of(option: Option) -> Value | None:
+    if isinstance(option, Expression) and not option.is_opaque:
+        return option.frame.evaluate(option.node, option.statement)
+    return option.value if isinstance(option, Unset) else None
+
+
+def is_none(option: Option) -> bool:
+    return isinstance(value := value_of(option), Known) and value.value is None
+
+
+def is_open(option: Option) -> bool:
+    """Whether later code may yet put something in its place."""
+    return option is None or isinstance(option, Unset) or is_none(option)
+
+
+def number(option: Option) -> float | None:
+    held = value.value if isinstance(value := value_of(option), Known) else None
+    return held if isinstance(held, int | float) and not isinstance(held, bool) else None
+
+
+def is_true(option: Option) -> bool | None:
+    """Here and below, None means that it may go either way."""
+    if isinstance(option, Given | bool):
+        return bool(option)
+    match value_of(option):
+        case Known(held) | Dictionary(held) | Items(held):
+            return bool(held)
+        case Class(ast.ClassDef(keywords=[])) | Instance(of=Builtin("builtins.object")):
+            return True
+        case Instance(of=Class() as cls):
+            hooks = (each for name in ("__bool__", "__len__") for each in methods(mro(cls), name))
+            if (hook := next(hooks, None)) is None:
+                return _is_all_read(cls) or None
+            match [each.node for each in hook.scope.statements]:
+                case [ast.Return(ast.Constant(outcome))] | [
+                    ast.Expr(),
+                    ast.Return(ast.Constant(outcome)),
+                ]:
+                    return bool(outcome)
+    return None
+
+
+def is_same(option: Option, other: Value | None) -> bool | None:
+    if isinstance(option, Given | Table):
+        is_number = isinstance(other, Known) and other.value is not None
+        return None if other is None or is_number else False
+    value = value_of(option)
+    if value is None or other is None or Builtin in (type(value), type(other)):
+        return None
+    if isinstance(value, Known) and isinstance(other, Known):
+        return value.value == other.value
+    return value == other
+
+
+def is_instance(option: Option, kind: Value | None) -> bool | None:
+    match value_of(option), kind:
+        case Known(held), Builtin(name) if name.startswith("builtins."):
+            return name in [f"builtins.{each.__name__}" for each in type(held).__mro__]
+        case Known(None), Class() | Builtin():
+            return None if isinstance(kind, Builtin) and kind.name.endswith("NoneType") else False
+        case Instance(of=Class() as cls), Class() | Builtin() if kind != Builtin("builtins.object"):
+            is_heir = isinstance(kind, Class) and kind.scope in [each.scope for each in mro(cls)]
+            return is_heir if is_heir or _is_all_read(cls) else None
+        case Instance(of=Builtin("builtins.object") as cls), Class() | Builtin():
+            return kind == cls
+        case Class(), Builtin(name):
+            return name in ("builtins.type", "builtins.object")
+    return None
+
+
+def _is_all_read(cls: Class) -> bool:
+    nodes = [each.scope.node for each in mro(cls) if isinstance(each.scope.node, ast.ClassDef)]
+    bases = {syntax.last_name(base) for each in nodes for base in each.bases}
+    return bases <= {"object", "Generic", *(each.name for each in nodes)}
+
+
+def any_of(outcomes: Iterable[bool | None]) -> bool | None:
+    found = set(outcomes)
+    return True if True in found else None if None in found else False

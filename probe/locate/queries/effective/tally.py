@@ -1,29 +1,42 @@
 """What the uses of a value get in its place."""
 
-from collections.abc import Iterable
+import ast
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from probe.locate.engine.values import Known, Value
-from probe.locate.queries.effective.options import TEXT, Carried, Option, Options, entry
+from probe.locate.queries.effective.options import (
+    TEXT,
+    Expression,
+    Given,
+    Options,
+    Table,
+    Unset,
+    carries,
+    entry,
+    is_none,
+    is_open,
+    join,
+    number,
+    value_of,
+)
 
 
-def is_open(option: Option) -> bool:
-    """Whether later code may yet put something in its place."""
-    return option.kind in ("unset", "unsure", "missing") or option.is_none
+@dataclass(frozen=True)
+class Pair:
+    """What one place holds when a value is given, and when none is."""
 
+    given: Options
+    unset: Options
 
-def is_number(option: Option) -> bool:
-    return bool(numbers_in([option]))
-
-
-def numbers_in(options: Iterable[Option]) -> list[float]:
-    values = [each.value.value for each in options if isinstance(each.value, Known)]
-    return [each for each in values if isinstance(each, int | float) and not isinstance(each, bool)]
-
-
-def may_mean_no_limit(option: Option) -> bool:
-    """In `report(limit or 0)`, the 0 may be a limit or may stand for none. So may -1."""
-    return numbers_in([option]) in ([0], [-1])
+    def parts(self, is_text: bool = False) -> Iterator[tuple["Pair", bool]]:
+        """The value itself and each entry that holds it, with whether that is inside a string."""
+        if own := tuple(each for each in self.given if isinstance(each, Given)):
+            yield Pair(own, self.unset), is_text
+        for table in (each for each in self.given if isinstance(each, Table)):
+            for key, held in (*table.entries, (..., table.rest)):
+                if carries(held):
+                    yield from Pair(held, entry(self.unset, key)).parts(key == TEXT)
 
 
 @dataclass
@@ -31,61 +44,54 @@ class Tally:
     is_sure: bool = True
     """False for code that may be reading another object's attribute of the same name."""
     has_sure_value: bool = False
-    values: list[tuple[Option, Known]] = field(default_factory=list)
-    unknown: list[Option] = field(default_factory=list)
+    values: list[tuple[Expression, Known]] = field(default_factory=list)
+    unknown: list[Expression] = field(default_factory=list)
     """Replacements whose value cannot be told."""
-    lost: list[Option] = field(default_factory=list)
+    lost: list[Expression] = field(default_factory=list)
     """Where the default goes into code that is not followed."""
     unreplaced: list[Value | None] = field(default_factory=list)
+    alike: set[ast.AST | None] = field(default_factory=set)
+    """The operations that run in the place of one on the value."""
 
-    unused: list[tuple[Carried, Options]] = field(default_factory=list)
-    """Variables that were given a replacement and then left. They count if nothing else does."""
-    context: list[Option] = field(default_factory=list)
-    """The literals of the calls that were followed, which may choose between replacements."""
-    variables: list[str] = field(default_factory=list)
-    """The environment variables that were taken to be unset."""
-
-    def __len__(self) -> int:
-        return len(self.values) + len(self.unknown) + len(self.lost) + len(self.unreplaced)
-
-    def see(
-        self, held: Carried, options: Options, where: Option | None, *, is_lost: bool = False
-    ) -> None:
-        """One use, which gets `options` where it would have got the caller's value."""
-        for key, is_unchanged in held.items():
-            got = entry(options, key) or tuple(each for each in options if each.kind == "computed")
-            if key == TEXT:
+    def use(self, pair: Pair, lost_at: Expression | None = None) -> None:
+        for part, is_text in pair.parts():
+            got = part.unset
+            if is_text:
                 # Nothing replaces a None that has become text, and words in its place are labels.
-                self._count(tuple(each for each in got if is_number(each)), is_unchanged)
-                continue
-            if is_lost and where and (not got or any(map(is_open, got))):
-                self.lost.append(where)
-            elif not got and where:
-                self.unknown.append(where)
-            self._count(got, is_unchanged)
+                got = tuple(each for each in got if number(each) is not None)
+            elif lost_at and any(map(is_open, got)):
+                self.lost.append(lost_at)
+            # In `report(limit or 0)`, the 0 may be a limit or may stand for none. So may -1.
+            self._count(part.given, got, is_exact=not {0, -1} & set(map(number, got)))
 
-    def settles(self, held: Carried, options: Options) -> bool:
-        """Counts the replacements, and says whether that leaves nothing to follow."""
-        held = {key: same for key, same in held.items() if key != TEXT}
-        got = {key: entry(options, key) for key in held}
-        for key, is_unchanged in held.items():
-            self._count(tuple(each for each in got[key] if not is_open(each)), is_unchanged)
-        return all(each and not any(map(is_open, each)) for each in got.values())
+    def settle(self, pair: Pair) -> Pair | None:
+        """Counts the replacements. What is left, if anything, is still to be followed."""
+        parts = [part for part, is_text in pair.parts() if not is_text]
+        for part in parts:
+            self._count(part.given, tuple(e for e in part.unset if not is_open(e)))
+        if not any(is_open(each) for part in parts for each in part.unset):
+            return None
+        # One None is as good as another, so a place is followed once however it is reached.
+        left = (each for each in pair.unset if isinstance(each, Table) or is_open(each))
+        unset = join(Unset(value) if (value := value_of(e)) else e for e in left)
+        return Pair(tuple(each for each in pair.given if carries((each,))), unset)
 
-    def _count(self, got: Options, is_unchanged: bool) -> None:
-        kinds = {each.kind for each in got}
+    def _count(self, given: Options, got: Options, *, is_exact: bool = True) -> None:
+        operations = {each.changed_by for each in given if isinstance(each, Given)}
+        is_unchanged = None in operations
         # `deadline = now + limit` was counted there. What else `deadline` may be is no replacement.
-        if not is_unchanged and "computed" in kinds and "unsure" not in kinds:
+        counted = (operations | self.alike) - {each.node for each in self.lost}
+        if not is_unchanged and any(isinstance(e, Expression) and e.node in counted for e in got):
             return
         for each in got:
-            value = each.value
-            if each.kind == "unset" or each.is_none:
+            value = value_of(each)
+            if isinstance(each, Unset) or is_none(each):
                 self.unreplaced += [value] if is_unchanged else []
-            elif each.kind == "unsure":
-                self.unknown.append(each)
-            elif each.kind not in ("other", "missing"):
+            elif isinstance(each, Table):
+                self.unknown.append(each.origin)
+            elif not isinstance(each, Expression):
                 continue
-            elif isinstance(value, Known) and is_unchanged:
+            elif isinstance(value, Known) and is_unchanged and is_exact:
                 self.values.append((each, value))
                 self.has_sure_value |= self.is_sure
             elif not (isinstance(value, Known) and isinstance(value.value, str | bool)):
