@@ -39,6 +39,10 @@ class WorkerError(ProbeError):
     """A job gave no answer. That tells nothing of what it was to read."""
 
 
+class TooSlow(WorkerError):
+    """It was ended at its time limit."""
+
+
 class Worker:
     """One process, started on first use and again after a job has taken it down."""
 
@@ -86,9 +90,9 @@ class Worker:
             outcome = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
             self.close()
-            slow = f"took more than {job.seconds:g} seconds"
-            cause = slow if self._is_late() else "crashed the parser, or used too much memory"
-            raise WorkerError(f"{job.what} {cause}") from error
+            if self._is_late():
+                raise TooSlow(f"{job.what} took more than {job.seconds:g} seconds") from error
+            raise WorkerError(f"{job.what} crashed the parser, or used too much memory") from error
         finally:
             self._deadline = math.inf
         if isinstance(outcome, ProbeError):

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from probe.discovery.vocabulary import guess
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
-from probe.locate.syntax.source import Source
 from probe.model.facts import Symbol
+from probe.python import syntax
+from probe.python.index import File, Scope, Statement
 
 
 @dataclass(frozen=True)
@@ -38,58 +37,53 @@ class Definition:
         return Symbol((*head, *self.path[1:]), self.parameter)
 
 
-def written(source: Source) -> Iterator[Definition]:
-    return _in_block(source.tree.body, (), "", source)
+def written(scope: Scope, owner: tuple[str, ...] = ()) -> Iterator[Definition]:
+    """In a module or a class."""
+    docstring = _docstring(scope.body) if owner else ""
+    for at, statement in enumerate(scope.statements):
+        node = statement.node
+        if isinstance(node, syntax.Definition) and (inner := statement.defined):
+            path = (*owner, inner.name)
+            yield from (
+                written(inner, path) if inner.is_class else _in_function(inner, owner, docstring)
+            )
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            for name in filter(guess, _declared(node, is_in_class=bool(owner))):
+                below = _docstring(scope.statements[at + 1 : at + 2])
+                said = (_code(node, scope.file), below, _described(name, docstring))
+                yield Definition((*owner, name), context="\n".join(said))
 
 
-def _in_block(
-    block: list[ast.stmt], owner: tuple[str, ...], docstring: str, source: Source
-) -> Iterator[Definition]:
-    statements = list(bindings.statements(block))
-    for at, statement in enumerate(statements):
-        if isinstance(statement, ast.ClassDef):
-            inner = (*owner, statement.name)
-            yield from _in_block(statement.body, inner, _docstring(statement.body), source)
-        elif isinstance(statement, FunctionNode):
-            yield from _in_function(statement, owner, docstring, source)
-        else:
-            targets, value = bindings.assigned(statement)
-            for target in targets:
-                if not (isinstance(target, ast.Name) and guess(target.id)):
-                    continue
-                if _is_no_number(getattr(statement, "annotation", None)):
-                    continue
-                # An `Annotated` field may carry its default in the annotation.
-                if value is not None or (owner and "default" in ast.unparse(statement)):
-                    below = _docstring(statements[at + 1 : at + 2])
-                    said = (_code(statement, source), below, _described(target.id, docstring))
-                    yield Definition((*owner, target.id), context="\n".join(said))
+def _declared(node: ast.Assign | ast.AnnAssign, *, is_in_class: bool) -> list[str]:
+    if isinstance(node, ast.Assign):
+        return [each.id for each in node.targets if isinstance(each, ast.Name)]
+    # An `Annotated` field may carry its default in the annotation.
+    has_default = node.value or (is_in_class and "default" in ast.unparse(node))
+    is_number = isinstance(node.target, ast.Name) and not _is_no_number(node.annotation)
+    return [syntax.last_name(node.target)] if has_default and is_number else []
 
 
-def _in_function(
-    node: FunctionNode, owner: tuple[str, ...], of_class: str, source: Source
-) -> Iterator[Definition]:
-    is_constructor = bool(owner) and node.name == "__init__"
-    path = owner if is_constructor else (*owner, node.name)
-    docstring = _docstring(node.body) + (f"\n\n{of_class}" if is_constructor else "")
-    parameters = list(bindings.parameters(node))
-    for argument, default in parameters:
-        if default is not None and guess(argument.arg) and not _is_no_number(argument.annotation):
+def _in_function(function: Scope, owner: tuple[str, ...], of_class: str) -> Iterator[Definition]:
+    is_constructor, file = bool(owner) and function.name == "__init__", function.file
+    path = owner if is_constructor else (*owner, function.name)
+    for name, parameter in function.parameters.items():
+        default = parameter.default
+        if default is not None and guess(name) and not _is_no_number(parameter.node.annotation):
+            docstring = _docstring(function.body) + (f"\n\n{of_class}" if is_constructor else "")
             # A line may hold other parameters, whose units are their own.
-            comment = source.lines[default.lineno - 1].partition("#")[2]
-            said = (source.excerpt(default), comment, _described(argument.arg, docstring))
-            yield Definition(path, argument.arg, context="\n".join(said))
-    if not is_constructor:
-        return
-    passed = {argument.arg for argument, _ in parameters}
-    for statement in bindings.statements(node.body):
-        targets, value = bindings.assigned(statement)
-        for target in targets:
-            match target:
-                case ast.Attribute(value=ast.Name(id="self"), attr=name) if value and guess(name):
-                    used = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
-                    if not used & passed:
-                        yield Definition((*owner, name), context=_code(statement, source))
+            comment = file.lines[default.lineno - 1].partition("#")[2]
+            said = (file.excerpt(default), comment, _described(name, docstring))
+            yield Definition(path, name, context="\n".join(said))
+    named = {name for name, each in function.parameters.items() if "*" not in each.kind}
+    for statement in function.statements if is_constructor else ():
+        for binding in statement.bindings:
+            match binding.target, statement.node:
+                case ast.Attribute(
+                    ast.Name("self"), name
+                ), ast.Assign() | ast.AnnAssign() as node if binding.value and guess(name):
+                    used = {e.id for e in ast.walk(binding.value) if isinstance(e, ast.Name)}
+                    if used.isdisjoint(named):
+                        yield Definition((*owner, name), context=_code(node, file))
 
 
 def _is_no_number(annotation: ast.expr | None) -> bool:
@@ -105,17 +99,17 @@ def _is_no_number(annotation: ast.expr | None) -> bool:
     return bool(names) and names <= {"str", "bool", "datetime"}
 
 
-def _docstring(block: list[ast.stmt]) -> str:
+def _docstring(block: list[Statement]) -> str:
     match block:
-        case [ast.Expr(ast.Constant(str(text))), *_]:
+        case [Statement(ast.Expr(ast.Constant(str(text)))), *_]:
             return text
     return ""
 
 
-def _code(statement: ast.stmt, source: Source) -> str:
+def _code(statement: ast.stmt, file: File) -> str:
     """Its lines, with a comment that stands alone just above."""
-    above = source.lines[statement.lineno - 2] if statement.lineno > 1 else ""
-    rows = source.lines[statement.lineno - 1 : statement.end_lineno]
+    above = file.lines[statement.lineno - 2] if statement.lineno > 1 else ""
+    rows = file.lines[statement.lineno - 1 : statement.end_lineno]
     return "\n".join([above, *rows] if above.lstrip().startswith("#") else rows)
 
 

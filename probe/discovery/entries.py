@@ -1,35 +1,30 @@
 """Bounds that are a dictionary's entries, such as `{"max_turns": 10}`, and the pattern for each."""
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from probe.discovery.definitions import Definition
 from probe.discovery.results import Pattern
 from probe.discovery.vocabulary import guess
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
-from probe.locate.syntax.source import Source
+from probe.python.index import File, Scope
 
 CAPTURE = "N"
 
-# Only a key that can be a fact's id, and so needs no escaping in a rule.
-_KEY = re.compile(r"""["']([A-Za-z_]\w*)["']\s*[]:,]""", re.ASCII)
-_KEYWORD = re.compile(r"\b([A-Za-z_]\w*)\s*=", re.ASCII)
 
-
-def written(source: Source) -> Iterator[Definition]:
-    keys = {key for key in set(_KEY.findall(source.text)) if guess(key)}
-    if "dict(" in source.text:
-        keys |= {key for key in set(_KEYWORD.findall(source.text)) if guess(key)}
+def written(file: File) -> Iterator[Definition]:
+    # Only a key that can be a fact's id, and so needs no escaping in a rule.
+    keys = {word for word in file.words if word.isascii() and word.isidentifier() and guess(word)}
+    near = {statement for key in keys for statement in file.mentioning(key)}
     found: dict[tuple[tuple[str, ...], str], dict[str, str]] = {}
-    for node in source.walk_to(sorted(keys), source.tree):
-        for key, value, form in _entries(node):
+    for statement in sorted(near, key=lambda each: each.line):
+        for key, value, form in (each for node in statement.nodes for each in _entries(node)):
             if key in keys and _is_its_own_number(value):
-                forms = found.setdefault((_holder(value.lineno, source), key), {})
-                comment = source.lines[value.lineno - 1].partition("#")[2]
-                forms.setdefault(form, f"{source.excerpt(value)} {comment}")
+                holder = _holder(statement.defined or statement.scope)
+                comment = file.lines[value.lineno - 1].partition("#")[2]
+                found.setdefault((holder, key), {}).setdefault(
+                    form, f"{file.excerpt(value)} {comment}"
+                )
     for (path, key), forms in found.items():
         yield Definition(path, key=key, rules=tuple(forms), context="\n".join(forms.values()))
 
@@ -65,15 +60,15 @@ def _is_its_own_number(value: ast.expr) -> bool:
     return False
 
 
-def _holder(line: int, source: Source) -> tuple[str, ...]:
-    """The innermost definition around the line that a symbol can name."""
-    path = []
-    for statement in source.statements_at(line):
-        if isinstance(statement, bindings.DEFINITIONS):
-            path.append(statement.name)
-        if isinstance(statement, FunctionNode):
-            break
-    return tuple(path)
+def _holder(scope: Scope) -> tuple[str, ...]:
+    """The innermost definition around it that a symbol can name."""
+    if scope.parent is None:
+        return ()
+    around = [scope]
+    while parent := around[-1].parent:
+        around.append(parent)
+    is_named = scope.name != "lambda" and not any(each.is_function for each in around[1:])
+    return (*_holder(scope.parent), scope.name) if is_named else _holder(scope.parent)
 
 
 def pattern(holder: str, entry: Definition) -> Pattern:

@@ -1,6 +1,6 @@
 """The names under which a definition is offered to users."""
 
-import re
+import ast
 from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
@@ -8,15 +8,15 @@ from functools import partial
 
 from probe.discovery.session import ReadingSession
 from probe.locate.engine.classes import hierarchy
+from probe.locate.engine.outcomes import Absent, NeedsDependency, OverBudget, Unresolved
 from probe.locate.engine.values import Class, Function, Known, Value
 from probe.locate.engine.world import Module, World
 from probe.locate.queries import symbols
-from probe.locate.syntax.bindings import start
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, OverBudget, Unresolved
+from probe.python import syntax
+from probe.python.index import STAR
 
 Path = tuple[str, ...]
 NO_ANSWER = (Absent, Unresolved, NeedsDependency, OverBudget, RecursionError)
-_CLASS = re.compile(r"(?m)^[ \t]*class (\w+)([^:]{0,500}):")
 
 
 def private_parts(path: Path) -> int:
@@ -28,7 +28,7 @@ def _awkwardness(path: Path) -> tuple[int, int]:
 
 
 class ExportIndex:
-    """The public modules whose text suggests that they export a name."""
+    """The public modules that may export each name."""
 
     def __init__(self) -> None:
         self.spelled: dict[str, list[Path]] = defaultdict(list)
@@ -36,29 +36,31 @@ class ExportIndex:
         self._subclasses: dict[str, set[str]] = defaultdict(set)
 
     def descendants(self, name: str) -> list[str]:
-        """The names of the classes whose text suggests that they inherit from one of this name."""
+        """The names of the classes that seem to inherit from one of this name."""
         found = [name]
         for each in found:
             found += sorted(self._subclasses.get(each, set()).difference(found))
         return found[1:]
 
     def add(self, module: Module) -> None:
-        home, text = tuple(module.name.split(".")), module.source.text
-        for name, bases in _CLASS.findall(text):
-            for base in re.findall(r"\w+", bases):
-                self._subclasses[base].add(name)
-        if private_parts(home[1:]) or not (module.is_package or "__all__" in text):
+        home, scope = tuple(module.name.split(".")), module.scope
+        for node in (e.node for e in scope.statements if isinstance(e.node, ast.ClassDef)):
+            for base in node.bases:
+                self._subclasses[syntax.last_name(base)].add(node.name)
+        is_listed = "__all__" in scope.bindings
+        if private_parts(home[1:]) or not (module.is_package or is_listed):
             return
         # Where a module lists its exports, its other imports are incidental.
-        pattern = r"""["'](\w+)["']""" if "__all__" in text else r"(\w+)"
-        for name in sorted(set(re.findall(pattern, text))):
+        nodes = (node for each in scope.statements for node in each.nodes)
+        listed = {syntax.spelling(node) for node in nodes if isinstance(node, ast.Constant)}
+        for name in sorted(listed if is_listed else module.file.words):
             self.spelled[name].append(home)
-        if re.search(r"import\s*\*", text):
+        if STAR in scope.bindings:
             self.starred.append(home)
 
 
 class Exports:
-    """The text only suggests where to look: each name is confirmed by following it."""
+    """The index only suggests where to look: each name is confirmed by following it."""
 
     def __init__(self, session: ReadingSession, index: ExportIndex) -> None:
         self._session = session
@@ -112,7 +114,7 @@ class Exports:
 def _identity(value: Value | None) -> Hashable:
     """Where it is written, which stays the same when its file is parsed again."""
     if isinstance(value, Class | Function):
-        return value.context.module.path, start(value.node)
+        return value.module.path, syntax.start(value.node)
     if isinstance(value, Known):
         return value.site.module.path, value.site.line, value.value
     return None

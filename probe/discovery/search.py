@@ -11,10 +11,10 @@ from probe.discovery.results import Candidate, Findings
 from probe.discovery.session import TOO_MUCH_CODE, ReadingSession
 from probe.discovery.survey import WheelSurvey, survey
 from probe.fetch.wheel import Wheel
+from probe.locate.engine.outcomes import NotScalar
 from probe.locate.engine.values import Dictionary, Items
 from probe.locate.engine.world import World
 from probe.locate.queries import symbols
-from probe.locate.syntax.outcomes import NotScalar
 from probe.model.facts import Fact, Symbol
 from probe.model.readings import Reading
 from probe.read.jobs import WheelFile

@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from probe import limits
 from probe.fetch.wheel import Wheel
+from probe.locate.engine.sources import Sources
 from probe.locate.engine.world import World
-from probe.locate.syntax.source import Source, SourceCache
 from probe.model.facts import Fact
 from probe.model.readings import Reading
+from probe.python.index import File
 from probe.read import dependencies
 from probe.read.jobs import Need
 from probe.read.locating import locate
@@ -31,7 +32,7 @@ class _NoRoom(Exception):
     """The files that one question leads through weigh more than the limit."""
 
 
-class _WeighedSource(Source):
+class _WeighedFile(File):
     def __init__(self, path: str, data: bytes, charge: Callable[[int], None]) -> None:
         super().__init__(path, data)
         self.weight = len(data) // _TEXTS_A_TREE
@@ -46,20 +47,20 @@ class _WeighedSource(Source):
         return super().tree
 
 
-class _BoundedSources(SourceCache):
+class _BoundedSources(Sources):
     """Makes room while a question is still open, by dropping the files that it has not used."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._idle: OrderedDict[str, _WeighedSource] = OrderedDict()
-        self._in_use: dict[str, _WeighedSource] = {}
+        self._idle: OrderedDict[str, _WeighedFile] = OrderedDict()
+        self._in_use: dict[str, _WeighedFile] = {}
         self._weight = 0
         self._dropped = 0
 
-    def get(self, path: str, data: bytes) -> Source:
+    def get(self, path: str, data: bytes) -> File:
         if path not in self._in_use:
             kept = self._idle.pop(path, None)
-            self._in_use[path] = kept or _WeighedSource(path, data, self._charge)
+            self._in_use[path] = kept or _WeighedFile(path, data, self._charge)
         return self._in_use[path]
 
     def release(self) -> None:

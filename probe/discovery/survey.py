@@ -1,5 +1,6 @@
 """One pass over a wheel, a file at a time, which keeps names and no syntax."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,16 +12,14 @@ from probe.discovery.definitions import Definition
 from probe.discovery.exports import ExportIndex
 from probe.errors import WheelError
 from probe.fetch.wheel import Wheel
+from probe.locate.engine.outcomes import Unresolved
+from probe.locate.engine.sources import Sources
 from probe.locate.engine.world import COMPILED_SUFFIXES, Module, World
-from probe.locate.syntax.outcomes import Unresolved
-from probe.locate.syntax.source import Source, SourceCache
+from probe.python import syntax
+from probe.python.index import File
 
 _NOT_THE_PRODUCT = frozenset({"tests", "test", "examples", "_vendor", "vendored"})
 _NAME = re.compile(r"[A-Za-z_]\w*")
-_IMPORTED = re.compile(r" import (\([^()]*\)|.*)")
-# `while n < limit`, `for _ in range(limit)`, `if n >= limit`.
-_TESTED = re.compile(r"(?:\bwhile |\brange\(| [<>]=? )(.*)")
-_PUBLIC = re.compile(r"(?m)^(?:[ \t]*(?:class|def|async def) [^\W_]|[^\W_]\w* *(?::.*)?=)")
 
 
 @dataclass
@@ -44,7 +43,7 @@ def survey(wheel: Wheel) -> WheelSurvey:
     found = WheelSurvey(advertised=Counter(_NAME.findall(_description(wheel))))
     for module in _modules(wheel):
         try:
-            _add(module, module.source, found)
+            _add(module, found)
         except Unresolved as error:
             found.skipped.append(error.reason)
         except RecursionError:
@@ -58,18 +57,31 @@ def _is_extension(path: str) -> bool:
     return path.endswith(COMPILED_SUFFIXES) and "__pycache__" not in path
 
 
-def _add(module: Module, source: Source, found: WheelSurvey) -> None:
-    text = source.text
-    sites = []
-    if vocabulary.HINT.search(text.lower()):
-        sites = list(dict.fromkeys([*definitions.written(source), *entries.written(source)]))
-        names = set(_NAME.findall(" ".join(_TESTED.findall(text))))
-        found.tested |= {vocabulary.stem(name) for name in names if vocabulary.guess(name)}
+def _add(module: Module, found: WheelSurvey) -> None:
+    scope, file = module.scope, module.file
+    sites = list(dict.fromkeys([*definitions.written(scope), *entries.written(file)]))
     found.sites += [(module.name, each) for each in sites]
-    found.has_code = found.has_code or bool(sites or _PUBLIC.search(text))
+    found.tested |= set(map(vocabulary.stem, _tested(file)))
+    public = (each for name, made in scope.bindings.items() if name[0] != "_" for each in made)
+    found.has_code = found.has_code or bool(sites) or any(each.kind != "import" for each in public)
     found.modules += 1
-    found.imports.update(set(_NAME.findall(" ".join(_IMPORTED.findall(text)))))
+    imports = (e.node for e in file.mentioning("from") if isinstance(e.node, ast.ImportFrom))
+    found.imports.update({alias.name for each in imports for alias in each.names})
     found.exports.add(module)
+
+
+def _tested(file: File) -> Iterator[str]:
+    """The bounds in `while n < limit`, `for _ in range(limit)` and `if n >= limit`."""
+    bounds = set(filter(vocabulary.guess, file.words))
+    for statement in {each for word in bounds for each in file.mentioning(word)}:
+        for node in statement.nodes:
+            match node:
+                case (
+                    ast.While(part)
+                    | ast.Call(ast.Name("range"), [*_, part])
+                    | ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_], [*_, part])
+                ):
+                    yield from bounds.intersection(map(syntax.spelling, ast.walk(part)))
 
 
 def _modules(wheel: Wheel) -> Iterator[Module]:
@@ -78,7 +90,7 @@ def _modules(wheel: Wheel) -> Iterator[Module]:
         is_module = path.endswith(".py") and all(part.isidentifier() for part in parts)
         if is_module and not _NOT_THE_PRODUCT.intersection(parts):
             # A cache of its own, so that the file's tree goes when the module does.
-            module = World([wheel], SourceCache()).find(".".join(parts))
+            module = World([wheel], Sources()).find(".".join(parts))
             if module and module.path == path:
                 yield module
 

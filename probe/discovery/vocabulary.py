@@ -56,7 +56,7 @@ HINT = re.compile(
     "max|limit|budget|cap(?![a-z])|retr[yi]|attempt|tries|timeout|deadline|(?:n|num|default|total)_"
     "(?:iter|step|turn|round|loop|cycle|hop)"
 )
-"""Searched for in lower-case text, to spare parsing a file that names no bound."""
+"""Every name of a bound has it, in lower case."""
 
 
 def words(name: str) -> list[str]:

@@ -17,7 +17,8 @@ Kind = Literal["run", "test", "draw", "bind", "suppress", "reraise", "return", "
 """A statement is run, or is a test: `if`, `while`, `except` and `case`. A `for` runs its iterable,
 draws from it, and binds what it drew. `return` and `raise` are the scope's two exits."""
 Decided = Mapping[Statement, bool]
-"""The tests whose outcome is known, so that their other edge is never taken."""
+"""The tests whose outcome is known, so that their other edge is never taken. False for a `for` is
+that it draws nothing, and for a simple statement that it raises."""
 
 
 @dataclass(eq=False)
@@ -152,6 +153,11 @@ class Flow:
             self.first.setdefault(clause, []).append(other)
         return other
 
+    def reaches(self, use: Statement | None, decided: Decided) -> bool:
+        """Whether a statement may run, or else whether the scope may end without an error."""
+        live = self._live(decided)
+        return any(each in live for each in (self.first[use] if use else [self.returns]))
+
     def _live(self, decided: Decided) -> dict[Node, None]:
         found, pending = {self.entry: None}, [self.entry]
         for node in pending:
@@ -195,8 +201,11 @@ class Flow:
 
 
 def _is_open(node: Node, edge: Edge, decided: Decided) -> bool:
-    if node.statement is None or node.kind != "test" or node.statement not in decided:
+    if node.statement is None or node.statement not in decided:
         return True
+    if node.kind != "test":
+        is_empty_loop = isinstance(node.statement.node, syntax.For)
+        return decided[node.statement] or edge == "error" or (is_empty_loop and edge != "true")
     return edge == ("true" if decided[node.statement] else "false")
 
 

@@ -37,8 +37,15 @@ class File(Source):
 
     def mentioning(self, word: str) -> list[Statement]:
         """The statements, at any depth, in whose own lines the word stands."""
-        found = (each for line in self.lines_with(word) for each in self.scope.on_line(line))
-        return list(dict.fromkeys(found))
+        if word not in self._mentioning:
+            lines = dict.fromkeys(self.lines_with(word))
+            found = (each for line in lines for each in self.scope.on_line(line))
+            self._mentioning[word] = list(dict.fromkeys(found))
+        return self._mentioning[word]
+
+    @cached_property
+    def _mentioning(self) -> dict[str, list[Statement]]:
+        return {}
 
     @cached_property
     def has_walrus(self) -> bool:

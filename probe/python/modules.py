@@ -10,7 +10,7 @@ from probe.python.stores import stores
 from probe.python.syntax import dotted_name, start
 
 # A tree takes about 40 times the memory of its text.
-_KEPT_SOURCE_BYTES = 1_000_000
+_KEPT_SOURCE_BYTES = 2_000_000
 _ALL = "__all__"
 
 

@@ -40,21 +40,21 @@ class Source:
         return self.text.split("\n")
 
     @cached_property
-    def _normalised(self) -> str:
+    def normalised(self) -> str:
         """With names as Python reads them: a full-width letter is the plain one."""
         return unicodedata.normalize("NFKC", self.text)
 
     @cached_property
     def words(self) -> set[str]:
         """Every name in it, along with the words of its strings and comments."""
-        return set(self._normalised.translate(_BETWEEN_WORDS).split())
+        return set(self.normalised.translate(_BETWEEN_WORDS).split())
 
     def mentions(self, word: str) -> bool:
         """For one search of many files, this is cheaper than `words`. It may match a part."""
-        return word in self._normalised
+        return word in self.normalised
 
     def lines_with(self, word: str) -> Iterator[int]:
-        text, line, counted, at = self._normalised, 1, 0, -1
+        text, line, counted, at = self.normalised, 1, 0, -1
         while (at := text.find(word, at + 1)) >= 0:
             before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
             if not any(each and f"_{each}".isidentifier() for each in (before, after)):

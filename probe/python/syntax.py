@@ -80,6 +80,16 @@ def last_name(node: ast.AST | None) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def spelling(node: ast.AST) -> str:
+    """The word that a node itself holds, as a name, an attribute, a keyword or a string."""
+    match node:
+        case ast.Name(word) | ast.Attribute(attr=word) | ast.keyword(str(word)):
+            return word
+        case ast.Constant(str(word)):
+            return word
+    return ""
+
+
 def dotted_name(node: ast.AST) -> str:
     """A chain of names and calls without its arguments, such as `Client().chat.create`."""
     match node:

@@ -7,18 +7,17 @@ from pathlib import Path
 from probe import limits
 from probe.errors import WheelError
 from probe.fetch.wheel import Wheel
-from probe.locate.engine.texts import texts
+from probe.locate.engine.outcomes import NeedsDependency, Unresolved
+from probe.locate.engine.sources import Sources
 from probe.locate.engine.world import World
 from probe.locate.queries import readings
 from probe.locate.queries.enforcement import enforcers
-from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
-from probe.locate.syntax.source import SourceCache
 from probe.model.enforcement import Enforcer, EnforcerSearch
 from probe.model.facts import Fact
 from probe.read.jobs import Need, Outcome, WheelFile
 
 # Only releases of one package share files, so those of the last package are let go.
-_sources_of = lru_cache(maxsize=1)(lambda _package: SourceCache())
+_sources_of = lru_cache(maxsize=1)(lambda _package: Sources())
 
 
 @lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
@@ -26,11 +25,10 @@ def _opened(file: WheelFile) -> Wheel:
     return Wheel(Path(file.path), file.package, file.version, file.sha256)
 
 
-def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], SourceCache]:
+def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
     """Call it once a job. The first is the wheel to read, and the rest are its dependencies."""
     sources = _sources_of(files[0].package)
     sources.trim()
-    texts.trim()
     return [_opened(file) for file in files], sources
 
 
@@ -58,7 +56,7 @@ def _lacking(need: NeedsDependency, wheels: Sequence[Wheel]) -> Need:
 def locate(
     fact: Fact,
     wheels: Sequence[Wheel],
-    sources: SourceCache,
+    sources: Sources,
     searched: Sequence[str],
     *,
     with_evidence: bool = True,
@@ -71,4 +69,4 @@ def locate(
         return _lacking(need, wheels)
     finally:
         # The collector is off, so the world's own cycles are broken here.
-        world.memo.clear()
+        world.forget()

@@ -2,10 +2,10 @@
 
 from textwrap import dedent
 
+from probe.locate.engine.outcomes import NeedsDependency
+from probe.locate.engine.sources import Sources
 from probe.locate.engine.world import World
 from probe.locate.queries import readings
-from probe.locate.syntax.outcomes import NeedsDependency
-from probe.locate.syntax.source import SourceCache
 from probe.model.facts import BySymbol, Fact, Symbol
 
 
@@ -15,13 +15,11 @@ class Tree:
         self.package, self.version = package, version
         self.paths = files if isinstance(files, dict) else {"pkg/__init__.py": files}
         self.folders = {p[:i] for p in self.paths for i, c in enumerate(p) if c == "/"}
-        self.opened = set()
 
     def stamp(self, path):
         return self.paths[path]
 
     def read(self, path):
-        self.opened.add(path)
         source = self.paths[path]
         return source if isinstance(source, bytes) else dedent(source).encode()
 
@@ -32,7 +30,7 @@ class Installed(Tree):
     def __init__(self, site):
         files = (path for path in site.rglob("*") if path.suffix in (".py", ".pyi", ".so", ".pyd"))
         super().__init__({path.relative_to(site).as_posix(): path for path in files})
-        self.sources = SourceCache()
+        self.sources = Sources()
 
     def read(self, path):
         return self.paths[path].read_bytes()
@@ -45,7 +43,7 @@ def read(files, locator, *dependencies, sources=None, evidence=True):
     trees = [files if isinstance(files, Tree) else Tree(files), *dependencies]
     searched = set()
     while True:
-        world = World(trees, sources or SourceCache(), searched)
+        world = World(trees, sources or Sources(), searched)
         world.wants_evidence = evidence
         try:
             return readings.read(Fact("fact", locator), world)

@@ -154,6 +154,48 @@ NEVER_WRONG = [
     ("N", "N = 1;;while True:;; N = 7;; break"),
     ("N", "N = 1;;match 7:;; case N: pass"),
     ("N", "N = 1;;from .a import *"),
+    ("N", "def h(): return object();;N = 1 if h() is h() else 7"),
+    ("D.n", "K = 7;;class C:;; def __init__(self): self.n = K;;D = C();;K = 1"),
+    ("A.n", "class A:;; n = 1;; def __init__(self): self.__dict__ = {'n': 7}"),
+    ("A.n", "class A:;; n = 1;; def __init__(self): functools.partial(setattr, self, 'n')(7)"),
+    ("A.n", "class A:;; def __init__(self):;;  self.n = 7;;  if os.getpid(): return;;  self.n = 1"),
+    ("A.n", "class A:;; n = 1;; def __init__(self):;;  for _ in 'ab':;;   self.n = self.n * 7"),
+    (
+        "A.n",
+        "class A:;; def __init__(self, **k):;;  t = {'n': 1};;  u = t;;  u['n'] = 7;;  self.n = t['n']",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self):;;  t = {'n': 1};;  t.pop('n');;  self.n = t.get('n', 7)",
+    ),
+    (
+        "A.n",
+        "class A:;; n = 7;; def __init__(self):;;  for k, v in {'m': 0, 'n': 1}.items():;;   if not v: break;;   setattr(self, k, v)",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self):;;  v = 1;;  def put():;;   nonlocal v;;   v = 7;;  put();;  self.n = v",
+    ),
+    (
+        "A.n",
+        "import pydantic.v1 as old;;class A(old.BaseModel):;; m: int = 2;; n: int = 1;; @old.root_validator(allow_reuse=True);; def v(cls, d):;;  if d.get('m'): d['n'] = 7;;  return d",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self):;;  self.n = 1;;  try: self.put();;  except KeyError: pass;; def put(self):;;  self.n = 7;;  raise KeyError",
+    ),
+    (
+        "A.n",
+        "class A:;; def __init__(self):;;  try: self.put();;  except KeyError: pass;; def put(self):;;  self.n = 7;;  {}[0];;  self.n = 1",
+    ),
+    ("N", "def h(a, b=1): return b;;N = h(*(0, 7))"),
+    ("N", "def h():;; for v in (7,): return v;; return 1;;N = h()"),
+    (
+        "N",
+        "N = 1;;def go():;; global N;; N = 7;;"
+        + "".join(f"def go{'_' * (n + 1)}(): go{'_' * n}();;" for n in range(120))
+        + f"go{'_' * 120}()",
+    ),
     ("f(n)", "def f(n=1): ...;;f.__defaults__ = (7,)"),
     ("f(n)", "def f(n=1): ...;;f = functools.partial(f, n=7)"),
     ("f(n)", "def d(g): return functools.partial(g, n=7);;@d;;def f(n=1): ..."),

@@ -2,10 +2,10 @@
 
 import pytest
 
+from probe.locate.engine.outcomes import NeedsDependency
+from probe.locate.engine.sources import Sources
 from probe.locate.engine.world import World
 from probe.locate.queries import readings
-from probe.locate.syntax.outcomes import NeedsDependency
-from probe.locate.syntax.source import SourceCache
 from probe.model.facts import ByPattern, BySubclasses, BySymbol, Fact, Symbol
 from probe.model.readings import Origin
 from tests.locate.support import Tree, read
@@ -35,11 +35,11 @@ def test_a_dependency_is_asked_for_and_named(module):
     own = Tree({"pkg/a.py": f"from {module} import N"})
     fact = Fact("n", BySymbol((Symbol.parse("pkg.a.N"),)))
     with pytest.raises(NeedsDependency) as need:
-        readings.read(fact, World([own], SourceCache()))
+        readings.read(fact, World([own], Sources()))
     assert need.value.module == module
-    assert readings.read(fact, World([own], SourceCache(), {module})).status == "unresolved"
+    assert readings.read(fact, World([own], Sources(), {module})).status == "unresolved"
     dependency = Tree({module.replace(".", "/") + ".py": "N = 7"}, "dep", "2.0")
-    reading = readings.read(fact, World([own, dependency], SourceCache()))
+    reading = readings.read(fact, World([own, dependency], Sources()))
     assert (reading.value, reading.origin) == (7, Origin("dep", "2.0"))
 
 

@@ -1,28 +1,20 @@
 """What is kept about a file, which many readings share."""
 
-import ast
 import sys
 
 import pytest
 
-from probe.locate.syntax.source import Source, SourceCache
+from probe.locate.engine.sources import Sources
 from tests.locate.support import read
 
 # Python reads a name in its normal form, in which this is `limit`.
 WIDE = "\N{FULLWIDTH LATIN SMALL LETTER L}imit"
 
 
-def test_a_walk_to_a_word_passes_over_only_lines_without_it():
-    text = "def f():\n  a = 1\n  if b:\n    c = (\n      limit)\n  @d(limit)\n  def g(): e\n"
-    source = Source("m.py", text.encode())
-    names = [n.id for n in source.walk_to(["limit"], source.tree) if isinstance(n, ast.Name)]
-    assert sorted(names) == ["d", "limit", "limit"]
-
-
 def test_a_reading_that_broke_off_leaves_nothing_for_the_next():
-    branches = "elif a: pass\n" * (sys.getrecursionlimit() // 2 + 50)
+    branches = "elif a: pass\n" * sys.getrecursionlimit()
     source = f"N = 1\nif a: pass\n{branches}N = 2\n"
-    sources = SourceCache()
+    sources = Sources()
     first, second = (read(source, "pkg.N", sources=sources) for _ in range(2))
     assert first == second
     assert (first.status, first.reason) == ("unresolved", "it is too deeply nested or too large")

@@ -1,7 +1,10 @@
 """Tables of source, a symbol, and the value that Python would give it."""
 
+from unittest import mock
+
 import pytest
 
+from probe.python import source
 from tests.locate.support import Tree, read
 
 INIT = "pkg/__init__.py"
@@ -85,6 +88,11 @@ CLASSES = {
         MODEL + "class B(BaseModel):\n  n: int = Field(default=7)\nclass A(B): ...",
         "A.n",
     ),
+    "pydantic by either star": (
+        "try:\n  from pydantic.v1 import *\nexcept ImportError:\n  from pydantic import *\n"
+        "class A(BaseModel):\n  n: int = Field(7)",
+        "A.n",
+    ),
     "pydantic Annotated": (
         MODEL + "from typing import Annotated\n"
         "class A(BaseModel):\n  n: Annotated[int, Field(default=7)]",
@@ -164,7 +172,7 @@ def test_encodings_and_line_ends(data):
     assert (reading.value, reading.line) == (7, 2)
 
 
-def test_the_place_is_the_literal_and_unrelated_files_stay_unread():
+def test_the_place_is_the_literal_and_unrelated_files_stay_unparsed():
     tree = Tree(
         {
             INIT: "from .other import B\nfrom .a import A",
@@ -174,9 +182,10 @@ def test_the_place_is_the_literal_and_unrelated_files_stay_unread():
             "pkg/deep.py": "class B: ...",
         }
     )
-    reading = read(tree, "pkg.A.n")
+    with mock.patch.object(source, "parse", wraps=source.parse) as parse:
+        reading = read(tree, "pkg.A.n")
     assert (reading.file, reading.line, reading.expression) == ("pkg/caps.py", 2, "max(7, 1)")
-    assert "pkg/deep.py" not in tree.opened
+    assert parse.call_count == 3
 
 
 @pytest.mark.parametrize(

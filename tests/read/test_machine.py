@@ -14,7 +14,7 @@ import probe
 from probe import limits
 from probe.errors import FetchError
 from probe.fetch.wheel import Wheel
-from probe.locate.syntax.source import SourceCache
+from probe.locate.engine.sources import Sources
 from probe.model.facts import Fact
 from probe.read.locating import locate
 from probe.workers import Job, Worker, WorkerError
@@ -54,14 +54,14 @@ def test_nesting_that_the_parser_calls_a_lack_of_memory_is_unresolved(tmp_path):
     [
         ("zipfile.ZipFile.open", OSError(errno.EIO, "Input/output error"), FetchError),
         ("zipfile.ZipFile.open", MemoryError(), MemoryError),
-        ("probe.locate.syntax.bindings.bound_by", MemoryError(), MemoryError),
+        ("probe.python.index._bindings", MemoryError(), MemoryError),
     ],
 )
 def test_a_fault_is_raised_and_then_forgotten(wheel, monkeypatch, where, fault, raised):
     def fail(*_, **__):
         raise fault
 
-    sources = SourceCache()
+    sources = Sources()
     with monkeypatch.context() as faulty, pytest.raises(raised):
         faulty.setattr(where, fail)
         locate(FACT, [wheel], sources, ())
@@ -71,7 +71,7 @@ def test_a_fault_is_raised_and_then_forgotten(wheel, monkeypatch, where, fault, 
 def test_a_copy_that_changes_on_disk_is_not_a_damaged_release(wheel):
     os.truncate(wheel.path, 10)
     with pytest.raises(FetchError, match="changed on disk"):
-        locate(FACT, [wheel], SourceCache(), ())
+        locate(FACT, [wheel], Sources(), ())
 
 
 def test_a_member_that_was_published_damaged_is_unresolved(tmp_path):

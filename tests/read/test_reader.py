@@ -71,14 +71,15 @@ def test_a_damaged_cached_reading_is_read_again(family, run):
     assert reading(run, "app", "app.OWN")["value"] == 7
 
 
-def test_a_reading_that_stalls_is_refused_and_a_sound_one_is_not(tmp_path, run, monkeypatch):
+def test_a_reading_that_stalls_is_unresolved_and_a_sound_one_is_not(tmp_path, run, monkeypatch):
     monkeypatch.setattr(limits, "READ_SECONDS", 4)
     # Bad syntax goes to ast-grep, which takes quadratic time over a run of comments.
     files = {"sound.py": "X = 1", "stalls.py": "X = 1\n" + "# comment\n" * 100_000 + "def ?"}
     wheel = build_wheel(tmp_path, "app", "1.0", files)
-    assert run("get", wheel, "sound.X").exit_code == 0
-    result = run("get", wheel, "stalls.X")
-    assert (result.exit_code, "took more than 4 seconds" in result.stderr) == (2, True)
+    result = run("get", wheel, "stalls.X", "sound.X", "--format", "json")
+    slow, sound = result.json["packages"][0]["facts"]
+    assert (result.exit_code, slow["status"], sound["value"]) == (2, "unresolved", 1)
+    assert "took more than 4 seconds" in slow["reason"]
 
 
 def test_nothing_in_a_wheel_is_run(tmp_path, run):

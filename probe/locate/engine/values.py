@@ -1,36 +1,34 @@
-"""What an expression can stand for while it is being followed."""
+"""What an expression can stand for, and where it is evaluated."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.world import Module, Site, World
-from probe.locate.syntax.bindings import FunctionNode, Position, start
-from probe.locate.syntax.outcomes import Unresolved
 from probe.model.readings import Scalar
-from probe.python.index import Scope
+from probe.python import calls
+from probe.python.index import Scope, Statement
+from probe.python.syntax import FunctionDef
 
-
-class Locals(Protocol):
-    """The names of a function that is being read."""
-
-    def get(self, name: str, at: Position) -> Value | None:
-        """The name's value, or None when it is not local."""
+if TYPE_CHECKING:
+    from probe.locate.engine.classes.construction import Making
 
 
 @dataclass(frozen=True)
 class Context:
-    """Where an expression is evaluated."""
+    """Where an expression is evaluated, and the site to cite for its value."""
 
     world: World
     site: Site
-    at: Position | None = None
-    """How far the module has run; None once it is fully imported."""
-    owner: Class | None = None
-    """The class whose body the expression is in."""
-    locals: Locals | None = None
+    statement: Statement | None = None
+    """How far its scope has run; None once that has ended."""
+    frame: Frame | None = None
+    """None outside any class or function."""
 
     @classmethod
     def of(cls, module: Module, world: World) -> Context:
@@ -41,14 +39,97 @@ class Context:
     def module(self) -> Module:
         return self.site.module
 
+    @property
+    def scope(self) -> Scope:
+        return self.frame.code.scope if self.frame else self.module.scope
+
+    @property
+    def owner(self) -> Class | None:
+        """The class whose body the expression is in."""
+        return self.frame.code if self.frame and isinstance(self.frame.code, Class) else None
+
+    @property
+    def function(self) -> Function | None:
+        return self.frame.code if self.frame and isinstance(self.frame.code, Function) else None
+
+    @property
+    def in_module(self) -> Context:
+        """As far as the module has run."""
+        return self.frame.outer.in_module if self.frame else self
+
+    def at(self, statement: Statement, expression: ast.expr | None = None) -> Context:
+        """At a statement of the same scope."""
+        site = Site(self.module, statement.line, expression)
+        return Context(self.world, site, statement, self.frame)
+
     def written(self, line: int, expression: ast.expr | None) -> Context:
-        return replace(self, site=Site(self.module, line, expression))
+        return Context(self.world, Site(self.module, line, expression), self.statement, self.frame)
+
+    def defer(self, node: ast.expr) -> Deferred:
+        return Deferred(node, self.written(node.lineno, node))
 
     def unresolved(self, reason: str) -> Unresolved:
         return Unresolved(reason, self.site)
 
     def text(self, node: ast.expr) -> str:
-        return self.module.source.excerpt(node)
+        return self.module.file.excerpt(node)
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """An expression that is evaluated only if it is needed."""
+
+    node: ast.expr
+    context: Context
+
+
+@dataclass(frozen=True, eq=False)
+class Passed:
+    """The arguments of one call, as `calls.bind` sorts them. It also stands for `**kwargs`."""
+
+    named: Mapping[str, Deferred | Passed] = field(default_factory=dict)
+    surplus: tuple[Deferred, ...] = ()
+    starred: tuple[Deferred, ...] = ()
+    mappings: tuple[Deferred, ...] = ()
+    unknown: frozenset[str] = frozenset()
+    """The keywords that may be there too, with any value."""
+    taken: frozenset[str] = frozenset()
+    """The keys of the mappings that went to parameters of their own."""
+
+    @classmethod
+    def by(cls, call: ast.Call, names: list[str], context: Context) -> Passed:
+        given = calls.bind(call, names)
+        named = {name: context.defer(each) for name, each in given.named.items()}
+        rest = (given.surplus, given.starred, given.mappings)
+        surplus, starred, mappings = (tuple(map(context.defer, each)) for each in rest)
+        return cls(named, surplus, starred, mappings)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One run of a class's body or of a function."""
+
+    code: Class | Function
+    outer: Context
+    """Where the names that are not its own are looked up."""
+    passed: Passed | None = None
+    """None if it may have been called with anything."""
+    caller: Context | None = None
+    making: Making | None = None
+    """Set while it has a part in making an instance."""
+    pinned: Mapping[str, Deferred] = field(default_factory=dict)
+    """A loop's variables, while one pass of it is read."""
+
+    @property
+    def end(self) -> Context:
+        return Context(self.outer.world, self.code.site, None, self)
+
+    @property
+    def callers(self) -> Iterator[Frame]:
+        frame = self.caller.frame if self.caller else None
+        while frame:
+            yield frame
+            frame = frame.caller.frame if frame.caller else None
 
 
 @dataclass(frozen=True)
@@ -61,15 +142,7 @@ class Known:
     """The environment variables that were taken to be unset."""
 
     def with_env(self, *names: str) -> Known:
-        return replace(self, env=tuple(dict.fromkeys((*self.env, *names))))
-
-
-@dataclass(frozen=True)
-class Deferred:
-    """An expression that is evaluated only if it is needed."""
-
-    node: ast.expr
-    context: Context
+        return replace(self, env=tuple(dict.fromkeys((*self.env, *names)))) if names else self
 
 
 @dataclass(frozen=True)
@@ -115,49 +188,88 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Class:
-    node: ast.ClassDef
-    module: Module
+class _Definition:
+    scope: Scope
     context: Context = field(compare=False)
-    """Where the class statement runs."""
+    """Where its statement runs, and so where bases, decorators and defaults are evaluated."""
 
     @property
-    def name(self) -> str:
-        return self.node.name
+    def module(self) -> Module:
+        return self.context.module
+
+    @property
+    def world(self) -> World:
+        return self.context.world
 
     @property
     def site(self) -> Site:
-        return Site(self.module, self.node.lineno)
+        return Site(self.module, self.scope.line)
 
     @property
-    def scope(self) -> Scope:
-        return self.module.source.file.scope_of(self.node)
-
-    def inside(self, statement: ast.stmt, expression: ast.expr | None = None) -> Context:
-        site = Site(self.module, statement.lineno, expression)
-        return Context(self.context.world, site, start(statement), self)
+    def enclosing(self) -> Context:
+        """Its code does not see the names of a class around it."""
+        frame = self.context.frame
+        return frame.outer if frame and self.context.owner else self.context
 
 
 @dataclass(frozen=True)
-class Function:
-    node: FunctionNode
-    context: Context = field(compare=False)
-    """Where the def statement runs, and so where its defaults are evaluated."""
+class Class(_Definition):
+    @property
+    def node(self) -> ast.ClassDef:
+        assert isinstance(self.scope.node, ast.ClassDef)
+        return self.scope.node
+
+    @property
+    def name(self) -> str:
+        return self.scope.name
+
+    @cached_property
+    def body(self) -> Context:
+        """Once that has run."""
+        return Frame(self, self.enclosing).end
+
+
+@dataclass(frozen=True)
+class Function(_Definition):
     receiver: Class | None = field(default=None, compare=False)
     """The class through which a method was reached."""
 
     @property
+    def node(self) -> FunctionDef:
+        assert isinstance(self.scope.node, FunctionDef)
+        return self.scope.node
+
+    @property
     def name(self) -> str:
         owner = self.context.owner
-        return f"{owner.name}.{self.node.name}" if owner else self.node.name
+        return f"{owner.name}.{self.scope.name}" if owner else self.scope.name
 
     @property
-    def site(self) -> Site:
-        return Site(self.context.module, self.node.lineno)
+    def takes_class(self) -> bool:
+        scope = self.scope
+        is_implied = scope.name in ("__new__", "__init_subclass__") or scope.receiver == "cls"
+        return "classmethod" in scope.decorators or is_implied
 
-    @property
-    def scope(self) -> Scope:
-        return self.context.module.source.file.scope_of(self.node)
+    def entered(self, passed: Passed | None, caller: Context | None = None) -> Frame:
+        """Its globals are as they stand at the time of the call."""
+        outer, running = self.enclosing, caller
+        while running and (running.function or running.module != self.module):
+            running = running.frame.caller if running.frame else None
+        if outer.frame is None:
+            outer = running.in_module if running else Context.of(self.module, self.world)
+        return Frame(self, outer, passed, caller)
 
 
 Value = Known | Dictionary | Items | Instance | Builtin | Imported | Class | Function
+
+
+def site_of(value: Value) -> Site | None:
+    return None if isinstance(value, Builtin | Imported) else value.site
+
+
+def env_of(*values: Value) -> list[str]:
+    return [name for each in values if isinstance(each, Known) for name in each.env]
+
+
+def with_env(value: Value, *names: str) -> Value:
+    return value.with_env(*names) if isinstance(value, Known) else value

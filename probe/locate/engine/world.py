@@ -1,43 +1,30 @@
 """The wheels that one reading can see, the modules in them, and the steps taken so far."""
 
 import ast
+import importlib
 import sys
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Any, Protocol
+from functools import cache, cached_property, lru_cache
+from typing import TypeVar, TypeVarTuple, cast
 
 from probe import limits
 from probe.errors import WheelError
-from probe.locate.syntax.outcomes import Cycle, NeedsDependency, OverBudget, Unresolved
-from probe.locate.syntax.source import Source, SourceCache
-from probe.python.index import Scope
+from probe.locate.engine.outcomes import Cycle, NeedsDependency, OverBudget, Unresolved
+from probe.locate.engine.sources import Sources, SourceTree, Text
+from probe.python.index import File, Scope
 from probe.python.source import Unreadable
 
 # Their behaviour is built in, so a class that uses them needs no further wheel.
 FIELD_LIBRARIES = frozenset({"attr", "attrs", "pydantic", "pydantic_settings", "typing_extensions"})
 COMPILED_SUFFIXES = (".so", ".pyd", ".pyc")
-
-
-class SourceTree(Protocol):
-    """A distribution's files, by the paths at which they would be installed."""
-
-    package: str
-    version: str
-
-    @property
-    def paths(self) -> Collection[str]: ...
-
-    @property
-    def folders(self) -> Collection[str]: ...
-
-    def read(self, path: str) -> bytes: ...
-
-    def stamp(self, path: str) -> Hashable:
-        """Differs between files of different content, and is cheaper than reading them."""
-
-    def __hash__(self) -> int: ...
+# Standard modules that are harmless to import, so that we can ask what their star exports.
+_INSPECTABLE = frozenset(
+    {"abc", "collections", "collections.abc", "dataclasses", "enum", "functools", "math", "typing"}
+)
+_Answer = TypeVar("_Answer")
+_Question = TypeVarTuple("_Question")
 
 
 @dataclass(frozen=True)
@@ -46,7 +33,7 @@ class Module:
     path: str
     """The file, or the folder of a namespace package."""
     tree: SourceTree = field(compare=False, repr=False)
-    sources: SourceCache = field(compare=False, repr=False)
+    sources: Sources = field(compare=False, repr=False)
 
     @property
     def is_namespace(self) -> bool:
@@ -57,24 +44,33 @@ class Module:
         return self.is_namespace or self.path.rpartition("/")[2].startswith("__init__.")
 
     @property
+    def is_compiled(self) -> bool:
+        return self.path.endswith(COMPILED_SUFFIXES)
+
+    @property
     def package(self) -> str:
         """What a relative import is relative to."""
         return self.name if self.is_package else self.name.rpartition(".")[0]
 
     @cached_property
-    def source(self) -> Source:
-        if self.path.endswith(COMPILED_SUFFIXES):
+    def file(self) -> File:
+        """It can be decoded, and is not yet parsed."""
+        if self.is_compiled:
             raise Unresolved(f"{self.name} is compiled code ({self.path})")
         try:
             data = b"" if self.is_namespace else self.tree.read(self.path)
+            file = self.sources.get(self.path, data)
+            _ = file.text
         except WheelError as error:
             raise Unresolved(str(error)) from error
-        return self.sources.get(self.path, data)
+        except Unreadable as error:
+            raise Unresolved(f"{self.path} {error}") from error
+        return file
 
-    @property
+    @cached_property
     def scope(self) -> Scope:
         try:
-            return self.source.file.scope
+            return self.file.scope
         except Unreadable as error:
             raise Unresolved(f"{self.path} {error}") from error
 
@@ -96,11 +92,18 @@ class Site:
         return f"{self.module.path}:{self.line}"
 
 
+@dataclass
+class _Memo:
+    answers: dict[Hashable, tuple[object, list[str]]] = field(default_factory=dict)
+    """Each with the steps that led to it."""
+    active: set[Hashable] = field(default_factory=set)
+
+
 class World:
     """The first tree is the wheel being read; the rest are the dependencies fetched so far."""
 
     def __init__(
-        self, trees: Sequence[SourceTree], sources: SourceCache, searched: Collection[str] = ()
+        self, trees: Sequence[SourceTree], sources: Sources, searched: Collection[str] = ()
     ) -> None:
         self.trees = trees
         self.sources = sources
@@ -108,13 +111,11 @@ class World:
         """Whether to find all that may replace a None, which costs many times a reading."""
         self.trail: list[str] = []
         self.visited: dict[str, Module] = {}
-        self.memo: dict[Hashable, Any] = {}
+        """The modules that the name has led through, and so are surely imported."""
         self.is_guarded = True
-        self.patches: dict[tuple[str, Site], None] = {}
-        """Each name that was found to be changed by other code, with that code's place."""
         self._searched = searched
         self._modules: dict[str, Module | None] = {}
-        self._active: set[Hashable] = set()
+        self._memos = {True: _Memo(), False: _Memo()}
         self._steps = 0
 
     def is_builtin(self, name: str) -> bool:
@@ -137,6 +138,25 @@ class World:
         if module is None and name not in self._searched and self._may_be_elsewhere(name):
             raise NeedsDependency(name)
         return module
+
+    def module_at(self, path: str) -> Module | None:
+        stem = path.removesuffix("i").removesuffix(".py").removesuffix("/__init__")
+        return self.find(stem.replace("/", "."))
+
+    def imported(self, importer: File, name: str, level: int) -> File | None:
+        """Where an import leads, for the front end."""
+        home = self.module_at(importer.path)
+        full = absolute(name, level, home) if home else None
+        if full and self.is_builtin(full):
+            return _exports_of_builtin(full)
+        module = self.find(full) if full else None
+        return module.scope.file if module and not module.is_compiled else None
+
+    def mentioning(self, piece: str, home: Module) -> list[Text]:
+        """The files with that text, in the package of `home` and in the one that was asked."""
+        near = [home, *list(self.visited.values())[:1]]
+        tops = dict.fromkeys((each.tree, each.name.partition(".")[0]) for each in near)
+        return [text for tree, top in tops for text in self.sources.mentioning(tree, top, piece)]
 
     def _may_be_elsewhere(self, name: str) -> bool:
         parents = [self.find(parent) for parent in ancestors(name)]
@@ -167,15 +187,25 @@ class World:
     def step(self, text: str, site: Site) -> None:
         self.trail.append(f"{site}: {text}")
 
-    def patched(self, name: str, site: Site) -> Site:
-        if self.is_guarded:
-            self.patches[name, site] = None
-        return site
-
     def spend(self) -> None:
         self._steps += 1
         if self._steps > limits.EVALUATION_STEPS:
             raise OverBudget(f"it takes more than {limits.EVALUATION_STEPS} steps to evaluate")
+
+    def once(self, ask: Callable[[*_Question], _Answer], *question: *_Question) -> _Answer:
+        """The cache of what depends on more than one file. It lasts for one reading."""
+        answers, key = self._memos[self.is_guarded].answers, (ask, *question)
+        if known := answers.get(key):
+            self.trail += known[1]
+            return cast(_Answer, known[0])
+        length = len(self.trail)
+        answer = ask(*question)
+        answers[key] = answer, list(dict.fromkeys(self.trail[length:]))
+        return answer
+
+    def forget(self) -> None:
+        """Breaks the cycles that would keep its files in memory, where the collector is off."""
+        self._memos = {True: _Memo(), False: _Memo()}
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -190,42 +220,55 @@ class World:
     def unguarded(self) -> Iterator[None]:
         """For asking what a name is declared to be, with no search for code that changes it.
 
-        Such a search asks this of many names, and each would start another. Nothing that is
-        learnt here is kept for the reading itself.
+        Such a search asks this of many names, and each would start another.
         """
-        if not self.is_guarded:
-            yield
-            return
-        kept = self.memo, self._active, self.visited
-        self.memo = self.memo.setdefault("unguarded", {})
-        self._active, self.visited, self.is_guarded = set(), dict(self.visited), False
+        was_guarded, self.is_guarded = self.is_guarded, False
         try:
             with self.aside():
                 yield
         finally:
-            (self.memo, self._active, self.visited), self.is_guarded = kept, True
-
-    def is_following(self, key: Hashable) -> bool:
-        return key in self._active
+            self.is_guarded = was_guarded
 
     @contextmanager
     def following(self, key: Hashable, what: str, site: Site) -> Iterator[None]:
         """Guards against cycles and bottomless chains."""
-        if key in self._active:
+        active = self._memos[self.is_guarded].active
+        if key in active:
             raise Cycle(f"{what} is defined in terms of itself (a cycle)", site)
-        if len(self._active) > limits.NESTING:
+        if len(active) > limits.NESTING:
             raise OverBudget(f"its definition is nested more than {limits.NESTING} deep")
         self.spend()
-        self._active.add(key)
+        active.add(key)
         try:
             yield
         finally:
-            self._active.discard(key)
+            active.discard(key)
 
 
 @lru_cache(maxsize=4)
 def _compiled(tree: SourceTree) -> list[str]:
     return [path for path in tree.paths if path.endswith(COMPILED_SUFFIXES)]
+
+
+@cache
+def _exports_of_builtin(name: str) -> File | None:
+    """A stand-in that lists what `from name import *` binds, where that is known."""
+    if name.replace(".v1", "") in ("pydantic", "pydantic.fields", "pydantic.main"):
+        listed = ["BaseModel", "BaseSettings", "Field", "PrivateAttr"]
+    elif name in _INSPECTABLE:
+        held = vars(importlib.import_module(name))
+        listed = [each for each in held.get("__all__", held) if not each.startswith("_")]
+    else:
+        return None
+    return File(name, f"__all__ = {listed}".encode())
+
+
+def absolute(name: str, level: int, importer: Module) -> str | None:
+    """None if a relative import goes beyond the top-level package."""
+    parts = importer.package.split(".")
+    if level and (level > len(parts) or not parts[0]):
+        return None
+    return ".".join(filter(None, [*parts[: len(parts) - level + 1], name])) if level else name
 
 
 def ancestors(name: str) -> list[str]:

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from probe import limits
-from probe.locate.engine.world import SourceTree
+from probe.locate.engine.outcomes import NeedsDependency, Unresolved
+from probe.locate.engine.sources import SourceTree
+from probe.locate.queries import grep
 from probe.locate.queries.digest import digest, does_nothing, shape
 from probe.locate.queries.effective.readers import content
-from probe.locate.syntax import grep
-from probe.locate.syntax.outcomes import NeedsDependency, Unresolved
 from probe.model.enforcement import Enforcer, EnforcerSearch
 from probe.python.index import File, Statement
 from probe.python.source import Unreadable

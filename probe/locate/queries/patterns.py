@@ -6,15 +6,13 @@ import ast
 from dataclasses import replace
 
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.scopes import bodies
-from probe.locate.engine.values import Class, Context, Function, Imported, Known
+from probe.locate.engine.outcomes import Absent, Unresolved
+from probe.locate.engine.values import Class, Context, Function, Imported, Known, Passed
 from probe.locate.engine.world import Site, World
-from probe.locate.queries import symbols
-from probe.locate.syntax import grep
-from probe.locate.syntax.bindings import FunctionNode, Position, end, start
-from probe.locate.syntax.outcomes import Absent, Unresolved
+from probe.locate.queries import grep, symbols
 from probe.model.facts import ByPattern, Symbol
 from probe.model.readings import same_value
+from probe.python.syntax import Position, end, start
 
 Holder = Imported | Class | Function
 
@@ -27,10 +25,10 @@ def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str 
     if isinstance(holder, Imported):
         module, first, last, indented = holder.module, 1, None, False
     else:
-        module, first, last = holder.context.module, holder.node.lineno, holder.node.end_lineno
+        module, first, last = holder.module, holder.node.lineno, holder.node.end_lineno
         indented = holder.node.col_offset > 0
     site = Site(module, first)
-    rows = module.source.lines[first - 1 : last]
+    rows = module.file.lines[first - 1 : last]
     # A first line of our own makes an indented definition valid by itself.
     text = "\n".join(["if 1:" if indented else "", *rows])
     matches = grep.find(text, locator.rule, locator.capture)
@@ -72,41 +70,21 @@ def _without_comment(line: str) -> str:
 
 
 def _captured(holder: Holder, first: Position, last: Position, outside: Context) -> Known:
-    root = holder.module.source.tree if isinstance(holder, Imported) else holder.node
-    nodes = [node for node in ast.walk(root) if isinstance(node, ast.stmt | ast.expr)]
-    inside = (node for node in nodes if first <= start(node) and end(node) <= last)
-    expression = next((node for node in inside if isinstance(node, ast.expr)), None)
-    around = [
-        node for node in nodes if isinstance(node, ast.stmt) and start(node) <= first < end(node)
-    ]
-    if expression is None or not around:
-        raise Unresolved("the pattern captures something that is not an expression", outside.site)
-    if isinstance(holder, Imported):
-        here = replace(outside, at=start(around[-1])).written(around[-1].lineno, expression)
-        inner = next(
-            (node for node in around if isinstance(node, FunctionNode | ast.ClassDef)), None
-        )
-        if inner is None:
-            return evaluate.known(expression, here)
-        here = replace(here, at=start(inner))
-        holder = (
-            Class(inner, here.module, here)
-            if isinstance(inner, ast.ClassDef)
-            else Function(inner, here)
-        )
-    return evaluate.known(expression, _context(holder, around, expression))
-
-
-def _context(holder: Function | Class, around: list[ast.stmt], expression: ast.expr) -> Context:
-    """`around` is the statements that hold the expression, outermost first."""
-    statement = around[-1]
-    if isinstance(holder, Class):
-        method = next((node for node in around if isinstance(node, FunctionNode)), None)
-        if method is None:
-            return holder.inside(statement, expression)
-        holder = Function(method, holder.inside(method), holder)
-    if statement is holder.node:
-        return replace(
-            holder.context, site=Site(holder.context.module, expression.lineno, expression)
-        )
-    return bodies.DefaultCall(holder).context(statement, expression)
+    context = outside if isinstance(holder, Imported) else holder.context
+    while True:
+        statement = context.scope.statement_at(first)
+        nodes = (node for node in statement.nodes if isinstance(node, ast.expr))
+        inside = (node for node in nodes if first <= start(node) and end(node) <= last)
+        if expression := next(inside, None):
+            return evaluate.known(expression, context.at(statement, expression))
+        if (scope := statement.defined) is None:
+            reason = "the pattern captures something that is not an expression"
+            raise Unresolved(reason, outside.site)
+        if scope.is_class:
+            context = Class(scope, context.at(statement)).body
+        else:
+            is_holder = isinstance(holder, Function) and holder.scope is scope
+            receiver = (
+                holder.receiver if isinstance(holder, Function) and is_holder else context.owner
+            )
+            context = Function(scope, context.at(statement), receiver).entered(Passed()).end

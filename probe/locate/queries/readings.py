@@ -8,13 +8,12 @@ from dataclasses import replace
 from probe import limits
 from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.values import Class, Context, Instance, Known
+from probe.locate.engine.outcomes import Absent, OverBudget, Unresolved
+from probe.locate.engine.values import Class, Context, Instance, Known, site_of
 from probe.locate.engine.world import Site, World
 from probe.locate.queries import subclasses, symbols
 from probe.locate.queries.effective import follow
 from probe.locate.queries.effective.follow import Doubt, Replacement
-from probe.locate.syntax import bindings
-from probe.locate.syntax.outcomes import Absent, OverBudget, Unresolved
 from probe.model.facts import ByPattern, BySubclasses, Fact, Symbol, admits
 from probe.model.readings import Effective, Origin, Reading
 
@@ -86,7 +85,7 @@ def _placed(reading: Reading, site: Site, world: World) -> Reading:
         reading,
         file=site.module.path,
         line=site.line,
-        expression=site.module.source.excerpt(site.expression) if site.expression else None,
+        expression=site.module.file.excerpt(site.expression) if site.expression else None,
         origin=None if tree is world.trees[0] else Origin(tree.package, tree.version),
     )
 
@@ -111,9 +110,7 @@ def of_default(fact_id: str, symbol: Symbol, default: Default, world: World) -> 
     try:
         reading = _found(fact_id, evaluate.plain(value, Context.of(top, world)), world)
     except Unresolved as error:
-        is_placed = (isinstance(error.site, Site) and error.site.module != top) or getattr(
-            value, "site", None
-        )
+        is_placed = (isinstance(error.site, Site) and error.site.module != top) or site_of(value)
         reading = _unresolved(fact_id, error if is_placed else Unresolved(error.reason), world)
     is_none = isinstance(value, Known) and value.value is None
     if not (is_none or isinstance(value, Instance | Class)):
@@ -136,9 +133,9 @@ def _sentinel(default: Default, parameter: str, reading: Reading) -> str | None:
     """The name of a default that is an object, as the signature writes it."""
     if isinstance(default.value, Known):
         return None
-    for arg, node in bindings.parameters(default.function.node) if default.function else ():
-        if arg.arg == parameter and node:
-            return ast.unparse(node)
+    taken = default.function.scope.parameters.get(parameter) if default.function else None
+    if taken and taken.default:
+        return ast.unparse(taken.default)
     return default.value.name if isinstance(default.value, Class) else reading.expression
 
 

@@ -3,19 +3,18 @@
 from fnmatch import fnmatchcase
 
 from probe.locate.engine.classes import hierarchy, parameters
+from probe.locate.engine.outcomes import Absent, NeedsDependency, Unresolved
 from probe.locate.engine.scopes import modules, names
 from probe.locate.engine.values import Class, Context, Imported
 from probe.locate.engine.world import Module, World
 from probe.locate.queries import symbols
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
 from probe.model.facts import BySubclasses, Measure
 from probe.model.readings import Member
+from probe.python.index import Binding
 
 
 def members(locator: BySubclasses, world: World) -> tuple[Module, list[Member]]:
-    holder, context = symbols.follow(locator.module.path, world)
+    holder, _ = symbols.follow(locator.module.path, world)
     try:
         base, _ = symbols.follow(locator.base.path, world)
     except Absent as error:
@@ -23,7 +22,7 @@ def members(locator: BySubclasses, world: World) -> tuple[Module, list[Member]]:
     if not (isinstance(holder, Imported) and isinstance(base, Class)):
         raise Unresolved(f"{locator.module} must be a module, and {locator.base} a class")
     found = []
-    for name in modules.public_names(holder.module, context):
+    for name in modules.public_names(holder.module, world):
         cls = _exported_class(holder.module, name, base, world)
         if cls and cls != base and _descends_from(cls, base) and _is_concrete(cls):
             taken = parameters.names_of(cls)
@@ -60,7 +59,7 @@ def _exported_class(module: Module, name: str, base: Class, world: World) -> Cla
 
 
 def _descends_from(cls: Class, base: Class) -> bool:
-    order = hierarchy.lineage(cls)
+    order = hierarchy.mro(cls)
     if base not in order:
         for each in order:
             if isinstance(each, hierarchy.Opaque) and (
@@ -72,10 +71,10 @@ def _descends_from(cls: Class, base: Class) -> bool:
 
 def _is_concrete(cls: Class) -> bool:
     abstract = {
-        method.name
+        name
         for owner in hierarchy.readable(cls)
-        for method in owner.node.body
-        if _is_abstract(method) and isinstance(method, FunctionNode)
+        for name, bindings in owner.scope.bindings.items()
+        if any(map(_is_abstract, bindings))
     }
     for name in sorted(abstract):
         definitions = (names.class_binding(name, owner) for owner in hierarchy.search(cls))
@@ -84,9 +83,9 @@ def _is_concrete(cls: Class) -> bool:
     return True
 
 
-def _is_abstract(node: object) -> bool:
-    decorators = map(bindings.last_name, getattr(node, "decorator_list", ()))
-    return any(name.startswith("abstract") for name in decorators)
+def _is_abstract(binding: Binding | None) -> bool:
+    method = binding and binding.statement.defined
+    return bool(method and any(name.startswith("abstract") for name in method.decorators))
 
 
 def _measure(taken: tuple[str, ...], locator: BySubclasses) -> Measure | None:

@@ -4,10 +4,10 @@ from probe.errors import did_you_mean
 from probe.locate.engine.classes import attributes, parameters
 from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.expressions import evaluate, objects
+from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import modules
-from probe.locate.engine.values import Class, Context, Imported, Instance, Value
+from probe.locate.engine.values import Class, Context, Imported, Instance, Value, site_of
 from probe.locate.engine.world import Module, World
-from probe.locate.syntax.outcomes import Absent, Unresolved
 from probe.model.facts import Symbol
 
 
@@ -31,6 +31,7 @@ def default(symbol: Symbol, world: World) -> Default:
 def follow(path: tuple[str, ...], world: World, holds: str | None = None) -> tuple[Value, Context]:
     """Follow a dotted path. `holds` is the name that will be looked up in the result."""
     module = _top_level(path[0], world)
+    world.visited.setdefault(module.name, module)
     value: Value = Imported(module)
     context = Context.of(module, world)
     for position, name in enumerate(path[1:], 2):
@@ -63,11 +64,9 @@ def _submodule(value: Value, name: str, world: World) -> Module | None:
 
 def _is_class_of_same_name(module: Module, name: str, following: str) -> bool:
     """`pkg.Agent.limit`, where pkg/Agent.py defines the class that pkg exports."""
-    if not module.path.endswith(".py") or f"class {name}" not in module.source.text:
+    if not (module.path.endswith(".py") and module.file.mentions(f"class {name}")):
         return False
-    source = module.source
-    bound = {each for statement in source.tree.body for each in source.bound_by(statement)}
-    return name in bound and following not in bound
+    return name in module.scope.bindings and following not in module.scope.bindings
 
 
 def _member(owner: Value, name: str, context: Context) -> Value:
@@ -78,4 +77,4 @@ def _member(owner: Value, name: str, context: Context) -> Value:
     if isinstance(owner, Instance):
         return evaluate.attribute(owner, name, owner.context)
     reason = f'"{name}" is asked of something that is not a module or a class that can be read'
-    raise Unresolved(reason, getattr(owner, "site", None))
+    raise Unresolved(reason, site_of(owner))

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from probe.locate.syntax.bindings import per_node
 from probe.usage.cycles import effects
+from probe.usage.cycles.nodes import per_node
 from probe.usage.project.code import Namespace, Stmt
 from probe.usage.project.syntax import last_name
 from probe.usage.project.values import Activation, At

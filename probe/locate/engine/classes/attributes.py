@@ -1,22 +1,23 @@
-"""`Class.attribute`: a class attribute, a field, or what `__init__` sets on the instance."""
+"""`Class.attribute`: a class attribute, a field, or what a constructor sets on the instance."""
 
 from __future__ import annotations
 
 import ast
-from contextlib import suppress
+from dataclasses import replace
 
 from probe.errors import did_you_mean
-from probe.locate.engine.classes import (
-    accessors,
-    construction,
-    fields,
-    hierarchy,
-    instances,
-    validation,
-)
+from probe.locate.engine.classes import accessors, construction, fields, hierarchy, validation
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import names, runs
+from probe.locate.engine.guards import containers, hooks, patches, tables, uses, writes
+from probe.locate.engine.outcomes import (
+    Absent,
+    Cycle,
+    NeedsDependency,
+    NotScalar,
+    Shadowed,
+    Unresolved,
+)
+from probe.locate.engine.scopes import names
 from probe.locate.engine.values import (
     Builtin,
     Class,
@@ -27,118 +28,175 @@ from probe.locate.engine.values import (
     Known,
     Value,
 )
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
+from probe.python import syntax
 
 
 def on_class(cls: Class, name: str, context: Context) -> Value:
     """What the expression `Class.name` gives."""
-    owner, binding = _holder(cls, name, context)
-    if hierarchy.kind_of(owner) in ("pydantic", "attrs", "namedtuple"):
+    for owner in hierarchy.search(cls):
+        patches.check_class(owner, name)
+        if binding := names.class_binding(name, owner):
+            break
+    else:
+        raise missing(cls, name)
+    if owner != cls:
+        context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
+    hooks.check_class_hooks(cls, name)
+    if binding.value and hierarchy.kind_of(owner) in ("pydantic", "attrs", "namedtuple"):
         declared = fields.declaration(owner, name)
-        if declared and bindings.assigned(binding)[1] and fields.is_field(declared):
+        if declared and fields.is_field(declared):
             raise context.unresolved(f"{declared.label} is a field, and not a class attribute")
-    value = names.in_class(name, owner, _finished(owner))
+    value = names.in_scope(name, owner.body)
     if value is None:
         raise Absent(f'{cls.name} has no "{name}"')
-    if isinstance(value, Function):
-        return Function(value.node, value.context, cls)
     if isinstance(value, Known):
         _refuse_enum(cls, name)
-    return value
-
-
-def _finished(owner: Class) -> Context:
-    return Context(owner.context.world, owner.site, None, owner)
-
-
-def _holder(cls: Class, name: str, context: Context) -> tuple[Class, ast.stmt]:
-    for owner in hierarchy.search(cls):
-        patches.check_class(owner, name, context)
-        if binding := names.class_binding(name, owner):
-            if owner != cls:
-                context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
-            hooks.check_class_hooks(cls, name)
-            return owner, binding
-    raise missing(cls, name)
+    return replace(value, receiver=cls) if isinstance(value, Function) else value
 
 
 def _refuse_enum(cls: Class, name: str) -> None:
     if hierarchy.is_enum(cls):
-        raise NotScalar(
-            f"{cls.name}.{name} is an object (an enum member), not a plain value", cls.site
-        )
+        reason = f"{cls.name}.{name} is an object (an enum member), not a plain value"
+        raise NotScalar(reason, cls.site)
 
 
-def default(cls: Class, name: str, context: Context) -> Value:
+def default(
+    cls: Class, name: str, context: Context, made: construction.Construction | None = None
+) -> Value:
     """What `name` is on an instance that was made with no optional arguments."""
-    with context.world.following((cls, name), f"{cls.name}.{name}", cls.site):
-        declared = _declared_or_stored(cls, name, context)
-        accessors.check_reads(cls, name)
-        if declared is None or (hierarchy.kind_of(cls) != "pydantic" and _is_stored(declared)):
-            accessors.check_stores(cls, name)
+    made = made or construction.Construction.of(cls)
+    with context.world.following((made, name), f"{cls.name}.{name}", cls.site):
+        declared = _declaration(made, name)
         if declared is None:
-            value = instances.set_by_constructor(cls, name)
-            if value is None:
-                raise missing(cls, name)
-            return value
-        if declared.owner != cls:
-            context.world.step(
-                f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
-            )
+            # A model refuses to store what it does not declare.
+            owners = hierarchy.readable(cls)
+            is_spelled = any(each.module.file.mentions(name) for each in owners)
+            may_store = is_spelled or hierarchy.kind_of(cls) != "pydantic"
+            if value := _stored(made, name, made.last(name)) if may_store else None:
+                return value
+            raise missing(cls, name)
+        if (owner := declared.owner) != cls:
+            context.world.step(f"{cls.name} inherits {name} from {owner.name}", owner.site)
         try:
             value = fields.default(declared)
         except Absent:
             # A hand-written constructor can supply what the field itself requires.
-            supplied = instances.set_by_constructor(cls, name)
-            if supplied is None:
-                raise
-            return supplied
+            if supplied := _stored(made, name, made.last(name)):
+                return supplied
+            raise
         if isinstance(value, Function):
-            return accessors.of_property(cls, value) or Function(value.node, value.context, cls)
+            return accessors.of_property(made, value) or replace(value, receiver=cls)
         if isinstance(value, Known):
             _refuse_enum(cls, name)
             validation.check_default(declared, value, cls)
-            return instances.check_kept(cls, name, value)
+            _check_kept(made, name, value)
+            return value.with_env(*made.env.get(name, ()))
         return value
 
 
-def _declared_or_stored(cls: Class, name: str, context: Context) -> fields.Declaration | None:
+def _declaration(
+    made: construction.Construction, name: str, last: list[writes.Write] | None = None
+) -> fields.Declaration | None:
     """What a standard base declares does not matter if the constructor stores the name anyway."""
+    accessors.check_reads(made.cls, name)
     try:
-        return declaration(cls, name, context)
+        return declaration(made.cls, name)
     except hierarchy.StandardBase:
-        last = construction.Construction(cls).trace(name).last
-        if last and last[0].is_certain:
+        if any(each.is_certain for each in (made.last(name) if last is None else last)):
             return None
         raise
 
 
-def at_moment(
-    made: construction.Construction, name: str, until: runs.Moment, context: Context
-) -> Value:
-    """`self.name` while the object is being made, or once it is."""
+def _stored(made: construction.Construction, name: str, last: list[writes.Write]) -> Value | None:
+    if last and hierarchy.kind_of(made.cls) != "pydantic":
+        accessors.check_stores(made.cls, name)
+    return made.stored(name, last)
+
+
+def _check_kept(made: construction.Construction, name: str, declared: Known) -> None:
+    """A class attribute that the constructor may override is not surely what anyone gets."""
     cls = made.cls
-    last = made.trace(name, until).last
-    try:
-        declared = declaration(cls, name, context)
-    except hierarchy.StandardBase:
-        if not last or not last[0].is_certain:
-            raise
-        declared = None
-    accessors.check_reads(cls, name)
-    if declared and isinstance(declared.binding, FunctionNode):
-        member = Function(declared.binding, declared.owner.inside(declared.binding), cls)
-        return accessors.through_getter(made, member, until) or member
-    if declared and all(each.problem for each in last):
-        value = fields.default(declared)
-        if isinstance(value, Dictionary) and isinstance(declared.binding, ast.Assign):
-            patches.check_container(name, _finished(declared.owner))
-    else:
+    for base in hierarchy.mro(cls):
+        if isinstance(base, hierarchy.Opaque) and isinstance(base.problem, Cycle | Shadowed):
+            raise base.problem
+    for write in reversed(made.last(name)):
+        if isinstance(write.problem, Shadowed):
+            raise write.problem
+        if write.problem:
+            continue
         if hierarchy.kind_of(cls) != "pydantic":
             accessors.check_stores(cls, name)
-        stored = made.stored(name, until)
+        if declared.value is None and _fills_in(write, name):
+            continue
+        if not construction.leaves(write, name, declared):
+            raise overwritten(write, f"{cls.name}.{name} is {declared.value!r} on the class", name)
+
+
+def overwritten(write: writes.Write, declared: str, name: str) -> Unresolved:
+    try:
+        with write.context.world.aside():
+            value = construction.value_of(write, name) if write.is_certain else None
+    except (Unresolved, NeedsDependency):
+        value = None
+    if isinstance(value, Known):
+        return Unresolved(f"{declared}, but the constructor sets it to {value.value!r}", value.site)
+    return Unresolved(f"{declared}, but {write.author} may overwrite it", write.site)
+
+
+def _fills_in(write: writes.Write, name: str) -> bool:
+    """`self.limit = self.limit or 5` replaces a None, which is shown beside the default.
+
+    A None that only stands in for a required argument is no different from having no default.
+    """
+    if write.value is None or write.field or write.is_from_table:
+        return False
+    node, context = write.value.node, write.value.context
+    if isinstance(node, ast.Name) and tables.is_users(node, context):
+        return True
+    read = (syntax.dotted_name(e) for each in (node, *write.tests) for e in ast.walk(each))
+    return f"{context.scope.receiver}.{name}" in read
+
+
+def of_receiver(node: ast.Attribute, context: Context) -> Value | None:
+    """`self.name` while the object is being made, or else a class constant that nothing stores."""
+    frame, method = context.frame, context.function
+    variable = syntax.dotted_name(node.value)
+    if not (frame and method) or variable in method.scope.bindings:
+        return None
+    name = uses.mangled(node.attr, method.scope)
+    if frame.making and variable == frame.making.variable:
+        made = frame.making.construction
+        if name == "__class__":
+            return made.cls
+        return on_instance(made, name, context, syntax.end(node))
+    cls = method.receiver
+    if not cls or variable != method.scope.receiver or method.takes_class:
+        return None
+    declared = declaration(cls, name)
+    if declared is None or fields.is_field(declared):
+        return None
+    is_stored = any(hooks.sets(each.scope, name) for each in hierarchy.readable(cls))
+    return None if is_stored else on_class(cls, name, context)
+
+
+def on_instance(
+    made: construction.Construction, name: str, context: Context, at: syntax.Position | None = None
+) -> Value:
+    """At a point of the making, or else once the object is made."""
+    cls = made.cls
+    last = made.last(name, context if at else None, at)
+    declared = _declaration(made, name, last)
+    if declared and declared.binding and declared.binding.kind == "define":
+        member = fields.default(declared)
+        if isinstance(member, Function):
+            member = replace(member, receiver=cls)
+            return accessors.through_getter(made, member, context if at else None, at) or member
+    if declared and all(each.problem for each in last):
+        value = fields.default(declared)
+        if isinstance(value, Dictionary | Items):
+            containers.check(name, value, declared.owner.body)
+    else:
+        stored = _stored(made, name, last)
         if stored is None or isinstance(stored, Dictionary | Items):
             raise context.unresolved(f"{cls.name}.{name} is set only while the program runs")
         value = stored
@@ -147,29 +205,13 @@ def at_moment(
     return value
 
 
-def on_entry(method: Function, name: str) -> Value | None:
-    """`self.name` as a constructor starts, if no other part of the construction stores it."""
-    cls = method.receiver
-    with suppress(Unresolved, Absent, NeedsDependency):
-        made = construction.Construction(cls).trace(name).made if cls else []
-        if cls and made and all(each.run.node is method.node for each in made):
-            return on_class(cls, name, method.context)
-    return None
-
-
-def _is_stored(declared: fields.Declaration) -> bool:
-    """Whether a constructor may put it on the instance, and so through `__setattr__`."""
-    source = declared.owner.module.source
-    return fields.is_field(declared) or source.matches(rf"self\.{declared.name}\b[^\n=(]*=(?!=)")
-
-
-def declaration(cls: Class, name: str, context: Context) -> fields.Declaration | None:
+def declaration(cls: Class, name: str) -> fields.Declaration | None:
     hooks.check_class_hooks(cls, name)
     # A model's fields leave no class attribute, so a change to any base shows through them.
     for owner in hierarchy.readable(cls) if hierarchy.kind_of(cls) == "pydantic" else ():
-        patches.check_class(owner, name, context)
+        patches.check_class(owner, name)
     for owner in hierarchy.search(cls):
-        patches.check_class(owner, name, context)
+        patches.check_class(owner, name)
         declared = fields.declaration(owner, name)
         if declared is None:
             continue
@@ -177,7 +219,7 @@ def declaration(cls: Class, name: str, context: Context) -> fields.Declaration |
             return fields.find(cls, name) if hierarchy.kind_of(cls) != "plain" else declared
         if declared.binding:
             return declared
-        if Builtin("typing.TypedDict") in hierarchy.lineage(owner):
+        if Builtin("typing.TypedDict") in hierarchy.mro(owner):
             raise Absent(f"{declared.label} is a TypedDict key, which has no default")
     return None
 
@@ -187,25 +229,21 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
     known: set[str] = set()
     for owner in hierarchy.readable(cls):
         known.update(fields.declared_names(owner))
-        for node in owner.module.source.walk_to([name], owner.node):
-            if (
-                isinstance(node, ast.Attribute)
-                and node.attr == name
-                and isinstance(node.ctx, ast.Store)
-            ):
-                site = owner.inside(owner.node).written(node.lineno, None).site
+        lines = range(owner.node.lineno, syntax.end(owner.node)[0] + 1)
+        for statement in owner.module.file.mentioning(name):
+            targets = (e.target for e in statement.bindings if isinstance(e.target, ast.Attribute))
+            if statement.line in lines and any(each.attr == name for each in targets):
+                site = replace(owner.site, line=statement.line)
                 return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
         meta = hierarchy.metaclass(owner)
         maker = evaluate.peek(meta, owner.context) if meta else None
-        found_hooks = [owner, *(hierarchy.readable(maker) if isinstance(maker, Class) else ())]
-        if any("__getattr__" in fields.declared_names(each) for each in found_hooks):
-            return Unresolved(
-                f'{cls.name} has a __getattr__, which might supply "{name}"', owner.site
-            )
+        hooked = [owner, *(hierarchy.readable(maker) if isinstance(maker, Class) else ())]
+        if any("__getattr__" in each.scope.bindings for each in hooked):
+            reason = f'{cls.name} has a __getattr__, which might supply "{name}"'
+            return Unresolved(reason, owner.site)
         if hooks.makes_attributes(owner):
-            return Unresolved(
-                f'{owner.name} makes attributes at run time, maybe "{name}"', owner.site
-            )
+            reason = f'{owner.name} makes attributes at run time, maybe "{name}"'
+            return Unresolved(reason, owner.site)
     if name in known:
         return Absent(f"{cls.name}.{name} is declared with no default")
     return Absent(f'{cls.name} has no "{name}"{did_you_mean(name, known)}')

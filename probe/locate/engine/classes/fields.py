@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import calls, evaluate
 from probe.locate.engine.guards import patches
+from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import names
 from probe.locate.engine.values import Class, Context, Value
-from probe.locate.syntax import bindings
-from probe.locate.syntax.outcomes import Absent, Unresolved
+from probe.python import classes, syntax
+from probe.python.index import Binding
 
 _PYDANTIC = frozenset({"pydantic.Field", "pydantic.PrivateAttr"})
 _ATTRS = frozenset({"attr.ib", "attr.attrib", "attr.field", "attrs.field"})
@@ -26,7 +27,7 @@ class Declaration:
     owner: Class
     name: str
     annotation: ast.AnnAssign | None
-    binding: ast.stmt | None
+    binding: Binding | None
 
     @property
     def label(self) -> str:
@@ -35,44 +36,47 @@ class Declaration:
     @property
     def specifier(self) -> ast.Call | None:
         """The `Field(...)` call that is assigned, if one is."""
-        targets, value = bindings.assigned(self.binding) if self.binding else ([], None)
-        if not (self.binding and isinstance(value, ast.Call) and isinstance(targets[0], ast.Name)):
+        binding = self.binding
+        if not (binding and isinstance(binding.value, ast.Call)) or binding.selectors:
             return None
-        library = evaluate.builtin_name(value.func, self.owner.inside(self.binding))
-        return value if library in _SPECIFIERS else None
+        library = evaluate.builtin_name(binding.value.func, self.owner.body.at(binding.statement))
+        return binding.value if library in _SPECIFIERS else None
+
+    @property
+    def annotated_with(self) -> set[str]:
+        """The last names in its annotation."""
+        nodes = ast.walk(self.annotation.annotation) if self.annotation else ()
+        return set(map(syntax.last_name, nodes))
 
     @property
     def is_class_variable(self) -> bool:
-        source = self.owner.module.source
-        text = source.excerpt(self.annotation.annotation) if self.annotation else ""
+        file = self.owner.module.file
+        text = file.excerpt(self.annotation.annotation) if self.annotation else ""
         return "ClassVar" in text or "KW_ONLY" in text
 
+    @property
+    def aliases(self) -> list[str]:
+        given = map(self.option, ("alias", "validation_alias"))
+        return [each for each in given if isinstance(each, str)]
+
     def option(self, name: str) -> object:
-        given = bindings.keyword(self.specifier, name) if self.specifier else None
+        given = syntax.keyword(self.specifier, name) if self.specifier else None
         return given.value if isinstance(given, ast.Constant) else None
 
 
 def declaration(owner: Class, name: str) -> Declaration | None:
-    annotation = _annotations(owner.node).get(name)
+    annotation = classes.annotations(owner.scope).get(name)
     binding = names.class_binding(name, owner)
     if binding is None and annotation is None:
         return None
     return Declaration(owner, name, annotation, binding)
 
 
-@bindings.per_node
-def _annotations(cls: ast.ClassDef) -> dict[str, ast.AnnAssign]:
-    found = (each for each in cls.body if isinstance(each, ast.AnnAssign))
-    return {each.target.id: each for each in found if isinstance(each.target, ast.Name)}
-
-
 def declared_names(owner: Class) -> list[str]:
-    found: list[str] = []
-    for statement in owner.node.body:
-        if isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name):
-            found.append(statement.target.id)
-        found += sorted(owner.module.source.bound_by(statement))
-    return list(dict.fromkeys(found))
+    """In the order in which they are written."""
+    lines = {name: each[0].statement.line for name, each in owner.scope.bindings.items()}
+    lines |= {name: each.lineno for name, each in classes.annotations(owner.scope).items()}
+    return sorted(lines, key=lines.__getitem__)
 
 
 def is_field(declared: Declaration) -> bool:
@@ -84,7 +88,7 @@ def is_field(declared: Declaration) -> bool:
         return declared.specifier is not None or _attrs_reads_annotations(declared)
     if kind == "pydantic":
         # pydantic 1 takes any assignment for a field, and pydantic 2 refuses such a class.
-        assigned = bool(declared.binding and bindings.assigned(declared.binding)[1])
+        assigned = bool(declared.binding and declared.binding.value)
         return declared.name != "model_config" and bool(declared.annotation or assigned)
     return kind != "plain" and declared.annotation is not None
 
@@ -94,12 +98,10 @@ def _attrs_reads_annotations(declared: Declaration) -> bool:
     decorator = hierarchy.field_decorator(owner)
     if not (declared.annotation and decorator):
         return False
-    option = (
-        bindings.keyword(decorator, "auto_attribs") if isinstance(decorator, ast.Call) else None
-    )
+    option = syntax.keyword(decorator, "auto_attribs") if isinstance(decorator, ast.Call) else None
     if isinstance(option, ast.Constant) and option.value is not None:
         return bool(option.value)
-    if bindings.last_name(decorator) in ("s", "attrs"):
+    if syntax.last_name(decorator) in ("s", "attrs"):
         return False
     others = filter(None, (declaration(owner, name) for name in declared_names(owner)))
     return not any(other.specifier and not other.annotation for other in others)
@@ -111,12 +113,7 @@ def find(cls: Class, name: str) -> Declaration | None:
     dataclasses and pydantic copy each base's finished table of fields, so in a diamond the first
     base wins even with a field that it only inherited.
     """
-    key = (cls, name, "field")
-    memo = cls.context.world.memo
-    if key not in memo:
-        memo[key] = _find(cls, name)
-    found: Declaration | None = memo[key]
-    return found
+    return cls.world.once(_find, cls, name)
 
 
 def _find(cls: Class, name: str) -> Declaration | None:
@@ -155,7 +152,7 @@ def _checked_against_order(inherited: Declaration, cls: Class, kind: hierarchy.K
     order = hierarchy.readable(cls)
     for position, other in enumerate(order):
         rival = declaration(other, inherited.name)
-        if not rival or kind == "dataclass" or other in hierarchy.lineage(inherited.owner):
+        if not rival or kind == "dataclass" or other in hierarchy.mro(inherited.owner):
             continue
         is_mixin = kind == "pydantic" and hierarchy.kind_of(other) == "plain"
         if is_mixin or inherited.owner not in order[:position]:
@@ -170,7 +167,7 @@ def for_parameter(cls: Class, parameter: str) -> Declaration | None:
         found = find(cls, f"_{parameter}")
     if found is None:
         for owner in hierarchy.readable(cls):
-            if f'"{parameter}"' in owner.module.source.text.replace("'", '"'):
+            if owner.module.file.mentions("alias"):
                 candidates = filter(
                     None, (declaration(owner, name) for name in declared_names(owner))
                 )
@@ -182,18 +179,19 @@ def for_parameter(cls: Class, parameter: str) -> Declaration | None:
 def check_no_other_names(cls: Class, parameter: str) -> None:
     """A parameter is not absent if it could be an alias that we cannot work out."""
     owners = hierarchy.readable(cls)
-    if not any(each.module.source.matches("alias") for each in owners):
+    if not any(each.module.file.mentions("alias") for each in owners):
         return
     for owner in owners:
-        for node in bindings.run_at_once([*owner.node.keywords, *owner.node.body]):
+        bodies = (each for each in owner.scope.nested() if each.is_class)
+        nodes = (node for body in bodies for each in body.statements for node in each.nodes)
+        for node in (*owner.node.keywords, *nodes):
             match node:
                 case ast.keyword(arg="alias" | "validation_alias", value=ast.Constant(alias)):
                     is_possible = alias == parameter and node.arg != "alias"
                 case ast.keyword(arg="alias" | "validation_alias"):
                     is_possible = True
                 case _:
-                    words = (getattr(node, each, None) for each in ("arg", "id", "value"))
-                    is_possible = "alias_generator" in words
+                    is_possible = syntax.spelling(node) == "alias_generator"
             if is_possible:
                 raise Unresolved(
                     f'"{parameter}" may be an alias of a field of {cls.name}', owner.site
@@ -203,18 +201,17 @@ def check_no_other_names(cls: Class, parameter: str) -> None:
 def default(declared: Declaration) -> Value:
     """The declared default, whether it is written plainly or in a specifier."""
     owner, binding, specifier = declared.owner, declared.binding, declared.specifier
-    if hierarchy.field_decorator(owner) and hierarchy.MODELS.intersection(hierarchy.lineage(owner)):
+    if hierarchy.field_decorator(owner) and hierarchy.MODELS.intersection(hierarchy.mro(owner)):
         raise Unresolved(f"two field libraries both make {owner.name}", owner.site)
+    given = None
     if binding and specifier:
-        given = _specified(specifier, owner.inside(binding, specifier), declared)
+        given = _specified(specifier, owner.body.at(binding.statement, specifier), declared)
     elif binding:
-        _, value = bindings.assigned(binding)
-        given = _factory(value, owner.inside(binding, value)) if value else None
+        value = binding.value
         if isinstance(value, ast.Constant) and value.value is ...:
             raise Absent(f"{declared.label} is required: it has no default")
-        given = given or names.bound_value(declared.name, binding, owner.inside(binding))
-    else:
-        given = None
+        given = _factory(value, owner.body.at(binding.statement, value)) if value else None
+        given = given or names.bound_value(binding, declared.name, owner.body)
     given = given or _annotated(declared) or _inherited_attribute(declared)
     if given is None and declared.option("init") is False:
         raise Unresolved(f"{declared.label} is set only while the program runs", owner.site)
@@ -225,11 +222,11 @@ def default(declared: Declaration) -> Value:
 
 def _specified(call: ast.Call, context: Context, declared: Declaration) -> Value | None:
     unpacks = any(given.arg is None for given in call.keywords)
-    if unpacks or bindings.keyword(call, "converter") or _has_default_method(declared):
+    if unpacks or syntax.keyword(call, "converter") or _has_default_method(declared):
         raise context.unresolved(f"the default of {declared.label} is computed at run time")
     line = context.site.line
-    given = call.args[0] if call.args else bindings.keyword(call, "default")
-    factory = bindings.keyword(call, "default_factory") or bindings.keyword(call, "factory")
+    given = call.args[0] if call.args else syntax.keyword(call, "default")
+    factory = syntax.keyword(call, "default_factory") or syntax.keyword(call, "factory")
     if factory is not None:
         context.world.step(f"{declared.label} is made by {context.text(factory)}", context.site)
         return calls.from_factory(factory, context.written(line, factory))
@@ -249,13 +246,9 @@ def _factory(node: ast.expr, context: Context) -> Value | None:
 
 
 def _has_default_method(declared: Declaration) -> bool:
-    return any(
-        isinstance(each, ast.Attribute)
-        and each.attr == "default"
-        and bindings.is_name(each.value, declared.name)
-        for statement in declared.owner.node.body
-        for each in getattr(statement, "decorator_list", ())
-    )
+    methods = (each for each in declared.owner.node.body if isinstance(each, ast.FunctionDef))
+    marks = (syntax.dotted_name(mark) for each in methods for mark in each.decorator_list)
+    return f"{declared.name}.default" in marks
 
 
 def _annotated(declared: Declaration) -> Value | None:
@@ -263,7 +256,8 @@ def _annotated(declared: Declaration) -> Value | None:
     if not declared.annotation or hierarchy.kind_of(declared.owner) != "pydantic":
         return None
     node = declared.annotation.annotation
-    context = declared.owner.inside(declared.annotation, node)
+    owner = declared.owner
+    context = owner.body.at(owner.scope.statement_at(syntax.start(node)), node)
     if isinstance(node, ast.Constant) and "default" in str(node.value):
         raise context.unresolved(f"the default of {declared.label} is inside a quoted annotation")
     if isinstance(node, ast.Name | ast.Attribute):
@@ -287,13 +281,13 @@ def _inherited_attribute(declared: Declaration) -> Value | None:
     if declared.binding or kind not in ("dataclass", "pydantic"):
         return None
     for base in hierarchy.search(owner, after=owner):
-        patches.check_patches(base, declared.name, base.context)
+        patches.check_class(base, declared.name)
         earlier = declaration(base, declared.name)
         # pydantic removes its fields' defaults from the class.
         if earlier and earlier.binding and hierarchy.kind_of(base) != "pydantic":
             decorator = hierarchy.field_decorator(base)
             if earlier.specifier or (
-                isinstance(decorator, ast.Call) and bindings.keyword(decorator, "slots")
+                isinstance(decorator, ast.Call) and syntax.keyword(decorator, "slots")
             ):
                 raise Unresolved(
                     f"{declared.label} may or may not keep its base's default", owner.site

@@ -1,14 +1,19 @@
 """A class's bases, in Python's method resolution order, and the kind of class that they make it."""
 
+from __future__ import annotations
+
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.values import Builtin, Class
-from probe.locate.syntax import bindings
-from probe.locate.syntax.outcomes import NeedsDependency, Shadowed, Unresolved
+from probe.locate.engine.outcomes import NO_VALUE, NeedsDependency, Shadowed, Unresolved
+from probe.locate.engine.scopes import names
+from probe.locate.engine.values import Builtin, Class, Context, Function
+from probe.python import classes, syntax
+from probe.python.index import Scope, per_scope
 
 Kind = Literal["dataclass", "attrs", "pydantic", "namedtuple", "plain"]
 
@@ -46,10 +51,11 @@ Ancestor = Class | Builtin | Opaque
 
 
 def bases(cls: Class) -> list[Ancestor]:
-    memo, key = cls.context.world.memo, (cls, "bases")
-    if key not in memo:
-        memo[key] = [_base(node, cls) for node in cls.node.bases]
-    return list(memo[key])
+    return cls.world.once(_bases, cls)
+
+
+def _bases(cls: Class) -> list[Ancestor]:
+    return [_base(node, cls) for node in cls.node.bases]
 
 
 def _base(node: ast.expr, cls: Class) -> Ancestor:
@@ -59,7 +65,7 @@ def _base(node: ast.expr, cls: Class) -> Ancestor:
             value = evaluate.value_of(node, context)
     except NeedsDependency as need:
         # A traceback that is kept makes a cycle, which holds every parsed file in memory.
-        return Opaque(f"{need.module}:{bindings.last_name(node)}", need.with_traceback(None))
+        return Opaque(f"{need.module}:{syntax.last_name(node)}", need.with_traceback(None))
     except Unresolved as error:
         cause, kind = error.reason, type(error)
     else:
@@ -70,22 +76,21 @@ def _base(node: ast.expr, cls: Class) -> Ancestor:
     return Opaque(text, kind(f"{cls.name}'s base {text} cannot be followed: {cause}", context.site))
 
 
-def lineage(cls: Class) -> list[Ancestor]:
+def mro(cls: Class) -> list[Ancestor]:
     """The C3 linearisation, as far as it can be told from the wheels at hand."""
-    world = cls.context.world
-    key = (cls, "lineage")
-    if key not in world.memo:
-        with world.following(key, f"class {cls.name}", cls.site):
-            world.memo[key] = [cls, *_merged(cls)]
-    order: list[Ancestor] = world.memo[key]
-    return order
+    return cls.world.once(_mro, cls)
+
+
+def _mro(cls: Class) -> list[Ancestor]:
+    with cls.world.following((cls, "mro"), f"class {cls.name}", cls.site):
+        return [cls, *_merged(cls)]
 
 
 def _merged(cls: Class) -> list[Ancestor]:
     # `Generic[T]` is dropped or reordered by Python itself; like `object`, it holds nothing.
     ignored = (Builtin("builtins.object"), Builtin("typing.Generic"))
     direct = [base for base in bases(cls) if base not in ignored]
-    chains = [list(lineage(base)) if isinstance(base, Class) else [base] for base in direct]
+    chains = [list(mro(base)) if isinstance(base, Class) else [base] for base in direct]
     unknown = [
         each
         for chain in chains
@@ -95,15 +100,8 @@ def _merged(cls: Class) -> list[Ancestor]:
     if unknown and len(chains) > 1:
         # An unknown class could inherit from any other, so only the first base's place is sure.
         return list(dict.fromkeys([direct[0], unknown[0]]))
-    chains.append(direct)
-    order: list[Ancestor] = []
-    while chains := [chain for chain in chains if chain]:
-        heads = (chain[0] for chain in chains)
-        head = next((each for each in heads if all(each not in c[1:] for c in chains)), None)
-        if head is None:
-            raise Unresolved(f"the bases of {cls.name} have no consistent order", cls.site)
-        order.append(head)
-        chains = [chain[1:] if chain[0] == head else chain for chain in chains]
+    if (order := classes.linearise(chains)) is None:
+        raise Unresolved(f"the bases of {cls.name} have no consistent order", cls.site)
     return order
 
 
@@ -111,7 +109,7 @@ def search(cls: Class, after: Class | None = None) -> Iterator[Class]:
     """The classes that a look-up tries, raising when it reaches one that cannot be read."""
     if after is None:
         yield cls
-    order = lineage(cls)
+    order = mro(cls)
     if after and after not in order:
         raise Unresolved(f"the bases of {cls.name} cannot all be followed", cls.site)
     for ancestor in order[order.index(after or cls) + 1 :]:
@@ -134,28 +132,97 @@ def carries_no_defaults(base: Builtin) -> bool:
 
 
 def require_dependencies(cls: Class) -> None:
-    for ancestor in lineage(cls):
+    for ancestor in mro(cls):
         if isinstance(ancestor, Opaque) and isinstance(ancestor.problem, NeedsDependency):
             raise ancestor.problem
 
 
 def readable(cls: Class) -> list[Class]:
-    return [ancestor for ancestor in lineage(cls) if isinstance(ancestor, Class)]
+    return [ancestor for ancestor in mro(cls) if isinstance(ancestor, Class)]
 
 
 def defines(cls: Class, name: str) -> bool:
     """Whether the class, or a base that is at hand, may bind the name."""
-    return any(each.module.source.binders(name, each.node.body) for each in readable(cls))
+    return any(name in each.scope.bindings for each in readable(cls))
+
+
+def definitions(owner: Class, name: str) -> list[Function]:
+    """Every function that the class's own body binds to the name."""
+    found = []
+    for binding in owner.scope.bindings.get(name, ()):
+        here, value = owner.body.at(binding.statement), None
+        if binding.kind != "assign" or isinstance(binding.value, ast.Name | ast.Attribute):
+            with owner.world.unguarded(), suppress(*NO_VALUE):
+                value = names.bound_value(binding, name, here)
+        if isinstance(value, Function):
+            found.append(value)
+    return found
+
+
+def _nearest(cls: Class, name: str, after: Class | None = None) -> list[Function]:
+    order = readable(cls)
+    rest = order[order.index(after) + 1 :] if after in order else order
+    owner = next((each for each in rest if name in each.scope.bindings), None)
+    return [replace(each, receiver=cls) for each in definitions(owner, name)] if owner else []
+
+
+def methods(cls: Class, name: str, after: Class | None = None) -> list[Function]:
+    """What a call of that name may run, from the nearest class at hand that has it."""
+    others = {"overload", "property", "setter", "deleter", "cached_property"}
+    return [each for each in _nearest(cls, name, after) if not each.scope.decorators & others]
+
+
+def setters(cls: Class) -> dict[str, Function]:
+    """That of each property."""
+    return cls.world.once(_setters, cls)
+
+
+def _setters(cls: Class) -> dict[str, Function]:
+    found = dict.fromkeys(name for each in readable(cls) for name in _with_setter(each.scope))
+    parts = (part for name in found for part in _nearest(cls, name))
+    return {each.scope.name: each for each in parts if "setter" in each.scope.decorators}
+
+
+@per_scope
+def _with_setter(cls: Scope) -> list[str]:
+    defined = (each.node for each in cls.statements if isinstance(each.node, ast.FunctionDef))
+    return [each.name for each in defined if "setter" in map(syntax.last_name, each.decorator_list)]
+
+
+def base_call(call: ast.Call, function: Function) -> tuple[Class, Class | None] | None:
+    """For `super().m()` or `Base.__init__()`: the class to search, and where to start after."""
+    owner = function.context.owner
+    if not (owner and isinstance(call.func, ast.Attribute)):
+        return None
+    receiver = function.receiver or owner
+    match call.func.value:
+        case ast.Call(ast.Name("super"), given):
+            if given and syntax.dotted_name(given[0]) != owner.name:
+                reason = f"{function.name} skips a base in its call of super()"
+                raise Unresolved(reason, function.site)
+            return receiver, owner
+        case other if call.func.attr == "__init__":
+            base = evaluate.value_of(other, Context.of(owner.module, owner.world))
+            order = readable(receiver)
+            if isinstance(base, Class) and base in order[1:]:
+                is_next = readable(base) == order[order.index(base) :]
+                return (receiver, order[order.index(base) - 1]) if is_next else (base, None)
+            return (base, None) if isinstance(base, Class) else None
+    return None
 
 
 def kind_of(cls: Class) -> Kind:
     """How the class statement itself turns annotations into fields."""
+    return cls.world.once(_kind_of, cls)
+
+
+def _kind_of(cls: Class) -> Kind:
     decorator = field_decorator(cls)
     if decorator:
         return "dataclass" if decorator_name(decorator, cls) in _DATACLASS else "attrs"
     if NAMED_TUPLE in bases(cls):
         return "namedtuple"
-    return "pydantic" if MODELS.intersection(lineage(cls)) else "plain"
+    return "pydantic" if MODELS.intersection(mro(cls)) else "plain"
 
 
 def field_decorator(cls: Class) -> ast.expr | None:
@@ -169,19 +236,19 @@ def decorator_name(decorator: ast.expr, cls: Class) -> str:
     named = decorator.func if isinstance(decorator, ast.Call) else decorator
     with cls.context.world.aside():
         try:
-            value = evaluate.value_of(named, cls.context) if bindings.last_name(named) else None
+            value = evaluate.value_of(named, cls.context) if syntax.last_name(named) else None
         except (Unresolved, NeedsDependency) as error:
             # It would be taken for a decorator that changes nothing.
-            if isinstance(error, Shadowed) and bindings.last_name(named) in _MAKE_FIELDS:
+            if isinstance(error, Shadowed) and syntax.last_name(named) in _MAKE_FIELDS:
                 raise
             return ""
     return value.name if isinstance(value, Builtin) else ""
 
 
 def is_enum(cls: Class) -> bool:
-    others = [each for each in lineage(cls) if not isinstance(each, Class)]
-    names = [each.name if isinstance(each, Builtin) else each.text for each in others]
-    return any("enum" in name.lower() for name in names)
+    others = [each for each in mro(cls) if not isinstance(each, Class)]
+    written = (each.name if isinstance(each, Builtin) else each.text for each in others)
+    return any("enum" in name.lower() for name in written)
 
 
 def metaclass(cls: Class) -> ast.expr | None:

@@ -1,18 +1,35 @@
 """`callable(parameter)`: the default of a parameter of a function, method or constructor."""
 
+from __future__ import annotations
+
 import ast
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from probe.errors import did_you_mean
-from probe.locate.engine.classes import fields, forwarding, hierarchy, instances, validation
-from probe.locate.engine.expressions import evaluate, objects
-from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import names, runs
-from probe.locate.engine.values import Class, Context, Function, Instance, Known, Value
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
-from probe.locate.syntax.outcomes import Absent, Unresolved
+from probe.locate.engine.classes import (
+    attributes,
+    construction,
+    fields,
+    forwarding,
+    hierarchy,
+    validation,
+)
+from probe.locate.engine.expressions import conditions, evaluate, objects
+from probe.locate.engine.guards import hooks, patches, uses, writes
+from probe.locate.engine.outcomes import Absent, Unresolved
+from probe.locate.engine.scopes import names
+from probe.locate.engine.values import (
+    Class,
+    Context,
+    Function,
+    Instance,
+    Known,
+    Passed,
+    Value,
+    site_of,
+)
+from probe.python import syntax
 
 
 @dataclass(frozen=True)
@@ -27,7 +44,7 @@ def default(callee: Value, name: str, context: Context) -> Default:
     if isinstance(callee, Class):
         found = of_constructor(callee, name)
         if isinstance(found.value, Known):
-            instances.check_parameter_kept(callee, name, found.value, found.function)
+            _check_kept(callee, name, found.value, found.function)
         return found
     if isinstance(callee, Function):
         return of_function(callee, name)
@@ -36,8 +53,39 @@ def default(callee: Value, name: str, context: Context) -> Default:
     what = "a constant" if isinstance(callee, Known) else "not a function or class that can be read"
     raise Unresolved(
         f"({name}) names a parameter, but what comes before it is {what}",
-        getattr(callee, "site", None),
+        site_of(callee),
     )
+
+
+def _check_kept(cls: Class, name: str, default: Known, taker: Function | None) -> None:
+    """A parameter's default counts for nothing if its attribute is then set to something else."""
+    made = construction.Construction.of(cls)
+
+    def depends(write: writes.Write) -> bool:
+        # A test of the parameter leads to a replacement for None, but overrides a number.
+        read = [*write.tests] if default.value is None or not write.is_certain else []
+        read += [write.value.node] if write.value else []
+        words = (syntax.spelling(node).strip("_") for each in read for node in ast.walk(each))
+        return bool(write.field) or name.strip("_") in words
+
+    for write in made.last(name):
+        if not (write.problem or depends(write) or construction.leaves(write, name, default)):
+            with cls.world.aside():
+                is_stored = any(map(depends, made.history(name)))
+            if is_stored or (taker and name in _unused(taker)):
+                raise attributes.overwritten(
+                    write, f"{cls.name}({name}) is {default.value!r}", name
+                )
+
+
+def _unused(function: Function) -> set[str]:
+    used = {each.id for each in ast.walk(function.node) if isinstance(each, ast.Name)}
+    return set() if "locals" in used else set(_named(function)) - used
+
+
+def _named(function: Function) -> list[str]:
+    taken = function.scope.parameters.items()
+    return [name for name, each in taken if each.kind in ("positional", "keyword")]
 
 
 def constructor(cls: Class, after: Class | None = None) -> Function | Class | None:
@@ -54,19 +102,20 @@ def constructor(cls: Class, after: Class | None = None) -> Function | Class | No
 
 def _is_behind_model(owner: Class, cls: Class) -> bool:
     """pydantic's own constructor does not call those of the bases that come after it."""
-    order = hierarchy.lineage(cls)
+    order = hierarchy.mro(cls)
     models = [position for position, each in enumerate(order) if each in hierarchy.MODELS]
     return bool(models) and order.index(owner) > models[-1]
 
 
 def _method(owner: Class, name: str, receiver: Class) -> Function | None:
-    patches.check_class(owner, name, owner.context)
+    patches.check_class(owner, name)
     binding = names.class_binding(name, owner)
     if binding is None:
         return None
-    if not isinstance(binding, FunctionNode):
-        raise Unresolved(f"{owner.name}.{name} is not a plain method", owner.inside(binding).site)
-    return Function(binding, owner.inside(binding), receiver)
+    here = owner.body.at(binding.statement)
+    if not (method := binding.statement.defined) or method.is_class:
+        raise here.unresolved(f"{owner.name}.{name} is not a plain method")
+    return Function(method, here, receiver)
 
 
 def _generates_constructor(owner: Class) -> bool:
@@ -75,11 +124,11 @@ def _generates_constructor(owner: Class) -> bool:
         return (
             not names.class_binding("__init__", owner) and hierarchy.kind_of(owner) == "namedtuple"
         )
-    option = bindings.keyword(decorator, "init") if isinstance(decorator, ast.Call) else None
-    if option is not None and not evaluate.decide(option, owner.context, option):
+    option = syntax.keyword(decorator, "init") if isinstance(decorator, ast.Call) else None
+    if option is not None and not conditions.truth(option, owner.context, option).value:
         return False
     # Only the old attr.s overwrites a constructor that the class defines.
-    return bindings.last_name(decorator) in ("s", "attrs") or not names.class_binding(
+    return syntax.last_name(decorator) in ("s", "attrs") or not names.class_binding(
         "__init__", owner
     )
 
@@ -105,11 +154,24 @@ def _of_init(function: Function, name: str, cls: Class) -> Default:
     try:
         return of_function(function, name)
     except Unresolved:
-        is_named = any(arg.arg == name for arg, _ in bindings.parameters(function.node))
-        value = None if is_named else instances.option(cls, name)
+        value = None if name in _named(function) else _option(cls, name)
         if value is None:
             raise
         return Default(value, owner=cls)
+
+
+def _option(cls: Class, name: str) -> Known | None:
+    """The default of a keyword that `__init__` lays over a table, and stores under its own name."""
+    made = construction.Construction.of(cls)
+    with suppress(Unresolved):
+        value = made.stored(name, last := made.last(name))
+        if isinstance(value, Known) and last[-1].is_from_table:
+            # It is an option only if giving it makes a difference.
+            changed = construction.Construction(cls, Passed(unknown=frozenset([name]))).last(name)
+            return (
+                None if all(construction.leaves(each, name, value) for each in changed) else value
+            )
+    return None
 
 
 def _refuse_unknown_fields(cls: Class, name: str, found: Function | Class | None) -> None:
@@ -145,7 +207,7 @@ def _of_field(owner: Class, name: str, cls: Class) -> Default:
     # A model's subclass reads its bases' attributes again, so it sees a later change to them.
     rereads = declared.owner != cls and hierarchy.kind_of(cls) == "pydantic"
     for holder in hierarchy.readable(cls) if rereads else dict.fromkeys([cls, declared.owner]):
-        patches.check_patches(holder, declared.name, holder.context, fields_only=not rereads)
+        patches.check_class(holder, declared.name)
     if declared.owner != cls:
         cls.context.world.step(
             f"{cls.name} inherits {name} from {declared.owner.name}", declared.owner.site
@@ -163,15 +225,17 @@ def of_function(function: Function, name: str) -> Default:
         if (declared := _declared(function, name)) is not None:
             return declared
         if function.node.args.kwarg is None:
-            known = [arg.arg for arg, _ in bindings.parameters(function.node)]
+            known = _named(function)
             raise Absent(f'{function.name}() has no parameter "{name}"{did_you_mean(name, known)}')
         return _through_keywords(function, name)
 
 
 def _declared(function: Function, name: str) -> Default | None:
-    for arg, node in bindings.parameters(function.node):
-        if name not in (arg.arg, runs.mangled(arg.arg, function)):
+    for written in _named(function):
+        if name not in (written, uses.mangled(written, function.scope)):
             continue
+        parameter = function.scope.parameters[written]
+        arg, node = parameter.node, parameter.default
         if node is None:
             raise Absent(f"{function.name}({name}) is required: it has no default")
         context = function.context.written(arg.lineno, node)
@@ -202,13 +266,9 @@ def _through_keywords(function: Function, name: str) -> Default:
 
 def _overloads(function: Function) -> list[Function]:
     context = function.context
-    scope = context.owner.node if context.owner else context.module.source.tree
+    defined = (each.statement.defined for each in context.scope.bindings[function.scope.name])
     return [
-        Function(each, context, function.receiver)
-        for each in bindings.statements(scope.body)
-        if isinstance(each, FunctionNode)
-        and each.name == function.node.name
-        and "overload" in map(bindings.last_name, each.decorator_list)
+        replace(function, scope=each) for each in defined if each and "overload" in each.decorators
     ]
 
 
@@ -216,7 +276,7 @@ def names_of(cls: Class) -> tuple[str, ...]:
     """The named parameters of a class's constructor."""
     found = constructor(cls)
     if isinstance(found, Function):
-        return tuple(arg.arg for arg, _ in bindings.parameters(found.node))[1:]
+        return tuple(_named(found)[1:])
     if found is None:
         return ()
     declared = [

@@ -3,229 +3,248 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from probe.locate.engine.classes import fields, hierarchy, instances
+from probe.locate.engine.classes import fields, hierarchy
 from probe.locate.engine.expressions import environment, evaluate
-from probe.locate.engine.guards import branches, keys, stores
-from probe.locate.engine.scopes import runs
-from probe.locate.engine.values import Builtin, Class, Function, Known
+from probe.locate.engine.guards import callees, tables, uses, writes
+from probe.locate.engine.outcomes import NO_VALUE, Unresolved
+from probe.locate.engine.values import (
+    Builtin,
+    Class,
+    Context,
+    Function,
+    Known,
+    Passed,
+    Value,
+    site_of,
+)
 from probe.locate.engine.world import Site
-from probe.locate.syntax import bindings, writes
-from probe.locate.syntax.arguments import Bound
-from probe.locate.syntax.bindings import FunctionNode, per_node
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
+from probe.python import calls, classes, syntax
+from probe.python.index import Scope, Statement, per_scope
 
-_OF_MODEL = ("model_validator", "root_validator")
-_OF_FIELD = ("field_validator", "validator")
+_OF_MODEL = frozenset({"model_validator", "root_validator"})
+_OF_FIELD = frozenset({"field_validator", "validator"})
 _SETTINGS = Builtin("pydantic.BaseSettings")
 _SWITCHES = ("validate_default", "validate_all")
 
 
-def is_validator(method: FunctionNode) -> bool:
-    return runs.is_marked(method, *_OF_MODEL, *_OF_FIELD)
+def is_validator(method: Scope) -> bool:
+    return bool(method.decorators & (_OF_MODEL | _OF_FIELD))
 
 
-def mode(method: FunctionNode) -> str:
+def mode(method: Function) -> str:
     """A model validator's: "after" if it is given the object, else how it is given the data."""
-    for each in method.decorator_list:
-        if bindings.last_name(each) in _OF_MODEL:
-            given = bindings.keyword(each, "mode") if isinstance(each, ast.Call) else None
+    for each in method.node.decorator_list:
+        if syntax.last_name(each) in _OF_MODEL:
+            given = syntax.keyword(each, "mode") if isinstance(each, ast.Call) else None
             return str(given.value) if isinstance(given, ast.Constant) else "before"
     return ""
 
 
+@per_scope
+def _decorated(cls: Scope) -> list[Statement]:
+    methods = (each for each in cls.statements if isinstance(each.node, syntax.FunctionDef))
+    return [each for each in methods if each.defined and each.defined.decorators]
+
+
 def validators(cls: Class) -> list[Function]:
     """Those that can reach more than one field, the bases' first. One of attrs is given `self`."""
-    found = {
-        each.name: Function(each, owner.inside(each), cls)
+    marked = (
+        each.defined.name
         for owner in reversed(hierarchy.readable(cls))
-        for each in instances.methods(owner)
-    }
-    return [each for each in found.values() if runs.is_marked(each.node, *_OF_MODEL, "validator")]
+        for each in _decorated(owner.scope)
+        if each.defined and is_validator(each.defined)
+    )
+    found = (each for name in dict.fromkeys(marked) for each in hierarchy.methods(cls, name))
+    return [each for each in found if each.scope.decorators & {*_OF_MODEL, "validator"}]
 
 
-def unread(cls: Class, name: str) -> list[stores.Overwrite]:
-    """The model validators that are not plainly decorated methods, which could do anything."""
-    found: list[stores.Overwrite] = []
-    for owner in hierarchy.readable(cls):
-        source = owner.module.source
-        found += _renamed_elsewhere(owner, name)
-        if not source.matches(
-            r"_validator as ",
-            r"model_validator(?<!@model_validator)\(",
-            r"root_validator(?<!@root_validator)\(",
-        ):
-            continue
-        renamed = re.findall(r"(?:model|root)_validator as (\w+)", source.text)
-        top = runs.Invocation.of_module(owner.module, owner.context.world)
-        for each in owner.node.body:
-            used = set(map(bindings.last_name, bindings.run_at_once([each])))
-            if used & {*renamed, *(() if isinstance(each, FunctionNode) else _OF_MODEL)}:
-                found.append(stores.Overwrite(top, each))
-    return found
-
-
-def _renamed_elsewhere(owner: Class, name: str) -> Iterator[stores.Overwrite]:
-    """Methods that spell the field, under a package's own name for a validator."""
-    top = runs.Invocation.of_module(owner.module, owner.context.world)
-    for method in instances.methods(owner):
-        marks = [getattr(each, "func", each) for each in method.decorator_list]
-        is_near = marks and not is_validator(method) and owner.module.source.spells(name, method)
-        if is_near and any(_is_made_of_validator(each, top) for each in marks):
-            yield stores.Overwrite(top, method)
-
-
-def _is_made_of_validator(mark: ast.expr, top: runs.Invocation) -> bool:
-    try:
-        with top.world.unguarded():
-            site = getattr(evaluate.value_of(mark, top.at(mark)), "site", None)
-    except (Unresolved, Absent, NeedsDependency) as error:
-        site = getattr(error, "site", None)
-    if not isinstance(site, Site):
-        return False
-    source = site.module.source
-    return any(source.holds_any(_OF_MODEL, each) for each in source.statements_at(site.line)[:1])
-
-
-def supplied(name: str, cls: Class, hooks: list[Function]) -> list[stores.Overwrite]:
+def supplied(cls: Class, name: str, passed: Passed) -> Iterator[writes.Write]:
     """Where a validator may put the field into the data that it returns or hands on."""
-    takers = [each for each in hooks if mode(each.node) not in ("", "after")]
-    owners = hierarchy.readable(cls) if takers else []
-    declared = filter(None, (fields.declaration(owner, name) for owner in owners))
-    aliases = [each.option(option) for each in declared for option in ("alias", "validation_alias")]
-    wanted = [keys.Key(each) for each in (name, *aliases) if isinstance(each, str)]
-    found = []
+    owners = hierarchy.readable(cls)
+    for owner in owners:
+        yield from _unread(owner, name)
+    takers = [each for each in validators(cls) if mode(each) not in ("", "after")]
+    declared = filter(None, (fields.declaration(owner, name) for owner in owners if takers))
+    keys = dict.fromkeys([name, *(alias for each in declared for alias in each.aliases)])
     for hook in takers:
-        run = _given_data(hook, cls, name, [each for each in takers if each != hook])
-        for node in bindings.run_at_once(hook.node.body):
-            is_handed = isinstance(node, ast.Call) and run.takes(bindings.last_name(node))
-            if isinstance(node, ast.Return) or (isinstance(node, ast.Call) and is_handed):
-                data = node.args if isinstance(node, ast.Call) else [node.value]
-                is_reached = not branches.rules_out(node, run)
-                if is_reached and any(key.is_in_any(data, run) for key in wanted):
-                    found.append(stores.Overwrite(run, node))
-    return found
+        # Its data has the required fields, and whatever the other validators spell.
+        present = {each for owner in owners for each in _required(owner.scope)}
+        present.update(*(_keys_written(each.scope) for each in takers if each != hook))
+        data = replace(passed, unknown=frozenset(present - {*keys}), taken=frozenset(keys))
+        data = replace(data, named={k: each for k, each in passed.named.items() if k not in keys})
+        names = calls.positional(hook.scope)
+        taken = names[1:] if hook.takes_class or names[:1] == ["self"] else names
+        if _gets_defaults(hook):
+            stored = callees.summary(callees.Taker(hook, "".join(taken[:1]), None))
+            if {name, None} & {*stored, *_keys_written(hook.scope)}:
+                yield writes.Write(hook.entered(None).end)
+            continue
+        inside = hook.entered(Passed(dict.fromkeys(taken[:1], data))).end
+        for key in keys:
+            found = [*tables.returned(inside, key, handler="".join(taken[1:2]))]
+            yield from (writes.Write(each.context) for each in tables.present(found))
 
 
-def _given_data(hook: Function, cls: Class, name: str, others: list[Function]) -> runs.Invocation:
-    """A run whose data has the required fields, and whatever other validators spell."""
-    present = [each for owner in hierarchy.readable(cls) for each in _required(owner.node)]
-    present += [each for other in others for each in _keys_written(other.node)]
-    place = hook.node.decorator_list[0]
-    listed = [writes.text(each, place) for each in present if each != name]
-    # Starred, so that its keys can be listed but it is never taken for a constant.
-    data = ast.copy_location(ast.Starred(ast.copy_location(ast.Set(listed), place)), place)
-    names = bindings.positional_names(hook.node)
-    taken = names[1:2] if runs.takes_class(hook.node) or names[:1] == ["self"] else names[:1]
-    top = runs.Invocation.of_module(hook.context.module, hook.context.world)
-    return runs.Invocation(hook, caller=top, passed=Bound(dict.fromkeys(taken, data), [], []))
+def _gets_defaults(hook: Function) -> bool:
+    """A root validator of pydantic 1 runs after the fields are filled, unless it says `pre`."""
+    marks = (each for each in hook.node.decorator_list if isinstance(each, ast.Call))
+    is_early = any(
+        isinstance(e := syntax.keyword(mark, "pre"), ast.Constant) and e.value for mark in marks
+    )
+    return "root_validator" in hook.scope.decorators and not is_early
 
 
-@per_node
-def _required(cls: ast.ClassDef) -> list[str]:
+def _unread(owner: Class, name: str) -> Iterator[writes.Write]:
+    """The model validators that are not plainly decorated methods, which could do anything."""
+    for statement in _may_be_validators(owner.scope):
+        context, node = owner.body.at(statement), statement.node
+        if not isinstance(node, syntax.FunctionDef):
+            yield writes.Write(context)
+        elif statement.defined and name in _keys_written(statement.defined):
+            marks = (e.func if isinstance(e, ast.Call) else e for e in node.decorator_list)
+            if any(_is_made_of_validator(each, context) for each in marks):
+                yield writes.Write(context)
+
+
+@per_scope
+def _may_be_validators(cls: Scope) -> list[Statement]:
+    near = (e for word in sorted(_OF_MODEL) for e in cls.file.mentioning(word) if e.scope is cls)
+    called = [e for e in near if not e.defined and _OF_MODEL & {*map(syntax.last_name, e.calls)}]
+    return called + [e for e in _decorated(cls) if e.defined and not is_validator(e.defined)]
+
+
+def _is_made_of_validator(mark: ast.expr, context: Context) -> bool:
+    """Whether a decorator is a package's own name for a model validator."""
+    try:
+        with context.world.unguarded():
+            value = evaluate.value_of(mark, context)
+    except NO_VALUE as error:
+        site = error.site if isinstance(error, Unresolved) else None
+    else:
+        if isinstance(value, Builtin):
+            return value.name.rpartition(".")[2] in _OF_MODEL
+        site = site_of(value)
+    held = site.module.scope.on_line(site.line) if isinstance(site, Site) else ()
+    return any(syntax.last_name(e) in _OF_MODEL for each in held for e in ast.walk(each.node))
+
+
+@per_scope
+def _required(cls: Scope) -> list[str]:
     """The fields that have no default, going by how they are written."""
     found = []
-    for each in cls.body:
-        if isinstance(each, ast.AnnAssign):
-            value = each.value
-            if isinstance(value, ast.Call) and bindings.last_name(value) == "Field":
-                given = (k.value for k in value.keywords if k.arg in ("default", "default_factory"))
-                value = next(given, value.args[0] if value.args else None)
-            if value is None or (isinstance(value, ast.Constant) and value.value is ...):
-                found.append(bindings.last_name(each.target))
+    for name, each in classes.annotations(cls).items():
+        value = each.value
+        if isinstance(value, ast.Call) and syntax.last_name(value) == "Field":
+            given = (k.value for k in value.keywords if k.arg in ("default", "default_factory"))
+            value = next(given, value.args[0] if value.args else None)
+        if value is None or (isinstance(value, ast.Constant) and value.value is ...):
+            found.append(name)
     return found
 
 
-@per_node
-def _keys_written(function: FunctionNode) -> list[str]:
-    nodes = list(ast.walk(function))
-    written = [each.key for node in nodes for each in writes.made_by(node)]
-    shown = (each for node in nodes if isinstance(node, ast.Dict) for each in node.keys)
-    return [str(each.value) for each in (*written, *shown) if isinstance(each, ast.Constant)]
+@per_scope
+def _keys_written(function: Scope) -> set[str]:
+    found = {use.key for use in uses.changes(function)}
+    for node in (node for each in function.statements for node in each.nodes):
+        if isinstance(node, ast.Dict):
+            found |= {str(each.value) for each in node.keys if isinstance(each, ast.Constant)}
+        elif isinstance(node, ast.keyword):
+            found.add(node.arg)
+    return {each for each in found if each}
 
 
-def keeps(declared: fields.Declaration, value: Known) -> bool:
-    annotation = declared.annotation
-    kinds = (
-        {bindings.last_name(each) for each in ast.walk(annotation.annotation)}
-        if annotation
-        else set()
-    )
+def _keeps(declared: fields.Declaration, value: Known) -> bool:
+    kinds = declared.annotated_with
     converts = any(kind.endswith("Validator") for kind in kinds)
     return value.value is None or (type(value.value).__name__ in kinds and not converts)
 
 
+def check_argument(
+    declared: fields.Declaration, value: Value, cls: Class, context: Context
+) -> None:
+    """Unlike a default, what is passed for a field is always validated."""
+    decorator = hierarchy.field_decorator(cls)
+    library = hierarchy.decorator_name(decorator, cls) if decorator else hierarchy.kind_of(cls)
+    is_kept = isinstance(value, Known) and _keeps(declared, value) and not _changes(declared, cls)
+    specifier = declared.specifier
+    if ("pydantic" in library and not is_kept) or (
+        specifier and syntax.keyword(specifier, "converter")
+    ):
+        raise context.unresolved(f"{cls.name}.{declared.name} is converted by validation")
+
+
 def check_default(declared: fields.Declaration, value: Known, cls: Class) -> None:
     """pydantic leaves a default as written, unless it is told to validate it."""
-    owners = hierarchy.readable(cls)
-    if _SETTINGS in hierarchy.lineage(cls):
-        # Its variable is the field's name, after some prefix.
-        environment.check_not_set(declared.name, cls.context, in_pieces=True)
-    hooks = _of_field(declared.name, owners)
-    changes = [mark for mark, method in hooks if not _returns_its_value(method)]
-    is_always = any(bindings.keyword(mark, "always") for mark in changes)
-    may_change = changes or _has_validator(declared)
+    if _SETTINGS in hierarchy.mro(cls):
+        environment.check_settings_field(declared.name, cls.context)
+    changes = _changes(declared, cls)
+    is_always = any(syntax.keyword(mark, "always") for mark in changes)
+    may_change = bool(changes) or _has_validator(declared)
     if is_always or (
-        (may_change or (isinstance(value.value, str) and not keeps(declared, value)))
-        and _validates_defaults(declared, cls, bool(may_change))
+        (may_change or (isinstance(value.value, str) and not _keeps(declared, value)))
+        and _validates_defaults(declared, cls, may_change)
     ):
         raise Unresolved(f"the default of {declared.label} is converted by validation", value.site)
 
 
-def _of_field(name: str, owners: list[Class]) -> Iterator[tuple[ast.Call, FunctionNode | None]]:
-    """Each `field_validator(name)`, with the method that it decorates."""
-    for owner in (each for each in owners if each.module.source.matches(r"validator\(")):
-        for statement in owner.node.body:
-            if not owner.module.source.holds(r"validator\(", statement):
-                continue
-            method = statement if isinstance(statement, FunctionNode) else None
-            for each in method.decorator_list if method else ast.walk(statement):
-                if isinstance(each, ast.Call) and bindings.last_name(each) in _OF_FIELD:
-                    named = (getattr(arg, "value", None) for arg in each.args)
-                    if any(text in (name, "*") or not isinstance(text, str) for text in named):
-                        yield each, method
+def _changes(declared: fields.Declaration, cls: Class) -> list[ast.Call]:
+    """Each `field_validator(name)` whose method may return something else."""
+    return [
+        mark
+        for owner in hierarchy.readable(cls)
+        for mark in _field_validators(owner.scope)
+        if any(
+            not isinstance(each, ast.Constant) or each.value in (declared.name, "*")
+            for each in mark.args
+        )
+    ]
 
 
-def _returns_its_value(method: FunctionNode | None) -> bool:
-    taken = [each for each in bindings.positional_names(method) if each != "cls"] if method else []
-    if not (method and taken and isinstance(method.body[-1], ast.Return)):
+@per_scope
+def _field_validators(cls: Scope) -> list[ast.Call]:
+    near = (e for word in sorted(_OF_FIELD) for e in cls.file.mentioning(word) if e.scope is cls)
+    changing = (each for each in near if not (each.defined and _returns_its_value(each.defined)))
+    return [e for each in changing for e in each.calls if syntax.last_name(e.func) in _OF_FIELD]
+
+
+def _returns_its_value(method: Scope) -> bool:
+    taken = [each for each in calls.positional(method) if each != "cls"]
+    if not (taken and isinstance(method.body[-1].node, ast.Return)) or taken[0] in method.bindings:
         return False
-    inner = list(bindings.statements(method.body))
-    returned = (each.value for each in inner if isinstance(each, ast.Return))
-    is_rebound = any(taken[0] in bindings.bound_by(each) for each in inner)
-    return not is_rebound and all(bindings.is_name(each, taken[0]) for each in returned)
+    returned = (each.node.value for each in method.statements if isinstance(each.node, ast.Return))
+    return all(each and syntax.dotted_name(each) == taken[0] for each in returned)
 
 
 def _has_validator(declared: fields.Declaration) -> bool:
     """In `Annotated[...]`, or in the module's alias for that."""
-    source = declared.owner.module.source
-    if not (declared.annotation and source.matches(r"Validator\(")):
-        return False
-    used = set(map(bindings.last_name, ast.walk(declared.annotation.annotation)))
-    aliases = (each for name in used for each in source.binders(name, source.tree.body))
-    return any(source.spells("Validator(", each) for each in (declared.annotation, *aliases))
+    used, held = declared.annotated_with, declared.owner.module.scope.bindings
+    aliases = (each.value for name in used for each in held.get(name, ()) if each.value)
+    words = (*used, *(syntax.last_name(node) for each in aliases for node in ast.walk(each)))
+    return any(each.endswith("Validator") for each in words)
 
 
 def _validates_defaults(declared: fields.Declaration, cls: Class, is_strict: bool) -> bool:
     """`is_strict` also counts what may be set elsewhere, or is a settings class's habit."""
-    if is_strict and _SETTINGS in hierarchy.lineage(cls):
+    if is_strict and _SETTINGS in hierarchy.mro(cls):
         return True
     for owner in hierarchy.readable(cls):
-        top = runs.Invocation.of_module(owner.module, owner.context.world)
-        own = [declared.annotation, declared.binding] if owner == declared.owner else []
-        settings = [
-            each
-            for name in ("model_config", "Config")
-            for each in owner.module.source.binders(name, owner.node.body)
-        ]
-        shared = [bindings.assigned(each)[1] for each in settings]
-        for switch in _SWITCHES:
+        held = owner.scope.bindings
+        settings = [each for name in ("model_config", "Config") for each in held.get(name, ())]
+        own = held.get(declared.name, []) if owner == declared.owner else []
+        code = [*owner.node.keywords, *(each.statement.node for each in (*settings, *own))]
+        code += filter(None, [declared.annotation])
+        if any(syntax.spelling(e) in _SWITCHES for each in code for e in ast.walk(each)):
+            return True
+        for each in settings if is_strict else ():
+            shared = each.value and not syntax.last_name(each.value).endswith("ConfigDict")
+            context = owner.body.at(each.statement)
             if (
-                any(each.arg == switch for each in owner.node.keywords)
-                or any(each and owner.module.source.spells(switch, each) for each in own + settings)
-                or (is_strict and keys.Key(switch).is_in_any(shared, top))
+                each.value
+                and shared
+                and any(tables.writes(each.value, e, context) for e in _SWITCHES)
             ):
                 return True
     return False

@@ -1,5 +1,7 @@
 """The calls whose result can be told: casts, environment fallbacks, wrappers and small helpers."""
 
+from __future__ import annotations
+
 import ast
 import math
 from collections.abc import Callable
@@ -8,15 +10,15 @@ from typing import Any
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import (
-    conditions,
     environment,
     evaluate,
+    functions,
     identity,
-    interpreter,
     objects,
     operators,
-    tables,
 )
+from probe.locate.engine.guards import tables
+from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.scopes import imports
 from probe.locate.engine.values import (
     Builtin,
@@ -29,11 +31,11 @@ from probe.locate.engine.values import (
     Items,
     Known,
     Value,
+    with_env,
 )
-from probe.locate.syntax import bindings
-from probe.locate.syntax.arguments import bind
-from probe.locate.syntax.outcomes import Unresolved
+from probe.locate.engine.world import absolute
 from probe.model.readings import Scalar
+from probe.python.calls import bind
 
 _CASTS: dict[str, Callable[..., Any]] = {
     "builtins.int": int,
@@ -66,12 +68,11 @@ def result_of(call: ast.Call, context: Context) -> Value:
         try:
             with context.world.aside():
                 receiver = evaluate.value_of(call.func.value, context)
-        except Unresolved:
-            is_read = call.func.attr in ("get", "pop") and call.args and not call.keywords
-            if not (is_read and tables.lacks(call.func.value, call.args[0], context)):
+        except Unresolved as error:
+            if not (call.func.attr in ("get", "pop") and call.args and not call.keywords):
                 raise
-            empty = Dictionary({}, context.site)
-            return _method(empty, "get", call, context)
+            found = tables.entry(call.func.value, call.args[0], context, error)
+            return evaluate.force(found) if found else _fallback(call, context)
         if isinstance(receiver, Known | Dictionary):
             return _method(receiver, call.func.attr, call, context)
         is_duration = isinstance(receiver, Instance) and receiver.of == objects.DURATION
@@ -86,25 +87,25 @@ def call_value(callee: Value, call: ast.Call, context: Context) -> Value:
     if isinstance(callee, Class):
         wrapped = _wrapped_type(callee)
         return _builtin(wrapped, call, context) if wrapped else Instance(call, callee, context)
-    if bind(call).unpacked:
+    if (given := bind(call)).starred or given.mappings:
         raise context.unresolved("it unpacks arguments into a call")
     if isinstance(callee, Builtin):
         return _builtin(callee, call, context)
     if isinstance(callee, Function):
-        return interpreter.call(callee, call, context)
+        return functions.call(callee, call, context)
     raise context.unresolved(f"it calls {context.text(call.func)}, which is not followed")
 
 
 def _wrapped_type(cls: Class) -> Builtin | None:
     """The scalar type of which the class is a plain subclass."""
     with cls.context.world.aside():
-        *own, last = hierarchy.lineage(cls)
+        *own, last = hierarchy.mro(cls)
     if not (isinstance(last, Builtin) and last.name in _CASTS):
         return None
     for each in own:
         if not isinstance(each, Class) or each.node.decorator_list or each.node.keywords:
             return None
-        if any(_ALTERS_NUMBER & each.module.source.bound_by(part) for part in each.node.body):
+        if _ALTERS_NUMBER & each.scope.bindings.keys():
             return None
     return last
 
@@ -142,7 +143,7 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
 def _dictionary(call: ast.Call, context: Context) -> Dictionary:
     entries: dict[Scalar, Deferred] = {}
     for each in call.args:
-        entries |= tables.entries(evaluate.value_of(each, context), context)
+        entries |= evaluate.entries(evaluate.value_of(each, context), context)
     entries |= {given.arg: evaluate.defer(given.value, context) for given in call.keywords}
     return Dictionary(entries, context.site)
 
@@ -160,7 +161,7 @@ def _environment(call: ast.Call, context: Context) -> Value:
     key, fallback = map(bind(call, ("key", "default")).named.get, ("key", "default"))
     variable = environment.unset_variable(key, context)
     value = evaluate.value_of(fallback, context) if fallback else Known(None, context.site)
-    return conditions.with_env(value, Known(None, context.site, (variable,)))
+    return with_env(value, variable)
 
 
 def _import_module(call: ast.Call, context: Context) -> Value:
@@ -169,34 +170,35 @@ def _import_module(call: ast.Call, context: Context) -> Value:
     if isinstance(name, str) and not name.startswith("."):
         return imports.module_value(name, context)
     anchor = context.world.find(package) if isinstance(package, str) else None
-    if not (isinstance(name, str) and anchor and anchor.is_package):
+    bare = str(name).lstrip(".")
+    full = anchor and anchor.is_package and absolute(bare, len(str(name)) - len(bare), anchor)
+    if not (isinstance(name, str) and full):
         raise context.unresolved("it imports a module that cannot be told")
-    bare = name.lstrip(".")
-    full = imports.absolute(bare, len(name) - len(bare), Context.of(anchor, context.world))
     return imports.module_value(full, context)
 
 
 def _method(receiver: Known | Dictionary, name: str, call: ast.Call, context: Context) -> Value:
-    if isinstance(receiver, Dictionary) and name == "get" and call.args and not call.keywords:
+    is_read = name in ("get", "pop") and call.args and not call.keywords
+    if isinstance(receiver, Dictionary) and is_read:
         with context.world.aside():
             key = evaluate.known(call.args[0], context)
-        entry = evaluate.entry_of(receiver, key, context)
-        if entry is not None:
-            return entry
-        return (
-            evaluate.value_of(call.args[1], context) if call.args[1:] else Known(None, context.site)
-        )
+        return evaluate.entry_of(receiver, key, context) or _fallback(call, context)
     if isinstance(receiver, Known) and name in _STRING_METHODS and not call.keywords:
         operands = [receiver, *(evaluate.known(arg, context) for arg in call.args)]
         return operators.apply(getattr(str, name), operands, context)
     raise context.unresolved(f"it calls .{name}(), which is not followed")
 
 
+def _fallback(read: ast.Call, context: Context) -> Value:
+    """What `get` or `pop` gives for a key that is not there."""
+    return evaluate.value_of(read.args[1], context) if read.args[1:] else Known(None, context.site)
+
+
 def from_factory(factory: ast.expr, context: Context) -> Value:
     """What a field's `default_factory` returns. It runs after the module is imported."""
-    later = replace(context, at=None, owner=None)
+    later = Context(context.world, context.site)
     if isinstance(factory, ast.Lambda):
-        if bindings.parameters(factory):
+        if any(ast.iter_child_nodes(factory.args)):
             raise context.unresolved("its default is computed from other fields")
         return evaluate.value_of(factory.body, later.written(context.site.line, factory.body))
     with context.world.aside():

@@ -1,16 +1,13 @@
 """Tests, comparisons and the expressions that choose between values."""
 
+from __future__ import annotations
+
 import ast
 from dataclasses import replace
 
-from probe.locate.engine.expressions import (
-    environment,
-    evaluate,
-    identity,
-    interpreter,
-    operators,
-    tables,
-)
+from probe.locate.engine.expressions import evaluate, identity, operators
+from probe.locate.engine.guards import patches, tables
+from probe.locate.engine.outcomes import NeedsDependency, Unresolved
 from probe.locate.engine.values import (
     Builtin,
     Class,
@@ -21,40 +18,31 @@ from probe.locate.engine.values import (
     Items,
     Known,
     Value,
+    env_of,
+    with_env,
 )
-from probe.locate.syntax import bindings
-
-Choice = ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare | ast.NamedExpr
 
 
-def value_of(node: Choice, context: Context) -> Value:
+def value_of(node: ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare, context: Context) -> Value:
     match node:
         case ast.UnaryOp():
-            operand = _truth_of(evaluate.value_of(node.operand, context), context)
+            operand = _test(node.operand, context)
             return replace(operand, value=not operand.value)
         case ast.BoolOp():
             return _short_circuit(node, context)
         case ast.IfExp():
             with context.world.aside():
                 test = truth(node.test, context, node)
-            return with_env(
-                evaluate.value_of(node.body if test.value else node.orelse, context), test
-            )
-        case ast.Compare(left=key, ops=[ast.In() | ast.NotIn() as op], comparators=[table]) if (
-            tables.is_argument(table, context) and tables.lacks(table, key, context)
-        ):
-            return Known(isinstance(op, ast.NotIn), context.site)
-        case ast.Compare():
-            return _comparison(node, context)
-    if not isinstance(context.locals, interpreter.Frame):
-        raise context.unresolved("it assigns inside an expression")
-    value = context.locals.values[node.target.id] = evaluate.value_of(node.value, context)
-    return value
-
-
-def with_env(value: Value, *consulted: Known) -> Value:
-    names = [name for each in consulted for name in each.env]
-    return value.with_env(*names) if isinstance(value, Known) else value
+            chosen = node.body if test.value else node.orelse
+            return with_env(evaluate.value_of(chosen, context), *test.env)
+    try:
+        return _comparison(node, context)
+    except Unresolved as error:
+        match node:
+            case ast.Compare(key, [ast.In() | ast.NotIn() as op], [table]):
+                is_there = tables.entry(table, key, context, error) is not None
+                return Known(is_there == isinstance(op, ast.In), context.site)
+        raise
 
 
 def truth(test: ast.expr, context: Context, whole: ast.AST) -> Known:
@@ -63,20 +51,28 @@ def truth(test: ast.expr, context: Context, whole: ast.AST) -> Known:
     A test of an environment variable is decided, as unset, only where the variable supplies the
     value on the other branch. One that merely switches between values has no default among them.
     """
-    if _is_for_type_checkers(test, context):
-        return Known(False, context.site)
-    result = _truth_of(evaluate.value_of(test, context), context)
+    result = _test(test, context)
     if result.env and not _is_used_outside(test, whole, result.env, context):
         raise context.unresolved(f"it depends on the environment variable {result.env[0]}")
     return result
 
 
-def _is_for_type_checkers(test: ast.expr, context: Context) -> bool:
-    """`anything and TYPE_CHECKING` is false, even where the first part cannot be decided."""
-    parts = test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else []
-    flags = (each for each in parts if bindings.last_name(each) == "TYPE_CHECKING")
-    values = (evaluate.peek(each, context) for each in flags)
-    return any(isinstance(each, Known) and each.value is False and not each.env for each in values)
+def _test(test: ast.expr, context: Context) -> Known:
+    """`anything and False` is false, even where the first part cannot be decided."""
+    if not isinstance(test, ast.BoolOp):
+        return _truth_of(evaluate.value_of(test, context), context)
+    settles, consulted, doubts = isinstance(test.op, ast.Or), [], []
+    for part in test.values:
+        try:
+            consulted.append(_test(part, context))
+        except (Unresolved, NeedsDependency) as error:
+            doubts.append(error)
+            continue
+        if consulted[-1].value == settles:
+            return consulted[-1].with_env(*env_of(*consulted))
+    if doubts:
+        raise doubts[0]
+    return consulted[-1].with_env(*env_of(*consulted))
 
 
 def _is_used_outside(
@@ -84,13 +80,12 @@ def _is_used_outside(
 ) -> bool:
     tests = [node.test for node in ast.walk(whole) if isinstance(node, ast.If | ast.IfExp)]
     in_tests = {inner for each in tests for inner in ast.walk(each)}
-    holders = {
-        node.id
-        for node in ast.walk(test)
-        if isinstance(node, ast.Name)
-        and isinstance(held := evaluate.peek(node, context), Known)
-        and held.env
-    }
+    holders = set()
+    for node in ast.walk(test):
+        match node:
+            case ast.Name(name, ast.Load()) | ast.NamedExpr(ast.Name(name)):
+                held = evaluate.peek(node, context)
+                holders |= {name} if isinstance(held, Known) and held.env else set()
     inside = whole.body if isinstance(whole, ast.FunctionDef) else [whole]
     outside = (node for part in inside for node in ast.walk(part) if node not in in_tests)
     for node in outside:
@@ -123,8 +118,8 @@ def _short_circuit(node: ast.BoolOp, context: Context) -> Value:
         value = evaluate.value_of(operand, context)
         consulted.append(_truth_of(value, context))
         if consulted[-1].value == isinstance(node.op, ast.Or):
-            return with_env(value, *consulted)
-    return with_env(evaluate.value_of(node.values[-1], context), *consulted)
+            return with_env(value, *env_of(*consulted))
+    return with_env(evaluate.value_of(node.values[-1], context), *env_of(*consulted))
 
 
 def _comparison(node: ast.Compare, context: Context) -> Known:
@@ -153,7 +148,7 @@ def _compare(op: ast.cmpop, left: Value, right: Value, context: Context) -> Know
         context.site,
         outcome.env,
     )
-    return result.with_env(*(name for side in (left, right) for name in getattr(side, "env", ())))
+    return result.with_env(*env_of(left, right))
 
 
 def _contains(container: Value, item: Known, context: Context) -> Known:
@@ -163,7 +158,7 @@ def _contains(container: Value, item: Known, context: Context) -> Known:
         members = [evaluate.known(each.node, each.context).value for each in container.items]
         return Known(item.value in members, context.site)
     if container == Builtin("os.environ") and isinstance(item.value, str):
-        environment.check_not_set(item.value, context)
+        patches.check_variable(item.value, context)
         return Known(False, context.site, (item.value,))
     return operators.apply(
         lambda part, text: part in text, [item, evaluate.plain(container, context)], context

@@ -1,5 +1,7 @@
 """The value of an expression, for the part of Python that gives the same answer on every host."""
 
+from __future__ import annotations
+
 import ast
 import math
 from collections.abc import Iterator
@@ -7,6 +9,8 @@ from contextlib import contextmanager
 
 from probe.locate.engine.classes import attributes
 from probe.locate.engine.expressions import calls, conditions, identity, objects, operators
+from probe.locate.engine.guards import tables
+from probe.locate.engine.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
 from probe.locate.engine.scopes import modules, names
 from probe.locate.engine.values import (
     Builtin,
@@ -21,9 +25,8 @@ from probe.locate.engine.values import (
     Known,
     Value,
 )
-from probe.locate.syntax import bindings
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, NotScalar, Unresolved
 from probe.model.readings import Scalar
+from probe.python import syntax
 
 _SAME_LIBRARY = {
     "typing_extensions": "typing",
@@ -73,8 +76,10 @@ def _value_of(node: ast.expr, context: Context) -> Value:
             return operators.binary(node.op, left, right, context)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Invert()):
             return operators.unary(node.op, known(node.operand, context), context)
-        case ast.UnaryOp() | ast.BoolOp() | ast.IfExp() | ast.Compare() | ast.NamedExpr():
+        case ast.UnaryOp() | ast.BoolOp() | ast.IfExp() | ast.Compare():
             return conditions.value_of(node, context)
+        case ast.NamedExpr():
+            return value_of(node.value, context)
         case ast.Subscript():
             return _subscript(node, context)
         case ast.JoinedStr():
@@ -115,11 +120,6 @@ def plain(value: Value, context: Context) -> Known:
     raise context.unresolved("it is a module, not a plain value")
 
 
-def decide(test: ast.expr, context: Context, whole: ast.AST) -> bool:
-    with context.world.aside():
-        return bool(conditions.truth(test, context, whole).value)
-
-
 def force(item: Deferred) -> Value:
     return value_of(item.node, item.context)
 
@@ -135,7 +135,7 @@ def peek(node: ast.expr, context: Context) -> Value | None:
 
 def builtin_name(node: ast.expr, context: Context) -> str:
     """The standard or field-library name that an expression stands for, or ''."""
-    value = peek(node, context) if bindings.last_name(node) else None
+    value = peek(node, context) if syntax.last_name(node) else None
     return value.name if isinstance(value, Builtin) else ""
 
 
@@ -155,8 +155,8 @@ def _dotted(node: ast.Attribute, context: Context) -> Value:
         if member:
             return member
     with expecting_presence(context):
-        constant = objects.own_constant(node, context)
-    return constant or attribute(value_of(inner, context), node.attr, context)
+        own = attributes.of_receiver(node, context)
+    return own or attribute(value_of(inner, context), node.attr, context)
 
 
 def attribute(owner: Value, name: str, context: Context) -> Value:
@@ -174,7 +174,12 @@ def attribute(owner: Value, name: str, context: Context) -> Value:
 
 
 def _subscript(node: ast.Subscript, context: Context) -> Value:
-    container = value_of(node.value, context)
+    try:
+        container = value_of(node.value, context)
+    except Unresolved as error:
+        if found := tables.entry(node.value, node.slice, context, error):
+            return force(found)
+        raise
     if isinstance(container, Class) or (
         isinstance(container, Builtin) and container.name not in ("os.environ", "sys.modules")
     ):
@@ -201,21 +206,33 @@ def entry_of(container: Value, key: Known, context: Context) -> Value | None:
     raise context.unresolved("it indexes something that is not a constant table")
 
 
+def entries(value: Value, context: Context) -> dict[Scalar, Deferred]:
+    """Those of a dictionary, or of a list of pairs."""
+    if isinstance(value, Dictionary):
+        return value.entries
+    found: dict[Scalar, Deferred] = {}
+    for pair in map(force, value.items) if isinstance(value, Items) else [value]:
+        if not (isinstance(pair, Items) and pair.kind != "set" and len(pair.items) == 2):
+            raise context.unresolved("it is not a constant table")
+        key, held = pair.items
+        found[known(key.node, key.context).value] = held
+    return found
+
+
 def defer(node: ast.expr, context: Context) -> Deferred:
+    """A part of a table is cited at the line where the table starts."""
     return Deferred(node, context.written(context.site.line, node))
 
 
 def _table(node: ast.Dict, context: Context) -> Dictionary:
-    entries: dict[Scalar, Deferred] = {}
+    found: dict[Scalar, Deferred] = {}
     for key, value in zip(node.keys, node.values, strict=True):
         with context.world.aside():
-            if key is not None:
-                entries[known(key, context).value] = defer(value, context)
-            elif isinstance(spread := value_of(value, context), Dictionary):
-                entries.update(spread.entries)
+            if key is None:
+                found |= entries(value_of(value, context), context)
             else:
-                raise context.unresolved("it unpacks something that is not a constant table")
-    return Dictionary(entries, context.site)
+                found[known(key, context).value] = defer(value, context)
+    return Dictionary(found, context.site)
 
 
 def _items(node: ast.Tuple | ast.List | ast.Set, context: Context) -> Items:

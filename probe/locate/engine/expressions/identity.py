@@ -1,10 +1,11 @@
 """`is`, `isinstance` and truth for the classes and objects that serve as sentinels."""
 
+from __future__ import annotations
+
 import ast
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import callees
 from probe.locate.engine.values import (
     Builtin,
     Class,
@@ -15,8 +16,9 @@ from probe.locate.engine.values import (
     Items,
     Known,
     Value,
+    env_of,
 )
-from probe.locate.syntax import bindings
+from probe.python import syntax
 
 ELLIPSIS = Builtin("builtins.Ellipsis")
 _OBJECT = Builtin("builtins.object")
@@ -47,7 +49,9 @@ def is_same(left: Value, right: Value, context: Context) -> Known:
         # One display can make many objects, and Python may share equal tuples.
         raise context.unresolved("it depends on whether two containers are one object")
     elif left == right:
-        return Known(True, context.site)
+        # In a function, one call makes a new object each time.
+        if not (isinstance(left, Instance) and left.context.function):
+            return Known(True, context.site)
     elif isinstance(left, Instance) and isinstance(right, Instance) and left.of == right.of:
         # A class that makes its own objects may give the same one every time.
         if _is_ordinary(left, "__new__"):
@@ -65,7 +69,7 @@ def _is_ordinary(value: Value, *methods: str) -> bool:
     is_plain = all(
         isinstance(each, Class)
         and not (each.node.keywords or hierarchy.has_unknown_decorator(each))
-        for each in hierarchy.lineage(cls)
+        for each in hierarchy.mro(cls)
     )
     own = methods if isinstance(value, Instance) else ()
     return is_plain and not any(hierarchy.defines(cls, each) for each in own)
@@ -85,8 +89,8 @@ def compare_as_objects(left: Value, right: Value) -> bool:
 def truth(value: Class | Function | Instance) -> bool | None:
     if not isinstance(value, Instance) or _is_ordinary(value, "__bool__", "__len__"):
         return True
-    found = callees.methods_named(value.of, "__bool__") if isinstance(value.of, Class) else []
-    match [bindings.without_docstring(each.node.body) for each in found]:
+    found = hierarchy.methods(value.of, "__bool__") if isinstance(value.of, Class) else []
+    match [syntax.without_docstring(each.node.body) for each in found]:
         case [[ast.Return(ast.Constant(bool(answer)))]] if _is_ordinary(value):
             return answer
     return None
@@ -102,9 +106,9 @@ def is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
             answer = _is_of(subject, evaluate.value_of(kind, context))
             if answer is None:
                 raise context.unresolved(_UNDECIDED)
-            return Known(answer, context.site, getattr(subject, "env", ()))
+            return Known(answer, context.site, tuple(env_of(subject)))
     answer = any(is_instance(subject, each, context).value for each in kinds)
-    return Known(answer, context.site, getattr(subject, "env", ()))
+    return Known(answer, context.site, tuple(env_of(subject)))
 
 
 def _is_of(subject: Value, kind: Value) -> bool | None:
@@ -113,16 +117,20 @@ def _is_of(subject: Value, kind: Value) -> bool | None:
         if isinstance(kind, Builtin):
             return kind.name in _KINDS[type(subject.value)] if is_standard else None
         return False if isinstance(kind, Class) and _holds_no_scalar(kind, subject) else None
+    if isinstance(subject, Dictionary | Items) and isinstance(kind, Builtin) and is_standard:
+        return kind.name == f"builtins.{subject.kind if isinstance(subject, Items) else 'dict'}"
     if isinstance(subject, Instance) and subject.of == kind:
         return True
     if not (_is_ordinary(subject, "__new__", "__class__") and (is_standard or _is_ordinary(kind))):
         return None
     if isinstance(subject, Instance) and isinstance(subject.of, Class):
-        return kind in hierarchy.lineage(subject.of)
+        return kind in hierarchy.mro(subject.of)
     return kind == _OBJECT or (isinstance(subject, Class) and kind == Builtin("builtins.type"))
 
 
 def _holds_no_scalar(kind: Class, subject: Known) -> bool:
     # A subclass of a scalar type is read as that scalar, and could have this class as a mixin.
-    is_mixin = kind.module.source.matches(r"class \w+\([^)]*\b(int|float|str)\b")
+    classes = (e.node for e in kind.module.scope.statements if isinstance(e.node, ast.ClassDef))
+    bases = {syntax.last_name(base) for each in classes for base in each.bases}
+    is_mixin = bases & {"int", "float", "str"}
     return _is_ordinary(kind) and (subject.value is None or not is_mixin)

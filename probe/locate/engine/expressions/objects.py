@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -11,17 +10,23 @@ from probe.locate.engine.classes import (
     construction,
     fields,
     hierarchy,
-    instances,
     parameters,
     validation,
 )
 from probe.locate.engine.expressions import evaluate, operators
-from probe.locate.engine.guards import hooks, patches
-from probe.locate.engine.scopes import bodies, names, runs
-from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Known, Value
-from probe.locate.syntax import bindings
-from probe.locate.syntax.arguments import Bound, bind
-from probe.locate.syntax.bindings import FunctionNode
+from probe.locate.engine.guards import patches
+from probe.locate.engine.scopes import names
+from probe.locate.engine.values import (
+    Builtin,
+    Class,
+    Context,
+    Function,
+    Instance,
+    Known,
+    Passed,
+    Value,
+)
+from probe.python import calls
 
 DURATION = Builtin("datetime.timedelta")
 PARTIAL = Builtin("functools.partial")
@@ -30,9 +35,9 @@ _ALTERS_MEMBERS = frozenset({"__new__", "__init__", "value", "_value_", "_ignore
 _MEMBER_TYPES = {"enum.IntEnum": int, "enum.StrEnum": str, "builtins.int": int, "builtins.str": str}
 
 
-def _arguments(made: Instance, names: Sequence[str] = ()) -> Bound:
-    given = bind(made.call, names)
-    if given.unpacked:
+def _arguments(made: Instance, names: Sequence[str] = ()) -> calls.Arguments:
+    given = calls.bind(made.call, names)
+    if given.starred or given.mappings:
         raise made.context.unresolved("it unpacks arguments into a call")
     return given
 
@@ -49,27 +54,23 @@ def total_seconds(made: Instance, context: Context) -> Known:
 
 def partial_default(made: Instance, name: str) -> parameters.Default:
     given = _arguments(made)
-    if name in given.named:
-        return parameters.Default(_passed(made, name, given.named[name]))
+    if node := given.named.get(name):
+        context = made.context.written(node.lineno, node)
+        context.world.step(f"{made.of.name} is given {name}={context.text(node)}", context.site)
+        return parameters.Default(evaluate.value_of(node, context))
     if len(given.surplus) != 1:
         raise made.context.unresolved(f"partial() may pass {name} by position")
     return parameters.default(evaluate.value_of(given.surplus[0], made.context), name, made.context)
-
-
-def _passed(made: Instance, name: str, node: ast.expr) -> Value:
-    context = made.context.written(node.lineno, node)
-    context.world.step(f"{made.of.name} is given {name}={context.text(node)}", context.site)
-    return evaluate.value_of(node, context)
 
 
 def member_value(holder: Value | None, name: str) -> Known | None:
     """`holder.name.value`, if that is a member of an enum that leaves its values as written."""
     if not (isinstance(holder, Class) and hierarchy.is_enum(holder)) or name.startswith("_"):
         return None
-    value = names.in_class(name, holder, Context(holder.context.world, holder.site, None, holder))
+    value = names.in_scope(name, holder.body)
     if not isinstance(value, Known):
         return None
-    for each in hierarchy.lineage(holder):
+    for each in hierarchy.mro(holder):
         if isinstance(each, Class):
             if each.node.keywords or _ALTERS_MEMBERS.intersection(fields.declared_names(each)):
                 return None
@@ -80,96 +81,48 @@ def member_value(holder: Value | None, name: str) -> Known | None:
     return value
 
 
-def own_constant(node: ast.Attribute, context: Context) -> Value | None:
-    """`self.NAME` in a method, for a class attribute that no method stores."""
-    if not isinstance(context.locals, bodies.DefaultCall | runs.Invocation):
-        return None
-    run = context.locals
-    if isinstance(run, runs.Invocation) and run.making and run.is_being_made(node.value):
-        name = runs.mangled(node.attr, run.function)
-        return run.making.read(name, (*run.moment, bindings.start(node)), context)
-    method, name = context.locals.function, node.attr
-    cls = method.receiver
-    if not (cls and bindings.is_name(node.value, "self")):
-        return None
-    if not instances.is_own_attribute(node, method.node, name):
-        return None
-    declared = attributes.declaration(cls, name, context)
-    if declared is None or fields.is_field(declared):
-        return None
-    if any(hooks.sets(holder.node, name) for holder in hierarchy.readable(cls)):
-        return None
-    return attributes.on_class(cls, name, context)
-
-
 def attribute(made: Instance, name: str, context: Context) -> Value:
-    """What the constructor left in an attribute that no searched module stores again."""
+    """What the constructor left in an attribute that nothing stores again on import."""
     cls = made.of
     if not isinstance(cls, Class) or hierarchy.is_enum(cls):
         raise context.unresolved(f"it reads .{name} of an object")
     hierarchy.require_dependencies(cls)
-    hooks.check_class_hooks(cls, name)
-    patches.check_object(made, name, context)
-    patches.check_patches(made, name, context)
-    _check_only_constructed(cls, name, context)
-    constructor = parameters.constructor(cls)
-    if isinstance(constructor, Class):
-        return _field(made, cls, name, context)
-    if isinstance(constructor, Function) and hierarchy.kind_of(cls) == "plain":
-        given = _arguments(made, bindings.positional_names(constructor.node)[1:]).named
-        deferred = {key: evaluate.defer(node, made.context) for key, node in given.items()}
-        # Arguments that go on to a base through `*args` or `**kwargs` are not tracked.
-        is_tracked = not (constructor.node.args.vararg or constructor.node.args.kwarg)
-        if is_tracked and (value := construction.Construction(cls, deferred).stored(name)):
-            return value
-    if made.call.args or made.call.keywords:
-        raise context.unresolved(f"it reads .{name} of an object")
-    return attributes.default(cls, name, context)
-
-
-def _check_only_constructed(cls: Class, name: str, context: Context) -> None:
-    for holder in hierarchy.readable(cls):
-        for method in instances.methods(holder):
-            is_hook = method.name in (name, "__new__", "__setattr__", "__getattribute__") or any(
-                "validator" in bindings.last_name(each) for each in method.decorator_list
-            )
-            if is_hook or (method.name != "__init__" and _may_store(method, name)):
-                raise context.unresolved(f"{holder.name}.{method.name} may change {name}")
-
-
-def _may_store(method: FunctionNode, name: str) -> bool:
-    match bindings.without_docstring(method.body):
-        case [ast.Return(ast.Dict(values=held))]:
-            return any(hooks.sets(each, name) for each in held)
-    return hooks.sets(method, name)
-
-
-def _field(made: Instance, cls: Class, name: str, context: Context) -> Value:
-    by_position = bool(made.call.args)
-    if by_position and (
-        len(hierarchy.readable(cls)) > 1 or cls.module.source.matches("kw_only", "KW_ONLY")
-    ):
-        raise context.unresolved(f"{name} may be passed by position to {cls.name}")
-    given = _arguments(made, parameters.names_of(cls) if by_position else ()).named
-    declared = fields.find(cls, name)
-    specifier = declared.specifier if declared else None
-    options = [str(each.arg) for each in specifier.keywords] if specifier else []
-    is_renamed = any(fields.find(cls, key) is None for key in given)
-    if is_renamed or any("alias" in each or each == "converter" for each in options):
-        raise context.unresolved(f"{cls.name} renames or converts its arguments")
-    deferred = {key: evaluate.defer(node, made.context) for key, node in given.items()}
-    trace = construction.Construction(cls, deferred).trace(name)
-    if overwrite := next((each for each in trace.made if not each.field), None):
-        raise construction.not_followed(overwrite, name)
-    if name not in given:
-        return attributes.default(cls, name, context)
-    value = _passed(made, name, given[name])
-    decorator = hierarchy.field_decorator(cls)
-    validates = "pydantic" in (
-        hierarchy.decorator_name(decorator, cls) if decorator else hierarchy.kind_of(cls)
-    )
-    if validates and not (
-        declared and isinstance(value, Known) and validation.keeps(declared, value)
-    ):
-        raise context.unresolved(f"{cls.name}.{name} is converted by validation")
+    patches.check(made, name, context, None)
+    _check_globals_are_final(made, name)
+    passed = Passed.by(made.call, _positional(made, cls), made.context)
+    is_generated = isinstance(parameters.constructor(cls), Class)
+    if is_generated and any(fields.find(cls, each) is None for each in passed.named):
+        raise context.unresolved(f"{cls.name} renames its arguments")
+    making = construction.Construction(cls, passed)
+    last = making.last(name)
+    if not last or not last[-1].is_certain or (last[-1].field and not last[-1].value):
+        return attributes.default(cls, name, context, making)
+    value = attributes.on_instance(making, name, context)
+    if last[-1].field:
+        validation.check_argument(last[-1].field, value, cls, context)
     return value
+
+
+def _check_globals_are_final(made: Instance, name: str) -> None:
+    """A constructor is read with the globals that its module ends with."""
+    context = made.context.in_module
+    line = context.statement.line if context.statement else 0
+    for variable, bindings in context.scope.bindings.items() if line else ():
+        if bindings[-1].value and bindings[0].statement.line < line < bindings[-1].statement.line:
+            is_read = (
+                e.scope.is_function or e.scopes for e in context.module.file.mentioning(variable)
+            )
+            if any(is_read):
+                raise made.context.unresolved(
+                    f"{name} may depend on {variable}, which changes later"
+                )
+
+
+def _positional(made: Instance, cls: Class) -> list[str]:
+    constructor = parameters.constructor(cls)
+    if isinstance(constructor, Function):
+        return calls.positional(constructor.scope, is_bound=True)
+    is_in_order = len(hierarchy.readable(cls)) == 1 and not (
+        {"kw_only", "KW_ONLY"} & cls.module.file.words
+    )
+    return list(parameters.names_of(cls)) if made.call.args and is_in_order else []

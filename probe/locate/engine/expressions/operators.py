@@ -1,5 +1,7 @@
 """Python's operators on known values, refusing any result that would be huge."""
 
+from __future__ import annotations
+
 import ast
 import operator
 from collections.abc import Callable

@@ -1,175 +1,211 @@
-"""Which code a call may run."""
+"""Where an object goes when it is handed to a call, and a summary of what is stored into it."""
 
 from __future__ import annotations
 
 import ast
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.scopes import imports, runs
-from probe.locate.engine.values import Class, Function, Instance
-from probe.locate.syntax import bindings
-from probe.locate.syntax.arguments import Bound, bind
-from probe.locate.syntax.bindings import FunctionNode, Position, end
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
+from probe.locate.engine.guards import uses
+from probe.locate.engine.guards.uses import Use
+from probe.locate.engine.values import Class, Context, Function, Instance, Value
+from probe.locate.engine.world import Module, World
+from probe.python import calls, syntax
+from probe.python.index import Scope, Statement, per_scope
 
-_TRANSPARENT = frozenset({"classmethod", "staticmethod", "override", "final", "setter"})
 OF_CONTAINERS = frozenset(dir(dict) + dir(list) + dir(set) + dir(str))
+Keys = frozenset[str | None]
+"""The names that may be stored. None stands for a computed one."""
 
 
-def methods_named(cls: Class, name: str, after: Class | None = None) -> list[Function]:
-    """The definitions in the nearest class at hand that has any."""
-    order = hierarchy.readable(cls)
-    for owner in order[order.index(after) + 1 :] if after in order else order:
-        body = bindings.statements(owner.module.source.binders(name, owner.node.body))
-        binders = [each for each in body if name in owner.module.source.bound_by(each)]
-        if binders:
-            return list(filter(None, (_method(name, each, owner, cls) for each in binders)))
+@dataclass(frozen=True)
+class Taker:
+    """A function, with the variable in which it gets an object."""
+
+    function: Function
+    variable: str
+    cls: Class | None
+    """Where the object's methods are."""
+    is_bound: bool = False
+    """Whether the call fills the first parameter without writing an argument for it."""
+
+
+def context_at(statement: Statement, module: Module, world: World) -> Context:
+    """Anywhere in a file. Nothing is known of the arguments of the functions around it."""
+    return world.once(_inside, statement.scope, module, world).at(statement)
+
+
+def _inside(scope: Scope, module: Module, world: World) -> Context:
+    if scope.definition is None:
+        return Context.of(module, world)
+    outer = context_at(scope.definition, module, world)
+    if scope.is_class:
+        return Class(scope, outer).body
+    return Function(scope, outer, outer.owner).entered(None).end
+
+
+def declared(node: ast.expr, context: Context) -> Value | None:
+    """What it is declared to be. For a method's receiver, that is an object of its class."""
+    function = context.function
+    if function and function.receiver and syntax.dotted_name(node) == function.scope.receiver:
+        made = Instance(ast.Call(node, [], []), function.receiver, context)
+        return function.receiver if function.takes_class else made
+    with context.world.unguarded():
+        return evaluate.peek(node, context)
+
+
+def functions(call: ast.Call, context: Context) -> list[tuple[Function, bool]] | None:
+    """What a call may run, each with whether it is bound. None if that is not at hand."""
+    func, caller = call.func, context.function
+    if isinstance(func, ast.Attribute):
+        if caller and caller.receiver and syntax.dotted_name(func.value) == "super()":
+            found = hierarchy.methods(caller.receiver, func.attr, caller.context.owner)
+            return [(each, each.scope.receiver is not None) for each in found]
+        holder = declared(func.value, context)
+        cls = holder.of if isinstance(holder, Instance) else holder
+        if isinstance(cls, Class) and (found := hierarchy.methods(cls, func.attr)):
+            return [(each, _is_bound(each, on_class=cls is holder)) for each in found]
+        if holder is None:
+            found = [] if func.attr in OF_CONTAINERS else _methods_in_file(func.attr, context)
+            return [(each, _is_bound(each)) for each in found] or None
+    match declared(func, context):
+        case Function() as function:
+            return [(function, _is_bound(function, on_class=True))]
+        case Class() as cls:
+            return [(each, True) for each in hierarchy.methods(cls, "__init__")]
+        case Instance(of=Class() as cls):
+            return [(each, True) for each in hierarchy.methods(cls, "__call__")]
+        case None:
+            return None
     return []
 
 
-def _method(name: str, binder: ast.stmt, owner: Class, cls: Class) -> Function | None:
-    """A `def`, or a function that is given another name in the class."""
-    if isinstance(binder, FunctionNode):
-        return Function(binder, owner.inside(binder), cls)
-    named, value = bindings.assigned(binder)[1], None
-    with owner.context.world.unguarded(), suppress(Unresolved, Absent, NeedsDependency):
-        if isinstance(binder, ast.ImportFrom):
-            value = imports.bound_value(name, binder, owner.inside(binder))
-        elif isinstance(named, ast.Name):
-            value = evaluate.peek(named, owner.inside(binder))
-    if not isinstance(value, Function):
-        return None
-    return Function(value.node, replace(value.context, owner=owner), cls)
-
-
-def held_in(func: ast.expr, run: runs.Invocation, cls: Class) -> list[Function]:
-    """The methods that `step()` may run after `for step in (self.load, self.check)`."""
-    sources = map(runs.origin, run.binders(func.id)) if isinstance(func, ast.Name) else [func]
-    names = []
-    for node in (node for each in sources if each for node in ast.walk(each)):
-        match node:
-            case ast.Attribute(value=holder, attr=name) | ast.Call(
-                ast.Name("getattr"), [holder, ast.Constant(str(name)), *_]
-            ) if run.roles.get(bindings.last_name(holder)) == "object":
-                names.append(name)
-            case ast.Call(ast.Name("getattr"), [holder, key, *_]) if (
-                run.roles.get(bindings.last_name(holder)) == "object"
-            ):
-                names += _method_names(cls, key)
-    return _bodies([each for name in names for each in methods_named(cls, name)])
-
-
-def _method_names(cls: Class, key: ast.expr) -> list[str]:
-    """Those that a computed name such as `f"_init_{part}"` may stand for."""
-    pieces = (getattr(each, "value", None) for each in ast.walk(key))
-    fixed = [each for each in pieces if isinstance(each, str)]
-    body = (each for owner in hierarchy.readable(cls) for each in owner.node.body)
-    names = (each.name for each in body if isinstance(each, FunctionNode))
-    return [name for name in names if any(each in name for each in fixed)]
-
-
-def stores_items_as_attributes(cls: Class) -> bool:
-    return any(
-        each.context.module.source.holds_any(("setattr", "__dict__"), each.node)
-        for each in methods_named(cls, "__setitem__")
+def _is_bound(method: Function, *, on_class: bool = False) -> bool:
+    is_static = "staticmethod" in method.scope.decorators or not (
+        method.receiver or method.context.owner
     )
+    return not is_static and (method.takes_class or not on_class)
 
 
-def setters(cls: Class) -> dict[str, Function]:
-    """The setter of each property."""
-    memo, key = cls.context.world.memo, (cls, "setters")
-    if key not in memo:
-        names = {
-            each.name
-            for owner in hierarchy.readable(cls)
-            for each in owner.node.body
-            if isinstance(each, FunctionNode) and runs.is_marked(each, "setter")
-        }
-        parts = (part for name in sorted(names) for part in methods_named(cls, name))
-        memo[key] = {each.node.name: each for each in parts if runs.is_marked(each.node, "setter")}
-    found: dict[str, Function] = memo[key]
+@per_scope
+def _classes(module: Scope) -> list[Scope]:
+    defined = (each.defined for each in module.statements)
+    return [each for each in defined if each and each.is_class]
+
+
+def _methods_in_file(name: str, context: Context) -> list[Function]:
+    """For a receiver of which nothing is known."""
+    holders = (each for each in _classes(context.module.scope) if name in each.bindings)
+    bodies = (context_at(each.body[0], context.module, context.world) for each in holders)
+    return [one for each in bodies if each.owner for one in hierarchy.methods(each.owner, name)]
+
+
+def takers(use: Use, cls: Class | None, context: Context) -> list[Taker] | None:
+    """The functions that get the object through this use. None if they are not at hand."""
+    if use.store:
+        methods = _accessors(use, cls) if cls and not use.origin.is_namespace else []
+    elif use.method is not None:
+        methods = _methods(use, cls, context) if cls and not use.origin.is_namespace else []
+    else:
+        return _as_argument(use, cls, context)
+    first = ((each, calls.positional(each.scope)[:1]) for each in methods if _is_bound(each))
+    return [Taker(each, names[0], cls, is_bound=True) for each, names in first if names]
+
+
+def _accessors(use: Use, cls: Class) -> list[Function]:
+    if not use.sets_attribute:
+        return hierarchy.methods(cls, "__setitem__")
+    setters = hierarchy.setters(cls)
+    return [each for name, each in setters.items() if use.key in (name, None)]
+
+
+def _methods(use: Use, cls: Class, context: Context) -> list[Function]:
+    assert isinstance(use.node, ast.Call)
+    if use.method == "":
+        names = dict.fromkeys(name for e in hierarchy.readable(cls) for name in e.scope.bindings)
+        return [e for name in names if name[:2] != "__" for e in hierarchy.methods(cls, name)]
+    is_super = syntax.dotted_name(use.node.func).startswith("super()") and context.function
+    after = context.function.context.owner if is_super and context.function else None
+    return hierarchy.methods(cls, use.method or "", after)
+
+
+def _as_argument(use: Use, cls: Class | None, context: Context) -> list[Taker] | None:
+    assert isinstance(use.node, ast.Call)
+    if (called := functions(use.node, context)) is None:
+        return None
+    found = []
+    for function, is_bound in called:
+        given = calls.bind(use.node, calls.positional(function.scope, is_bound=is_bound))
+        parameters = function.scope.parameters
+        names = [name for name, each in given.named.items() if each is use.argument]
+        if use.closure:
+            names = [use.closure]
+        elif not names or names[0] not in parameters:
+            kind = "**" if names else "*"
+            names = [name for name, each in parameters.items() if each.kind == kind]
+        for name in names:
+            is_own = cls and name == function.scope.receiver
+            taker = replace(function, receiver=cls) if is_own else function
+            found.append(Taker(taker, name, None if use.origin.is_namespace else cls, is_bound))
     return found
 
 
-def is_inner(func: ast.expr, run: runs.Invocation) -> bool:
-    """Whether it names a function that is defined in a function, and so sees its locals."""
-    home = run.home_of(func.id, globally=False) if isinstance(func, ast.Name) else None
-    binders = home.binders(bindings.last_name(func)) if home and not home.top else []
-    return any(isinstance(each, FunctionNode) for each in binders)
+def summary(taker: Taker) -> Keys:
+    """All that the function may store into the object, itself or through its callees."""
+    world = taker.function.world
+    with world.unguarded():
+        return world.once(_Graph, world).summaries[taker]
 
 
-def functions(call: ast.Call, run: runs.Invocation, cls: Class | None = None) -> list[Function]:
-    """What the call is known to run. `cls` is the class of its receiver, if the caller knows it."""
-    func, method = call.func, run.function
-    if isinstance(func, ast.Attribute):
-        if method.receiver and bindings.last_name(func.value) == "super":
-            return _bodies(methods_named(method.receiver, func.attr, method.context.owner))
-        holder = cls or run.class_of(func.value)
-        if isinstance(holder, Class):
-            return _bodies(methods_named(holder, func.attr))
-    value = run.peek(func)
-    return [value] if isinstance(value, Function) else []
+@dataclass(eq=False)
+class _Graph:
+    world: World
+
+    @cached_property
+    def summaries(self) -> calls.Summaries[Taker, Keys]:
+        return calls.Summaries(lambda taker: self.world.once(_successors, taker), _summarise)
 
 
-def _bodies(found: list[Function]) -> list[Function]:
-    return [
-        each for each in found if not runs.is_marked(each.node, "overload", "property", "setter")
-    ]
+def _successors(taker: Taker) -> list[Taker]:
+    inside = taker.function.entered(None).end
+    inside.world.spend()
+    used = uses.of_variable(taker.function.scope, taker.variable)
+    whole = (use for use in used if not use.origin.is_part)
+    return [e for use in whole for e in takers(use, taker.cls, inside.at(use.statement)) or ()]
 
 
-def of_call(call: ast.Call, run: runs.Invocation, cls: Class | None) -> list[Function]:
-    """Also constructors and, for an unknown receiver, the module's methods of that name."""
-    if found := functions(call, run, cls):
-        return found
-    value, name = run.peek(call.func), bindings.last_name(call)
-    if isinstance(value, Class):
-        return _bodies(methods_named(value, "__init__"))
-    if isinstance(value, Instance) and isinstance(value.of, Class):
-        return _bodies(methods_named(value.of, "__call__"))
-    if value or cls or name in OF_CONTAINERS or not run.module.source.matches(rf"def {name}\("):
-        return []
-    top = runs.Invocation.of_module(run.module, run.world)
-    defined = runs.inside(top, rf"def {name}\(")
-    return [each.function for each in defined if each.node.name == name]
+def _summarise(group: list[Taker], below: list[Keys]) -> Keys:
+    used = [use for each in group for use in uses.of_variable(each.function.scope, each.variable)]
+    # A constructor may be generated, or not be at hand.
+    own = (use.key for use in used if use.store or syntax.last_name(use.node) == "__init__")
+    return frozenset(own).union(*below, *(use.spelled for use in used), *map(stored_later, group))
 
 
-@bindings.per_node
-def runs_as_written(node: FunctionNode) -> bool:
-    """Whether calling it runs its body, once and at once."""
-    marks = set(map(bindings.last_name, node.decorator_list))
-    is_lazy = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node))
-    is_plain = marks <= _TRANSPARENT or node.name == "__init__"
-    return is_plain and isinstance(node, ast.FunctionDef) and not is_lazy
+def stored_later(taker: Taker) -> set[str]:
+    """After `self.agent = agent`, the names that any method stores into `self.agent`."""
+    scope = taker.function.scope
+    kept = {
+        use.key
+        for use in uses.changes(scope)
+        if use.store and use.store.value and syntax.dotted_name(use.store.value) == taker.variable
+    }
+    if not (kept and scope.owner) or taker.variable == scope.receiver:
+        return set()
+    return {key for holder, key in _stored_into_attributes(scope.owner) if holder in kept}
 
 
-def enter(callee: Function, call: ast.Call, run: runs.Invocation) -> runs.Invocation | None:
-    func, names = call.func, bindings.positional_names(callee.node)
-    first: list[ast.expr] = []
-    if callee.context.owner and not runs.is_marked(callee.node, "staticmethod"):
-        is_implied = callee.node.name in {"__init__", "__call__"} - {bindings.last_name(func)}
-        if is_implied or not isinstance(func, ast.Attribute):
-            # A new object, or that of a bound method: nothing is known of it.
-            first = [ast.copy_location(ast.Slice(), func)]
-        elif runs.takes_class(callee.node) or not isinstance(run.peek(func.value), Class):
-            first = [func.value]
-        elif call.args and run.is_receiver(call.args[0]):
-            callee = replace(callee, receiver=run.function.receiver)
-    given = bind(ast.Call(ast.Name(""), [*first, *call.args], call.keywords), names)
-    return enter_with(callee, given, end(call), run)
-
-
-def enter_with(
-    callee: Function, given: Bound, when: Position, run: runs.Invocation
-) -> runs.Invocation | None:
-    """None for a function that is already running: it can do nothing new."""
-    if run.is_within(callee.node):
-        return None
-    run.world.spend()
-    entered = runs.Invocation(callee, caller=run, passed=given, moment=(*run.moment, when))
-    for name, held in given.named.items() if run.making else ():
-        if run.is_being_made(held) or bindings.last_name(held) == "super":
-            entered.making, entered.made_as = run.making, name
-    return entered
+@per_scope
+def _stored_into_attributes(cls: Scope) -> set[tuple[str, str]]:
+    targets = (
+        binding.target
+        for method in cls.statements
+        for statement in (method.defined.statements if method.defined else ())
+        for binding in statement.bindings
+    )
+    return {
+        (each.value.attr, each.attr)
+        for each in targets
+        if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Attribute)
+    }

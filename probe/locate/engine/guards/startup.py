@@ -1,187 +1,173 @@
-"""Whether a function may run on import, found by going from each function to those that use it."""
+"""Whether a statement may run on import, found by going from its scope to those that use it."""
 
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from probe import limits
 from probe.locate.engine.classes import hierarchy, validation
-from probe.locate.engine.guards import callees, skimming
-from probe.locate.engine.scopes import runs
-from probe.locate.engine.values import Class, Function
-from probe.locate.engine.world import Module
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import FunctionNode
+from probe.locate.engine.guards import callees, patches
+from probe.locate.engine.outcomes import Cycle
+from probe.locate.engine.scopes import branches, imports
+from probe.locate.engine.sources import Text
+from probe.locate.engine.values import Class, Context, Function, Instance
+from probe.locate.engine.world import Module, Site, World, ancestors
+from probe.python import calls, flow, syntax
+from probe.python.index import Scope, Statement
 
 CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
-Use = tuple["runs.Invocation", ast.stmt]
 
 
-def uses(
-    run: runs.Invocation, home: Module, also: Callable[[runs.Invocation], bool] = lambda _: False
-) -> Iterator[Use]:
-    """The top-level statements that may set the run off, and the functions that `also` accepts.
+def is_constructor(scope: Scope) -> bool:
+    return scope.name in CONSTRUCTORS
 
-    `home` is the module around which the others are searched.
+
+def trigger(context: Context, counts: Callable[[Scope], bool] = lambda _: False) -> Site | None:
+    """The statement, outside any function, that may set this one off; None if there is none.
+
+    `counts` accepts the functions that are taken to run although no import calls them.
     """
-    pending, seen = [(run, 0, 0)], {run.node}
-    for callee, depth, guesses in pending:
-        if also(callee):
-            yield callee, callee.node
-        # A second guess at what a name means would soon connect everything with everything.
-        for user, statement, is_guess in _direct_uses(callee, home, may_guess=not guesses):
-            if user.top:
-                yield user, statement
-            elif user.node not in seen and depth < limits.CALLERS_FOLLOWED:
-                seen.add(user.node)
-                pending.append((user, depth + 1, guesses + is_guess))
+    seen: set[Scope] = set()
+    pending = [(context, context.site)]
+    for here, site in pending:
+        scope, module, world = here.scope, here.module, here.world
+        if scope in seen or _is_for_other_runs(here):
+            continue
+        seen.add(scope)
+        # Giving up is doubt.
+        if (counts(scope) and module.name in world.visited) or len(seen) > limits.CALLERS_FOLLOWED:
+            return site
+        if scope.definition is None:
+            if _is_asked(module, world):
+                return site
+            pending += ((each, site) for each in _importers(module, world))
+        elif here.function and isinstance(scope.node, syntax.FunctionDef):
+            pending += ((each, each.site) for each in _users(here.function))
+        else:
+            pending.append((callees.context_at(scope.definition, module, world), site))
+    return None
 
 
-def is_constructor(run: runs.Invocation) -> bool:
-    return run.node.name in CONSTRUCTORS
+def may_be_imported(module: Module, world: World) -> bool:
+    return _is_asked(module, world) or any(map(trigger, _importers(module, world)))
 
 
-def is_implicit(node: FunctionNode) -> bool:
-    """Whether a method runs without being named, as a constructor does."""
-    is_special = node.name.startswith("__") and node.name.endswith("__")
-    return is_special or node.name in CONSTRUCTORS or validation.is_validator(node)
+def _is_asked(module: Module, world: World) -> bool:
+    return any(module.name in (name, *ancestors(name)) for name in world.visited)
 
 
-def _direct_uses(
-    callee: runs.Invocation, home: Module, *, may_guess: bool
-) -> Iterator[tuple[runs.Invocation, ast.stmt, bool]]:
-    """Each with whether it is a guess: `unknown.name()`, or a function that is only handed on."""
-    function, outer = callee.function, callee.outer
-    if outer and any(_calls_its_argument(each, outer) for each in callee.node.decorator_list):
-        yield outer, callee.node, False
-    owner = function.context.owner if is_implicit(callee.node) else None
-    is_optional = owner is not None and callee.node.name not in CONSTRUCTORS
-    words = [owner.name if owner else callee.node.name]
-    for word in words:
-        is_local = function.context.locals is not None and word == words[0]
-        for module in (
-            [callee.module] if is_local else skimming.that_spell(word, home, callee.world)
-        ):
-            top = runs.Invocation.of_module(module, callee.world)
-            pattern = rf"{re.escape(word)}\b"
-            for run in [top, *runs.inside(top, pattern)]:
-                for statement, node, parent in _mentions(word, pattern, run):
-                    means = _means(node, run, function) if word == callee.node.name else True
-                    is_guess = means is None or is_optional or not _is_called(node, parent)
-                    if means is False or (is_guess and not may_guess):
-                        continue
-                    if _sets_off(node, parent, statement, run, callee if owner else None):
-                        yield run, statement, is_guess
-                    else:
-                        words += sorted(_other_names(node, parent, statement, run) - {*words})
-
-
-def _calls_its_argument(decorator: ast.expr, run: runs.Invocation) -> bool:
-    value = run.peek(decorator) if isinstance(decorator, ast.Name) else None
-    taken = bindings.positional_names(value.node)[:1] if isinstance(value, Function) else []
-    nodes = bindings.run_at_once(value.node.body) if isinstance(value, Function) else ()
-    return any(isinstance(each, ast.Call) and [bindings.last_name(each)] == taken for each in nodes)
-
-
-def _mentions(
-    word: str, pattern: str, run: runs.Invocation
-) -> Iterator[tuple[ast.stmt, ast.AST, ast.AST]]:
-    """Each node that names the word, with its statement and its parent."""
-    source = run.module.source
-    for statement in bindings.on_import(run.node.body):
-        pending: list[ast.AST] = [statement] if source.holds(pattern, statement) else []
-        while pending:
-            parent = pending.pop()
-            for node in _parts_that_run(parent):
-                if _names(node, parent, word):
-                    yield statement, node, parent
-                if not isinstance(node, ast.stmt) or source.holds(pattern, node):
-                    pending.append(node)
-
-
-def _names(node: ast.AST, parent: ast.AST, word: str) -> bool:
-    if isinstance(node, ast.Constant):
-        return node.value == word and bindings.last_name(parent) == "getattr"
-    is_imported = isinstance(node, ast.alias) and node.name == word
-    return is_imported or word in (getattr(node, "id", ""), getattr(node, "attr", ""))
-
-
-def _parts_that_run(node: ast.AST) -> list[ast.AST]:
-    if isinstance(node, FunctionNode):
-        return [*node.decorator_list, *node.args.defaults, *filter(None, node.args.kw_defaults)]
-    if isinstance(node, ast.If):
-        return [node.test, *bindings.on_import([node])] if _is_settled(node) else _children(node)
-    return _children(node)
-
-
-def _is_settled(node: ast.If) -> bool:
-    return bindings.holds_on_import(node.test) is not None
-
-
-def _children(node: ast.AST) -> list[ast.AST]:
-    annotation = getattr(node, "annotation", None)
-    return [each for each in ast.iter_child_nodes(node) if each is not annotation]
-
-
-def _means(node: ast.AST, run: runs.Invocation, function: Function) -> bool | None:
-    """None if it cannot be told what the node names."""
-    owner = function.context.owner
-    if not isinstance(node, ast.Name | ast.Attribute):
-        return owner is None if isinstance(node, ast.alias) else None
-    if owner and isinstance(node, ast.Attribute):
-        holder = run.class_of(node.value)
-        if isinstance(holder, Class):
-            return owner in hierarchy.readable(holder) or holder in hierarchy.readable(owner)
-        return None if holder is None and node.attr not in callees.OF_CONTAINERS else False
-    if owner or not isinstance(node.ctx, ast.Load):
-        # After `configure = Agent.configure`, the bare name is the method.
-        return getattr(run.peek(node), "node", None) is function.node
-    value = run.peek(node)
-    if isinstance(value, Function):
-        # A name that is defined twice could mean either.
-        return value.site.module == function.site.module and value.name == function.name
-    first = node if isinstance(node, ast.Name) else node.value
-    home = run.home_of(bindings.last_name(first))
-    return False if value or (home and home.takes(bindings.last_name(first))) else None
-
-
-def _is_called(node: ast.AST, parent: ast.AST) -> bool:
-    return node is getattr(parent, "func", None) or node in getattr(parent, "decorator_list", ())
-
-
-def _sets_off(
-    node: ast.AST,
-    parent: ast.AST,
-    statement: ast.stmt,
-    run: runs.Invocation,
-    implicit: runs.Invocation | None,
-) -> bool:
-    """`implicit` is the method in question, when the node names its class."""
-    if isinstance(node, ast.alias):
-        return False
-    if run.top and isinstance(bindings.assigned(statement)[1], ast.Lambda):
-        return False
-    if implicit and implicit.node.name == "__init_subclass__":
-        return isinstance(parent, ast.ClassDef)
-    if _is_called(node, parent):
+def _is_for_other_runs(context: Context) -> bool:
+    """Whether it runs only in a script, for a type checker or in a browser."""
+    statement = context.statement
+    assert statement
+    if imports.is_for_type_checkers(statement):
         return True
-    if implicit:
-        return isinstance(parent, ast.keyword) and parent.arg == "metaclass"
-    if not run.top or not bindings.assigned(statement)[1]:
-        return not (isinstance(parent, ast.keyword) and isinstance(statement, ast.ClassDef))
-    is_handed = isinstance(parent, ast.Call) and bindings.last_name(parent) != "partial"
-    return is_handed or not isinstance(getattr(node, "ctx", None), ast.Load)
+    decided: dict[Statement, bool] = {}
+    for branch in flow.controlling([statement]):
+        assert isinstance(branch.node, ast.If)
+        match branch.node.test:
+            case ast.Compare(
+                ast.Attribute(attr="platform"), [ast.Eq()], [ast.Constant("emscripten")]
+            ):
+                decided[branch] = False
+            case test if "__name__" in map(syntax.last_name, ast.walk(test)):
+                decided |= branches.decide(branch, context)[0]
+    return bool(decided) and not flow.graph(context.scope).reaches(statement, decided)
 
 
-def _other_names(
-    node: ast.AST, parent: ast.AST, statement: ast.stmt, run: runs.Invocation
-) -> set[str]:
-    """The names under which it may be used from here on."""
-    if isinstance(node, ast.alias):
-        return {bindings.imported_as(node)}
-    if isinstance(parent, ast.ClassDef):
-        return {parent.name}
-    is_alias = run.top and bindings.assigned(statement)[1]
-    return set(run.module.source.bound_by(statement)) if is_alias else set()
+def _mentions(word: str, texts: Iterable[Text], world: World) -> Iterator[Context]:
+    for module in patches.modules((each for each in texts if each.content), world):
+        yield from (callees.context_at(e, module, world) for e in module.file.mentioning(word))
+
+
+def _importers(module: Module, world: World) -> Iterator[Context]:
+    package, _, word = module.name.rpartition(".")
+    # From outside its package, that must be named too.
+    folder, above = package.replace(".", "/"), package.rpartition(".")[2]
+    pieces = (f"{above}.{word}", f"{above} import")
+    near = (
+        e
+        for e in world.mentioning(word, module)
+        if e.path.startswith(folder) or e.mentions(*pieces)
+    )
+    for context in _mentions(word, near, world):
+        statement = context.statement
+        assert statement
+        imported = filter(None, imports.targets(statement, context.module, world))
+        is_named = any(syntax.last_name(each) == "import_module" for each in statement.calls)
+        if is_named or any(module.name in (each.name, *ancestors(each.name)) for each in imported):
+            yield context
+
+
+def _users(function: Function) -> Iterator[Context]:
+    """The statements that call it, or hand it on. A special method is used by making its class."""
+    scope, owner = function.scope, function.context.owner
+    if any(_calls_its_argument(each, function.context) for each in function.node.decorator_list):
+        yield function.context
+    is_special = scope.name.startswith("__") and scope.name.endswith("__")
+    is_implicit = is_special or is_constructor(scope) or validation.is_validator(scope)
+    yield from _statements_using(owner if owner and is_implicit else function, scope.name)
+
+
+def _statements_using(sought: Class | Function, method: str) -> Iterator[Context]:
+    words = [sought.scope.name]
+    for word in words:
+        for context in _mentions(word, sought.world.mentioning(word, sought.module), sought.world):
+            statement = context.statement
+            assert statement
+            aliases = (each.alias for each in statement.bindings if each.alias)
+            others = [each.asname for each in aliases if each.asname and each.name == word]
+            if isinstance(sought, Function):
+                is_used = any(_may_mean(each, word, sought, context) for each in statement.nodes)
+            elif isinstance(node := statement.node, ast.ClassDef):
+                is_base = word in map(syntax.last_name, node.bases)
+                others += [node.name] if is_base else []
+                named = [*node.decorator_list, *(each.value for each in node.keywords)]
+                is_used = word in map(syntax.last_name, named) or (is_base and "subclass" in method)
+            else:
+                is_used = "subclass" not in method and word in map(
+                    syntax.last_name, statement.calls
+                )
+            words += [each for each in others if each not in words]
+            if is_used:
+                yield context
+
+
+def _may_be_made(cls: Class) -> bool:
+    """On import. If not, a call on an unknown object is no call of its methods."""
+    with suppress(Cycle), cls.world.following((cls, "made"), cls.name, cls.site):
+        return any(trigger(each, is_constructor) for each in _statements_using(cls, "__init__"))
+    return False
+
+
+def _calls_its_argument(decorator: ast.expr, context: Context) -> bool:
+    value = callees.declared(decorator, context) if isinstance(decorator, ast.Name) else None
+    if not isinstance(value, Function):
+        return False
+    called = {syntax.dotted_name(e.func) for each in value.scope.statements for e in each.calls}
+    return not called.isdisjoint(calls.positional(value.scope)[:1])
+
+
+def _may_mean(node: ast.AST, word: str, function: Function, context: Context) -> bool:
+    owner = function.context.owner
+    match node:
+        case ast.Call(ast.Name("getattr"), [_, ast.Constant(name), *_]):
+            return name == word
+        case ast.Attribute(inner, name, ast.Load()) if name == word and owner:
+            holder = callees.declared(inner, context)
+            cls = holder.of if isinstance(holder, Instance) else holder
+            if isinstance(cls, Class):
+                return owner in hierarchy.readable(cls) or cls in hierarchy.readable(owner)
+            is_unknown = holder is None and word not in callees.OF_CONTAINERS
+            return is_unknown and (function.takes_class or context.world.once(_may_be_made, owner))
+        case ast.Name(name, ast.Load()) | ast.Attribute(_, name, ast.Load()) if name == word:
+            value = callees.declared(node, context)
+            if isinstance(value, Function):
+                # A name that is defined twice could mean either.
+                return (value.module, value.name) == (function.module, function.name)
+            first = syntax.dotted_name(node).partition(".")[0]
+            is_given = first in context.scope.home(first).parameters
+            return value is None and not (owner or is_given)
+    return False

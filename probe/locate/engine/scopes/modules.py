@@ -1,165 +1,168 @@
 """A module seen from outside: its attributes, and what a star import takes from it."""
 
+from __future__ import annotations
+
 import ast
+from contextlib import suppress
+from dataclasses import replace
 
 from probe.errors import did_you_mean
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import patches
-from probe.locate.engine.scopes import cycles, imports, lazy, names
-from probe.locate.engine.values import Context, Imported, Items, Known, Value
-from probe.locate.engine.world import Module, Site
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import start
-from probe.locate.syntax.outcomes import Absent, Shadowed, Unresolved
-
-_MAY_BIND_UNSEEN = (r"import\s*\*", "__getattr__", r"\.modules")
+from probe.locate.engine.outcomes import Absent, Cycle, Shadowed, Unresolved
+from probe.locate.engine.scopes import branches, imports, lazy, names
+from probe.locate.engine.values import Builtin, Context, Imported, Items, Known, Value
+from probe.locate.engine.world import Module, World, absolute
+from probe.python import modules, syntax
+from probe.python.index import STAR, Binding
 
 
 def attribute(module: Module, name: str, asker: Context) -> Value:
     """What `module.name` is, as seen by the code at `asker`."""
     world = asker.world
-    is_own = module == asker.module and asker.at is not None
-    context = Context(world, Site(module, 1), asker.at if is_own else None)
+    is_own = module == asker.module and asker.in_module.statement is not None
+    context = asker.in_module if is_own else Context.of(module, world)
     submodule = world.find(f"{module.name}.{name}") if module.is_package else None
-    cycles.check_import_cycle(module, name, asker)
-    if not module.is_namespace:
-        patches.check_swapped(name, context)
-    value = names.in_module(name, context)
-    patches.check_module(module, name, value or (Imported(submodule) if submodule else None), asker)
+    if own := module.scope.bindings.get(name):
+        rebinding = range(own[0].statement.line, own[-1].statement.line)
+        imports.check_cycle(module, name, rebinding, asker)
+    value = names.in_scope(name, context)
+    if own and own[-1].kind == "assign" and not is_own:
+        lazy.check_not_swapped(context)
+    patches.check(
+        Imported(module), name, asker, value or (Imported(submodule) if submodule else None)
+    )
     if submodule and isinstance(value, Known) and value.site.module == module:
         raise Unresolved(f"{name} is both a value and a submodule of {module.name}", value.site)
     if value is not None:
         return value
     if submodule is None and module.is_namespace:
         submodule = world.load(f"{module.name}.{name}")
-    if lazy.is_dynamic(module) and not (is_own and submodule):
+    if lazy.is_dynamic(module.scope) and not (is_own and submodule):
         return lazy.attribute(module, name, submodule, context)
     if submodule:
         return Imported(submodule)
     if lazy.hands_itself_over(context):
         return lazy.attribute(module, name, None, context)
-    patches.check_global(name, (), context)
-    raise Absent(f'{module.name} has no "{name}"{did_you_mean(name, known_names(module, asker))}')
+    raise Absent(f'{module.name} has no "{name}"{did_you_mean(name, known_names(module, world))}')
 
 
-def known_names(module: Module, context: Context) -> set[str]:
-    source = module.source
-    bound = {name for statement in source.tree.body for name in source.bound_by(statement)}
-    children = context.world.children(module.name) if module.is_package else set()
-    return (bound | children) - {bindings.STAR}
+def known_names(module: Module, world: World) -> set[str]:
+    children = world.children(module.name) if module.is_package else set()
+    return (module.scope.bindings.keys() | children) - {STAR}
 
 
-def star_exports(module: Module, name: str, asker: Context) -> bool:
-    patches.check_patches(Imported(module), name, asker, is_definition=True)
-    if not module.source.matches(name, *_MAY_BIND_UNSEEN, *lazy.NAMESPACE_CALLS):
-        return False
-    context = Context.of(module, asker.world)
-    supplied = _star_exports(module, name, context, asker)
-    # Until `__all__` is bound, it hides nothing.
-    if supplied or (module.source.matches("__all__") and name in known_names(module, context)):
-        cycles.check_star_cycle(module, name, asker)
-    return supplied
+def bindings(name: str, context: Context) -> list[Binding]:
+    """In source order, with the star imports that may bind the name.
 
-
-def _star_exports(module: Module, name: str, context: Context, asker: Context) -> bool:
-    try:
-        listed = declared_exports(module, context)
-    except Unresolved:
-        if lazy.is_dynamic(module) or names.in_module(name, context) is not None:
-            raise
-        return False
-    if listed is not None:
-        return name in listed
-    if name.startswith("_"):
-        return False
-    if lazy.writes_own_globals(module):
-        raise Shadowed(f"{module.name} makes names at run time, and might bind {name}", asker.site)
-    return names.in_module(name, context) is not None
-
-
-def declared_exports(module: Module, context: Context) -> list[str] | None:
-    """The module's `__all__`, or None when it has none."""
-    if "__all__" not in module.source.text:
-        return None
-    with context.world.following((module, "__all__"), "__all__", Site(module, 1)):
-        return _after_block(module.source.tree.body, None, Context.of(module, context.world))
-
-
-def _after_block(
-    block: list[ast.stmt], listed: list[str] | None, context: Context
-) -> list[str] | None:
-    for statement in block:
-        if isinstance(statement, bindings.DEFINITIONS) or not _changes_all(statement):
-            continue
-        where = Context(context.world, Site(context.module, statement.lineno), start(statement))
-        if isinstance(statement, ast.If):
-            taken = evaluate.decide(statement.test, where, statement)
-            listed = _after_block(statement.body if taken else statement.orelse, listed, context)
+    Those that a later binding hides are left out, so that their modules need not be parsed.
+    """
+    own, use = context.scope.bindings.get(name, []), context.statement
+    stars = context.scope.bindings.get(STAR)
+    if not stars:
+        return own
+    found: list[Binding] = []
+    for binding in sorted([*own, *stars], key=lambda e: syntax.start(e.statement.node))[::-1]:
+        statement = binding.statement
+        if statement is use or binding not in stars:
+            found += [binding] if binding in own else []
+        elif branches.may_precede(statement, use) and not imports.is_for_type_checkers(statement):
+            with context.world.aside():
+                binds = star_binds(binding, name, context.at(statement))
+            if binds is False:
+                continue
+            found.append(binding if binds else replace(binding, is_conditional=True))
         else:
-            listed = _after(statement, listed or [], where)
-    return listed
+            continue
+        is_sure = found and not (statement.parent or statement.blocks or found[-1].is_conditional)
+        if is_sure and statement is not use and branches.may_precede(statement, use):
+            break
+    return found[::-1]
 
 
-def _changes_all(statement: ast.stmt) -> bool:
-    for node in bindings.run_at_once([statement]):
-        match node:
-            case ast.Name(id="__all__", ctx=ast.Store() | ast.Del()):
-                return True
-            case ast.Attribute(value=ast.Name(id="__all__")):
-                return True
-            case ast.Subscript(value=ast.Name(id="__all__"), ctx=ast.Store() | ast.Del()):
-                return True
-            case ast.alias() if bindings.imported_as(node) == "__all__":
-                return True
-    return False
+def star_binds(star: Binding, name: str, context: Context) -> bool | None:
+    """None for perhaps."""
+    world = context.world
+    sources = _star_sources(star, context.module, world, {context.module})
+    for module in sources:
+        patches.check(Imported(module), name, context, None)
+        if lazy.writes_own_globals(module) and "__all__" not in module.scope.bindings:
+            reason = f"{module.name} makes names at run time, and might bind {name}"
+            raise Shadowed(reason, context.site)
+    binds = modules.star_binds(star, name, world)
+    if binds is None and sources and "__all__" in sources[0].scope.bindings:
+        binds = name in declared_exports(sources[0], world)
+    for module in sources:
+        # From a module that is still being imported, it takes what is there so far.
+        held = module.scope.bindings
+        if name in held or (binds is not False and STAR in held):
+            last = max(
+                e.statement.line for key in (name, STAR, "__all__") for e in held.get(key, ())
+            )
+            imports.check_cycle(module, name, range(last + 1), context)
+    return binds
 
 
-def _after(statement: ast.stmt, listed: list[str], context: Context) -> list[str]:
-    match statement:
-        case (
-            ast.Assign(targets=[ast.Name()], value=value) | ast.AnnAssign(value=ast.expr() as value)
-        ):
-            return _strings(value, listed, context)
-        case ast.AugAssign(op=ast.Add(), value=value):
-            return listed + _strings(value, listed, context)
-        case ast.Expr(ast.Call(func=ast.Attribute(attr="extend"), args=[value])):
-            return listed + _strings(value, listed, context)
-        case ast.Expr(ast.Call(func=ast.Attribute(attr="append"), args=[value])):
-            return [*listed, str(evaluate.known(value, context).value)]
-    raise context.unresolved(f"__all__ of {context.module.name} is built at run time")
+def _star_sources(star: Binding, home: Module, world: World, seen: set[Module]) -> list[Module]:
+    """Its module if that is at hand, and those of the star imports there."""
+    node = star.statement.node
+    assert isinstance(node, ast.ImportFrom)
+    name = absolute(node.module or "", node.level, home)
+    module = world.find(name) if name and not world.is_builtin(name) else None
+    if module is None or module in seen or module.is_compiled:
+        return []
+    seen.add(module)
+    inner = module.scope.bindings.get(STAR, ())
+    return [module, *(each for one in inner for each in _star_sources(one, module, world, seen))]
 
 
-def _strings(node: ast.expr, listed: list[str], context: Context) -> list[str]:
-    match node:
-        case ast.Name(id="__all__"):
-            return listed
-        case ast.BinOp(op=ast.Add()):
-            return _strings(node.left, listed, context) + _strings(node.right, listed, context)
-        case ast.Attribute(attr="__all__"):
-            other = evaluate.value_of(node.value, context)
-            if isinstance(other, Imported):
-                return declared_exports(other.module, context) or []
-    value = evaluate.value_of(node, context)
+def from_star(name: str, context: Context) -> Value | None:
+    """What the star import at `context` binds to the name."""
+    node = context.statement and context.statement.node
+    assert context.statement and isinstance(node, ast.ImportFrom)
+    try:
+        source = imports.module_value(imports.source_of(node, context), context)
+        if isinstance(source, Imported):
+            context.world.step(f"from {source.module.name} import {name}", context.site)
+            return attribute(source.module, name, context)
+    except Absent:
+        return None
+    except Unresolved as error:
+        if isinstance(error, Cycle) or modules.source_of(context.statement, context.world):
+            raise
+        raise Shadowed(error.reason, error.site) from error
+    if modules.source_of(context.statement, context.world) is None:
+        raise Shadowed(f"`from {source.name} import *` might bind {name}", context.site)
+    return evaluate.attribute(Builtin(source.name), name, context)
+
+
+def declared_exports(module: Module, world: World) -> list[str]:
+    """The names in the module's `__all__`."""
+    with suppress(modules.Computed):
+        listed = modules.exports(module.file, world) or {}
+        if all(listed.values()):
+            return list(listed)
+    context = Context.of(module, world)
+    value = None
+    with suppress(Unresolved), world.aside():
+        value = names.in_scope("__all__", context)
     if not isinstance(value, Items):
-        raise context.unresolved(f"__all__ of {context.module.name} is built at run time")
+        raise Shadowed(f"__all__ of {module.name} is built at run time", context.site)
     return [str(evaluate.known(item.node, item.context).value) for item in value.items]
 
 
-def public_names(module: Module, context: Context) -> list[str]:
+def public_names(module: Module, world: World) -> list[str]:
     """Every name that the module exports."""
-    listed = declared_exports(module, context)
-    if listed is not None:
-        return sorted(set(listed))
-    if lazy.is_dynamic(module):
+    context = Context.of(module, world)
+    if "__all__" in module.scope.bindings:
+        return sorted(set(declared_exports(module, world)))
+    if lazy.is_dynamic(module.scope):
         raise context.unresolved(f"{module.name} makes names at run time, and has no __all__")
-    found: set[str] = set()
-    with context.world.following((module, bindings.STAR), module.name, Site(module, 1)):
-        for statement in bindings.statements(module.source.tree.body):
-            bound = module.source.bound_by(statement)
-            found |= bound - {bindings.STAR}
-            if isinstance(statement, ast.ImportFrom) and bindings.STAR in bound:
-                here = Context.of(module, context.world)
-                source = imports.module_value(imports.source_of(statement, here), here)
-                if isinstance(source, Imported):
-                    found.update(public_names(source.module, context))
-    return sorted(name for name in found if not name.startswith("_"))
+    found = set(module.scope.bindings)
+    with world.following((module, STAR), module.name, context.site):
+        for star in module.scope.bindings.get(STAR, ()):
+            assert isinstance(star.statement.node, ast.ImportFrom)
+            source = imports.module_value(imports.source_of(star.statement.node, context), context)
+            if isinstance(source, Imported):
+                found.update(public_names(source.module, world))
+    return sorted(name for name in found if not name.startswith(("_", STAR)))

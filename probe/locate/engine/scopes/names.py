@@ -1,42 +1,60 @@
-"""What a name stands for in a function, a class body or a module."""
+"""What a name stands for, in a module, a class body or a function alike.
+
+It is the one value that all its reaching definitions give, once the branches that can be decided
+are closed.
+"""
 
 from __future__ import annotations
 
 import ast
 import builtins
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from probe.locate.engine.expressions import evaluate, operators
-from probe.locate.engine.guards import patches
-from probe.locate.engine.scopes import flow, imports, placeholders
+from probe.locate.engine.expressions import evaluate
+from probe.locate.engine.guards import containers, patches
+from probe.locate.engine.outcomes import Unresolved
+from probe.locate.engine.scopes import arguments, branches, imports, modules
 from probe.locate.engine.values import (
     Builtin,
     Class,
     Context,
     Dictionary,
+    Frame,
     Function,
+    Imported,
     Items,
     Known,
     Value,
+    with_env,
 )
-from probe.locate.engine.world import Site
-from probe.locate.syntax import bindings
-from probe.locate.syntax.bindings import start
-from probe.locate.syntax.outcomes import Unresolved
 from probe.model.readings import same_value
+from probe.python import flow, syntax
+from probe.python.index import STAR, Binding, Scope, Statement
+
+
+@dataclass(frozen=True)
+class Reaching:
+    bindings: list[Binding | None]
+    """The latest first. None is for a path with none, on which a parameter keeps its argument."""
+    env: tuple[str, ...] = ()
+    """The environment variables that were taken to be unset."""
 
 
 def look_up(node: ast.Name, context: Context) -> Value:
     name = node.id
-    found = context.locals.get(name, start(node)) if context.locals else None
-    if found is None and context.owner:
-        found = in_class(name, context.owner, context)
-    if found is None:
-        found = in_module(name, replace(context, owner=None, locals=None))
-        if found is not None and _may_be_patched_by_now(name, context):
-            patches.check_module(context.module, name, found, context)
+    if context.statement and context.statement.in_comprehension(node):
+        raise context.unresolved(f"{name} is the variable of a comprehension")
+    home = home_of(name, context)
+    found = in_scope(name, home, syntax.start(node) if home is context else None)
+    if found is None and home.owner:
+        home = home.in_module
+        found = in_scope(name, home)
     if found is not None:
+        if home.frame is None and _may_be_patched_by_now(name, home):
+            patches.check(Imported(home.module), name, home, found)
         return found
+    if home.frame:
+        raise context.unresolved(f"{name} has no value yet in {home.scope.name}()")
     if name in ("__name__", "__package__"):
         module = context.module
         return Known(module.name if name == "__name__" else module.package, context.site)
@@ -45,133 +63,213 @@ def look_up(node: ast.Name, context: Context) -> Value:
     raise context.unresolved(f"{name} is not defined where it is used")
 
 
+def home_of(name: str, context: Context) -> Context:
+    """The scope around that has the variable, as far as it has run."""
+    home = context
+    while home.frame and home.scope.home(name) is not home.scope:
+        home = home.frame.outer
+    if home is not context and home.frame and not _is_bound_once(name, home.scope):
+        # An inner function may be called at any time.
+        raise context.unresolved(f"{name} is computed inside {home.scope.name}()")
+    return home if home is context or not home.frame else home.frame.end
+
+
+def _is_bound_once(name: str, scope: Scope) -> bool:
+    return len(scope.bindings.get(name, ())) + (name in scope.parameters) == 1
+
+
 def _may_be_patched_by_now(name: str, context: Context) -> bool:
     """Other code can have stored into the module if that is done importing, or has let it in."""
-    source, at = context.module.source, context.at
-    if at is None or source.matches(r"\.modules\["):
-        return True
-    body = source.tree.body
-    first = next(iter(source.binders(name, body)), None)
-    if first is None or not bindings.assigned(first)[1]:
-        return False
-    since = (each for each in body[body.index(first) + 1 :] if start(each) < at)
-    return any(isinstance(each, ast.Import | ast.ImportFrom) for each in bindings.statements(since))
+    scope, use = context.scope, context.statement
+    first = next(iter(scope.bindings.get(name, ())), None)
+    if use is None or first is None or first.kind != "assign":
+        return use is None
+    lines = range(first.statement.line, use.line + 1)
+    return any(each.line in lines for each in imports.statements(scope))
 
 
-def in_module(name: str, context: Context) -> Value | None:
-    module = context.module
-    context.world.visited[module.name] = module
-    reach = flow.Flow(name, context).through(module.source.tree.body)
-    if not reach.statements:
-        return None
-    patches.check_global(name, reach.statements, context)
-    value = _agreed(name, reach, context)
+def in_scope(name: str, context: Context, at: syntax.Position | None = None) -> Value | None:
+    """None where the scope itself leaves the name unbound."""
+    frame = context.frame
+    if frame and name in frame.pinned:
+        return evaluate.force(frame.pinned[name])
+    if frame is None and context.world.is_guarded:
+        context.world.visited.setdefault(context.module.name, context.module)
+    found = reaching(name, context, at)
+    if frame is None:
+        patches.check_own_module(name, context, found.bindings)
+    elif context.scope.rebindings(name):
+        raise context.unresolved(f"{name} may be changed by an inner function")
+    value = _agreed(name, found.bindings, context)
     if isinstance(value, Dictionary) or (isinstance(value, Items) and value.kind != "tuple"):
-        patches.check_container(name, context)
-    return value.with_env(*reach.env) if reach.env and isinstance(value, Known) else value
+        containers.check(name, value, context)
+    return value and with_env(value, *found.env)
 
 
-def in_class(name: str, owner: Class, context: Context) -> Value | None:
-    statement = class_binding(name, owner, context)
-    value = bound_value(name, statement, owner.inside(statement)) if statement else None
-    if isinstance(value, Dictionary) or (isinstance(value, Items) and value.kind != "tuple"):
-        patches.check_container(name, context)
-    return value
+def reaching(name: str, context: Context, at: syntax.Position | None = None) -> Reaching:
+    scope, use = context.scope, context.statement
+    earlier = [
+        each
+        for each in modules.bindings(name, context)
+        if branches.may_precede(each.statement, use) or (each.statement is use and each.after)
+    ]
+    if not earlier:
+        return Reaching([None])
+    last = earlier[-1]
+    is_last = use is None or last.statement.line < use.line
+    if is_last and not (last.statement.parent or last.statement.blocks or last.is_conditional):
+        return Reaching([last])
+    decided, env = branches.decide_around([each.statement for each in earlier], context)
+    if not scope.is_function:
+        # A context manager can swallow an error from any statement of its block.
+        earlier = [replace(e, is_conditional=True) if _is_managed(e, use) else e for e in earlier]
+    found = flow.Definitions(earlier).reaching(use, at, decided)
+    found.sort(key=_preference)
+    is_supplied = any(decided.get(each.statement) is False and each.value for each in earlier)
+    # For any other name a variable is a switch between values, and not their source.
+    if env and not (scope.is_function or is_supplied or _is_under_test(earlier)):
+        raise context.unresolved(f"it depends on the environment variable {env[0]}")
+    return Reaching(found or [None], env)
 
 
-def class_binding(name: str, owner: Class, context: Context | None = None) -> ast.stmt | None:
-    """The statement of a class body that binds a name: by `context`, or else in the end."""
-    context = context or replace(owner.inside(owner.node), at=None)
-    reach = flow.Flow(name, context).through(owner.node.body)
-    if reach.doubt and not (reach.certain and len(reach.statements) == 1):
-        raise reach.doubt
-    last = reach.statements[0] if reach.statements else None
-    return None if isinstance(last, ast.Delete) else last
+def _is_under_test(bindings: list[Binding]) -> bool:
+    around = (each for binding in bindings for each in binding.statement.around)
+    return not any(isinstance(each.node, syntax.Try) for each in around)
 
 
-def _agreed(name: str, reach: flow.Reach, context: Context) -> Value | None:
-    """The one value that every statement that may have run last gives."""
+def _is_managed(binding: Binding, use: Statement | None) -> bool:
+    around = set(binding.statement.around) - {binding.statement, *(use.around if use else ())}
+    return any(isinstance(each.node, syntax.With) for each in around)
+
+
+def _preference(binding: Binding | None) -> tuple[int, int]:
+    """What a handler binds comes after what was tried."""
+    if binding is None:
+        return 2, 0
+    return _handler_of(binding) is not None, -binding.statement.line
+
+
+def _handler_of(binding: Binding) -> ast.ExceptHandler | None:
+    around = (each.node for each in binding.statement.around)
+    return next((each for each in around if isinstance(each, ast.ExceptHandler)), None)
+
+
+def _agreed(name: str, bindings: list[Binding | None], context: Context) -> Value | None:
     values: list[Value | None] = []
-    for statement in reach.statements:
-        stands_in = values and isinstance(values[0], Class | Function)
-        if stands_in and placeholders.is_made_from_error(statement, context.module):
+    is_tried = any(isinstance(each.node, syntax.Try) for each in _around(bindings))
+    for binding in bindings:
+        is_optional = is_tried and values and isinstance(values[0], Class | Function | Imported)
+        if is_optional and binding and _is_made_from_error(binding):
             continue
-        site = Site(context.module, statement.lineno)
-        values.append(bound_value(name, statement, Context(context.world, site, start(statement))))
-    first = values[0]
-    if reach.doubt is None:
-        return first
-    if reach.doubt.site and reach.doubt.site.expression is None:
-        values = placeholders.dropped(values)
-        first = values[0]
+        value = bound_value(binding, name, context) if binding else _unbound(name, context)
+        if not (is_optional and _is_placeholder(value)):
+            values.append(value)
+    present = [each for each in values if each is not None]
     # A name that is either imported or missing has one meaning. One that is assigned on a
     # single branch has a value only on some hosts.
-    only_assigned = any(bindings.assigned(statement)[1] for statement in reach.statements)
-    if all(_same(first, other) for other in values) and (
-        reach.certain or not only_assigned or not isinstance(first, Known)
-    ):
-        return first
-    raise reach.doubt
+    is_assigned = any(each and each.kind != "import" for each in bindings)
+    is_partial = present and len(present) < len(values) and isinstance(present[0], Known)
+    if all(_same(present[0], other) for other in present) and not (is_partial and is_assigned):
+        return present[0] if present else None
+    raise _doubt(name, bindings, context)
 
 
-def _same(one: Value | None, other: Value | None) -> bool:
+def _unbound(name: str, context: Context) -> Value | None:
+    frame = context.frame
+    return arguments.value(name, frame) if frame and name in context.scope.parameters else None
+
+
+def _around(bindings: list[Binding | None]) -> list[Statement]:
+    return [each for binding in bindings if binding for each in binding.statement.around]
+
+
+def _doubt(name: str, bindings: list[Binding | None], context: Context) -> Unresolved:
+    around = _around(bindings)
+    branch = next((each for each in around if each.blocks), around[0])
+    if isinstance(branch.node, ast.If):
+        reason = f"{name} depends on a branch that cannot be decided"
+        return context.at(branch, branch.node.test).unresolved(reason)
+    reason = f"{name} depends on how the statement at line {branch.line} runs"
+    return context.at(branch).unresolved(reason)
+
+
+def _same(one: Value, other: Value) -> bool:
     if isinstance(one, Known) and isinstance(other, Known):
         return type(one.value) is type(other.value) and same_value(one.value, other.value)
     return one == other
 
 
-def bound_value(name: str, statement: ast.stmt, context: Context) -> Value | None:
-    """What a statement binds to a name; None when it deletes the name."""
-    key = (statement, name)
-    world = context.world
-    with world.following(key, name, context.site):
-        match statement:
-            case ast.ClassDef():
-                return Class(statement, context.module, context)
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                return Function(statement, context)
-            case ast.Import() | ast.ImportFrom():
-                return imports.bound_value(name, statement, context)
-            case ast.Delete():
+def _is_placeholder(value: Value | None) -> bool:
+    """The None or the stub that stands in for a class or function whose import failed."""
+    if isinstance(value, Function):
+        return _only_raises(value.node)
+    if isinstance(value, Class):
+        is_made = {"__init__", "__new__"} & value.scope.bindings.keys()
+        return bool(is_made) and all(map(_only_raises, syntax.without_docstring(value.node.body)))
+    return isinstance(value, Known) and value.value is None
+
+
+def _only_raises(node: ast.stmt) -> bool:
+    code = syntax.without_docstring(node.body) if isinstance(node, ast.FunctionDef) else []
+    rest = [each for each in code if not isinstance(each, ast.Assign)]
+    return bool(rest) and isinstance(rest[0], ast.Raise)
+
+
+def _is_made_from_error(binding: Binding) -> bool:
+    """`except ImportError as error: Name = unavailable(error)`."""
+    handler, made = _handler_of(binding), binding.value
+    if not (handler and isinstance(made, ast.Call)):
+        return False
+    given = {*map(syntax.dotted_name, [*made.args, *(each.value for each in made.keywords)])}
+    is_import = syntax.last_name(handler.type) in ("ImportError", "ModuleNotFoundError")
+    return is_import and handler.name in given
+
+
+def bound_value(binding: Binding, name: str, context: Context) -> Value | None:
+    """What a binding of the scope gives; None when it deletes the name."""
+    outside = Context.of(context.module, context.world)
+    # Constants are shared, so without the cache a chain of doublings would take for ever.
+    return context.world.once(_bound_value, binding, name, context.frame, outside)
+
+
+def _bound_value(binding: Binding, name: str, frame: Frame | None, top: Context) -> Value | None:
+    statement = binding.statement
+    context = (frame.end if frame else top).at(statement)
+    with top.world.following((binding, name, frame), name, context.site):
+        match binding:
+            case Binding(kind="define") if scope := statement.defined:
+                return Class(scope, context) if scope.is_class else Function(scope, context)
+            case Binding(kind="import", alias=ast.alias(name=imported)) if imported == STAR:
+                return modules.from_star(name, context)
+            case Binding(kind="import"):
+                return imports.bound_value(binding, context)
+            case Binding(kind="delete"):
                 return None
-        # Constants are shared, so without this a chain of doublings would take for ever.
-        if key not in world.memo:
-            world.memo[key] = _assigned_value(name, statement, context)
-        value: Value = world.memo[key]
-        return value
+            case Binding(kind="assign" | "augment", value=ast.expr() as node) if not isinstance(
+                statement.node, syntax.For
+            ):
+                context = context.at(statement, node)
+                if binding.kind == "assign" and not context.function:
+                    top.world.step(f"{name} = {context.text(node)}", context.site)
+                return _part(evaluate.value_of(node, context), binding, context)
+    kind = type(statement.node).__name__.lower()
+    raise context.unresolved(f"{name} is bound in a way that is not followed ({kind} statement)")
 
 
-def _augmented(statement: ast.AugAssign, target: ast.Name, context: Context) -> Value:
-    whole = ast.copy_location(ast.BinOp(target, statement.op, statement.value), statement)
-    context = context.written(statement.lineno, whole)
-    left, right = (evaluate.known(side, context) for side in (target, statement.value))
-    return operators.binary(statement.op, left, right, context)
+def _part(value: Value, binding: Binding, context: Context) -> Value:
+    for index in binding.selectors:
+        items = value.items if isinstance(value, Items) and value.kind != "set" else ()
+        if index is None or index >= len(items):
+            raise context.unresolved(f"{syntax.last_name(binding.target)} is bound by unpacking")
+        value = evaluate.force(items[index])
+    return value
 
 
-def _assigned_value(name: str, statement: ast.stmt, context: Context) -> Value:
-    match statement:
-        case ast.AugAssign(target=ast.Name() as augmented) if augmented.id == name:
-            return _augmented(statement, augmented, context)
-    targets, value = bindings.assigned(statement)
-    for target in reversed(targets):
-        part = _part_for(name, target, value)
-        if part is not None:
-            context = context.written(statement.lineno, part)
-            context.world.step(f"{name} = {context.text(part)}", context.site)
-            return evaluate.value_of(part, context)
-    kind = type(statement).__name__.lower()
-    how = "by unpacking" if targets else f"in a way that is not followed ({kind} statement)"
-    raise Unresolved(f"{name} is bound {how}", Site(context.module, statement.lineno, value))
-
-
-def _part_for(name: str, target: ast.expr, value: ast.expr | None) -> ast.expr | None:
-    """The expression that lands in `name`, through `a, b = 1, 2` too."""
-    if bindings.is_name(target, name):
-        return value
-    if not (isinstance(target, ast.Tuple | ast.List) and isinstance(value, ast.Tuple | ast.List)):
+def class_binding(name: str, owner: Class) -> Binding | None:
+    """The one that a class's body leaves."""
+    if name not in owner.scope.bindings:
         return None
-    starred = any(isinstance(item, ast.Starred) for item in (*target.elts, *value.elts))
-    if starred or len(target.elts) != len(value.elts):
-        return None
-    parts = [_part_for(name, *pair) for pair in zip(target.elts, value.elts, strict=True)]
-    return next((part for part in reversed(parts) if part is not None), None)
+    found = reaching(name, owner.body).bindings
+    if len(found) > 1:
+        raise _doubt(name, found, owner.body)
+    return found[0] if found[0] and found[0].kind != "delete" else None

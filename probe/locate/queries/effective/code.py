@@ -10,6 +10,8 @@ from functools import cached_property
 
 from probe.locate.engine.classes import attributes, hierarchy, parameters
 from probe.locate.engine.expressions import evaluate
+from probe.locate.engine.guards import callees
+from probe.locate.engine.outcomes import Absent, NeedsDependency, Unresolved
 from probe.locate.engine.values import (
     Builtin,
     Class,
@@ -19,7 +21,6 @@ from probe.locate.engine.values import (
     Value,
 )
 from probe.locate.engine.world import Module, Site, World
-from probe.locate.syntax.outcomes import Absent, NeedsDependency, Unresolved
 from probe.python import syntax
 from probe.python.index import Binding, Scope, Statement, per_scope
 
@@ -49,7 +50,7 @@ class Code:
         holder = next((each.owner for each in _enclosing(scope) if each.owner), None)
         if not (holder and isinstance(holder.node, ast.ClassDef)):
             return replace(self, scope=scope, receiver=None)
-        receiver = Class(holder.node, self.module, Context.of(self.module, self.world))
+        receiver = callees.context_at(holder.body[0], self.module, self.world).owner
         return replace(self, scope=scope, receiver=receiver)
 
     @cached_property

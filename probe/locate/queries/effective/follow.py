@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from probe import limits
 from probe.locate.engine.classes.parameters import Default
+from probe.locate.engine.outcomes import OverBudget
 from probe.locate.engine.values import Class, Known
 from probe.locate.engine.world import World
 from probe.locate.queries.effective import fingerprint, readers
@@ -24,7 +25,6 @@ from probe.locate.queries.effective.options import (
 )
 from probe.locate.queries.effective.tally import Pair, Tally
 from probe.locate.queries.effective.uses import Comparison
-from probe.locate.syntax.outcomes import OverBudget
 from probe.model.readings import same_value
 from probe.python import classes
 from probe.python.source import Unreadable

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from probe import limits
+from probe.locate.engine.outcomes import OverBudget
 from probe.locate.engine.values import Dictionary, Items, Known, Value
 from probe.locate.queries.effective import callees, options
 from probe.locate.queries.effective.callees import Callee
@@ -27,7 +28,6 @@ from probe.locate.queries.effective.options import (
     table,
     value_of,
 )
-from probe.locate.syntax.outcomes import OverBudget
 from probe.python import calls, classes, flow, syntax
 from probe.python.index import Binding, Scope, Statement
 from probe.python.stores import Store, stores

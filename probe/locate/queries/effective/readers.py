@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from probe.errors import WheelError
+from probe.locate.engine.outcomes import Unresolved
+from probe.locate.engine.sources import SourceTree
 from probe.locate.engine.values import Class
-from probe.locate.engine.world import SourceTree
 from probe.locate.queries.effective.code import NO_VALUE, Code, mentioning, methods, mro
-from probe.locate.syntax.outcomes import Unresolved
 from probe.python import syntax
 from probe.python.index import Scope, per_scope
 

@@ -3,9 +3,9 @@
 import ast
 
 from probe import limits
-from probe.locate.syntax.bindings import per_node
 from probe.usage.cycles import callees, effects, shrinking
 from probe.usage.cycles.exceptions import Raised
+from probe.usage.cycles.nodes import per_node
 from probe.usage.cycles.overview import WAIT
 from probe.usage.cycles.variables import Level, Phrase, nodes
 from probe.usage.cycles.walk.library_calls import LibraryCallWalker

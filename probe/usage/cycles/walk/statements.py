@@ -3,9 +3,9 @@
 import ast
 from collections.abc import Callable
 
-from probe.locate.syntax.bindings import per_node
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.exceptions import Raised
+from probe.usage.cycles.nodes import per_node
 from probe.usage.cycles.variables import Level, Phrase
 from probe.usage.cycles.walk.handlers import HandlerWalker
 from probe.usage.cycles.ways import Way

@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from ast_grep_py import Config, SgNode, SgRoot
 
-from probe.locate.syntax.bindings import Position
-from probe.locate.syntax.outcomes import Unresolved
+from probe.locate.engine.outcomes import Unresolved
+from probe.python.syntax import Position
 
 _NOT_READING = ("type", "parameters", "interpolation", "import_statement", "import_from_statement")
 # By kind of node: the field that holds the name of what it stands for, and of what it binds.

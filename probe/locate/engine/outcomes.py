@@ -49,3 +49,7 @@ class NeedsDependency(Exception):
 
 class OverBudget(Exception):
     """Following took too many steps. Unlike Unresolved, nothing recovers from it."""
+
+
+NO_VALUE = (Unresolved, Absent, NeedsDependency)
+"""How a side question ends when it has no answer from the wheels at hand."""

@@ -1,0 +1,102 @@
+"""Which branches of a scope are taken, for its control-flow graph."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from contextlib import suppress
+
+from probe.locate.engine.expressions import conditions, environment, evaluate
+from probe.locate.engine.guards import tables
+from probe.locate.engine.outcomes import NO_VALUE, NeedsDependency, Unresolved
+from probe.locate.engine.scopes import imports
+from probe.locate.engine.values import Context
+from probe.python import flow, syntax
+from probe.python.index import Scope, Statement, per_scope
+
+Decision = tuple[dict[Statement, bool], tuple[str, ...]]
+"""With the environment variables that were taken to be unset."""
+
+
+def may_precede(statement: Statement, use: Statement | None) -> bool:
+    """Whether it stands before the use, or in a loop with it. Everything precedes the end."""
+    if use is None or syntax.start(statement.node) < syntax.start(use.node):
+        return True
+    loops = {each for each in use.around if isinstance(each.node, syntax.Loop)}
+    # A `for` reads its iterable once, before any pass.
+    loops -= {use} if isinstance(use.node, syntax.For) else set()
+    return not loops.isdisjoint(statement.around)
+
+
+@per_scope
+def jumps(scope: Scope) -> list[Statement]:
+    kinds = (ast.Return, ast.Break, ast.Continue)
+    return [each for each in scope.statements if isinstance(each.node, kinds)]
+
+
+def decide_around(statements: Iterable[Statement], context: Context) -> Decision:
+    """What can be told of the branches that hold these statements, but not the use itself."""
+    held = set(context.statement.around) if context.statement else set()
+    around = (each for one in statements for each in reversed([*one.around]) if each.blocks)
+    decided: dict[Statement, bool] = {}
+    env: tuple[str, ...] = ()
+    for branch in dict.fromkeys(around):
+        if branch not in held and not _is_ruled_out(branch, decided):
+            more, unset = decide(branch, context)
+            decided, env = decided | more, env + unset
+    return decided, env
+
+
+def _is_ruled_out(statement: Statement, decided: flow.Decided) -> bool:
+    return any(
+        each.parent in decided and decided[each.parent] != (each.field == "body")
+        for each in statement.around
+        if each.parent
+    )
+
+
+def decide(branch: Statement, context: Context) -> Decision:
+    return context.world.once(_decide, context.at(branch))
+
+
+def _decide(context: Context) -> Decision:
+    branch, world = context.statement, context.world
+    assert branch
+    # A module's test may be worth a download. One in a function is seldom about the value.
+    unknown = NO_VALUE if context.function else (Unresolved,)
+    with suppress(*unknown), world.aside(), world.following(context, "a test", context.site):
+        match branch.node:
+            case ast.If(test):
+                whole = context.scope.node if context.function else branch.node
+                answer = conditions.truth(test, context.at(branch, test), whole)
+                return {branch: bool(answer.value)}, answer.env
+            case ast.For(iter=source) if _is_empty(source, context):
+                return {branch: False}, ()
+            case ast.Try():
+                return _of_try(branch, context)
+    return {}, ()
+
+
+def _is_empty(source: ast.expr, context: Context) -> bool:
+    match source:
+        case ast.Call(ast.Name("enumerate" | "sorted" | "list"), [inner]) | ast.Call(
+            ast.Attribute(inner, "items" | "keys" | "values"), []
+        ):
+            return _is_empty(inner, context)
+    return tables.is_empty(evaluate.value_of(source, context))
+
+
+def _of_try(statement: Statement, context: Context) -> Decision:
+    first, handlers = statement.blocks["body"][0], statement.blocks["handlers"]
+    if unset := environment.fallback(statement, context.at(first)):
+        variable, taken = unset
+        return {first: False} | {each: each is taken for each in handlers}, (variable,)
+    if len(handlers) == 1 and imports.is_missing(first, context):
+        return {first: False, handlers[0]: True}, ()
+    with suppress(NeedsDependency):
+        # That reads all that the imports lead to, which is too much for a side question.
+        if context.world.is_guarded and all(
+            imports.cannot_fail(each, context) for each in statement.blocks["body"]
+        ):
+            return dict.fromkeys(handlers, False), ()
+    return {}, ()

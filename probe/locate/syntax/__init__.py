@@ -1,1 +1,0 @@
-"""What the text of one file says: parsing, bindings and arguments."""
