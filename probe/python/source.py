@@ -54,12 +54,7 @@ class Source:
         return word in self.normalised
 
     def lines_with(self, word: str) -> Iterator[int]:
-        text, line, counted, at = self.normalised, 1, 0, -1
-        while (at := text.find(word, at + 1)) >= 0:
-            before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
-            if not any(each and f"_{each}".isidentifier() for each in (before, after)):
-                line, counted = line + text.count("\n", counted, at), at
-                yield line
+        return lines_with(self.normalised, word)
 
     @property
     def tree(self) -> ast.Module:
@@ -85,6 +80,16 @@ class Source:
         if len(text) > limits.EXPRESSION_LENGTH:
             return text[: limits.EXPRESSION_LENGTH - 3] + "..."
         return text
+
+
+def lines_with(text: str, word: str, line: int = 1) -> Iterator[int]:
+    """Where it stands as a whole word. `line` is the number of the text's first."""
+    counted, at = 0, -1
+    while (at := text.find(word, at + 1)) >= 0:
+        before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
+        if not any(each and f"_{each}".isidentifier() for each in (before, after)):
+            line, counted = line + text.count("\n", counted, at), at
+            yield line
 
 
 def parse(text: str) -> ast.Module:

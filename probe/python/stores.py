@@ -39,11 +39,11 @@ class Store:
 @per_scope
 def stores(scope: Scope) -> dict[Statement, list[Store]]:
     """Those of each statement that has any, in source order."""
-    found = ((each, list(_made_by(each))) for each in scope.statements)
+    found = ((each, list(made_by(each))) for each in scope.statements)
     return {statement: made for statement, made in found if made}
 
 
-def _made_by(statement: Statement) -> Iterator[Store]:
+def made_by(statement: Statement) -> Iterator[Store]:
     for call in statement.calls:
         yield from _by_call(statement, call)
     for binding in statement.bindings:

@@ -40,9 +40,9 @@ def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -
 def find_enforcers(
     files: Sequence[WheelFile], searched: Sequence[str], search: EnforcerSearch
 ) -> list[Enforcer] | Need:
-    wheels, _ = open_wheels(files)
+    wheels, sources = open_wheels(files)
     try:
-        return enforcers(search, wheels, searched)
+        return enforcers(search, wheels, sources, searched)
     except NeedsDependency as need:
         return _lacking(need, wheels)
     except Unresolved as error:

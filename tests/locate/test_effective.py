@@ -4,6 +4,7 @@ from textwrap import dedent, indent
 
 import pytest
 
+from probe import limits
 from tests.locate.support import read
 
 DOUBT = "may be replaced"
@@ -69,8 +70,9 @@ def function(body):
         "is_set = limit is not None\nrun(limit if is_set else 20)",
         "logging.info('limit: %s', limit)\nrun(limit or 20)",
         "if limit is None:\n    return other < 20\nif other < limit:\n    run()\nelse:\n    run(1)",
+        "if not isinstance(limit, int):\n    return time.sleep(20)\ntime.sleep(limit)",
+        "time.sleep(limit) if isinstance(limit, int) else time.sleep(20)",
         "a, b = limit or 20, 5\nrun(a, b)",
-        "run(f'LIMIT {limit or 20}')",
     ],
 )
 def test_a_number_that_every_use_gets_is_the_effective_value(body):
@@ -101,6 +103,9 @@ def test_a_number_that_every_use_gets_is_the_effective_value(body):
         "if limit is not None:\n    other.settimeout(limit)",
         "time.sleep(min(limit or 20, 10))",
         "time.sleep(limit or -1)",
+        "global f\nf = settings.pick()\nreturn f(limit)",
+        "free = run() if limit is None else limit - 1\nwhile free > 0:\n    free -= 1",
+        "run(f'LIMIT {limit or 20}')",
         "time.sleep(limit or other.limit)",
         "n = other.limit or 5\nif limit:\n    n = limit\ntime.sleep(n)",
         "options = run()\nif limit:\n    options['limit'] = limit\nwait(**options)",
@@ -123,11 +128,54 @@ def test_anything_less_sure_gets_no_number(body):
         "return Box(limit)",
         "if limit and other:\n    error = settings.LimitError(limit)",
         "time.sleep(other.limit or limit)",
+        "if limit is None:\n    return run()\ntime.sleep(limit)\nreturn f'gave up after {limit}'",
+        "if limit is not None and other > limit:\n    raise ValueError\nif other > 20:\n    run()",
+        "if limit is not None and limit < 1:\n    raise ValueError\n"
+        "if limit:\n    time.sleep(limit)\ntime.sleep(20)",
+        "time.sleep(limit)\nif other:\n    return f(limit, other - 1)",
         "time.sleep(other.limit if other.limit is not None else limit)",
     ],
 )
 def test_a_none_that_plainly_survives(body):
     assert outcome(function(body)) is None
+
+
+@pytest.mark.parametrize(("other", "expected"), [("", None), ("def stop_after(): ...", DOUBT)])
+def test_a_method_is_followed_where_the_object_may_come_from_elsewhere(other, expected):
+    source = """
+        class Executor:
+            def stop_after(self, seconds):
+                self._deadline = None if seconds is None else time.monotonic() + seconds
+            def go(self):
+                if self._deadline is not None and time.monotonic() > self._deadline:
+                    raise TimeoutError
+        def f(limit=None):
+            if settings.resumes:
+                executor = settings.executor
+            else:
+                executor = Executor()
+            executor.stop_after(limit)
+    """
+    assert outcome(read(package(source, other=other), "pkg.f(limit)")) == expected
+
+
+@pytest.mark.parametrize(("plain", "expected"), [("run()", None), ("time.sleep(20)", DOUBT)])
+def test_another_function_may_run_in_the_place_of_the_one_with_the_limit(plain, expected):
+    source = f"def plain(): {plain}\ndef f(limit=None): wait(limit) if limit else plain()"
+    assert outcome(read(package(source), "pkg.f(limit)")) == expected
+
+
+@pytest.mark.parametrize("depth", [3, limits.FUNCTIONS_FOLLOWED])
+def test_giving_up_is_doubt(depth):
+    chain = "".join(f"def f{at}(n=None): f{at + 1}(n)\n" for at in range(depth))
+    source = f"{chain}def f{depth}(n): time.sleep(n)"
+    assert outcome(read(package(source), "pkg.f0(n)")) == (None if depth == 3 else DOUBT)
+
+
+@pytest.mark.parametrize(("path", "expected"), [("pkg/b.py", DOUBT), ("pkg/._b.py", None)])
+def test_a_module_that_cannot_be_read_may_use_it(path, expected):
+    files = package("class A:\n  def __init__(self, n=None): self.n = n") | {path: b"\0\xff"}
+    assert outcome(read(files, "pkg.A(n)")) == expected
 
 
 def test_a_variable_on_the_way_is_named():

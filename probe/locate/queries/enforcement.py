@@ -7,13 +7,13 @@ nothing of what the code does.
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from probe import limits
 from probe.locate.engine.outcomes import NeedsDependency, Unresolved
-from probe.locate.engine.sources import SourceTree
+from probe.locate.engine.sources import Sources, SourceTree
 from probe.locate.queries import grep
 from probe.locate.queries.digest import digest, does_nothing, shape
-from probe.locate.queries.effective.readers import content
 from probe.model.enforcement import Enforcer, EnforcerSearch
 from probe.python.index import File, Statement
 from probe.python.source import Unreadable
@@ -22,19 +22,24 @@ _TESTS = re.compile(r"(^|/)tests?/")
 
 
 def enforcers(
-    search: EnforcerSearch, trees: Sequence[SourceTree], searched: Sequence[str]
+    search: EnforcerSearch, trees: Sequence[SourceTree], sources: Sources, searched: Sequence[str]
 ) -> list[Enforcer]:
     """`searched` are the modules that no dependency turned out to hold."""
     # A private attribute often holds what its constructor was given.
     names = "|".join(f"_*{re.escape(name)}" for name in search.names)
+
+    @cache
+    def mentioning(tree: SourceTree, top: str) -> set[str]:
+        return {each.path for name in search.names for each in sources.mentioning(tree, top, name)}
+
     found = []
     for tree, path in _files(search, trees, searched):
-        file = File(path, content(tree, path))
-        if any(name.encode() in file.data for name in search.names):
-            try:
+        try:
+            if path in mentioning(tree, path.partition("/")[0].removesuffix(".py")):
+                file = sources.get(path, tree.read(path))
                 found += [_enforcer(read, file) for read in grep.reads(file.text, names)]
-            except Unreadable as error:
-                raise Unresolved(f"{path} {error}") from error
+        except Unreadable as error:
+            raise Unresolved(f"{path} {error}") from error
     return found
 
 

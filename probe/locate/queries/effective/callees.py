@@ -1,20 +1,17 @@
 """The code that a call runs, and what is known of the calls that leave the wheel."""
 
-from __future__ import annotations
-
 import ast
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
+from probe.locate.engine.classes import hierarchy, parameters
+from probe.locate.engine.outcomes import NO_VALUE
 from probe.locate.engine.values import Class, Function, Instance
-from probe.locate.queries.effective import readers
-from probe.locate.queries.effective.code import Code, constructor, mentioning, methods, mro
+from probe.locate.queries.effective.code import Code, mentioning, methods
 from probe.locate.queries.effective.options import Expression
-from probe.python import syntax
+from probe.python import calls, classes, syntax
 from probe.python.index import Statement
-
-if TYPE_CHECKING:
-    from probe.locate.queries.effective.frames import Frame
 
 # Code outside the wheel is not read. In these, None means no limit, or is an error.
 _KEEPING_NONE = (
@@ -27,17 +24,29 @@ _KEEPING_NONE = (
 _WAITING = {"wait", "result", "join", "acquire", "settimeout", "communicate"}
 _SHOWING = {"print", "repr", "type", "bool", "len", "hash", "id", "callable", "warn"}
 _LOG_LEVELS = {"debug", "info", "warn", "warning", "error", "exception", "critical", "log"}
+_REEXPORTS = 3
 
 
 @dataclass(frozen=True)
 class Callee:
-    code: Code
-    """A class's body stands for the constructor that is generated from its fields."""
+    code: Function | Class
+    """A class stands for the constructor that is generated from its fields."""
     is_bound: bool = True
     is_own: bool = False
     """Whether its `self` is the caller's."""
     makes: bool = False
     """Whether its `self` is a new object."""
+
+    @property
+    def names(self) -> tuple[list[str], list[str]]:
+        """Its parameters or fields, and those that can be filled by position."""
+        scope = self.code.scope
+        if isinstance(self.code, Function):
+            named = [name for name, each in scope.parameters.items() if "*" not in each.kind]
+            return named, calls.positional(scope, is_bound=self.is_bound)
+        owners = hierarchy.readable(self.code)
+        named = [name for each in owners for name in classes.annotations(each.scope)]
+        return named, named if len(owners) == 1 else []
 
 
 def shows(call: ast.Call) -> bool:
@@ -52,100 +61,102 @@ def shows(call: ast.Call) -> bool:
 def keeps_none(call: ast.Call, code: Code) -> bool:
     if isinstance(call.func, ast.Attribute) and call.func.attr in _WAITING:
         return True
-    names = code.external_names(syntax.dotted_name(call.func))
-    return not is_on_variable(call.func, code) and all(e.startswith(_KEEPING_NONE) for e in names)
+    names = _external_names(syntax.dotted_name(call.func), code, _REEXPORTS)
+    return not code.is_on_variable(call.func) and all(e.startswith(_KEEPING_NONE) for e in names)
 
 
-def is_on_variable(node: ast.expr, code: Code) -> bool:
-    """Whether it is an attribute of something that the function is given or has made."""
-    root = syntax.dotted_name(node).partition(".")[0]
+def _external_names(dotted: str, code: Code, depth: int) -> Iterator[str]:
+    """Each name outside the wheel that a name may stand for, whichever branch imports it."""
+    root, dot, rest = dotted.partition(".")
     home = code.scope.home(root)
-    is_assigned = any(each.kind not in ("import", "define") for each in home.bindings.get(root, ()))
-    is_variable = home.parent and (is_assigned or root in home.parameters)
-    return isinstance(node, ast.Attribute) and bool(is_variable or not root.isidentifier())
+    if root not in home.bindings:
+        yield "" if root in home.parameters else f"builtins.{dotted}"
+    for binding in home.bindings.get(root, ()):
+        module, name, inner = code.source(binding) if binding.alias else ("", "", None)
+        if inner and depth and name in inner.scope.bindings:
+            yield from _external_names(name + dot + rest, inner, depth - 1)
+        else:
+            yield f"{module}.{name}".strip(".") + dot + rest
 
 
-def resolve(call: ast.Call, statement: Statement, frame: Frame) -> Callee | None:
+def resolve(call: ast.Call, statement: Statement, code: Code) -> Callee | None:
     """None for code that is not at hand, or that only a subclass supplies."""
-    code, name, cls = frame.code, syntax.last_name(call.func), frame.code.receiver
-    place = code.place(call.func)
-    if cls and place == f"super().{name}":
-        owners = mro(cls)
-        at = next((at for at, each in enumerate(owners) if each.scope is code.scope.owner), None)
-        if name == "__init__" and at is not None:
-            return _method(constructor(cls, code.scope.owner), is_own=True)
-        return None if at is None else _method(_found(owners[at + 1 :], name), is_own=True)
-    if cls and place in ("cls", "type()", "self.__class__"):
-        return _maker(cls)
-    if cls and code.own_attribute(place):
-        return _method(_found(mro(cls), name), is_own=True)
-    value = None if is_on_variable(call.func, code) else frame.evaluate(call.func, statement)
-    if isinstance(value, Class):
-        return _maker(value)
-    if isinstance(value, Function):
-        function = Code.of(value)
-        if function.scope.receiver and call.args and code.place(call.args[0]) == code.self_name:
-            return _method(replace(function, receiver=cls), is_own=True, is_bound=False)
-        return _method(function, is_bound="classmethod" in function.scope.decorators)
-    return _on_object(call.func, frame) if isinstance(call.func, ast.Attribute) else None
-
-
-def _found(owners: list[Code], name: str) -> Code | None:
-    return next(methods(owners, name), None)
-
-
-def _maker(cls: Class) -> Callee | None:
-    made = constructor(cls)
-    return Callee(made, makes=True) if made else None
-
-
-def _method(code: Code | None, *, is_own: bool = False, is_bound: bool = True) -> Callee | None:
-    if code is None or readers.is_property(code.scope):
+    if isinstance(call.func, ast.Name) and code.scope.home(call.func.id).rebindings(call.func.id):
         return None
-    if isinstance(node := code.scope.node, syntax.FunctionDef):
-        match syntax.without_docstring(node.body):
-            case [] | [ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]:
-                return None
-    has_self = "staticmethod" not in code.scope.decorators
-    return Callee(code, is_bound and has_self, is_own and has_self)
+    # A search for patches would cost more than all the rest, for each name of a function.
+    with code.context.world.unguarded(), suppress(*NO_VALUE):
+        found = _callee(call, statement, code)
+        return None if found and _is_stub(found.code) else found
+    return None
 
 
-def _on_object(method: ast.Attribute, frame: Frame) -> Callee | None:
+def _callee(call: ast.Call, statement: Statement, code: Code) -> Callee | None:
+    caller, cls, func = code.context.function, code.receiver, call.func
+    if caller and isinstance(func, ast.Attribute) and (base := hierarchy.base_call(call, caller)):
+        if func.attr != "__init__":
+            return _method(base[0], func.attr, base[1], is_own=True)
+        made = parameters.constructor(*base)
+        made = replace(made, receiver=cls) if isinstance(made, Function) else made
+        return Callee(made, isinstance(func.value, ast.Call), is_own=True) if made else None
+    if cls and (name := code.own_attribute(code.place(func))) and name != "__class__":
+        return _method(cls, name, is_own=True)
+    value = None if code.is_on_variable(func) else code.value(func, statement)
+    value = cls if ast.unparse(func) in ("type(self)", "self.__class__") else value
+    if isinstance(value, Class):
+        made = parameters.constructor(value)
+        return Callee(value if isinstance(made, Class) else made, makes=True) if made else None
+    if isinstance(value, Function) and (value.takes_class or not value.scope.receiver):
+        return Callee(value, is_bound=value.takes_class)
+    return _on_object(func, statement, code) if isinstance(func, ast.Attribute) else None
+
+
+def _method(cls: Class, name: str, after: Class | None = None, *, is_own: bool) -> Callee | None:
+    found = hierarchy.methods(cls, name, after)
+    has_self = len(found) == 1 and found[0].scope.receiver is not None
+    return Callee(found[0], has_self, is_own and has_self) if len(found) == 1 else None
+
+
+def _is_stub(code: Function | Class) -> bool:
+    match syntax.without_docstring(code.node.body):
+        case [] | [ast.Pass() | ast.Raise() | ast.Expr(ast.Constant())]:
+            return isinstance(code, Function)
+    return False
+
+
+def _on_object(method: ast.Attribute, statement: Statement, code: Code) -> Callee | None:
     """For `x.run()` after `x = Runner(...)`."""
-    classes = {_class_of(each) for each in origins(method.value, frame)}
-    known = [each for each in classes if each]
+    found = {_class_of(each) for each in origins(method.value, statement, code)}
+    known = [each for each in found if each]
     if len(known) != 1:
         return None
     # Where `x` may also come from elsewhere, the package must have no other such method.
-    if None in classes and readers.count(f"def {method.attr}(", frame.code) > 1:
-        return None
-    return _method(_found(mro(known[0]), method.attr))
+    definition, context = f"def {method.attr}(", code.context
+    files = context.world.mentioning(definition, context.module) if None in found else []
+    is_unique = sum((each.content or b"").count(definition.encode()) for each in files) < 2
+    return _method(known[0], method.attr, is_own=False) if is_unique else None
 
 
 def _class_of(origin: Expression) -> Class | None:
-    is_call = isinstance(origin.node, ast.Call)
     node = origin.node.func if isinstance(origin.node, ast.Call) else origin.node
-    if origin.is_opaque or is_on_variable(node, origin.frame.code):
+    if origin.is_opaque or origin.code.is_on_variable(node):
         return None
-    value = origin.frame.evaluate(node, origin.statement)
-    made = value if is_call else value.of if isinstance(value, Instance) else None
+    value = origin.code.value(node, origin.statement)
+    made = value if node is not origin.node else value.of if isinstance(value, Instance) else None
     return made if isinstance(made, Class) else None
 
 
-def origins(node: ast.expr, frame: Frame) -> list[Expression]:
+def origins(node: ast.expr, use: Statement | None, code: Code) -> list[Expression]:
     """What the function stores in a variable, or its class in an attribute of `self`."""
-    code, place = frame.code, frame.code.place(node)
-    is_own = code.receiver and code.own_attribute(place)
+    place, word, holders = code.place(node), syntax.last_name(node), [code]
+    if code.receiver and code.own_attribute(place):
+        storing = (each for each in methods(code.receiver) if mentioning(each.scope, word))
+        holders = [Code(each.entered(None).end) for each in storing]
     found = [
-        Expression(frame.sibling(holder), binding.value, statement, bool(binding.selectors))
-        for holder in (methods(mro(code.receiver)) if is_own and code.receiver else [code])
-        for statement in mentioning(holder.scope, syntax.last_name(node))
+        Expression(holder, binding.value, statement, bool(binding.selectors))
+        for holder in holders
+        for statement in mentioning(holder.scope, word)
         for binding in statement.bindings
         if binding.value and holder.place(binding.target) == place
     ]
     is_passed = place in code.scope.parameters
-    return (
-        found
-        if found and not is_passed
-        else [*found, Expression(frame, node, code.scope.body[-1], is_passed)]
-    )
+    return found if found and not is_passed else [*found, Expression(code, node, use, is_passed)]

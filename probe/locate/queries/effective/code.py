@@ -1,192 +1,145 @@
-"""A function of a wheel, and what its names lead to. All that is asked of the engine is here."""
+"""A function as the engine sees it: its `self`, its imports, and the values of its expressions."""
 
 from __future__ import annotations
 
 import ast
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from probe.locate.engine.classes import attributes, hierarchy, parameters
+from probe.locate.engine.classes import attributes, hierarchy
 from probe.locate.engine.expressions import evaluate
-from probe.locate.engine.guards import callees
-from probe.locate.engine.outcomes import Absent, NeedsDependency, Unresolved
-from probe.locate.engine.values import (
-    Builtin,
-    Class,
-    Context,
-    Function,
-    Imported,
-    Value,
-)
-from probe.locate.engine.world import Module, Site, World
+from probe.locate.engine.outcomes import NO_VALUE
+from probe.locate.engine.values import Class, Context, Function, Value
+from probe.locate.engine.world import absolute
 from probe.python import syntax
 from probe.python.index import Binding, Scope, Statement, per_scope
-
-NO_VALUE = (Unresolved, Absent, NeedsDependency)
-_REEXPORTS = 3
+from probe.python.source import lines_with
 
 
 @dataclass(frozen=True)
 class Code:
-    scope: Scope
-    module: Module
-    world: World = field(compare=False)
-    receiver: Class | None = None
-    """The class of `self`."""
+    context: Context
+    is_default_instance: bool = False
+    """Whether `self` was made with no optional arguments."""
 
-    @classmethod
-    def of(cls, function: Function) -> Code:
-        context = function.context
-        return cls(function.scope, context.module, context.world, function.receiver)
-
-    @classmethod
-    def of_module(cls, module: Module, world: World) -> Code:
-        return cls(module.scope, module, world)
-
-    def inside(self, scope: Scope) -> Code:
-        """Another scope of its module."""
-        holder = next((each.owner for each in _enclosing(scope) if each.owner), None)
-        if not (holder and isinstance(holder.node, ast.ClassDef)):
-            return replace(self, scope=scope, receiver=None)
-        receiver = callees.context_at(holder.body[0], self.module, self.world).owner
-        return replace(self, scope=scope, receiver=receiver)
+    @property
+    def scope(self) -> Scope:
+        return self.context.scope
 
     @cached_property
-    def self_name(self) -> str | None:
-        names = filter(None, (each.receiver for each in _enclosing(self.scope)))
-        return next(names, "self" if self.scope.is_class else None) if self.receiver else None
+    def _self(self) -> tuple[Class | None, str | None]:
+        frame = self.context.frame
+        while frame and isinstance(frame.code, Function):
+            if frame.code.scope.receiver:
+                return frame.code.receiver, frame.code.scope.receiver
+            frame = frame.outer.frame
+        return (self.context.owner, "self") if self.context.owner else (None, None)
+
+    @property
+    def receiver(self) -> Class | None:
+        """The class of `self`."""
+        return self._self[0]
 
     def place(self, node: ast.AST) -> str:
         """A variable, attribute or method's result, as in `self.limit` and `self.limit()`."""
         root, dot, rest = syntax.dotted_name(node).partition(".")
-        is_self = self.self_name and root in (self.self_name, "type()")
-        return f"self.{rest.removeprefix('__class__.')}" if is_self and dot else root + dot + rest
+        return ("self" if root == self._self[1] else root) + dot + rest
+
+    def node(self, place: str) -> ast.expr:
+        holder, _, name = place.rpartition(".")
+        root = ast.Name(self._self[1] or holder if holder == "self" else holder or name, ast.Load())
+        return ast.fix_missing_locations(ast.Attribute(root, name, ast.Load()) if holder else root)
 
     def own_attribute(self, place: str) -> str | None:
         root, _, name = place.partition(".")
-        return name if self.self_name and root == "self" and name.isidentifier() else None
-
-    def value(self, node: ast.expr, line: int) -> Value | None:
-        with suppress(*NO_VALUE):
-            return self.evaluate(node, line)
-        return None
-
-    def evaluate(self, node: ast.expr, line: int) -> Value:
-        """An attribute of `self` is that of an instance made with no optional arguments."""
-        context = Context(self.world, Site(self.module, line, node))
-        name = isinstance(node, ast.Attribute) and self.own_attribute(self.place(node))
-        if self.receiver and name:
-            return attributes.default(self.receiver, name, context)
-        return evaluate.value_of(node, context)
-
-    def refusal(self, node: ast.expr) -> Site | None:
-        """What keeps it from having a value, such as a patch."""
-        try:
-            self.evaluate(node, node.lineno)
-        except NO_VALUE as error:
-            if isinstance(error, Unresolved) and isinstance(error.site, Site):
-                return error.site
-        return None
-
-    def on_class(self, name: str) -> Value | None:
-        assert self.receiver
-        with suppress(*NO_VALUE):
-            return attributes.on_class(self.receiver, name, Context.of(self.module, self.world))
-        return None
-
-    def source(self, binding: Binding) -> tuple[str, str]:
-        """The module that an import names, and the name that it takes from there, if any."""
-        node, alias = binding.statement.node, binding.alias
-        assert alias
-        if not isinstance(node, ast.ImportFrom):
-            return alias.name if alias.asname else alias.name.partition(".")[0], ""
-        package = self.module.package.rsplit(".", node.level - 1)[0] if node.level else ""
-        module = f"{package}.{node.module or ''}".strip(".")
-        is_submodule = self.world.find(f"{module}.{alias.name}") and not node.module
-        return (f"{module}.{alias.name}", "") if is_submodule else (module, alias.name)
-
-    def imported(self, binding: Binding) -> Value | None:
-        home, name = self.source(binding)
-        if (module := self.world.find(home)) is None:
-            return Builtin(f"{home}.{name}".strip("."))
-        return self.member(Imported(module), name) if name else Imported(module)
-
-    def member(self, holder: Value, name: str) -> Value | None:
-        with suppress(*NO_VALUE):
-            return evaluate.attribute(holder, name, Context.of(self.module, self.world))
-        return None
+        return name if self.receiver and root == "self" and name.isidentifier() else None
 
     def has_local(self, node: ast.expr) -> bool:
         names = (each.id for each in syntax.evaluated(node) if isinstance(each, ast.Name))
         return any(self.scope.home(name).parent for name in names)
 
-    def external_names(self, dotted: str, depth: int = 0) -> Iterator[str]:
-        """Each name outside the wheel that a name may stand for, whichever branch imports it."""
-        root, dot, rest = dotted.partition(".")
+    def is_on_variable(self, node: ast.expr) -> bool:
+        """Whether it is an attribute of something that the function is given or has made."""
+        root = syntax.dotted_name(node).partition(".")[0]
         home = self.scope.home(root)
-        if root not in home.bindings:
-            yield "" if root in home.parameters else f"builtins.{dotted}"
-        for binding in home.bindings.get(root, ()):
-            source, name = self.source(binding) if binding.alias else ("", "")
-            if name and depth < _REEXPORTS and (module := self.world.find(source)):
-                inner = Code.of_module(module, self.world)
-                yield from inner.external_names(name + dot + rest, depth + 1)
-            else:
-                yield f"{source}.{name}".strip(".") + dot + rest
+        is_imported = any(each.alias for each in home.bindings.get(root, ()))
+        is_variable = not root.isidentifier() or bool(home.parent and not is_imported)
+        return isinstance(node, ast.Attribute) and is_variable
+
+    def evaluate(self, node: ast.expr, statement: Statement | None) -> Value:
+        context = self.context.at(statement, node) if statement else self.context
+        name = isinstance(node, ast.Attribute) and self.own_attribute(self.place(node))
+        if name and self.receiver and (self.is_default_instance or name.isupper()):
+            return attributes.default(self.receiver, name, context)
+        return evaluate.value_of(node, context)
+
+    def value(self, node: ast.expr, statement: Statement | None = None) -> Value | None:
+        with suppress(*NO_VALUE):
+            return self.evaluate(node, statement)
+        return None
+
+    def source(self, binding: Binding) -> tuple[str, str, Code | None]:
+        """The module that an import names, the name that it takes from there, and its code."""
+        node, alias, context = binding.statement.node, binding.alias, self.context
+        assert alias
+        if not isinstance(node, ast.ImportFrom):
+            return alias.name if alias.asname else alias.name.partition(".")[0], "", None
+        home = absolute(node.module or "", node.level, context.module) or ""
+        module = context.world.find(home)
+        return home, alias.name, Code(Context.of(module, context.world)) if module else None
 
 
-def _enclosing(scope: Scope | None) -> Iterator[Scope]:
-    while scope:
-        yield scope
-        scope = scope.parent
-
-
-def mro(cls: Class) -> list[Code]:
-    """The bodies of the classes that can be read."""
-    return [Code(e.scope, e.module, cls.context.world, cls) for e in hierarchy.readable(cls)]
-
-
-def methods(owners: list[Code], name: str | None = None) -> Iterator[Code]:
+def methods(cls: Class) -> list[Function]:
     """Those that can run, the nearest first. An overridden one can if `super()` leads to it."""
-    hidden = set[str]()
-    for owner in owners:
-        own = _methods(owner.scope)
-        kept = [e for e in own if e.name not in hidden and name in (None, e.name)]
-        yield from (replace(owner, scope=each) for each in kept)
-        hidden |= {each.name for each in kept if not mentioning(each, each.name)}
+    return cls.world.once(_methods, cls)
+
+
+def _methods(cls: Class) -> list[Function]:
+    found, hidden = [], set[str]()
+    for owner in hierarchy.readable(cls):
+        own = [each for each in _defined(owner.scope) if each.name not in hidden]
+        found += [Function(e, owner.body.at(e.definition), cls) for e in own if e.definition]
+        hidden |= {each.name for each in own if f".{each.name}" not in text(each)}
+    return found
 
 
 @per_scope
-def _methods(cls: Scope) -> list[Scope]:
+def _defined(cls: Scope) -> list[Scope]:
     defined = (each.defined for each in cls.statements if isinstance(each.node, syntax.FunctionDef))
     return [each for each in defined if each and "overload" not in each.decorators]
 
 
-def constructor(cls: Class, after: Scope | None = None) -> Code | None:
-    """`__init__`, or the class's body where its fields generate that."""
-    with suppress(*NO_VALUE):
-        passed = next((each for each in hierarchy.readable(cls) if each.scope is after), None)
-        if made := parameters.constructor(cls, passed):
-            return replace(
-                Code.of(made) if isinstance(made, Function) else mro(made)[0], receiver=cls
-            )
-    return None
-
-
-def mentioning(scope: Scope, word: str) -> list[Statement]:
-    """A function's own statements in whose lines the word stands, in an inner function's too."""
-    known = _lines(scope.file.scope)
-    if word not in known:
-        known[word] = [*dict.fromkeys(scope.file.lines_with(word))]
-    if not scope.body:
-        return []
-    first, last = scope.body[0].line, syntax.end(scope.body[-1].node)[0]
-    found = (e for line in known[word] if first <= line <= last for e in scope.on_line(line))
-    return [each for each in dict.fromkeys(found) if each.scope is scope]
+def is_property(method: Scope) -> bool:
+    return any(each.endswith("property") for each in method.decorators)
 
 
 @per_scope
-def _lines(_module: Scope) -> dict[str, list[int]]:
+def text(scope: Scope) -> str:
+    last = syntax.end(scope.body[-1].node)[0] if scope.body else 0
+    return unicodedata.normalize("NFKC", "\n".join(scope.file.lines[scope.line - 1 : last]))
+
+
+def mentioning(scope: Scope, word: str) -> list[Statement]:
+    """A scope's own statements in whose lines the word stands, in an inner function's too."""
+    known = _mentions(scope)
+    if word not in known:
+        lines = lines_with(text(scope), word, scope.line)
+        found = (each for line in lines for each in scope.on_line(line) if each.scope is scope)
+        known[word] = list(dict.fromkeys(found))
+    return known[word]
+
+
+@per_scope
+def _mentions(_scope: Scope) -> dict[str, list[Statement]]:
     return {}
+
+
+def nodes_near(scope: Scope, word: str) -> Iterator[ast.AST]:
+    """Those of the statements that mention a word, at any depth."""
+    for statement in mentioning(scope, word):
+        yield from statement.nodes
+        for inner in statement.scopes.values():
+            yield from nodes_near(inner, word)

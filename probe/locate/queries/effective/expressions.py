@@ -1,50 +1,50 @@
-"""What the expressions of one statement may hold, and the uses inside them."""
+"""The transfer function: what one statement assigns, and the uses inside it."""
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
+from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.values import Known
-from probe.locate.queries.effective import callees, options
+from probe.locate.queries.effective import callees, conditions, options
 from probe.locate.queries.effective.callees import Callee
+from probe.locate.queries.effective.conditions import Test
 from probe.locate.queries.effective.options import (
     MISSING,
-    TEXT,
     Expression,
     Given,
     Option,
     Options,
     Table,
-    any_of,
-    carries,
+    changed,
     entry,
     filled,
+    has_table,
     is_tracked,
     join,
-    keys,
     select,
     table,
 )
 from probe.python import syntax
 from probe.python.index import Statement
-from probe.python.stores import stores
+from probe.python.stores import Store, made_by
 
 if TYPE_CHECKING:
     from probe.locate.queries.effective.frames import Frame
 
-Test = Callable[[Option], bool | None]
-STORING = ("attribute", "item", "default", "merge")
 NONE = ast.parse("None", mode="eval").body
+_STORING = ("attribute", "item", "default", "merge")
 
 
 @dataclass(frozen=True)
 class Use:
     """A call, arithmetic, a comparison, or anything else that takes its operands' values."""
 
+    frame: Frame
     origin: Expression
     operands: dict[object, Options]
     """By position or keyword. Under `...` is what is unpacked from something unknown."""
@@ -55,328 +55,296 @@ class Use:
 
 class Evaluator:
     def __init__(self, frame: Frame, statement: Statement) -> None:
-        self.frame, self.statement, self.code = frame, statement, frame.code
-        self.assigned: dict[str, Options] = {}
+        self._frame, self._statement, self._code = frame, statement, frame.code
+        self._assigned: dict[str, Options] = {}
+        self._stores = [each for each in made_by(statement) if each.kind in _STORING]
 
-    def opaque(self, node: ast.expr) -> Expression:
-        return Expression(self.frame, node, self.statement, is_opaque=True)
+    def run(self) -> dict[str, Options]:
+        """What it leaves in tracked places."""
+        self._head()
+        for each in self._statement.bindings:
+            if isinstance(each.target, ast.Name):
+                held: Options = (self._opaque(each.target),)
+                if each.value and each.kind != "with":
+                    held = select(self.values(each.value), each.selectors)
+                self._assign(each.target.id, held, not each.is_conditional)
+        for store in self._stores:
+            # A call must have been reached, and `a |= b` has been read as `a = a | b`.
+            if store.node in self._frame.held if isinstance(store.node, ast.Call) else store.key:
+                self._store(store)
+        return self._assigned
 
-    def assign(self, place: str, held: Options, is_sure: bool) -> None:
-        if place in self.frame.tracked or is_tracked(held):
-            self.frame.tracked[place] = None
-            kept = () if is_sure else self.frame.read(place, self.statement)
-            self.assigned[place] = join(held, kept)
+    def _head(self) -> None:
+        """A `raise` or an `assert` is passed over: a value in an error's message is only shown."""
+        decided, statement = self._frame.decided, self._statement
+        match statement.node:
+            case ast.If(test) | ast.While(test):
+                decided.pop(statement, None)
+                if (outcome := self._truth(test)) is not None:
+                    decided[statement] = outcome
+            case ast.Match(subject):
+                self._operation(subject, [subject], is_lost=True)
+            case ast.Assign(value=whole) if any(e.value is None for e in statement.bindings):
+                self._operation(whole, [whole], is_lost=True)  # `first, *rest = whole`
+            case ast.Expr(value) | ast.Return(ast.expr() as value):
+                self.values(value)
+            case ast.With(items) | ast.AsyncWith(items):
+                for item in items:
+                    self.values(item.context_expr)
+            case ast.FunctionDef(decorator_list=above) | ast.AsyncFunctionDef(decorator_list=above):
+                for decorator in above:
+                    self.values(decorator)
 
-    def is_whole(self, call: ast.Call) -> bool:
-        """Whether no `and`, `or` or `if` in the statement can pass the call over."""
-        choices = (e for e in self.statement.nodes if isinstance(e, ast.BoolOp | ast.IfExp))
-        return not any(call in syntax.evaluated(each) for each in choices)
+    def _opaque(self, node: ast.expr) -> Expression:
+        return Expression(self._code, node, self._statement, is_opaque=True)
+
+    def _assign(self, place: str, held: Options, is_sure: bool) -> None:
+        if place in self._frame.tracked or is_tracked(held):
+            self._frame.tracked[place] = None
+            kept = () if is_sure else self._frame.read(place, self._statement)
+            self._assigned[place] = join(held, kept)
+
+    def _is_sure(self, node: ast.expr) -> bool:
+        """Whether no `and`, `or` or `if` in the statement can pass it over."""
+        choices = (e for e in self._statement.nodes if isinstance(e, ast.BoolOp | ast.IfExp))
+        return not any(node in syntax.evaluated(each) for each in choices)
+
+    def _store(self, store: Store) -> None:
+        frame, code, origin = self._frame, self._code, self._opaque(store.node)
+        held = select(self.values(store.value), store.selectors) if store.value else (origin,)
+        holder, name, is_sure = code.place(store.holder), store.name, self._is_sure(store.node)
+        if name is None and store.kind != "merge":
+            frame.uses[store.node] = Use(frame, origin, {0: held}, is_lost=True)
+        elif store.kind == "attribute":
+            cls = code.receiver if holder == "self" else None
+            if setter := cls and hierarchy.setters(cls).get(str(name)):
+                self._enter(Use(frame, origin, {0: held}, Callee(setter, is_own=True)))
+            else:
+                self._assign(f"{holder}.{name}", held, is_sure)
+        else:
+            old = self._assigned.get(holder) or self.values(store.holder)
+            held = filled(entry(old, name), held) if store.kind == "default" else held
+            new = table([(..., old), (... if name is None else name, held)], origin)
+            self._assign(holder, (new,), is_sure)
+            parameter = code.scope.parameters.get(holder)
+            if (parameter and parameter.kind != "**") or not all(type(e) is Table for e in old):
+                frame.shared.add(holder)
 
     def values(self, node: ast.expr) -> Options:
-        held = self.frame.held
-        if node not in held or node is NONE:
+        held = self._frame.held
+        if node not in held:
             found = self._values(node)
-            held[node] = (self.frame.expression(node, self.statement),) if found is None else found
+            held[node] = (
+                (self._frame.expression(node, self._statement),) if found is None else found
+            )
         return held[node]
 
     def _values(self, node: ast.expr) -> Options | None:
         """None where it is only the expression itself."""
         match node:
-            case ast.Constant() | ast.Lambda():
-                return None
-            case ast.Name() if loop := self.statement.in_comprehension(node):
+            case ast.Name() if loop := self._statement.in_comprehension(node):
                 return select(self.values(loop.value), loop.selectors) if loop.value else None
-            case ast.Name() | ast.Attribute() | ast.Call() if self._is_tracked_place(node):
-                return self.frame.read(self.code.place(node), self.statement)
-            case ast.Name():
+            case _ if place := self._tracked_place(node):
+                return self._frame.read(place, self._statement)
+            case ast.Name() | ast.Constant() | ast.Lambda():
                 return None
+            case ast.Compare(ast.Constant(str()), [ast.In() | ast.NotIn()], [_]):
+                return (self._opaque(node),)  # It looks only at keys.
             case ast.Await(inner) | ast.NamedExpr(_, inner):
                 return self.values(inner)
-            case ast.IfExp() | ast.BoolOp():
-                return self._choice(node)
-            case _ if self._test(node) or (
-                isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
-            ):
-                outcome = self.truth(node)
-                return (self.opaque(node) if outcome is None else outcome,)
+            case ast.IfExp():
+                return self._conditional(node)
+            case ast.BoolOp():
+                return self._short_circuit(node)
+            case _ if _is_not(node) or self._test(node)[0] is not node:
+                outcome = self._truth(node)
+                return (self._opaque(node) if outcome is None else outcome,)
             case ast.Call():
                 return self._call(node)
         return self._container(node)
 
-    def _is_tracked_place(self, node: ast.expr) -> bool:
-        return self.code.place(node) in self.frame.tracked and not isinstance(node, ast.Subscript)
+    def _tracked_place(self, node: ast.expr) -> str | None:
+        match node:
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
+                node = ast.Attribute(owner, name)
+        is_place = isinstance(node, ast.Name | ast.Attribute | ast.Call)
+        return (
+            place if is_place and (place := self._code.place(node)) in self._frame.tracked else None
+        )
 
     def _container(self, node: ast.expr) -> Options | None:
-        origin = self.opaque(node)
         match node:
             case ast.JoinedStr(parts):
-                return self._text(
-                    node, [e.value for e in parts if isinstance(e, ast.FormattedValue)]
-                )
-            case ast.Tuple(parts) | ast.List(parts) if not any(
-                isinstance(e, ast.Starred) for e in parts
-            ):
-                return table(enumerate(map(self.values, parts)), origin)
+                return self._text(node, [e.value for e in parts if type(e) is ast.FormattedValue])
+            case ast.Tuple(parts) | ast.List(parts) if ast.Starred not in map(type, parts):
+                return (self._table(node, enumerate(parts)),)
             case ast.Dict(names, parts) if all(isinstance(e, ast.Constant | None) for e in names):
-                written = [e.value if isinstance(e, ast.Constant) else ... for e in names]
-                return self._dictionary(node, list(zip(written, parts, strict=True)))
-            case ast.BinOp(left, ast.BitOr(), right) if keys(self.values(right)) or keys(
-                self.values(left)
+                written = (e.value if isinstance(e, ast.Constant) else ... for e in names)
+                return (self._table(node, zip(written, parts, strict=True)),)
+            case ast.BinOp(left, ast.BitOr(), right) if has_table(
+                self.values(left) + self.values(right)
             ):
-                return self._dictionary(node, [(..., left), (..., right)])
-            case ast.Subscript(holder, ast.Constant(key)) if _is_table(self.values(holder)):
+                return (self._table(node, [(..., left), (..., right)]),)
+            case ast.Subscript(holder, ast.Constant(key)) if has_table(self.values(holder)):
                 return filled(entry(self.values(holder), key), ())
             case ast.GeneratorExp(element, [loop]) | ast.ListComp(element, [loop]):
                 self.values(loop.iter)
-                is_empty = False in [self.truth(each) for each in loop.ifs]
-                return (Table((), () if is_empty else self.values(element), origin),)
-        return self.operation(node, _operands(node))
+                is_empty = False in [self._truth(each) for each in loop.ifs]
+                return (Table((), () if is_empty else self.values(element), self._opaque(node)),)
+        children = ast.iter_child_nodes(node)
+        found = (
+            e for c in children for e in ([c.iter, *c.ifs] if type(c) is ast.comprehension else [c])
+        )
+        return self._operation(node, [each for each in found if isinstance(each, ast.expr)])
 
-    def _dictionary(self, node: ast.expr, parts: Sequence[tuple[object, ast.expr]]) -> Options:
-        return table(((key, self.values(part)) for key, part in parts), self.opaque(node))
+    def _table(self, node: ast.expr, parts: Iterable[tuple[object, ast.expr]]) -> Table:
+        return table(((key, self.values(part)) for key, part in parts), self._opaque(node))
 
-    def _text(self, node: ast.expr, parts: list[ast.expr]) -> Options | None:
-        """A string is a use only where it goes on to, as a query does and a log line does not."""
-        shown = [options.leaves(self.values(e)) for e in parts if self._is_about_value(e)]
-        return table([(TEXT, join(*shown))], self.opaque(node)) if shown else None
-
-    def operation(
+    def _operation(
         self, node: ast.expr, operands: list[ast.expr], *, is_lost: bool = False
     ) -> Options | None:
         held = dict[object, Options](enumerate(map(self.values, operands)))
-        self.frame.uses[node] = Use(self.opaque(node), held, is_lost=is_lost)
-        is_changed = any(map(carries, held.values())) and not isinstance(
-            node, ast.Compare | ast.Slice
-        )
-        return (Given(node),) if is_changed else None
+        self._frame.uses[node] = Use(self._frame, self._opaque(node), held, is_lost=is_lost)
+        return None if isinstance(node, ast.Compare | ast.Slice) else changed(node, *held.values())
 
-    def _choice(self, node: ast.IfExp | ast.BoolOp) -> Options | None:
+    def _text(self, node: ast.expr, parts: list[ast.expr]) -> Options | None:
+        text = Given(node, is_text=True)
+        result, held = self._operation(node, parts), self._frame.uses[node].operands
+        for key, part in held.items():
+            held[key] = join(text if type(each) is Given else each for each in options.leaves(part))
+        return (text,) if result else None
+
+    def _conditional(self, node: ast.IfExp) -> Options:
+        outcome = self._truth(node.test)
+        taken = (
+            [node.body, node.orelse] if outcome is None else [node.body if outcome else node.orelse]
+        )
+        # `a if a is not None else limit` is `a or limit`.
+        tested = ast.dump(self._test(node.test)[0])
+        kept = [e for e in taken if ast.dump(e) != tested or self._is_about_value(e)]
+        return join(*map(self.values, kept if any(map(self._is_about_value, kept)) else taken))
+
+    def _short_circuit(self, node: ast.BoolOp) -> Options | None:
         """In `tool.limit or limit`, the first wins over any value, so it replaces no default."""
-        if isinstance(node, ast.IfExp):
-            outcome = self.truth(node.test)
-            taken = [
-                e
-                for e, side in ((node.body, True), (node.orelse, False))
-                if outcome in (side, None)
-            ]
-            tested = ast.dump((self._test(node.test) or [node.test])[0])
-            others = [each for each in taken if ast.dump(each) != tested]
-            if any(map(self._is_about_value, others)):
-                taken = [e for e in taken if e in others or self._is_about_value(e)]
-            return join(*map(self.values, taken))
         is_or, found, is_met = isinstance(node.op, ast.Or), list[Option](), False
         for operand in node.values:
             held = self.values(operand)
-            if not (is_met or self._is_about_value(operand)):
-                found += [] if is_or else [self.opaque(operand)]
+            is_met |= self._is_about_value(operand)
+            if not is_met:
+                found += [] if is_or else [self._opaque(operand)]
                 continue
-            is_met = True
             if operand is node.values[-1]:
                 return join(found, held)
-            outcomes = [self._outcome(each, options.is_true) for each in held]
-            found += [
-                e for e, outcome in zip(held, outcomes, strict=True) if outcome in (is_or, None)
-            ]
-            if set(outcomes) == {is_or}:
+            outcomes = {each: self._outcome(each, conditions.is_true) for each in held}
+            found += [each for each in held if outcomes[each] in (is_or, None)]
+            if set(outcomes.values()) == {is_or}:
                 return join(found)
         return None
 
     def _is_about_value(self, node: ast.expr) -> bool:
-        given = self.frame.start.given
-        is_carried = given and is_tracked(given.held.get(node, ()))
-        return is_tracked(self.values(node)) or bool(is_carried) or self._is_tracked_place(node)
+        given = self._frame.start.given
+        held = self.values(node) + (given.held.get(node, ()) if given else ())
+        return is_tracked(held) or self._tracked_place(node) is not None
 
     def _outcome(self, option: Option, test: Test) -> bool | None:
         if isinstance(value := options.value_of(option), Known):
-            self.frame.frames.variables += value.env
+            self._frame.frames.variables += value.env
         return test(option)
 
-    def truth(self, node: ast.expr) -> bool | None:
+    def _truth(self, node: ast.expr) -> bool | None:
         """Only a test of the value is decided: the caller may set any other argument."""
-        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-            return _negated(self.truth(node.operand))
+        if _is_not(node):
+            return None if (outcome := self._truth(node.operand)) is None else not outcome
         if isinstance(node, ast.BoolOp):
-            is_or, is_sure = isinstance(node.op, ast.Or), True
-            for outcome in map(self.truth, node.values):
-                if outcome is is_or:
-                    return is_or
-                is_sure &= outcome is not None
-            return not is_or if is_sure else None
-        subject, test = self._test(node) or (node, options.is_true)
+            return conditions.fold(map(self._truth, node.values), is_or=type(node.op) is ast.Or)
+        subject, test = self._test(node)
         if not self._is_about_value(subject):
             return None
         outcomes = {self._outcome(each, test) for each in self.values(subject)}
         return outcomes.pop() if len(outcomes) == 1 else None
 
-    def _test(self, node: ast.expr) -> tuple[ast.expr, Test] | None:
-        """x and its test, for `x is None`, `x != UNSET`, `x in (None, 0)` or `isinstance(x, T)`."""
-        match node:
-            case ast.Compare(
-                left, [ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq() as op], [right]
-            ):
-                subject, other = (right, left) if _is_marker(left) else (left, right)
-                if isinstance(op, ast.Is | ast.IsNot) or _is_marker(other):
-                    return subject, self._one_of([other], isinstance(op, ast.Is | ast.Eq))
-            case ast.Compare(
-                left,
-                [ast.In() | ast.NotIn() as op],
-                [ast.Tuple(listed) | ast.List(listed) | ast.Set(listed)],
-            ):
-                return left, self._one_of(listed, isinstance(op, ast.In))
-            case ast.Call(ast.Name("isinstance"), [subject, kinds]):
-                return subject, lambda option: self._is_instance(option, kinds)
-        return None
-
-    def _one_of(self, others: list[ast.expr], is_expected: bool) -> Test:
-        def test(option: Option) -> bool | None:
-            values = (self.frame.evaluate(each, self.statement) for each in others)
-            outcome = any_of(options.is_same(option, each) for each in values)
-            return outcome if is_expected else _negated(outcome)
-
-        return test
-
-    def _is_instance(self, option: Option, kinds: ast.expr) -> bool | None:
-        if isinstance(kinds, ast.Tuple | ast.BinOp):
-            return any_of(self._is_instance(option, each) for each in _operands(kinds))
-        if ast.unparse(kinds).endswith(("None", "NoneType", "type(None)")):
-            return options.is_same(option, self.frame.evaluate(NONE, self.statement))
-        if options.is_none(option):
-            return syntax.last_name(kinds) == "object"
-        return (
-            None
-            if isinstance(option, Given)
-            else options.is_instance(option, self.frame.evaluate(kinds, self.statement))
-        )
+    def _test(self, node: ast.expr) -> tuple[ast.expr, Test]:
+        return conditions.of(node, self._code, self._statement)
 
     def _call(self, node: ast.Call) -> Options | None:
+        frame = self._frame
         match node:
-            case _ if callees.shows(node):
-                return None
             case ast.Call(ast.Name("int" | "float"), [inner], []):
-                return tuple(_cast(each, node) for each in self.values(inner))
+                return tuple(_cast(each, node.func) for each in self.values(inner))
             case ast.Call(ast.Name("str" | "format") | ast.Attribute(ast.Constant(), "format")):
                 return self._text(node, [*node.args, *(each.value for each in node.keywords)])
             case ast.Call(ast.Name("cast") | ast.Attribute(attr="cast"), [_, inner], []):
                 return self.values(inner)
-            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]) if (
-                self._is_tracked_place(ast.Attribute(owner, name))
-            ):
-                return self.frame.read(self.code.place(ast.Attribute(owner, name)), self.statement)
             case ast.Call(ast.Name("dict"), whole, named):
-                return self._dictionary(
-                    node, [*((..., e) for e in whole), *((e.arg or ..., e.value) for e in named)]
-                )
+                parts = [*((..., e) for e in whole), *((e.arg or ..., e.value) for e in named)]
+                return (self._table(node, parts),)
             case ast.Call(ast.Name("locals" | "vars"), []):
-                taken: dict[object, Options] = {
-                    e: self.frame.read(e, self.statement)
-                    for e in self.frame.tracked
-                    if "." not in e
-                }
-                self.frame.uses[node] = Use(self.opaque(node), taken, is_lost=True)
+                held = (frame.read(e, self._statement) for e in frame.tracked if "." not in e)
+                frame.uses[node] = Use(frame, self._opaque(node), {0: join(*held)}, is_lost=True)
                 return None
-            case ast.Call(ast.Attribute(holder, "copy"), []) if _is_table(self.values(holder)):
+            case ast.Call(ast.Attribute(holder, "copy"), []) if has_table(self.values(holder)):
                 return self.values(holder)
             case ast.Call(
                 ast.Attribute(holder, "get" | "pop" | "setdefault"), [ast.Constant(key), *rest]
-            ) if _is_table(self.values(holder)):
-                held = entry(self.values(holder), key)
-                return filled(held, self.values([*rest, NONE][0])) if None in held else held
+            ) if has_table(self.values(holder)):
+                found = entry(self.values(holder), key)
+                return filled(found, self.values([*rest, NONE][0])) if None in found else found
+        is_store = any(each.node is node for each in self._stores)
+        if is_store or callees.shows(node) or self._tracked_place(node.func):
+            return None
+        if isinstance(node.func, ast.Attribute) and (method := self._values(node.func)):
+            return changed(node, method)
         return self._other_call(node)
 
     def _other_call(self, node: ast.Call) -> Options | None:
-        frame, name = self.frame, syntax.last_name(node.func)
-        if any(
-            e.node is node and e.kind in STORING
-            for e in stores(frame.scope).get(self.statement, ())
-        ):
-            return None
-        if self._is_tracked_place(node.func):
-            return None
-        if isinstance(node.func, ast.Attribute) and self._values(node.func):
-            return (Given(node),)
-        operands = self._arguments(node)
+        frame, name = self._frame, syntax.last_name(node.func)
+        operands: dict[object, Options] = {}
+        for position, part in enumerate(node.args):
+            key = ... if isinstance(part, ast.Starred) or ... in operands else position
+            operands[key] = join(operands.get(key, ()), self.values(part))
+        named = self._table(node, [(each.arg or ..., each.value) for each in node.keywords])
+        operands |= {**dict(named.entries), ...: filled(named.rest, operands.get(..., MISSING))}
         given = frame.start.given and frame.start.given.uses.get(node)
         is_handed = any(map(is_tracked, operands.values())) or bool(given and given.callee)
-        is_own = self.code.place(node.func) in (f"self.{name}", f"super().{name}")
+        is_own = self._code.place(node.func) in (f"self.{name}", f"super().{name}")
         is_followed = is_handed or (is_own and frame.start.is_setting_up and frame.attributes)
-        callee = frame.callee(node, self.statement) if is_followed else None
-        use = Use(self.opaque(node), operands, callee)
+        callee = frame.callee(node, self._statement) if is_followed else None
+        frame.uses[node] = use = Use(frame, self._opaque(node), operands, callee)
         if callee:
-            return self.enter(use, self.is_whole(node))
-        frame.uses[node] = use
+            return self._enter(use)
         # The result of `timedelta(seconds=n)` stands for its argument.
-        is_alone = len(node.args) + len(node.keywords) == 1 and not callees.is_on_variable(
-            node.func, self.code
-        )
-        is_converted = (is_alone or name in ("min", "max")) and any(map(carries, operands.values()))
-        return (Given(node),) if is_converted else None
+        is_alone = len(node.args + node.keywords) == 1 and not self._code.is_on_variable(node.func)
+        whole = (held for held in operands.values() if not has_table(held))
+        return changed(node, *whole) if is_alone or name in ("min", "max") else None
 
-    def _arguments(self, node: ast.Call) -> dict[object, Options]:
-        found: dict[object, Options] = {}
-        for position, part in enumerate(node.args):
-            key = ... if isinstance(part, ast.Starred) or ... in found else position
-            found[key] = join(found.get(key, ()), self.values(part))
-        named = self._dictionary(node, [(e.arg or ..., e.value) for e in node.keywords])
-        (whole,) = named
-        assert isinstance(whole, Table)
-        return found | dict(whole.entries) | {...: filled(whole.rest, found.get(..., MISSING))}
-
-    def enter(self, use: Use, is_sure: bool) -> Options | None:
+    def _enter(self, use: Use) -> Options | None:
         """Applies the callee's summary: what it stores in `self`, and its result."""
-        frame, node, callee = self.frame, use.origin.node, use.callee
+        frame, node, callee = self._frame, use.origin.node, use.callee
         assert callee
         frame.uses[node] = use
-        scope = callee.code.scope
-        is_dropped = isinstance(self.statement.node, ast.Expr) and self.statement.node.value is node
-        if scope in frame.frames.active or (not callee.is_own and (callee.makes or is_dropped)):
+        is_dropped = isinstance(whole := self._statement.node, ast.Expr) and whole.value is node
+        if (
+            callee.code.scope in frame.frames.active
+            or callee.makes
+            or (is_dropped and not callee.is_own)
+        ):
             return None
-        twin = frame.start.given
-        given = (
-            twin
-            and node in twin.uses
-            and twin.uses[node].callee
-            and twin.entered(twin.uses[node], None)
-        )
-        inner = frame.entered(use, given or None)
-        if inner and callee.is_own:
-            for place, held in inner.left().items():
-                self.assign(place, held, is_sure)
+        twin = frame.start.given.uses.get(node) if frame.start.given else None
+        inner = frame.entered(use, twin.frame.entered(twin, None) if twin and twin.callee else None)
+        for place, held in inner.left().items() if inner and callee.is_own else ():
+            self._assign(place, held, self._is_sure(node))
         return inner.returned if inner and inner.returns_value else None
 
 
-def _is_table(held: Options) -> bool:
-    return any(isinstance(each, Table) for each in held)
+def _is_not(node: ast.expr) -> TypeGuard[ast.UnaryOp]:
+    return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
 
 
-def _negated(outcome: bool | None) -> bool | None:
-    return None if outcome is None else not outcome
-
-
-def _is_marker(node: ast.expr) -> bool:
-    """None, or what is written like a sentinel. `==` with anything else is a use of the value."""
-    if isinstance(node, ast.Name | ast.Attribute):
-        return syntax.last_name(node).lstrip("_")[:1].isupper()
-    return isinstance(node, ast.Constant) and node.value is None
-
-
-def _cast(option: Option, cast: ast.Call) -> Option:
+@lru_cache(maxsize=16)
+def _cast(option: Option, cast: ast.expr) -> Option:
     """`int(limit or "5")` gives 5, and leaves the caller's number as it is."""
-    if not isinstance(option, Expression) or option.statement is None:
+    if not (isinstance(option, Expression) and isinstance(value := option.value, Known)):
         return option
-    return replace(option, node=_called(cast.func, option.node))
-
-
-@lru_cache(maxsize=256)
-def _called(function: ast.expr, argument: ast.expr) -> ast.expr:
-    """The same node each time, so that another pass adds nothing."""
-    return ast.copy_location(ast.Call(function, [argument], []), argument)
-
-
-def _operands(node: ast.AST) -> list[ast.expr]:
-    found = []
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.comprehension):
-            found += [child.iter, *child.ifs]
-        elif isinstance(child, ast.expr):
-            found.append(child)
-    return found
+    if value.value is None or (isinstance(value.value, int | float) and value.value % 1 == 0):
+        return option
+    return replace(option, node=ast.copy_location(ast.Call(cast, [option.node], []), option.node))

@@ -1,15 +1,17 @@
 """Follows a default into attributes and their readers, and concludes what replaces it."""
 
 import ast
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from probe import limits
+from probe.locate.engine.classes import hierarchy, parameters
 from probe.locate.engine.classes.parameters import Default
-from probe.locate.engine.outcomes import OverBudget
-from probe.locate.engine.values import Class, Known
+from probe.locate.engine.outcomes import NO_VALUE, OverBudget
+from probe.locate.engine.values import Class, Function, Known
 from probe.locate.engine.world import World
 from probe.locate.queries.effective import fingerprint, readers
-from probe.locate.queries.effective.code import NO_VALUE, Code, constructor, methods, mro
+from probe.locate.queries.effective.code import Code, is_property, methods
 from probe.locate.queries.effective.frames import Frame, Frames, Start
 from probe.locate.queries.effective.options import (
     GIVEN,
@@ -18,7 +20,7 @@ from probe.locate.queries.effective.options import (
     Given,
     Unset,
     carries,
-    keys,
+    has_table,
     leaves,
     number,
     table,
@@ -27,7 +29,6 @@ from probe.locate.queries.effective.tally import Pair, Tally
 from probe.locate.queries.effective.uses import Comparison
 from probe.model.readings import same_value
 from probe.python import classes
-from probe.python.source import Unreadable
 
 _AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 Pairs = dict[str, Pair]
@@ -58,41 +59,39 @@ def replacement(
     follower = _Follower(default.owner, world)
     try:
         follower.start(name, default, is_parameter)
-    except (*NO_VALUE, OverBudget, Unreadable, RecursionError):
-        follower.is_whole = False
+    except (*NO_VALUE, OverBudget, RecursionError):
+        follower.frames.is_whole = False
     return follower.conclusion()
 
 
 class _Follower:
     def __init__(self, owner: Class | None, world: World) -> None:
         self._owner, self._world = owner, world
-        self._frames, self._tally = Frames(), Tally()
+        self.frames, self._tally = Frames(), Tally()
         self._comparison = Comparison(self._tally, self._left_by)
         self._done: set[tuple[Class, str, Pair, bool]] = set()
-        self.is_whole = True
         self._is_partial = False
 
     def start(self, name: str, default: Default, is_parameter: bool) -> None:
         pair, cls = Pair(GIVEN, (Unset(default.value),)), default.owner
-        if default.function:
-            function = Code.of(default.function)
-            is_made = function.scope.name == "__init__"
-            makers = methods(mro(cls), "__new__") if cls and is_made else ()
-            for each in (function, *(e for e in makers if name in e.scope.parameters)):
-                self._start_in(each, name, pair)
+        if function := default.function:
+            self._start_in(function, name, pair)
+            is_made = cls and function.scope.name == "__init__"
+            for maker in hierarchy.methods(cls, "__new__") if cls and is_made else ():
+                if name in maker.scope.parameters:
+                    self._start_in(maker, name, pair)
         elif cls:
             self._start_with(cls, name, pair, is_parameter)
         elif isinstance(default.value, Known) and not is_parameter:
-            home = Code.of_module(default.value.site.module, self._world)
-            for read in readers.of_constant(name, home):
+            for read in readers.of_constant(name, default.value.site.module, self._world):
                 self._follow_read(read, pair)
 
-    def _start_in(self, function: Code, name: str, pair: Pair) -> None:
+    def _start_in(self, function: Function, name: str, pair: Pair) -> None:
         places, is_made = {name: pair}, function.scope.name == "__init__"
-        for bag, parameter in function.scope.parameters.items():
-            if parameter.kind == "**" and name not in function.scope.parameters:
-                origin = self._origin(function, bag)
-                places = {bag: Pair(table([(name, GIVEN)], origin), table((), origin))}
+        if (bag := function.node.args.kwarg) and name not in function.scope.parameters:
+            code = Code(function.entered(None).end)
+            origin = Expression(code, code.node(bag.arg), None, is_opaque=True)
+            places = {bag.arg: Pair((table([(name, GIVEN)], origin),), (table((), origin),))}
         given, unset = self._compare(function, places, is_setting_up=is_made, is_public=True)
         if given.returns_value:
             self._tally.use(Pair(given.returned, unset.returned))
@@ -100,42 +99,36 @@ class _Follower:
 
     def _start_with(self, cls: Class, name: str, pair: Pair, is_parameter: bool) -> None:
         """For a field or an attribute, which a constructor may store again."""
-        made, declared = constructor(cls), [classes.annotations(e.scope) for e in mro(cls)]
-        if is_parameter and made and made.scope.is_class:
+        made = None
+        # As everywhere, a base that cannot be read is taken to leave a default alone.
+        with suppress(*NO_VALUE):
+            made = parameters.constructor(cls)
+        if is_parameter and isinstance(made, Class):
             # attrs drops a field's underscore. Any other alias is not followed.
-            fields = [e for e in (name, f"_{name}") if any(e in each for each in declared)]
-            self._is_partial |= not fields
-            name = [*fields, name][0]
-        attributes = {f"self.{name}": pair}
-        if made and made.scope.is_function:
-            taken = {name.lstrip("_"): Pair(GIVEN, MISSING)}
-            taken = {key: held for key, held in taken.items() if key in made.scope.parameters}
-            attributes |= _attributes(
-                *self._compare(made, attributes | taken, is_setting_up=True, is_public=True)
-            )
-        self._made(cls, attributes)
-
-    def _origin(self, function: Code, name: str) -> Expression:
-        frame = self._frames.plain(function)
-        return Expression(frame, frame.named(name), None, is_opaque=True)
+            declared = {
+                e for each in hierarchy.readable(cls) for e in classes.annotations(each.scope)
+            }
+            name = name if name in declared else f"_{name}"
+            self._is_partial |= name not in declared
+        places = {f"self.{name}": pair}
+        if isinstance(made, Function):
+            taken = made.scope.parameters.keys() & {name.lstrip("_")}
+            passed = places | dict.fromkeys(taken, Pair(GIVEN, MISSING))
+            places |= _attributes(*self._compare(made, passed, is_setting_up=True, is_public=True))
+        self._made(cls, places)
 
     def _compare(
-        self, code: Code, places: Pairs, *, is_setting_up: bool = False, is_public: bool = False
+        self, function: Function, places: Pairs, *, is_setting_up: bool, is_public: bool = False
     ) -> tuple[Frame, Frame]:
         """A public function's other arguments come from the user, and so have their defaults."""
         if not self._world.wants_evidence and (self._tally.unknown or self._tally.lost):
             raise OverBudget("one doubt is enough")
-        start = Start(code, is_setting_up=is_setting_up)
-        given = self._frames[replace(start, places=tuple((p, e.given) for p, e in places.items()))]
-        is_public |= not code.scope.name.startswith("_")
-        omitted = [
-            (name, table((), self._origin(code, name)) if each.kind == "**" else MISSING)
-            for name, each in code.scope.parameters.items()
-            if is_public and (each.default or each.kind == "**")
-        ]
-        held = tuple((place, each.unset) for place, each in places.items())
-        is_default = code.receiver == self._owner
-        unset = self._frames[Start(code, held, given, tuple(omitted), is_default, is_setting_up)]
+        start = Start(function, function.receiver, (), is_setting_up=is_setting_up)
+        given = self.frames[replace(start, places=tuple((p, e.given) for p, e in places.items()))]
+        if is_public or not function.scope.name.startswith("_"):
+            start = replace(start, arguments=None)
+        start = replace(start, given=given, is_default_instance=function.receiver == self._owner)
+        unset = self.frames[replace(start, places=tuple((p, e.unset) for p, e in places.items()))]
         self._comparison.frames(given, unset)
         return given, unset
 
@@ -149,7 +142,7 @@ class _Follower:
 
     def _made(self, cls: Class, attributes: Pairs) -> None:
         """A constructor has left these in an instance."""
-        for hook in filter(_runs_after_init, methods(mro(cls))):
+        for hook in filter(_runs_after_init, methods(cls)):
             # An InitVar is handed to the hook, and is no attribute.
             passed = {
                 e: attributes.pop(f"self.{e}")
@@ -162,21 +155,11 @@ class _Follower:
     def _stored(self, cls: Class, attributes: Pairs) -> None:
         for place, pair in attributes.items():
             name = place.removeprefix("self.")
-            if descriptor := self._descriptor(cls, name):
+            if descriptor := _descriptor(cls, name):
                 self._tally.unknown.append(descriptor)
             elif (left := self._tally.settle(pair)) and not self._read(cls, name, left, False):
                 # With no use in the package, the attribute itself is what a user gets.
                 self._tally.use(left)
-
-    def _descriptor(self, cls: Class, name: str) -> Expression | None:
-        """`limit = Setting(30)` in a class body, where that class has a `__get__`."""
-        for owner in mro(cls):
-            for binding in owner.scope.bindings.get(name, ()):
-                made = binding.value
-                kind = owner.value(made.func, made.lineno) if isinstance(made, ast.Call) else None
-                if made and isinstance(kind, Class) and any(methods(mro(kind), "__get__")):
-                    return Expression(self._frames.plain(owner), made, binding.statement, True)
-        return None
 
     def _read(self, cls: Class, name: str, pair: Pair, is_method: bool) -> bool:
         """Follows an attribute, or a method's result, into its readers. False if it has none."""
@@ -188,54 +171,43 @@ class _Follower:
         # What was made of the value, such as a deadline, is no option that other code may look up.
         self._is_partial |= is_partial and Given() in leaves(pair.given)
         for read in reads:
-            is_early = read.code.scope.name == "__init__" or _runs_after_init(read.code)
             # These were followed in their order, before the attribute was what it now is.
-            if not (
-                is_early
-                and read.code.receiver == cls
-                and read.place == f"self.{name}"
-                and not is_method
-            ):
+            is_early = read.function.scope.name == "__init__" or _runs_after_init(read.function)
+            if is_method or not (is_early and read.is_sure and read.place == f"self.{name}"):
                 self._tally.is_sure = was_sure and read.is_sure
                 self._follow_read(replace(read, place=read.place + "()" * is_method), pair)
         self._tally.is_sure = was_sure
         return bool(reads)
 
     def _follow_read(self, read: readers.Read, pair: Pair) -> None:
-        given, unset = self._compare(read.code, {read.place: pair})
+        given, unset = self._compare(read.function, {read.place: pair}, is_setting_up=False)
         self._left_by(given, unset, False)
         if not given.returns_value:
             return
-        result, cls, method = (
-            Pair(given.returned, unset.returned),
-            read.code.receiver,
-            read.code.scope,
-        )
-        is_method = not readers.is_property(method)
+        result, cls, method = Pair(given.returned, unset.returned), given.code.receiver, given.scope
+        is_method = not is_property(method)
         if cls is None:
             self._tally.use(result)
-        elif not keys(result.given):
+        elif not has_table(result.given):
             if left := self._tally.settle(result):
                 self._read(cls, method.name, left, is_method)
         # A dict that a method returns only describes the object, until it is read. But one with
         # a real limit in it, unlike `{"limit": self.limit or 0}`, may be for other code.
         elif not self._read(cls, method.name, result, is_method):
-            entries = (e for part, is_text in result.parts() if not is_text for e in part.unset)
+            entries = (e for part in result.parts() for e in part.unset)
             self._tally.unknown += [
                 e for e in entries if isinstance(e, Expression) and (number(e) or 0) > 0
             ]
 
     def conclusion(self) -> Replacement | Doubt | None:
         tally = self._tally
-        for pair in (
-            () if tally.values or tally.unknown or tally.unreplaced else self._comparison.unused
-        ):
+        for pair in () if tally.values or tally.unknown or tally.unreplaced else tally.unused:
             tally.use(pair)
         values = [value for _, value in tally.values]
-        if self.is_whole and not (tally.unknown or tally.lost):
+        if self.frames.is_whole and not (tally.unknown or tally.lost):
             is_agreed = all(same_value(each.value, values[0].value) for each in values)
             if tally.has_sure_value and is_agreed and not tally.unreplaced:
-                value = values[0].with_env(*self._frames.variables)
+                value = values[0].with_env(*self.frames.variables)
                 return Replacement(value, _text(tally.values[0][0].node))
             if not (values or self._is_partial):
                 nones = [each for each in tally.unreplaced if isinstance(each, Known)]
@@ -246,9 +218,11 @@ class _Follower:
         text = [*(_text(each.node) for each in seen), *lost, "other code of the package"][0]
         evidence = ""
         if self._world.wants_evidence:
-            context = [e for e in self._comparison.context if seen and number(e) is not None]
-            unread = () if self.is_whole else self._frames.unfollowed
-            evidence = fingerprint.of([*seen, *context], tally.lost, unread)
+            context = [e for e in tally.context if seen and number(e) is not None]
+            unread = (
+                () if self.frames.is_whole else [each.code for each in self.frames.made.values()]
+            )
+            evidence = fingerprint.of([*seen, *context], tally.lost, unread, self._world)
         return Doubt(text, evidence, bool(seen and not lost))
 
 
@@ -257,8 +231,19 @@ def _attributes(given: Frame, unset: Frame) -> Pairs:
     return {place: Pair(held, unset.read(place, None)) for place, held in left.items()}
 
 
-def _runs_after_init(method: Code) -> bool:
-    is_validator = "model_validator" in method.scope.decorators and method.self_name == "self"
+def _descriptor(cls: Class, name: str) -> Expression | None:
+    """`limit = Setting(30)` in a class body, where that class has a `__get__`."""
+    for owner in hierarchy.readable(cls):
+        for binding in owner.scope.bindings.get(name, ()):
+            code, made = Code(owner.body), binding.value
+            kind = code.value(made.func, binding.statement) if type(made) is ast.Call else None
+            if made and isinstance(kind, Class) and hierarchy.defines(kind, "__get__"):
+                return Expression(code, made, binding.statement, is_opaque=True)
+    return None
+
+
+def _runs_after_init(method: Function) -> bool:
+    is_validator = "model_validator" in method.scope.decorators and not method.takes_class
     return method.scope.name in _AFTER_INIT or is_validator
 
 

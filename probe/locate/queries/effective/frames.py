@@ -3,36 +3,31 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 
 from probe import limits
+from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.outcomes import OverBudget
-from probe.locate.engine.values import Dictionary, Items, Known, Value
-from probe.locate.queries.effective import callees, options
-from probe.locate.queries.effective.callees import Callee
-from probe.locate.queries.effective.code import Code, mentioning, methods, mro
-from probe.locate.queries.effective.expressions import NONE, STORING, Evaluator, Use
+from probe.locate.engine.values import Class, Deferred, Function, Passed
+from probe.locate.queries.effective import callees
+from probe.locate.queries.effective.code import Code, mentioning
+from probe.locate.queries.effective.expressions import NONE, Evaluator, Use
 from probe.locate.queries.effective.options import (
     MISSING,
     Expression,
     Options,
     Table,
-    entry,
     filled,
     is_tracked,
     join,
-    select,
-    table,
-    value_of,
 )
-from probe.python import calls, classes, flow, syntax
-from probe.python.index import Binding, Scope, Statement
-from probe.python.stores import Store, stores
+from probe.python import flow, syntax
+from probe.python.index import Scope, Statement
 
-_PASSES = 12
+_PASSES = 6
+SURPLUS = "*args"
+"""The place of the arguments that no parameter takes by name."""
 Places = dict[str, Options]
 
 
@@ -40,41 +35,58 @@ Places = dict[str, Options]
 class Start:
     """All that a frame depends on. Calls that agree in this share one."""
 
-    code: Code
-    places: tuple[tuple[str, Options], ...] = ()
+    function: Function | Class
+    receiver: Class | None
+    places: tuple[tuple[str, Options], ...]
     """Those that hold the value, or what stands in its place."""
     given: Frame | None = None
     """Where no value is given: the frame of the same call with one."""
-    arguments: tuple[tuple[str, Options], ...] = ()
-    """Other parameters, which a replacement may be. The rest are unknown."""
+    arguments: tuple[tuple[str, Options], ...] | None = ()
+    """Other parameters, which a replacement may be. The rest are unknown. None for all defaults."""
     is_default_instance: bool = False
-    """Whether `self` was made with no optional arguments."""
     is_setting_up: bool = False
     """Whether it runs as part of a constructor, where the order of methods is known."""
     outer: Frame | None = None
     """For an inner function."""
 
+    def code(self) -> Code:
+        if isinstance(self.function, Class):
+            return Code(self.function.body, is_default_instance=True)
+        known = dict(self.arguments or ())
+        named = {name: _deferred(held) for name, held in known.items()}
+        unknown = (e for e in self.function.scope.parameters if known.get(e) != MISSING)
+        passed = Passed(
+            {name: each for name, each in named.items() if each},
+            unknown=frozenset(() if self.arguments is None else unknown),
+        )
+        return Code(self.function.entered(passed).end, self.is_default_instance)
+
+
+def _deferred(held: Options) -> Deferred | None:
+    match held:
+        case [Expression(code, node, Statement() as statement, is_opaque=False)]:
+            return Deferred(node, code.context.at(statement, node))
+    return None
+
 
 @dataclass
 class Frames:
+    """The summaries of one search."""
+
     made: dict[Start, Frame] = field(default_factory=dict)
-    unfollowed: dict[Code, Frame] = field(default_factory=dict)
+    is_whole: bool = True
+    """False once anything was given up."""
     active: list[Scope] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
     """The environment variables that a test took to be unset."""
-
-    def plain(self, code: Code) -> Frame:
-        if code not in self.unfollowed:
-            self.unfollowed[code] = Frame(Start(code), self)
-        return self.unfollowed[code]
 
     def __getitem__(self, start: Start) -> Frame:
         if start not in self.made:
             if len(self.made) > limits.FUNCTIONS_FOLLOWED or len(self.active) > limits.CALLS_DEEP:
                 raise OverBudget("it leads through too many functions")
-            self.plain(start.code)
-            self.active.append(start.code.scope)
-            self.made[start] = Frame(start, self).solved()
+            self.made[start] = Frame(start, self)
+            self.active.append(start.function.scope)
+            self.made[start].solve()
             self.active.pop()
         return self.made[start]
 
@@ -83,387 +95,174 @@ class Frame:
     """A function's summary for one state on entry: its uses, its result, and what it stores."""
 
     def __init__(self, start: Start, frames: Frames) -> None:
-        self.start, self.frames, self.code, self.scope = start, frames, start.code, start.code.scope
-        self.tracked: dict[str, None] = dict.fromkeys(
-            [*dict(start.places), *(start.given.tracked if start.given else ())]
-        )
+        self.start, self.frames, self.code = start, frames, start.code()
+        self.scope, self.entry = self.code.scope, dict(start.places)
+        self.tracked: dict[str, None] = dict.fromkeys(self.entry)
+        self.tracked |= start.given.tracked if start.given else {}
         self.defined: dict[str, dict[Statement, Options]] = {}
         self.decided: dict[Statement, bool] = {}
+        self.visited: list[Statement] = []
         self.uses: dict[ast.AST, Use] = {}
         self.held: dict[ast.expr, Options] = {}
         """What each expression that can run may hold."""
-        self.visited: list[Statement] = []
         self.shared: set[str] = set()
         """The containers that it stores into, and that other code may hold too."""
-        self._callees: dict[ast.Call, Callee | None] = {}
-        self._values: dict[ast.expr, Value | None] = {}
+        # Each pass must find the same options again, or none would be the last.
+        self.expression, self.initial = cache(self._expression), cache(self._initial)
+        self.callee = cache(lambda call, statement: callees.resolve(call, statement, self.code))
 
-    def solved(self) -> Frame:
+    def solve(self) -> None:
         for _ in range(_PASSES):
-            before = (
-                len(self.tracked),
-                {p: dict(e) for p, e in self.defined.items()},
-                {**self.decided},
-            )
-            self.uses, self.held, self._values, self.visited = {}, {}, {}, []
-            self.shared = set()
-            for statement in self.statements():
+            defined = {place: dict(each) for place, each in self.defined.items()}
+            before = len(self.tracked), defined, dict(self.decided)
+            self.uses, self.held, self.visited, self.shared = {}, {}, [], set()
+            for statement in self._slice():
                 if not self.decided or statement in flow.graph(self.scope).live(self.decided):
-                    self.visited.append(statement)
                     self.visit(statement)
             if before == (len(self.tracked), self.defined, self.decided):
-                return self
-        raise OverBudget("a loop keeps changing it")
+                return
+        self.frames.is_whole = False  # A loop keeps changing it.
 
-    def statements(self) -> list[Statement]:
-        """The slice: those that name a tracked place, or may read one without naming it."""
-        if self.scope.is_class and not self.start.outer:
+    def _slice(self) -> list[Statement]:
+        """The statements that name a tracked place, or may read one without naming it."""
+        if isinstance(self.start.function, Class):
             return []
         words = {place.rpartition(".")[2].removesuffix("()") for place in self.tracked}
         if self.start.is_setting_up and self.attributes:
-            words |= {"super", self.code.self_name or "self"}
+            words |= {"super", self.scope.receiver or "self"}
         found = {e for word in (*words, "locals", "vars") for e in mentioning(self.scope, word)}
         return sorted(found, key=lambda each: syntax.start(each.node))
+
+    def visit(self, statement: Statement) -> None:
+        self.visited.append(statement)
+        assigned = Evaluator(self, statement).run()
+        for defined in self.defined.values():
+            defined.pop(statement, None)
+        for place, held in assigned.items():
+            self.defined.setdefault(place, {})[statement] = held
 
     @property
     def attributes(self) -> list[str]:
         return [place for place in self.tracked if self.code.own_attribute(place)]
 
-    def visit(self, statement: Statement) -> None:
-        here = Evaluator(self, statement)
-        match node := statement.node:
-            case ast.Raise() | ast.Assert():
-                return  # A value in an error's message is only shown.
-            case ast.If(test) | ast.While(test):
-                self.decided.pop(statement, None)
-                outcome = here.truth(test)
-                self.decided |= {} if outcome is None else {statement: outcome}
-            case ast.Match(whole) | ast.Assign(
-                [ast.Tuple([ast.Starred(), *_] | [*_, ast.Starred()])], whole
-            ):
-                here.operation(whole, [whole], is_lost=True)
-            case ast.With(items) | ast.AsyncWith(items):
-                for item in items:
-                    here.values(item.context_expr)
-            case _:
-                for child in ast.iter_child_nodes(node):
-                    if (
-                        isinstance(child, ast.expr)
-                        and child in statement.nodes
-                        and not _is_target(child)
-                    ):
-                        here.values(child)
-        for binding in statement.bindings:
-            if isinstance(binding.target, ast.Name):
-                here.assign(
-                    binding.target.id, self._bound(binding, here), not binding.is_conditional
-                )
-        for store in stores(self.scope).get(statement, ()):
-            is_made = (
-                store.node in self.held
-                if isinstance(store.node, ast.Call)
-                else store.kind != "merge"
-            )
-            if is_made and store.kind in STORING:
-                self._store(store, here)
-        for defined in self.defined.values():
-            defined.pop(statement, None)
-        for place, held in here.assigned.items():
-            self.defined.setdefault(place, {})[statement] = held
+    def _expression(self, node: ast.expr, statement: Statement | None) -> Expression:
+        return Expression(self.code, node, statement)
 
-    def _bound(self, binding: Binding, here: Evaluator) -> Options:
-        if binding.value and binding.kind in ("assign", "augment"):
-            return select(here.values(binding.value), binding.selectors)
-        return (here.opaque(binding.target),)
+    def _initial(self, place: str) -> Options:
+        parameter, first = self.scope.parameters.get(place), self.scope.body[0]
+        earlier = Expression(self.code, self.code.node(place), first, place in self.entry)
+        if parameter and parameter.default:
+            default = Expression(Code(self.start.function.context), parameter.default, None)
+            return filled(self.entry.get(place, (earlier,)), (default,))
+        if parameter and parameter.kind == "**":
+            rest = MISSING if self.start.arguments is None else (replace(earlier, is_opaque=True),)
+            return self.entry.get(place, (Table((), rest, earlier),))
+        if place in self.entry:
+            return filled(self.entry[place], (replace(earlier, is_opaque=False),))
+        if not parameter and self.scope.home(place) is self.scope:
+            return ()
+        return (earlier, *self._on_class(place, earlier))
 
-    def _store(self, store: Store, here: Evaluator) -> None:
-        origin, holder = here.opaque(store.node), self.code.place(store.holder)
-        held = select(here.values(store.value), store.selectors) if store.value else MISSING
-        is_sure = not isinstance(store.node, ast.Call) or here.is_whole(store.node)
-        if store.kind == "attribute" and isinstance(store.name, str):
-            place = self.code.place(ast.Attribute(store.holder, store.name))
-            owners = (
-                mro(self.code.receiver)
-                if self.code.receiver and self.code.own_attribute(place)
-                else []
-            )
-            setters = (e for e in methods(owners, store.name) if "setter" in e.scope.decorators)
-            if setter := next(setters, None):
-                here.enter(Use(origin, {0: held}, Callee(setter, is_own=True)), is_sure)
-            else:
-                here.assign(place, filled(held, (origin,)), is_sure)
-            return
-        if store.kind != "merge" and store.name is None:
-            self.uses[store.node] = Use(origin, {0: held}, is_lost=True)
-            return
-        old = here.assigned.get(holder) or here.values(store.holder)
-        if store.kind == "default":
-            held = filled(entry(old, store.name), held)
-        key = ... if store.kind == "merge" else store.name
-        here.assign(holder, table([(..., old), (key, held)], origin), is_sure)
-        is_passed = holder in self.scope.parameters and self.scope.parameters[holder].kind != "**"
-        if is_passed or not all(isinstance(each, Table) for each in old):
-            self.shared.add(holder)
-
-    def named(self, place: str) -> ast.expr:
-        return _named(place, self.code.self_name)
-
-    def uses_naming(self, words: Iterable[str]) -> list[Use]:
-        for statement in dict.fromkeys(e for word in words for e in mentioning(self.scope, word)):
-            self.visit(statement)
-        return list(self.uses.values())
-
-    def left(self) -> Places:
-        """What the attributes of `self` hold in the end, where it may have changed them."""
-        changed = (e for e in self.attributes if e in self.defined or e in dict(self.start.places))
-        return {place: self.read(place, None) for place in changed}
+    def _on_class(self, place: str, earlier: Expression) -> Options:
+        """Where it cannot be told what a constructor finds in `self`, the class's is one option."""
+        cls, name = self.code.receiver, self.code.own_attribute(place)
+        if not (cls and name and self.start.is_setting_up) or earlier.value:
+            return ()
+        bound = ((o, e) for o in hierarchy.readable(cls) for e in o.scope.bindings.get(name, ()))
+        return tuple(Expression(Code(o.body), e.value, e.statement) for o, e in bound if e.value)
 
     def read(self, place: str, statement: Statement | None) -> Options:
         """What a tracked place holds before a statement, or with none, when the function ends."""
-        defined = self.defined.get(place, {})
-        if not defined:
+        if not (defined := self.defined.get(place)):
             return self.initial(place)
-        found = flow.graph(self.scope).reaching(
-            dict.fromkeys(defined, True), statement, self.decided
-        )
-        if (
-            any(each.after for each in statement.bindings)
-            if statement in defined and statement
-            else False
-        ):
+        graph = flow.graph(self.scope)
+        found = graph.reaching(dict.fromkeys(defined, True), statement, self.decided)
+        if statement and statement in defined and any(each.after for each in statement.bindings):
             found.append(statement)  # `(n := limit) and run(n)`
-        rebound = [
-            (Expression(self, e.target, statement, True),) for e in self.scope.rebindings(place)
-        ]
-        return join(*(defined[each] if each else self.initial(place) for each in found), *rebound)
+        rebound = (
+            Expression(self.code, e.target, None, True) for e in self.scope.rebindings(place)
+        )
+        return join(*(defined[each] if each else self.initial(place) for each in found), rebound)
 
-    def initial(self, place: str) -> Options:
-        parameter = self.scope.parameters.get(place)
-        passed = dict((*self.start.arguments, *self.start.places)).get(place)
-        if parameter and parameter.default:
-            passed = passed and filled(passed, (self.expression(parameter.default, None),))
-        earlier = (Expression(self, self.named(place), None, bool(parameter)),)
-        if passed is not None:
-            return filled(passed, earlier)
-        if place in self.scope.bindings and not parameter and self.scope.home(place) is self.scope:
-            return ()
-        return earlier
-
-    @cached_property
-    def returned(self) -> Options:
-        graph, found = flow.graph(self.scope), []
-        for statement in graph.live(self.decided):
-            if isinstance(statement.node, ast.Return):
-                found.append(Evaluator(self, statement).values(statement.node.value or NONE))
-        returns = dict.fromkeys((e for e in graph.first if isinstance(e.node, ast.Return)), True)
-        if None in graph.reaching(returns, None, self.decided):
-            found.append((self.expression(NONE, self.scope.body[-1]),))
-        return join(*found)
+    def left(self) -> Places:
+        """What the attributes of `self` hold in the end, where it may have changed them."""
+        changed = (each for each in self.attributes if each in self.defined or each in self.entry)
+        return {place: self.read(place, None) for place in changed}
 
     @cached_property
     def returns_value(self) -> bool:
         """Whether its result is the value, or would be if one were given."""
-        returns = (e.node.value for e in self.statements() if isinstance(e.node, ast.Return))
+        returns = (each.node.value for each in self.visited if isinstance(each.node, ast.Return))
         is_own = any(is_tracked(self.held.get(each, ())) for each in returns if each)
         return is_own or bool(self.start.given and self.start.given.returns_value)
 
-    def callee(self, call: ast.expr, statement: Statement | None) -> Callee | None:
-        if not (isinstance(call, ast.Call) and statement):
-            return None
-        if call not in self._callees:
-            self._callees[call] = callees.resolve(call, statement, self)
-        return self._callees[call]
-
-    def sibling(self, code: Code) -> Frame:
-        """For what is the same in every call of a function."""
-        return self.frames.plain(code)
-
-    def expression(self, node: ast.expr, statement: Statement | None) -> Expression:
-        """A constant is one option in all frames, or a call in a loop would never settle."""
-        is_fixed = isinstance(node, ast.Constant) or (
-            isinstance(node, ast.Name)
-            and not (self.code.has_local(node) or node.id in self.tracked)
-        )
-        return Expression(self.sibling(self.code) if is_fixed else self, node, statement)
+    @cached_property
+    def returned(self) -> Options:
+        graph, found = flow.graph(self.scope), {}
+        for statement in graph.live(self.decided):
+            if isinstance(statement.node, ast.Return):
+                found[statement] = Evaluator(self, statement).values(statement.node.value or NONE)
+        falls_off = None in graph.reaching(dict.fromkeys(found, True), None, self.decided)
+        return join(*found.values(), [self.expression(NONE, None)] if falls_off else [])
 
     def entered(self, use: Use, given: Frame | None) -> Frame | None:
         """The callee's frame. None if it gets nothing that is tracked."""
-        callee = use.callee
+        callee, passed = use.callee, _bind(use)
         assert callee
-        passed = _bind(use)
-        wanted = dict(given.start.places) if given else {}
+        wanted = given.entry if given else {}
         places = {name: e for name, e in passed.items() if name in wanted or is_tracked(e)}
-        is_setting_up = callee.makes or (callee.is_own and self.start.is_setting_up)
         for place in self.attributes if callee.is_own else ():
             if mentioning(callee.code.scope, place.removeprefix("self.")):
                 places[place] = self.read(place, use.origin.statement)
-        if not places:
-            return None
-        is_unset = given or any(not options.carries(each) for each in places.values())
-        others = {e: passed[e] for e in passed if is_unset and (not given or e in given.consulted)}
-        is_default = callee.code.scope.is_class or (
-            callee.is_own and self.start.is_default_instance
-        )
+        others = given.consulted if given else passed if self.start.given else ()
         start = Start(
-            callee.code, (*places.items(),), given, (*others.items(),), is_default, is_setting_up
+            callee.code,
+            callee.code.receiver if isinstance(callee.code, Function) else None,
+            tuple(places.items()),
+            given,
+            tuple((name, e) for name, e in passed.items() if name in others and name not in places),
+            callee.is_own and self.start.is_default_instance,
+            callee.makes or (callee.is_own and self.start.is_setting_up),
         )
-        return self.frames[start]
-
-    def inner(self, scope: Scope, statement: Statement, given: Frame | None) -> Frame:
-        """A closure sees its variables as they are when it is defined, or at any later time."""
-        here, places = Evaluator(self, statement), {}
-        for place in self.tracked:
-            if scope.home(place.partition(".")[0]) is not scope:
-                later = (
-                    e for at, e in self.defined.get(place, {}).items() if at.line > statement.line
-                )
-                places[place] = join(self.read(place, statement), *later)
-        places |= {
-            n: here.values(e.default)
-            for n, e in scope.parameters.items()
-            if e.default and self._names_tracked(e.default)
-        }
-        code = replace(self.code, scope=scope)
-        return self.frames[
-            replace(
-                self.start,
-                code=code,
-                places=(*places.items(),),
-                given=given,
-                arguments=(),
-                outer=self,
-            )
-        ]
-
-    def _names_tracked(self, node: ast.expr) -> bool:
-        return any(self.code.place(each) in self.tracked for each in syntax.evaluated(node))
+        return self.frames[start] if places else None
 
     @cached_property
     def consulted(self) -> set[str]:
         """The names in the slice, but for those that are only handed on, as in `f(a=a)`."""
-        nodes = [node for each in self.statements() for node in each.nodes]
+        nodes = [node for each in self._slice() for node in each.nodes]
         handed = {each.value for each in nodes if isinstance(each, ast.keyword)}
         return {each.id for each in nodes if isinstance(each, ast.Name) and each not in handed}
 
-    def evaluate(self, node: ast.expr, statement: Statement | None) -> Value | None:
-        if node not in self._values:
-            self._values[node] = None  # What a loop makes of a variable cannot be told.
-            self._values[node] = self._evaluate(node, statement)
-        return self._values[node]
-
-    def _evaluate(self, node: ast.expr, statement: Statement | None) -> Value | None:
-        code = self.code
-        if isinstance(node, ast.Attribute) and (name := code.own_attribute(code.place(node))):
-            value = (
-                code.value(node, node.lineno)
-                if self.start.is_default_instance or name.isupper()
-                else None
-            )
-            if value or statement or not self.start.is_setting_up:
-                return value
-            is_alone = all(each.frame.scope is self.scope for each in callees.origins(node, self))
-            return code.on_class(name) if is_alone else None
-        if statement is None:
-            is_default = any(node is each.default for each in self.scope.parameters.values())
-            return (
-                code.value(node, node.lineno) if is_default and not code.has_local(node) else None
-            )
-        if not code.has_local(node):
-            return code.value(node, statement.line)
-        if isinstance(node, ast.Name):
-            found = list(self._variable(node.id, statement))
-            is_one = found and found.count(found[0]) == len(found)
-            return found[0] if is_one and not isinstance(found[0], Dictionary | Items) else None
-        if isinstance(node, ast.Attribute):
-            holder = self.evaluate(node.value, statement)
-            return holder and code.member(holder, node.attr)
-        # The engine knows no local variable, so each is replaced by its value.
-        copy = deepcopy(
-            node, {id(e): c for e in syntax.evaluated(node) if (c := self._constant(e, statement))}
-        )
-        value = None if code.has_local(copy) else code.value(copy, statement.line)
-        return (
-            replace(value, site=replace(value.site, expression=node))
-            if isinstance(value, Known) and value.site.expression is copy
-            else value
-        )
-
-    def _constant(self, node: ast.AST, statement: Statement) -> ast.expr | None:
-        is_local = isinstance(node, ast.Name | ast.Attribute) and self.code.has_local(node)
-        if not (
-            is_local
-            and isinstance(node, ast.expr)
-            and isinstance(value := self.evaluate(node, statement), Known)
-        ):
-            return None
-        self.frames.variables += value.env
-        return ast.copy_location(ast.Constant(value.value), node)
-
-    def _variable(self, name: str, statement: Statement) -> Iterator[Value | None]:
-        if name in self.tracked:
-            yield from map(value_of, self.read(name, statement))
-        elif (home := self.scope.home(name)) is not self.scope:
-            outer, definition = (
-                self.start.outer or self.sibling(replace(self.code, scope=home)),
-                self.scope.definition,
-            )
-            yield from (
-                outer._variable(name, definition)
-                if definition and definition.scope is outer.scope
-                else [None]
-            )
-        else:
-            yield from (None for _ in self.scope.rebindings(name))
-            definitions = flow.Definitions(self.scope.bindings.get(name, ()))
-            for binding in definitions.reaching(statement, None, self.decided):
-                if binding is None:
-                    yield from map(value_of, self.initial(name))
-                elif binding.alias:
-                    yield self.code.imported(binding)
-                elif binding.value and binding.kind == "assign" and not binding.selectors:
-                    yield self.evaluate(binding.value, binding.statement)
-                else:
-                    yield None
+    def inner(self, scope: Scope, statement: Statement, given: Frame | None) -> Frame:
+        """A closure sees its variables as they are when it is defined, or at any later time."""
+        places = {}
+        for place in self.tracked:
+            if scope.home(place.partition(".")[0]) is not scope:
+                defined = self.defined.get(place, {})
+                later = (defined[each] for each in defined if each.line > statement.line)
+                places[place] = join(self.read(place, statement), *later)
+        for name, parameter in scope.parameters.items():
+            if parameter.default and mentions_value(parameter.default, self):
+                places[name] = Evaluator(self, statement).values(parameter.default)
+        function = Function(scope, self.code.context.at(statement))
+        start = replace(self.start, function=function, places=(*places.items(),), given=given)
+        return self.frames[replace(start, arguments=(), outer=self)]
 
 
-def _is_target(node: ast.expr) -> bool:
-    can_be = ast.Name | ast.Attribute | ast.Subscript | ast.Tuple | ast.List
-    return isinstance(node, can_be) and not isinstance(node.ctx, ast.Load)
-
-
-@lru_cache(maxsize=256)
-def _named(place: str, self_name: str | None) -> ast.expr:
-    """One node a place, so that joining again adds nothing."""
-    holder, _, name = place.rpartition(".")
-    node = ast.Name(self_name if holder == "self" and self_name else holder or name, ast.Load())
-    return ast.fix_missing_locations(ast.Attribute(node, name, ast.Load()) if holder else node)
+def mentions_value(node: ast.expr, frame: Frame) -> bool:
+    return any(frame.code.place(each) in frame.tracked for each in syntax.evaluated(node))
 
 
 def _bind(use: Use) -> Places:
     """What each parameter, or each field of a generated constructor, gets."""
     assert use.callee
-    code, passed = use.callee.code, dict(use.operands)
-    declared = code.scope.parameters
-    if code.scope.is_class and code.receiver:
-        names = [
-            *{
-                e: None
-                for owner in mro(code.receiver)[::-1]
-                for e in classes.annotations(owner.scope)
-            }
-        ]
-        ordered = names if len(mro(code.receiver)) == 1 else []
-    else:
-        names = [name for name, each in declared.items() if each.kind not in ("*", "**")]
-        ordered = calls.positional(code.scope, is_bound=use.callee.is_bound)
-    unknown = passed.pop(..., MISSING)
-    passed = {
-        ordered[k] if isinstance(k, int) and k < len(ordered) else k: e for k, e in passed.items()
-    }
-    holder = "self." if code.scope.is_class else ""
-    found = {holder + name: passed.pop(name, unknown) for name in names}
-    surplus = [(key, passed.pop(key)) for key in list(passed) if isinstance(key, str)]
-    for name, each in declared.items():
-        if each.kind == "**":
-            found[name], surplus = (Table(tuple(surplus), unknown, use.origin),), []
-    return found | {"": join(*passed.values(), *(held for _, held in surplus))}
+    code, (names, ordered) = use.callee.code, use.callee.names
+    positions: dict[object, object] = dict(enumerate(ordered))
+    passed = {positions.get(key, key): held for key, held in use.operands.items()}
+    unknown, holder = passed.pop(..., MISSING), "self." if isinstance(code, Class) else ""
+    found = {holder + name: passed.pop(name, unknown) for name in dict.fromkeys(names)}
+    for name, parameter in code.scope.parameters.items():
+        if parameter.kind == "**":
+            rest = tuple((key, passed.pop(key)) for key in list(passed) if isinstance(key, str))
+            found[name] = (Table(rest, unknown, use.origin),)
+    return found | {SURPLUS: join(*passed.values())}

@@ -1,21 +1,19 @@
 """The functions of a package that read an attribute or a constant."""
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
 
-from probe.errors import WheelError
-from probe.locate.engine.outcomes import Unresolved
-from probe.locate.engine.sources import SourceTree
-from probe.locate.engine.values import Class
-from probe.locate.queries.effective.code import NO_VALUE, Code, mentioning, methods, mro
-from probe.python import syntax
-from probe.python.index import Scope, per_scope
+from probe.locate.engine.classes import hierarchy
+from probe.locate.engine.guards.callees import context_at
+from probe.locate.engine.outcomes import NO_VALUE, Unresolved
+from probe.locate.engine.values import Class, Function
+from probe.locate.engine.world import Module, World
+from probe.locate.queries.effective.code import Code, methods, nodes_near, text
+from probe.python.index import Scope
 
 _FEW_MODULES = 10
-_FILES_KEPT = 4000
 _WHOLE_READS = ("vars(self)", "asdict(self", "self.model_dump(", "self.dict(", "**self.__dict__")
 # By convention these copy, compare or write out an object, and bound nothing.
 _DESCRIBING = {
@@ -26,56 +24,15 @@ _DESCRIBING = {
 
 @dataclass(frozen=True)
 class Read:
-    code: Code
+    function: Function
     place: str
     is_sure: bool = True
     """False where the object may be of some other class."""
 
 
-@dataclass(frozen=True)
-class _Stamped:
-    """Equal for a file that two releases share, which is then unpacked once."""
-
-    path: str
-    stamp: Hashable
-    tree: SourceTree = field(compare=False)
-
-
-@lru_cache(maxsize=_FILES_KEPT)
-def _content(file: _Stamped) -> bytes:
-    try:
-        return file.tree.read(file.path)
-    except WheelError as error:
-        raise Unresolved(str(error)) from error
-
-
-def content(tree: SourceTree, path: str) -> bytes:
-    return _content(_Stamped(path, tree.stamp(path), tree))
-
-
-@lru_cache(maxsize=2)
-def _package(tree: SourceTree, top: str) -> dict[str, bytes]:
-    paths = (each for each in tree.paths if each.endswith(".py") and each.startswith(f"{top}/"))
-    return {path: content(tree, path) for path in sorted(paths)}
-
-
-def _holding(text: str, home: Code) -> dict[str, bytes]:
-    files, wanted = _package(home.module.tree, home.module.name.partition(".")[0]), text.encode()
-    return {path: data for path, data in files.items() if wanted in data}
-
-
-def count(text: str, home: Code) -> int:
-    """How often it stands in the package."""
-    return sum(data.count(text.encode()) for data in _holding(text, home).values())
-
-
-def is_property(method: Scope) -> bool:
-    return any(each.endswith("property") for each in method.decorators)
-
-
-def of_constant(name: str, home: Code) -> list[Read]:
-    reads = _reads(name, [home, *_modules(_holding(name, home), home)])
-    return [e for e in reads if e.place != name or not e.code.scope.home(name).parent]
+def of_constant(name: str, home: Module, world: World) -> list[Read]:
+    reads = _reads(name, [home.path, *_files(name, home, world)], world)
+    return [e for e in reads if e.place != name or not e.function.scope.home(name).parent]
 
 
 def of_attribute(cls: Class, name: str, *, is_method: bool) -> tuple[list[Read], bool]:
@@ -83,29 +40,33 @@ def of_attribute(cls: Class, name: str, *, is_method: bool) -> tuple[list[Read],
 
     Methods have common names, so only their sure callers count.
     """
-    owners = mro(cls)
-    own = [each for each in methods(owners) if not _only_describes(each)]
-    found = [Read(e, f"self.{name}") for e in own if f"self.{name}" in _places(e, name)]
-    files = {} if name.startswith("_") else _holding(name, owners[0])
+    owners, world, place = hierarchy.readable(cls), cls.world, f"self.{name}"
+    own = [each for each in methods(cls) if not _only_describes(each)]
+    found = [Read(each, place) for each in own if place in _places(each, name)]
+    files = {} if name.startswith("_") else _files(name, cls.module, world)
+    is_partial = any(f'attrgetter("{name}"'.encode() in each for each in files.values())
     files = {path: data for path, data in files.items() if _may_read(data, name.encode())}
-    is_partial = not is_method and any(_is_read_unseen(each, name) for each in own)
+    paths = list(files)
     if is_method or len(files) > _FEW_MODULES:
         # Where many read the name, as `.timeout`, only those that name the class are parsed.
-        named = {p: d for p, d in files.items() if any(e.scope.name.encode() in d for e in owners)}
-        passed = (data for path, data in files.items() if path not in named)
-        is_partial |= not is_method and any(_tests(data, name) for data in passed)
-        files = named
-    for read in _reads(name, [*owners, *_modules(files, owners[0])]):
+        paths = [path for path in files if any(e.name.encode() in files[path] for e in owners)]
+        is_partial |= any(_tests(files[path], name) for path in files if path not in paths)
+    for read in _reads(name, [*(each.module.path for each in owners), *paths], world):
         is_sure = "." in read.place and _is_of(cls, read)
-        if is_sure is not False and (is_sure or not is_method) and not _only_describes(read.code):
-            found.append(Read(read.code, read.place, bool(is_sure)))
-    by_position = any("NamedTuple" in map(syntax.last_name, _bases(e.scope)) for e in owners)
-    is_matched = count(f"case {cls.name}(", owners[0]) or count(f'attrgetter("{name}"', owners[0])
-    return found, is_partial or (not is_method and bool(by_position or is_matched))
+        if (is_sure or (is_sure is None and not is_method)) and not _only_describes(read.function):
+            found.append(Read(read.function, read.place, bool(is_sure)))
+    is_partial |= any(_reads_unseen(each.scope, name) for each in own)
+    # These read it by position.
+    is_partial |= hierarchy.kind_of(cls) == "namedtuple"
+    is_partial |= cls.module.file.mentions(f"case {cls.name}(")
+    return found, is_partial and not is_method
 
 
-def _bases(cls: Scope) -> list[ast.expr]:
-    return cls.node.bases if isinstance(cls.node, ast.ClassDef) else []
+def _files(name: str, home: Module, world: World) -> dict[str, bytes]:
+    found = world.mentioning(name, home)
+    if unread := [each.path for each in found if each.content is None and "/." not in each.path]:
+        raise Unresolved(f"{unread[0]} cannot be read")
+    return {each.path: each.content or b"" for each in found}
 
 
 def _may_read(data: bytes, name: bytes) -> bool:
@@ -121,16 +82,12 @@ def _tests(data: bytes, name: str) -> bool:
     return any(data.count(each) > data.count(b"self" + each) for each in tests)
 
 
-def _modules(paths: dict[str, bytes], home: Code) -> list[Code]:
-    names = (path.removesuffix(".py").removesuffix("/__init__").replace("/", ".") for path in paths)
-    return [Code.of_module(each, home.world) for each in map(home.world.find, names) if each]
-
-
-def _reads(name: str, homes: list[Code]) -> Iterator[Read]:
-    for home in {each.scope.file: each for each in homes}.values():
-        functions = (_outermost(each.scope) for each in home.scope.file.mentioning(name))
-        for function in map(home.inside, filter(None, dict.fromkeys(functions))):
-            yield from (Read(function, place) for place in _places(function, name))
+def _reads(name: str, paths: list[str], world: World) -> Iterator[Read]:
+    for module in filter(None, map(world.module_at, dict.fromkeys(paths))):
+        scopes = (_outermost(each.scope) for each in module.scope.file.mentioning(name))
+        for scope in filter(None, dict.fromkeys(scopes)):
+            if function := context_at(scope.body[0], module, world).function:
+                yield from (Read(function, place) for place in _places(function, name))
 
 
 def _outermost(scope: Scope | None) -> Scope | None:
@@ -138,62 +95,49 @@ def _outermost(scope: Scope | None) -> Scope | None:
     return scope and (_outermost(scope.parent) or (scope if scope.is_function else None))
 
 
-def _nodes(function: Scope, word: str) -> Iterator[ast.AST]:
-    for statement in mentioning(function, word):
-        yield from statement.nodes
-        for inner in statement.scopes.values():
-            yield from _nodes(inner, word)
-
-
-def _places(function: Code, name: str) -> list[str]:
-    found = []
-    for node in _nodes(function.scope, name):
+def _places(function: Function, name: str) -> list[str]:
+    found: list[ast.AST] = []
+    for node in nodes_near(function.scope, name):
         match node:
             case ast.Attribute(_, read, ast.Load()) | ast.Name(read, ast.Load()) if read == name:
-                found.append(function.place(node))
+                found.append(node)
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(read), *_]) if read == name:
-                found.append(function.place(ast.Attribute(owner, name)))
-    return list(dict.fromkeys(found))
+                found.append(ast.Attribute(owner, name))
+    return list(dict.fromkeys(map(Code(function.entered(None).end).place, found))) if found else []
 
 
 def _is_of(cls: Class, read: Read) -> bool | None:
     """Whether the object that is read is one of the class. A subclass's may be."""
-    code = read.code
-    if code.receiver and code.own_attribute(read.place):
+    function, holder = read.function, read.place.rpartition(".")[0]
+    if function.receiver and holder == "self":
         with suppress(*NO_VALUE):
-            return None if cls.scope in [each.scope for each in mro(code.receiver)[1:]] else False
+            return None if cls in hierarchy.readable(function.receiver)[1:] else False
         return None
-    parameter = code.scope.parameters.get(read.place.rpartition(".")[0])
+    parameter = function.scope.parameters.get(holder)
     if not (parameter and parameter.node.annotation):
         return None
     written = ast.unparse(parameter.node.annotation)
     named = set("".join(e if e.isalnum() or e == "_" else " " for e in written).split())
-    if named & {each.scope.name for each in mro(cls)}:
+    if named & {each.name for each in hierarchy.readable(cls)}:
         return True
     return None if named & {"Any", "object"} else False
 
 
-def _only_describes(method: Code) -> bool:
+def _only_describes(method: Function) -> bool:
     name, cls = method.scope.name, method.receiver
-    others = methods(mro(cls)) if cls and name in _DESCRIBING else []
-    callers = (each.scope.name for each in others if f"self.{name}(" in _text(each.scope))
+    others = methods(cls) if cls and name in _DESCRIBING else []
+    callers = (each.scope.name for each in others if f"self.{name}(" in text(each.scope))
     return name in _DESCRIBING and all(each in _DESCRIBING for each in callers)
 
 
-@per_scope
-def _text(function: Scope) -> str:
-    return "\n".join(function.file.lines[function.line - 1 : syntax.end(function.body[-1].node)[0]])
-
-
-def _is_read_unseen(method: Code, name: str) -> bool:
+def _reads_unseen(method: Scope, name: str) -> bool:
     """With the whole object, or under a computed name."""
-    nodes = list(_nodes(method.scope, "getattr"))
-    for node in nodes:
+    for node in nodes_near(method, "getattr"):
         match node:
-            case ast.Call(ast.Name("getattr"), [ast.Name(method.self_name), key, *_]):
-                if not (isinstance(key, ast.Constant) or _is_other_name(key, method.scope, name)):
+            case ast.Call(ast.Name("getattr"), [ast.Name(method.receiver), key, *_]):
+                if not (isinstance(key, ast.Constant) or _is_other_name(key, method, name)):
                     return True
-    return any(each in _text(method.scope) for each in _WHOLE_READS)
+    return any(each in text(method) for each in _WHOLE_READS)
 
 
 def _is_other_name(key: ast.expr, method: Scope, name: str) -> bool:

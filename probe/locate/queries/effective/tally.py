@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from probe.locate.engine.values import Known, Value
 from probe.locate.queries.effective.options import (
-    TEXT,
     Expression,
     Given,
     Options,
@@ -29,14 +28,18 @@ class Pair:
     given: Options
     unset: Options
 
-    def parts(self, is_text: bool = False) -> Iterator[tuple["Pair", bool]]:
-        """The value itself and each entry that holds it, with whether that is inside a string."""
-        if own := tuple(each for each in self.given if isinstance(each, Given)):
-            yield Pair(own, self.unset), is_text
+    def parts(self) -> Iterator["Pair"]:
+        """The value itself, and each entry that holds it."""
+        own = [each for each in self.given if isinstance(each, Given)]
+        if not all(each.is_text for each in own):
+            yield self
+        elif own:
+            # Nothing replaces a None that has become text, but a number there may be a limit.
+            yield Pair(self.given, tuple(e for e in self.unset if number(e) is not None))
         for table in (each for each in self.given if isinstance(each, Table)):
             for key, held in (*table.entries, (..., table.rest)):
                 if carries(held):
-                    yield from Pair(held, entry(self.unset, key)).parts(key == TEXT)
+                    yield from Pair(held, entry(self.unset, key)).parts()
 
 
 @dataclass
@@ -52,21 +55,22 @@ class Tally:
     unreplaced: list[Value | None] = field(default_factory=list)
     alike: set[ast.AST | None] = field(default_factory=set)
     """The operations that run in the place of one on the value."""
+    unused: list[Pair] = field(default_factory=list)
+    """Variables that nothing reads. `limit = limit or 20` counts if no use gets anything."""
+    context: list[Expression] = field(default_factory=list)
+    """The constants of the calls that were followed, which may choose between replacements."""
 
     def use(self, pair: Pair, lost_at: Expression | None = None) -> None:
-        for part, is_text in pair.parts():
+        for part in pair.parts():
             got = part.unset
-            if is_text:
-                # Nothing replaces a None that has become text, and words in its place are labels.
-                got = tuple(each for each in got if number(each) is not None)
-            elif lost_at and any(map(is_open, got)):
+            if lost_at and any(map(is_open, got)):
                 self.lost.append(lost_at)
             # In `report(limit or 0)`, the 0 may be a limit or may stand for none. So may -1.
             self._count(part.given, got, is_exact=not {0, -1} & set(map(number, got)))
 
     def settle(self, pair: Pair) -> Pair | None:
         """Counts the replacements. What is left, if anything, is still to be followed."""
-        parts = [part for part, is_text in pair.parts() if not is_text]
+        parts = list(pair.parts())
         for part in parts:
             self._count(part.given, tuple(e for e in part.unset if not is_open(e)))
         if not any(is_open(each) for part in parts for each in part.unset):
@@ -79,10 +83,12 @@ class Tally:
     def _count(self, given: Options, got: Options, *, is_exact: bool = True) -> None:
         operations = {each.changed_by for each in given if isinstance(each, Given)}
         is_unchanged = None in operations
-        # `deadline = now + limit` was counted there. What else `deadline` may be is no replacement.
-        counted = (operations | self.alike) - {each.node for each in self.lost}
-        if not is_unchanged and any(isinstance(e, Expression) and e.node in counted for e in got):
-            return
+        if not is_unchanged:
+            # `deadline = now + limit` was counted there, and what it may be either way is no
+            # replacement.
+            shared = {each.node for each in given if isinstance(each, Expression)}
+            counted = operations | self.alike | shared
+            got = tuple(e for e in got if not (isinstance(e, Expression) and e.node in counted))
         for each in got:
             value = value_of(each)
             if isinstance(each, Unset) or is_none(each):
