@@ -3,7 +3,7 @@
 import ast
 import gc
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -90,15 +90,21 @@ class ReadingSession:
         self._wheel = wheel
         self._sources = _BoundedSources()
 
-    def ask(self, question: Callable[[World], T]) -> T | None:
+    def ask(self, question: Callable[[World], T], searched: Sequence[str] = ()) -> T | None:
         """None when it leads through too much code. The answer must hold no syntax."""
-        return self._within_room(lambda: question(World([self._wheel], self._sources)))
+        world = World([self._wheel], self._sources, searched)
+        world.wants_evidence = False
+        try:
+            return question(world)
+        except _NoRoom:
+            return None
+        finally:
+            self._sources.release()
 
     def read(self, fact: Fact) -> Reading:
         """Takes the steps that `probe get` takes, but stops where that would download."""
         searched: list[str] = []
-        step = partial(locate, fact, [self._wheel], self._sources, searched, with_evidence=False)
-        while isinstance(outcome := self._within_room(step), Need):
+        while isinstance(outcome := self.ask(partial(locate, fact), searched), Need):
             if requirement := dependencies.candidate(outcome, [self._wheel.package]):
                 reason = f"it leads into {requirement.name}, which only `probe get` fetches"
                 return Reading(id=fact.id, status="unresolved", reason=reason)
@@ -106,11 +112,3 @@ class ReadingSession:
         if outcome is None:
             return Reading(id=fact.id, status="unresolved", reason=TOO_MUCH_CODE)
         return replace(outcome, via=None)
-
-    def _within_room(self, work: Callable[[], T]) -> T | None:
-        try:
-            return work()
-        except _NoRoom:
-            return None
-        finally:
-            self._sources.release()

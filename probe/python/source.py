@@ -27,6 +27,7 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
+        self._mentions: dict[str, bool] = {}
 
     @cached_property
     def text(self) -> str:
@@ -51,7 +52,9 @@ class Source:
 
     def mentions(self, word: str) -> bool:
         """For one search of many files, this is cheaper than `words`. It may match a part."""
-        return word in self.normalised
+        if word not in self._mentions:
+            self._mentions[word] = word in self.normalised
+        return self._mentions[word]
 
     def lines_with(self, word: str) -> Iterator[int]:
         return lines_with(self.normalised, word)

@@ -8,7 +8,7 @@ from probe import limits
 from probe.errors import WheelError
 from probe.fetch.wheel import Wheel
 from probe.locate.engine.outcomes import NeedsDependency, Unresolved
-from probe.locate.engine.sources import Sources
+from probe.locate.engine.sources import Sources, SourceTree
 from probe.locate.engine.world import World
 from probe.locate.queries import readings
 from probe.locate.queries.enforcement import enforcers
@@ -34,7 +34,13 @@ def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
 
 def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -> Outcome:
     """`searched` are the modules that no dependency turned out to hold."""
-    return locate(fact, *open_wheels(files), searched)
+    return locate(fact, _world(tuple(files), tuple(searched)))
+
+
+@lru_cache(maxsize=1)
+def _world(files: tuple[WheelFile, ...], searched: tuple[str, ...]) -> World:
+    """The facts of a release come one after another, and mostly lead through the same names."""
+    return World(*open_wheels(files), searched)
 
 
 def find_enforcers(
@@ -49,24 +55,14 @@ def find_enforcers(
         raise WheelError(str(error)) from error
 
 
-def _lacking(need: NeedsDependency, wheels: Sequence[Wheel]) -> Need:
+def _lacking(need: NeedsDependency, wheels: Sequence[SourceTree]) -> Need:
     return Need(need.module, {each.package: each.requirements for each in wheels})
 
 
-def locate(
-    fact: Fact,
-    wheels: Sequence[Wheel],
-    sources: Sources,
-    searched: Sequence[str],
-    *,
-    with_evidence: bool = True,
-) -> Outcome:
-    world = World(wheels, sources, searched)
-    world.wants_evidence = with_evidence
+def locate(fact: Fact, world: World) -> Outcome:
     try:
         return readings.read(fact, world)
     except NeedsDependency as need:
-        return _lacking(need, wheels)
+        return _lacking(need, world.trees)
     finally:
-        # The collector is off, so the world's own cycles are broken here.
-        world.forget()
+        world.restart()

@@ -15,6 +15,7 @@ from probe import limits
 from probe.errors import FetchError
 from probe.fetch.wheel import Wheel
 from probe.locate.engine.sources import Sources
+from probe.locate.engine.world import World
 from probe.model.facts import Fact
 from probe.read.locating import locate
 from probe.workers import Job, Worker, WorkerError
@@ -61,17 +62,17 @@ def test_a_fault_is_raised_and_then_forgotten(wheel, monkeypatch, where, fault, 
     def fail(*_, **__):
         raise fault
 
-    sources = Sources()
+    world = World([wheel], Sources())
     with monkeypatch.context() as faulty, pytest.raises(raised):
         faulty.setattr(where, fail)
-        locate(FACT, [wheel], sources, ())
-    assert locate(FACT, [wheel], sources, ()).value == 25
+        locate(FACT, world)
+    assert locate(FACT, world).value == 25
 
 
 def test_a_copy_that_changes_on_disk_is_not_a_damaged_release(wheel):
     os.truncate(wheel.path, 10)
     with pytest.raises(FetchError, match="changed on disk"):
-        locate(FACT, [wheel], Sources(), ())
+        locate(FACT, World([wheel], Sources()))
 
 
 def test_a_member_that_was_published_damaged_is_unresolved(tmp_path):

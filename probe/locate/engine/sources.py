@@ -25,6 +25,9 @@ class SourceTree(Protocol):
     @property
     def folders(self) -> Collection[str]: ...
 
+    @property
+    def requirements(self) -> list[str]: ...
+
     def read(self, path: str) -> bytes: ...
 
     def stamp(self, path: str) -> Hashable:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.world import Module, Site, World
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from probe.locate.engine.classes.construction import Making
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """Where an expression is evaluated, and the site to cite for its value."""
 
     world: World

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
-from typing import TypeVar, TypeVarTuple, cast
+from typing import NamedTuple, TypeVar, TypeVarTuple, cast
 
 from probe import limits
 from probe.errors import WheelError
@@ -27,13 +27,15 @@ _Answer = TypeVar("_Answer")
 _Question = TypeVarTuple("_Question")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Module:
+    """A world makes each one once."""
+
     name: str
     path: str
     """The file, or the folder of a namespace package."""
-    tree: SourceTree = field(compare=False, repr=False)
-    sources: Sources = field(compare=False, repr=False)
+    tree: SourceTree = field(repr=False)
+    sources: Sources = field(repr=False)
 
     @property
     def is_namespace(self) -> bool:
@@ -80,8 +82,7 @@ class Module:
         return Module(self.name, path, self.tree, self.sources) if exists else None
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     """The statement or parameter where an expression is written."""
 
     module: Module
@@ -153,10 +154,15 @@ class World:
         return module.scope.file if module and not module.is_compiled else None
 
     def mentioning(self, piece: str, home: Module) -> list[Text]:
-        """The files with that text, in the package of `home` and in the one that was asked."""
-        near = [home, *list(self.visited.values())[:1]]
-        tops = dict.fromkeys((each.tree, each.name.partition(".")[0]) for each in near)
+        """The files with that text, in the package of `home` and in the wheel being read."""
+        tops = {(home.tree, home.name.partition(".")[0]): None}
+        if home.tree is not self.trees[0]:
+            tops |= {(self.trees[0], top): None for top in sorted(self._tops)}
         return [text for tree, top in tops for text in self.sources.mentioning(tree, top, piece)]
+
+    @cached_property
+    def _tops(self) -> set[str]:
+        return World(self.trees[:1], self.sources).children("")
 
     def _may_be_elsewhere(self, name: str) -> bool:
         parents = [self.find(parent) for parent in ancestors(name)]
@@ -193,7 +199,7 @@ class World:
             raise OverBudget(f"it takes more than {limits.EVALUATION_STEPS} steps to evaluate")
 
     def once(self, ask: Callable[[*_Question], _Answer], *question: *_Question) -> _Answer:
-        """The cache of what depends on more than one file. It lasts for one reading."""
+        """The cache of what depends on more than one file."""
         answers, key = self._memos[self.is_guarded].answers, (ask, *question)
         if known := answers.get(key):
             self.trail += known[1]
@@ -203,9 +209,10 @@ class World:
         answers[key] = answer, list(dict.fromkeys(self.trail[length:]))
         return answer
 
-    def forget(self) -> None:
-        """Breaks the cycles that would keep its files in memory, where the collector is off."""
-        self._memos = {True: _Memo(), False: _Memo()}
+    def restart(self) -> None:
+        """Before the next reading. What names are declared to be holds for that one too."""
+        self.trail, self.visited, self._steps = [], {}, 0
+        self._memos[True] = _Memo()
 
     @contextmanager
     def aside(self) -> Iterator[None]:

@@ -62,7 +62,7 @@ def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str 
 def _at_literal(known: Known) -> Known:
     """A statement can span many lines, and the one to cite holds the value."""
     written = known.site.expression
-    return replace(known, site=replace(known.site, line=written.lineno)) if written else known
+    return replace(known, site=known.site._replace(line=written.lineno)) if written else known
 
 
 def _without_comment(line: str) -> str:

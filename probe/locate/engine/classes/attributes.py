@@ -233,7 +233,7 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
         for statement in owner.module.file.mentioning(name):
             targets = (e.target for e in statement.bindings if isinstance(e.target, ast.Attribute))
             if statement.line in lines and any(each.attr == name for each in targets):
-                site = replace(owner.site, line=statement.line)
+                site = owner.site._replace(line=statement.line)
                 return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
         meta = hierarchy.metaclass(owner)
         maker = evaluate.peek(meta, owner.context) if meta else None

@@ -138,6 +138,10 @@ def require_dependencies(cls: Class) -> None:
 
 
 def readable(cls: Class) -> list[Class]:
+    return cls.world.once(_readable, cls)
+
+
+def _readable(cls: Class) -> list[Class]:
     return [ancestor for ancestor in mro(cls) if isinstance(ancestor, Class)]
 
 
@@ -234,12 +238,14 @@ def field_decorator(cls: Class) -> ast.expr | None:
 
 def decorator_name(decorator: ast.expr, cls: Class) -> str:
     named = decorator.func if isinstance(decorator, ast.Call) else decorator
-    with cls.context.world.aside():
+    # Only what may make fields is worth a search for code that replaces it.
+    may_matter = syntax.last_name(named) in _MAKE_FIELDS
+    with cls.world.aside() if may_matter else cls.world.unguarded():
         try:
             value = evaluate.value_of(named, cls.context) if syntax.last_name(named) else None
         except (Unresolved, NeedsDependency) as error:
             # It would be taken for a decorator that changes nothing.
-            if isinstance(error, Shadowed) and syntax.last_name(named) in _MAKE_FIELDS:
+            if isinstance(error, Shadowed) and may_matter:
                 raise
             return ""
     return value.name if isinstance(value, Builtin) else ""

@@ -87,7 +87,7 @@ def attribute(made: Instance, name: str, context: Context) -> Value:
     if not isinstance(cls, Class) or hierarchy.is_enum(cls):
         raise context.unresolved(f"it reads .{name} of an object")
     hierarchy.require_dependencies(cls)
-    patches.check(made, name, context, None)
+    patches.check(made, name, context.world, None)
     _check_globals_are_final(made, name)
     passed = Passed.by(made.call, _positional(made, cls), made.context)
     is_generated = isinstance(parameters.constructor(cls), Class)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from probe.locate.engine.guards import callees, patches, tables, uses
+from probe.locate.engine.guards import callees, suspects, tables, uses
 from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.values import Context, Dictionary, Items
 from probe.locate.engine.world import Module, Site, World
@@ -35,7 +35,7 @@ def _change(name: str, home: Module, world: World) -> Site | None:
             near = [each for each in world.mentioning(word, home) if each.path != home.path]
             # A module that has no way to name the table has one of its own.
             reach = (home.name.rpartition(".")[2], f".{word}", "import *")
-            others = patches.modules([each for each in near if each.mentions(*reach)], world)
+            others = suspects.modules([each for each in near if each.mentions(*reach)], world)
             for module in (home, *others):
                 statements = module.file.mentioning(word)
                 words += [each for each in _aliases(word, module.scope) if each not in words]

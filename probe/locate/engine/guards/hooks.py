@@ -19,7 +19,7 @@ _DEFAULTS = ("__defaults__", "__kwdefaults__")
 def check_function(function: Function, name: str) -> None:
     _check_decorators(function, name)
     for attribute in _DEFAULTS:
-        patches.check(function, attribute, function.context, None)
+        patches.check(function, attribute, function.world, None)
 
 
 def check_class_hooks(cls: Class, name: str) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from probe import limits
 from probe.locate.engine.classes import hierarchy, validation
-from probe.locate.engine.guards import callees, patches
+from probe.locate.engine.guards import callees, suspects
 from probe.locate.engine.outcomes import Cycle
 from probe.locate.engine.scopes import branches, imports
 from probe.locate.engine.sources import Text
@@ -78,7 +78,7 @@ def _is_for_other_runs(context: Context) -> bool:
 
 
 def _mentions(word: str, texts: Iterable[Text], world: World) -> Iterator[Context]:
-    for module in patches.modules((each for each in texts if each.content), world):
+    for module in suspects.modules((each for each in texts if each.content), world):
         yield from (callees.context_at(e, module, world) for e in module.file.mentioning(word))
 
 
@@ -120,7 +120,8 @@ def _statements_using(sought: Class | Function, method: str) -> Iterator[Context
             aliases = (each.alias for each in statement.bindings if each.alias)
             others = [each.asname for each in aliases if each.asname and each.name == word]
             if isinstance(sought, Function):
-                is_used = any(_may_mean(each, word, sought, context) for each in statement.nodes)
+                near = (e for e in statement.nodes if syntax.last_name(e) in (word, "getattr"))
+                is_used = any(_may_mean(each, word, sought, context) for each in near)
             elif isinstance(node := statement.node, ast.ClassDef):
                 is_base = word in map(syntax.last_name, node.bases)
                 others += [node.name] if is_base else []
@@ -135,7 +136,7 @@ def _statements_using(sought: Class | Function, method: str) -> Iterator[Context
                 yield context
 
 
-def _may_be_made(cls: Class) -> bool:
+def _may_be_made(cls: Class, _asked: tuple[str, ...]) -> bool:
     """On import. If not, a call on an unknown object is no call of its methods."""
     with suppress(Cycle), cls.world.following((cls, "made"), cls.name, cls.site):
         return any(trigger(each, is_constructor) for each in _statements_using(cls, "__init__"))
@@ -161,7 +162,10 @@ def _may_mean(node: ast.AST, word: str, function: Function, context: Context) ->
             if isinstance(cls, Class):
                 return owner in hierarchy.readable(cls) or cls in hierarchy.readable(owner)
             is_unknown = holder is None and word not in callees.OF_CONTAINERS
-            return is_unknown and (function.takes_class or context.world.once(_may_be_made, owner))
+            return is_unknown and (
+                function.takes_class
+                or context.world.once(_may_be_made, owner, tuple(context.world.visited))
+            )
         case ast.Name(name, ast.Load()) | ast.Attribute(_, name, ast.Load()) if name == word:
             value = callees.declared(node, context)
             if isinstance(value, Function):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from probe.python import syntax
 from probe.python.index import Scope, Statement, per_scope
@@ -18,11 +19,10 @@ NAMESPACES = ("globals", "locals", "vars", "exec", "modules")
 FIELD_TABLES = ("model_fields", "__fields__", "__pydantic_fields__", "__dataclass_fields__")
 _VIEWS = frozenset({"items", "values", "get", "enumerate", "list", "zip", "reversed", "sorted"})
 _WRAPPERS = frozenset({"cast", "proxy"})
-_ONLY_LOOK = frozenset({"getattr", "hasattr", "isinstance", "issubclass", "super", "type", "vars"})
+ONLY_LOOK = frozenset({"getattr", "hasattr", "isinstance", "issubclass", "super", "type", "vars"})
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """An expression whose object another one may stand for."""
 
     node: ast.expr
@@ -114,9 +114,9 @@ def _inner(origin: Origin) -> Iterator[Origin]:
 
     match node := origin.node:
         case ast.Attribute(inner, "__dict__") | ast.Call(ast.Name("vars"), [inner]):
-            yield replace(origin, node=inner, is_namespace=True)
+            yield origin._replace(node=inner, is_namespace=True)
         case ast.Call(ast.Name("super")) if scope.receiver:
-            yield replace(origin, node=ast.copy_location(ast.Name(scope.receiver), node))
+            yield origin._replace(node=ast.copy_location(ast.Name(scope.receiver), node))
         case ast.Name(name):
             yield from _assigned(name, node, origin)
         case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts) | ast.Dict(values=parts):
@@ -197,10 +197,10 @@ def moment(use: Use) -> syntax.Position:
 
 def _lent(call: ast.Call, statement: Statement) -> Iterator[Use]:
     called = syntax.dotted_name(call.func)
-    if called in _ONLY_LOOK or called in ("setattr", "delattr"):
+    if called in ONLY_LOOK or called in ("setattr", "delattr"):
         return
     for argument in (*call.args, *(each.value for each in call.keywords if each.arg)):
-        for origin in origins(argument, statement):
+        for origin in () if isinstance(argument, ast.Constant) else origins(argument, statement):
             yield Use(statement, call, origin, argument=argument)
     for callee in origins(call.func, statement):
         match callee.node:
@@ -217,7 +217,7 @@ def _lent(call: ast.Call, statement: Statement) -> Iterator[Use]:
                 continue
         for origin in origins(holder, callee.statement):
             is_exact = origin.is_exact and callee.node is call.func
-            yield Use(statement, call, replace(origin, is_exact=is_exact), method=method)
+            yield Use(statement, call, origin._replace(is_exact=is_exact), method=method)
 
 
 def _closures(name: str, call: ast.Call, statement: Statement) -> Iterator[Use]:

@@ -44,8 +44,8 @@ class Write:
     @property
     def site(self) -> Site:
         is_here = self.value and self.value.context.module == self.context.module
-        return replace(
-            self.context.site, expression=self.value.node if self.value and is_here else None
+        return self.context.site._replace(
+            expression=self.value.node if self.value and is_here else None
         )
 
     @property

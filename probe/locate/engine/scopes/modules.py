@@ -30,7 +30,7 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
     if own and own[-1].kind == "assign" and not is_own:
         lazy.check_not_swapped(context)
     patches.check(
-        Imported(module), name, asker, value or (Imported(submodule) if submodule else None)
+        Imported(module), name, world, value or (Imported(submodule) if submodule else None)
     )
     if submodule and isinstance(value, Known) and value.site.module == module:
         raise Unresolved(f"{name} is both a value and a submodule of {module.name}", value.site)
@@ -85,7 +85,7 @@ def star_binds(star: Binding, name: str, context: Context) -> bool | None:
     world = context.world
     sources = _star_sources(star, context.module, world, {context.module})
     for module in sources:
-        patches.check(Imported(module), name, context, None)
+        patches.check(Imported(module), name, world, None)
         if lazy.writes_own_globals(module) and "__all__" not in module.scope.bindings:
             reason = f"{module.name} makes names at run time, and might bind {name}"
             raise Shadowed(reason, context.site)

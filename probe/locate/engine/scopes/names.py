@@ -50,8 +50,8 @@ def look_up(node: ast.Name, context: Context) -> Value:
         home = home.in_module
         found = in_scope(name, home)
     if found is not None:
-        if home.frame is None and _may_be_patched_by_now(name, home):
-            patches.check(Imported(home.module), name, home, found)
+        if home.frame is None and home.world.is_guarded and _may_be_patched_by_now(name, home):
+            patches.check(Imported(home.module), name, home.world, found)
         return found
     if home.frame:
         raise context.unresolved(f"{name} has no value yet in {home.scope.name}()")
@@ -93,12 +93,11 @@ def in_scope(name: str, context: Context, at: syntax.Position | None = None) -> 
     frame = context.frame
     if frame and name in frame.pinned:
         return evaluate.force(frame.pinned[name])
+    found = reaching(name, context, at)
     if frame is None and context.world.is_guarded:
         context.world.visited.setdefault(context.module.name, context.module)
-    found = reaching(name, context, at)
-    if frame is None:
         patches.check_own_module(name, context, found.bindings)
-    elif context.scope.rebindings(name):
+    elif frame and context.scope.rebindings(name):
         raise context.unresolved(f"{name} may be changed by an inner function")
     value = _agreed(name, found.bindings, context)
     if isinstance(value, Dictionary) or (isinstance(value, Items) and value.kind != "tuple"):
