@@ -133,3 +133,17 @@ def test_diff_mentions_when_none_began_to_lift_a_limit(settings):
     assert [(one.name, one.differences) for one in result.meanings] == [
         ("max_turns", ("`None` now lifts the limit.",))
     ]
+
+
+@pytest.mark.parametrize(
+    ("release", "symbol", "applied", "is_told"),
+    [
+        ("rq==3.1.0", "rq.Queue.enqueue_call(timeout)", 180, True),
+        ("crewai==1.15.56", "crewai.Agent.max_execution_time", None, True),
+        ("agno==3.1.10", "agno.team.Team.tool_call_limit", None, False),
+    ],
+)
+def test_what_replaces_a_none(settings, release, symbol, applied, is_told):
+    (package,) = probe.get(release, symbol, settings=settings).packages
+    answer = package.facts[0].answer
+    assert (answer.status, answer.applied, answer.is_told) == ("found", applied, is_told)

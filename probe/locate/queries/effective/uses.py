@@ -59,10 +59,11 @@ class Comparison:
 
     def _variable(self, place: str, given: Frame, unset: Frame | None) -> None:
         """A store into anything but a local variable, or `self`, goes out of sight."""
-        held = join(given.initial(place), *given.defined.get(place, {}).values())
         writers = [each for each in (given, unset) if each and each.defined.get(place)]
         is_kept = unset not in writers and place in given.entry
-        if not writers or is_kept or given.code.own_attribute(place) or not carries(held):
+        if not writers or is_kept or given.code.own_attribute(place):
+            return
+        if not carries(held := join(given.initial(place), *given.defined.get(place, {}).values())):
             return
         last, scope = [*writers[0].defined[place]][-1], given.scope
         where = Expression(given.code, given.code.node(place), last, is_opaque=True)
