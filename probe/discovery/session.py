@@ -23,7 +23,6 @@ T = TypeVar("T")
 
 # A syntax tree takes about ten times the memory of a file's bytes, text and lines.
 _TEXTS_A_TREE = 10
-_TURNOVERS_A_COLLECTION = 2
 
 TOO_MUCH_CODE = "it leads through more code than `discover` holds at once; try `probe get`"
 
@@ -69,7 +68,7 @@ class _BoundedSources(Sources):
         self._in_use = {}
         # A worker's collector is off, and every question leaves cycles behind. Few of them are
         # old, and a full collection costs as much as ten readings.
-        if self._dropped > limits.DISCOVER_SOURCE_BYTES * _TURNOVERS_A_COLLECTION:
+        if self._dropped > limits.DISCOVER_SOURCE_BYTES // 2:
             self._dropped = 0
             gc.collect()
         else:

@@ -1,6 +1,7 @@
 """One pass over a wheel, a file at a time, which keeps names and no syntax."""
 
 import ast
+import gc
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -41,13 +42,17 @@ class WheelSurvey:
 
 def survey(wheel: Wheel) -> WheelSurvey:
     found = WheelSurvey(advertised=Counter(_NAME.findall(_description(wheel))))
-    for module in _modules(wheel):
+    for path in sorted(wheel.paths):
         try:
-            _add(module, found)
+            if module := _module(path, wheel):
+                _add(module, found)
         except Unresolved as error:
             found.skipped.append(error.reason)
         except RecursionError:
-            found.skipped.append(f"{module.path} is too deeply nested")
+            found.skipped.append(f"{path} is too deeply nested")
+        # An index has cycles, and a worker's collector is off.
+        module = None
+        gc.collect(0)
     compiled = [path for path in sorted(wheel.paths) if _is_extension(path)]
     found.skipped += [f"{path} is compiled code" for path in compiled]
     return found
@@ -84,15 +89,14 @@ def _tested(file: File) -> Iterator[str]:
                     yield from bounds.intersection(map(syntax.spelling, ast.walk(part)))
 
 
-def _modules(wheel: Wheel) -> Iterator[Module]:
-    for path in sorted(wheel.paths):
-        parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
-        is_module = path.endswith(".py") and all(part.isidentifier() for part in parts)
-        if is_module and not _NOT_THE_PRODUCT.intersection(parts):
-            # A cache of its own, so that the file's tree goes when the module does.
-            module = World([wheel], Sources()).find(".".join(parts))
-            if module and module.path == path:
-                yield module
+def _module(path: str, wheel: Wheel) -> Module | None:
+    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    is_module = path.endswith(".py") and all(part.isidentifier() for part in parts)
+    if not is_module or _NOT_THE_PRODUCT.intersection(parts):
+        return None
+    # A cache of its own, so that the file's tree goes when the module does.
+    module = World([wheel], Sources()).module_at(path)
+    return module if module and module.path == path else None
 
 
 def _description(wheel: Wheel) -> str:

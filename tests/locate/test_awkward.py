@@ -188,6 +188,10 @@ NEVER_WRONG = [
         "A.n",
         "class A:;; def __init__(self):;;  try: self.put();;  except KeyError: pass;; def put(self):;;  self.n = 7;;  {}[0];;  self.n = 1",
     ),
+    (
+        "A.n",
+        "class A:;; def __init__(self, **k):;;  self.k = k;;  self.k['n'] = 7;;  self.n = k.get('n', 1)",
+    ),
     ("N", "def h(a, b=1): return b;;N = h(*(0, 7))"),
     ("N", "def h():;; for v in (7,): return v;; return 1;;N = h()"),
     (

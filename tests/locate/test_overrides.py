@@ -183,6 +183,8 @@ READS = "import os;;class K:;; n = int(os.getenv('PKG_N', 'OLD'))"
         "class K:;; n = OLD;; def __init__(self): self.__class__ = S;;class S(K): n = NEW",
         "class B(pydantic.BaseModel):;; @classmethod;; def __pydantic_init_subclass__(cls):;;  cls.model_fields['n'].default = NEW;;  cls.model_rebuild(force=True);;class K(B):;; n: int = OLD",
         {INIT: MADE + "self.go();; from .b import go", "pkg/b.py": "def go(self): self.n = NEW"},
+        {INIT: "from .a import K;;from . import b", "pkg/a.py": "class K: n = OLD", "pkg/b.py": "from .a import K;;from .c import go;;go(K)", "pkg/c.py": "def put(c): c.n = NEW;;def go(c): put(c)"},
+        {INIT: "from .a import K;;from . import m0", "pkg/a.py": "class K: n = OLD", "pkg/m60.py": "from .a import K;;K.n = NEW"} | {f"pkg/m{n}.py": f"from . import m{n + 1}" for n in range(60)},
         {INIT: MODEL, "pkg/b.py": "before = pydantic.model_validator(mode='before')"},
         {INIT: MODEL, "pkg/b.py": "def before(f): return pydantic.model_validator(mode='before')(classmethod(f))"},
         {INIT: "from .a import K;;import importlib;;importlib.import_module('pkg.b')", "pkg/a.py": "class K: n = OLD", "pkg/b.py": "from .a import K;;K.n = NEW"},

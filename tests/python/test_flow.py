@@ -92,3 +92,11 @@ def test_every_value_that_a_run_sees_reaches():
         assert seen <= told, source
         exact += seen == told
     assert exact > 120
+
+
+def test_a_statement_that_is_decided_to_raise_or_to_draw_nothing():
+    source = b"try:\n a()\n b()\nexcept E:\n c()\nfor x in y:\n d()"
+    scope = File("m.py", source).scope
+    _, a, b, _, c, loop, d = scope.statements
+    reached = [flow.graph(scope).reaches(each, {a: False, loop: False}) for each in (b, c, d, None)]
+    assert reached == [False, True, False, True]

@@ -1,5 +1,6 @@
 """The files of wheels: their trees, and a search of their text that tells which to parse."""
 
+import itertools
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from typing import Protocol
@@ -56,6 +57,12 @@ class Text:
             parts = self.content.split(f".{attribute}".encode())
             self._stores[attribute] = any(map(_may_be_target, parts, parts[1:]))
         return self._stores[attribute]
+
+    def has_word(self, word: str) -> bool:
+        """Whole, and not as a part of a longer name."""
+        parts = (self.content or b"").split(word.encode())
+        edges = (before[-1:] + after[:1] for before, after in itertools.pairwise(parts))
+        return any(not any(chr(byte).isalnum() or chr(byte) == "_" for byte in e) for e in edges)
 
     def mentions(self, *pieces: str) -> bool:
         """Any of them."""

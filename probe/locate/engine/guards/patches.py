@@ -123,8 +123,8 @@ class _Owner:
                     found.append(here)
             # `def tune(cls): cls.limit = 5` counts where the owner is handed to it.
             for use in filter(_is_into_parameter, written if self.word else ()):
-                near = world.mentioning(use.statement.scope.name, self.home)
-                handing = suspects.modules((e for e in near if e.mentions(self.word)), world)
+                near = suspects.calling(use, self.word, self.home, world)
+                handing = suspects.modules(near, world)
                 searched += [each for each in handing if each not in searched]
         return found
 
@@ -206,9 +206,8 @@ class _Owner:
         # What cannot be told counts if it has the owner's name, or a module takes it from anywhere.
         is_taken = use.key is not None and use.sets_attribute and context.frame is None
         root = syntax.dotted_name(node).partition(".")[0]
-        return is_taken or (
-            syntax.last_name(node) == self.word and not uses.is_variable(root, scope)
-        )
+        is_named = bool(self.word) and syntax.last_name(node) == self.word
+        return is_taken or (is_named and not uses.is_variable(root, scope))
 
     def is_made_by(self, scope: Scope) -> bool:
         """Whether the function counts although no import calls it."""

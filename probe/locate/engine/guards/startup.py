@@ -29,6 +29,17 @@ def trigger(context: Context, counts: Callable[[Scope], bool] = lambda _: False)
 
     `counts` accepts the functions that are taken to run although no import calls them.
     """
+    try:
+        return _trigger(context, counts)
+    except _TooFar:
+        return context.site  # Giving up is doubt.
+
+
+class _TooFar(Exception):
+    pass
+
+
+def _trigger(context: Context, counts: Callable[[Scope], bool]) -> Site | None:
     seen: set[Scope] = set()
     pending = [(context, context.site)]
     for here, site in pending:
@@ -36,8 +47,9 @@ def trigger(context: Context, counts: Callable[[Scope], bool] = lambda _: False)
         if scope in seen or _is_for_other_runs(here):
             continue
         seen.add(scope)
-        # Giving up is doubt.
-        if (counts(scope) and module.name in world.visited) or len(seen) > limits.CALLERS_FOLLOWED:
+        if len(seen) > limits.CALLERS_FOLLOWED:
+            raise _TooFar
+        if counts(scope) and module.name in world.visited:
             return site
         if scope.definition is None:
             if _is_asked(module, world):
@@ -51,7 +63,9 @@ def trigger(context: Context, counts: Callable[[Scope], bool] = lambda _: False)
 
 
 def may_be_imported(module: Module, world: World) -> bool:
-    return _is_asked(module, world) or any(map(trigger, _importers(module, world)))
+    with suppress(_TooFar):
+        return _is_asked(module, world) or any(map(trigger, _importers(module, world)))
+    return True
 
 
 def _is_asked(module: Module, world: World) -> bool:
@@ -78,7 +92,10 @@ def _is_for_other_runs(context: Context) -> bool:
 
 
 def _mentions(word: str, texts: Iterable[Text], world: World) -> Iterator[Context]:
-    for module in suspects.modules((each for each in texts if each.content), world):
+    near = [each for each in texts if each.content and each.has_word(word)]
+    if len(near) > limits.CALLING_FILES:
+        raise _TooFar
+    for module in suspects.modules(near, world):
         yield from (callees.context_at(e, module, world) for e in module.file.mentioning(word))
 
 
@@ -139,7 +156,7 @@ def _statements_using(sought: Class | Function, method: str) -> Iterator[Context
 def _may_be_made(cls: Class, _asked: tuple[str, ...]) -> bool:
     """On import. If not, a call on an unknown object is no call of its methods."""
     with suppress(Cycle), cls.world.following((cls, "made"), cls.name, cls.site):
-        return any(trigger(each, is_constructor) for each in _statements_using(cls, "__init__"))
+        return any(_trigger(each, is_constructor) for each in _statements_using(cls, "__init__"))
     return False
 
 

@@ -9,7 +9,7 @@ from probe.locate.engine.guards import startup, uses
 from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.sources import Text
 from probe.locate.engine.world import Module, World
-from probe.python import syntax
+from probe.python import calls, syntax
 from probe.python.index import Scope, Statement, per_scope
 
 TABLES = (*uses.FIELD_TABLES, "__kwdefaults__")
@@ -58,6 +58,26 @@ def handing(word: str, home: Module, world: World, beside: str | None) -> list[T
         each
         for each in world.mentioning(word, home)
         if each.mentions(*reflected) or (each.mentions(*given) and (named is None or each in named))
+    ]
+
+
+def calling(store: uses.Use, word: str, home: Module, world: World) -> list[Text]:
+    """The files that may hand it to the function of a store, or to that one's callers nearby."""
+    function = store.statement.scope
+    names = [function.name]
+    for name in names:
+        near = (each.scope.name for each in function.file.mentioning(name))
+        names += [each for each in dict.fromkeys(near) if each and each not in names]
+    first = tuple(f"{name}({word}" for name in names)
+    is_first = (
+        syntax.dotted_name(store.origin.node)
+        in calls.positional(function, is_bound=bool(function.receiver))[:1]
+    )
+    later = (f"={word},", f"={word})", *(() if is_first else (f", {word},", f", {word})")))
+    return [
+        each
+        for each in world.mentioning(word, home)
+        if each.mentions(*first) or (each.mentions(*later) and each.mentions(f"{function.name}("))
     ]
 
 

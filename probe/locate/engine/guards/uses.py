@@ -106,12 +106,6 @@ def origins(node: ast.expr, statement: Statement) -> list[Origin]:
 
 def _inner(origin: Origin) -> Iterator[Origin]:
     scope = origin.statement.scope
-
-    def loosely(*nodes: ast.expr, is_part: bool = origin.is_part) -> Iterator[Origin]:
-        for each in nodes:
-            is_namespace = origin.is_namespace or is_own_namespace(each)
-            yield Origin(each, origin.statement, False, is_namespace, is_part)
-
     match node := origin.node:
         case ast.Attribute(inner, "__dict__") | ast.Call(ast.Name("vars"), [inner]):
             yield origin._replace(node=inner, is_namespace=True)
@@ -119,22 +113,39 @@ def _inner(origin: Origin) -> Iterator[Origin]:
             yield origin._replace(node=ast.copy_location(ast.Name(scope.receiver), node))
         case ast.Name(name):
             yield from _assigned(name, node, origin)
+        case ast.Attribute(holder, attribute):
+            for store in _stores_by_holder(scope).get(syntax.dotted_name(holder), ()):
+                if store.value and store.kind == "attribute" and store.name == attribute:
+                    yield origin._replace(
+                        node=store.value, statement=store.statement, is_exact=False
+                    )
+        case _:
+            parts, is_part = _parts(node, is_part=origin.is_part)
+            for each in parts:
+                is_namespace = origin.is_namespace or is_own_namespace(each)
+                yield Origin(each, origin.statement, False, is_namespace, is_part)
+
+
+def _parts(node: ast.expr, *, is_part: bool) -> tuple[list[ast.expr], bool]:
+    """The operands whose objects an expression may give, and whether it reaches inside them."""
+    match node:
         case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts) | ast.Dict(values=parts):
-            yield from loosely(*parts, is_part=False)
+            return parts, False
         case ast.BoolOp(values=parts):
-            yield from loosely(*parts)
+            return parts, is_part
         case ast.IfExp(_, one, other):
-            yield from loosely(one, other)
+            return [one, other], is_part
         case ast.NamedExpr(value=inner) | ast.Starred(inner) | ast.Await(inner):
-            yield from loosely(inner)
+            return [inner], is_part
         case ast.Subscript(inner) if not is_own_namespace(inner):
-            yield from loosely(inner, is_part=True)
+            return [inner], True
         case ast.Call(args=[*_, inner]) if syntax.last_name(node) in _WRAPPERS:
-            yield from loosely(inner)
+            return [inner], is_part
         case ast.Call(ast.Attribute(inner, method)) if method in _VIEWS:
-            yield from loosely(inner, is_part=True)
+            return [inner], True
         case ast.Call(ast.Name(called), parts) if called in _VIEWS:
-            yield from loosely(*parts, is_part=True)
+            return parts, True
+    return [], is_part
 
 
 def _assigned(name: str, node: ast.Name, origin: Origin) -> Iterator[Origin]:

@@ -123,12 +123,10 @@ class Search:
             return
         loop = tables.loop_over_keys(use, here)
         found = self._in_pass(loop, use, here) if loop else self.made_by(use, here)
-        first = loop or statement
-        is_avoided = (
-            graph.reaches(point.statement, {**decided, first: False})
-            if not loop
-            else (_can_be_skipped(loop, point.statement, decided))
-        )
+        if loop:
+            is_avoided = _can_be_skipped(loop, point.statement, decided)
+        else:
+            is_avoided = graph.reaches(point.statement, {**decided, statement: False})
         is_sure = not is_avoided and _runs_with_statement(use) and not statement.blocks
         branching = flow.controlling([*exits, statement])
         tests = tuple(each.node.test for each in branching if isinstance(each.node, ast.If))
