@@ -124,16 +124,15 @@ def reaching(name: str, context: Context, at: syntax.Position | None = None) -> 
         earlier = [replace(e, is_conditional=True) if _is_managed(e, use) else e for e in earlier]
     found = flow.Definitions(earlier).reaching(use, at, decided)
     found.sort(key=_preference)
-    is_supplied = any(decided.get(each.statement) is False and each.value for each in earlier)
-    # For any other name a variable is a switch between values, and not their source.
-    if env and not (scope.is_function or is_supplied or _is_under_test(earlier)):
+    # A `try` that reads a variable supplies one name. For any other it is a switch between values.
+    is_supplied = any(decided.get(each.statement) is False for each in earlier)
+    if env and _is_tried([*earlier]) and not (scope.is_function or is_supplied):
         raise context.unresolved(f"it depends on the environment variable {env[0]}")
     return Reaching(found or [None], env)
 
 
-def _is_under_test(bindings: list[Binding]) -> bool:
-    around = (each for binding in bindings for each in binding.statement.around)
-    return not any(isinstance(each.node, syntax.Try) for each in around)
+def _is_tried(bindings: list[Binding | None]) -> bool:
+    return any(isinstance(each.node, syntax.Try) for each in _around(bindings))
 
 
 def _is_managed(binding: Binding, use: Statement | None) -> bool:
@@ -155,7 +154,7 @@ def _handler_of(binding: Binding) -> ast.ExceptHandler | None:
 
 def _agreed(name: str, bindings: list[Binding | None], context: Context) -> Value | None:
     values: list[Value | None] = []
-    is_tried = any(isinstance(each.node, syntax.Try) for each in _around(bindings))
+    is_tried = _is_tried(bindings)
     for binding in bindings:
         is_optional = is_tried and values and isinstance(values[0], Class | Function | Imported)
         if is_optional and binding and _is_made_from_error(binding):
