@@ -121,6 +121,7 @@ def test_defaults_of_functions_and_classes(case):
         ("N = 'stop'", "stop", None),
         ("M = 60\nN = -(2 * M + 1_000) // 4", -280, None),
         ("N = 1 ^ 2 & 3", 3, None),
+        ("from typing import TYPE_CHECKING as N", False, None),
         ("N = 3\nN += 4", 7, None),
         ("M, N = 1, 7", 7, None),
         ("N = float('7')", 7.0, None),

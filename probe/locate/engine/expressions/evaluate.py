@@ -53,13 +53,6 @@ def builtin(name: str) -> Builtin:
 
 def value_of(node: ast.expr, context: Context) -> Value:
     context.world.spend()
-    value = _value_of(node, context)
-    if isinstance(value, Builtin) and value.name in _CONSTANTS:
-        return Known(_CONSTANTS[value.name], context.site)
-    return value
-
-
-def _value_of(node: ast.expr, context: Context) -> Value:
     match node:
         case ast.Constant() if node.value is ...:
             return identity.ELLIPSIS
@@ -163,7 +156,9 @@ def attribute(owner: Value, name: str, context: Context) -> Value:
     with expecting_presence(context):
         match owner:
             case Builtin():
-                return builtin(f"{owner.name}.{name}")
+                found = builtin(f"{owner.name}.{name}")
+                is_constant = found.name in _CONSTANTS
+                return Known(_CONSTANTS[found.name], context.site) if is_constant else found
             case Imported():
                 return modules.attribute(owner.module, name, context)
             case Class():
