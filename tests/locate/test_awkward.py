@@ -41,6 +41,10 @@ FOLLOWED = [
     ),
     ("N", "N = sys.intern('k')"),
     (
+        "f(n)",
+        "import collections;;M = collections.namedtuple('M', 'a');;M.__new__.__defaults__ = (1,);;def f(n=7): ...",
+    ),
+    (
         "D.n",
         "class U: ...;;class C:;; def __init__(self, t, n=U()): self.n = t if isinstance(n, U) else n;; def table(self): return {'n': self.n};;D = C(1, n=7)",
     ),

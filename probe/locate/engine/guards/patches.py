@@ -205,6 +205,7 @@ class _Owner:
             return value == owner
         # What cannot be told counts if it has the owner's name, or a module takes it from anywhere.
         is_taken = use.key is not None and use.sets_attribute and context.frame is None
+        is_taken = is_taken and not isinstance(node, ast.Attribute)
         root = syntax.dotted_name(node).partition(".")[0]
         is_named = bool(self.word) and syntax.last_name(node) == self.word
         return is_taken or (is_named and not uses.is_variable(root, scope))
