@@ -86,11 +86,12 @@ class Source:
 
 
 def lines_with(text: str, word: str, line: int = 1) -> Iterator[int]:
-    """Where it stands as a whole word. `line` is the number of the text's first."""
+    """Where it stands as a whole word, or `.word` as an attribute. The text starts at `line`."""
     counted, at = 0, -1
     while (at := text.find(word, at + 1)) >= 0:
         before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
-        if not any(each and f"_{each}".isidentifier() for each in (before, after)):
+        around = (after,) if word[0] == "." else (before, after)
+        if not any(each and f"_{each}".isidentifier() for each in around):
             line, counted = line + text.count("\n", counted, at), at
             yield line
 

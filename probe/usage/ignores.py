@@ -9,7 +9,7 @@ from functools import cache
 from typing import get_args
 
 from probe.errors import unknown
-from probe.usage.project.code import CodeFile
+from probe.python.index import File
 from probe.usage.results import Rule
 
 _COMMENT = re.compile(
@@ -40,11 +40,11 @@ class Excuses:
     def __init__(self) -> None:
         self._of = cache(_in_file)
 
-    def find(self, code: CodeFile, first: int, last: int) -> list[Excuse]:
+    def find(self, code: File, first: int, last: int) -> list[Excuse]:
         return [each for line in range(first, last + 1) for each in self._of(code).get(line, ())]
 
 
-def _in_file(code: CodeFile) -> dict[int, list[Excuse]]:
+def _in_file(code: File) -> dict[int, list[Excuse]]:
     """By the line that each is about."""
     found: dict[int, list[Excuse]] = {}
     if not _COMMENT.search(code.text):

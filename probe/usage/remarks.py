@@ -5,16 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from probe.python.index import Statement
+from probe.python.syntax import For, FunctionDef, last_name, start
 from probe.report.phrases import count
 from probe.usage.cycles.finding import FoundCycle
 from probe.usage.ignores import Excuses
 from probe.usage.options import ScanOptions
 from probe.usage.paths import shown
-from probe.usage.project.code import CodeFile, Stmt
-from probe.usage.project.syntax import blocks, last_name
+from probe.usage.project.files import file_of
 from probe.usage.results import DOUBTS, CodePlace, LimitSite, ModelCycle, Rule
-from probe.usage.sites.finding import FoundSite
 from probe.usage.sites.limits import Limit
+from probe.usage.sites.routes import FoundSite
 
 R = TypeVar("R", LimitSite, ModelCycle)
 
@@ -23,9 +24,9 @@ _COUNTERS = {"range", "trange", "count", "Retrying", "AsyncRetrying"}
 _SUBJECTS = {"loop": "this loop", "recursion": "this recursion", "decorator": "this retry"}
 
 
-def place(code: CodeFile, line: int) -> dict[str, Any]:
-    saved, cell = code.place(line)
-    return {"file": shown(code.path), "line": saved, "cell": cell}
+def place(statement: Statement, line: int) -> dict[str, Any]:
+    saved, cell = file_of(statement).place(line)
+    return {"file": shown(statement.scope.file.path), "line": saved, "cell": cell}
 
 
 class Remarker:
@@ -36,7 +37,7 @@ class Remarker:
     def site(self, site: FoundSite, limit: Limit) -> LimitSite:
         fix = f"write `{site.use.write}`" if site.use.write else "count the model calls yourself"
         remark = LimitSite(
-            **place(site.statement.scope.code, site.call.lineno),
+            **place(site.statement, site.call.lineno),
             package=site.target.name,
             version=limit.version or None,
             fact=site.fact.id,
@@ -59,15 +60,14 @@ class Remarker:
         if judgement.verdict == "uncovered":
             reason = f"{_SUBJECTS[cycle.kind]} can run on: {reason}"
         elif cycle.calls:
-            passes, each = cycle.factors
+            passes, each = judgement.passes or 0, cycle.each or 0
             product = f"{count(passes, 'pass')} of {each}, so " if each > 1 else ""
             reason += f": {product}at most {count(cycle.calls, 'model call')}"
-        holder, call = cycle.witness
         remark = ModelCycle(
-            **place(statement.scope.code, statement.node.lineno),
+            **place(statement, statement.line),
             kind=cycle.kind,
             verdict=judgement.verdict,
-            call=CodePlace(**place(holder.scope.code, call.lineno)),
+            call=CodePlace(**place(cycle.model_call.statement, cycle.model_call.node.lineno)),
             calls=cycle.calls,
             per_item=judgement.verdict == "covered"
             and not cycle.calls
@@ -77,16 +77,14 @@ class Remarker:
             rule=_RULES.get(judgement.verdict),
             fix=judgement.fix,
         )
-        return self._decided(remark, statement, _end_of_head(statement.node))
+        return self._decided(remark, statement, _end_of_head(statement))
 
-    def _decided(self, remark: R, statement: Stmt, last: int) -> R:
+    def _decided(self, remark: R, statement: Statement, last: int) -> R:
         if remark.rule is None:
             return remark
         if remark.rule in self._options.ignore:
             return replace(remark, ignored="[tool.probe] ignores this rule")
-        marks = getattr(statement.node, "decorator_list", None)
-        first = (marks[0] if marks else statement.node).lineno
-        code = statement.scope.code
+        first, code = start(statement.node)[0], file_of(statement)
         for excuse in self._excuses.find(code, first, last):
             if excuse.covers(remark.rule):
                 return replace(remark, ignored=excuse.reason)
@@ -96,16 +94,18 @@ class Remarker:
         return replace(remark, finding=self._options.strict or remark.rule not in DOUBTS)
 
 
-def _is_over_data(statement: Stmt) -> bool:
+def _is_over_data(statement: Statement) -> bool:
     node = statement.node
-    return isinstance(node, ast.For | ast.AsyncFor) and not (
+    return isinstance(node, For) and not (
         isinstance(node.iter, ast.Call) and last_name(node.iter) in _COUNTERS
     )
 
 
-def _end_of_head(node: ast.stmt) -> int:
+def _end_of_head(statement: Statement) -> int:
     """The last line of a `while`, `for` or `def`, before its body."""
-    parts = [getattr(node, name, None) for name in ("test", "iter", "returns")]
-    parts += ast.walk(node.args) if hasattr(node, "args") else []
-    ends = (getattr(each, "end_lineno", 0) for each in parts)
-    return min(max(node.lineno, *ends), max(node.lineno, blocks(node)[0][0].lineno))
+    node = statement.node
+    signature = [node.returns, *ast.walk(node.args)] if isinstance(node, FunctionDef) else []
+    parts = (
+        each for each in (*statement.nodes, *signature) if isinstance(each, ast.expr | ast.arg)
+    )
+    return max([statement.line, *(each.end_lineno or 0 for each in parts)])

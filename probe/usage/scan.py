@@ -4,11 +4,11 @@ import ast
 import gc
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from probe.errors import InputError, ProbeError
 from probe.locks import loading
@@ -16,26 +16,32 @@ from probe.locks.pins import Lock
 from probe.locks.tighter import FailOn
 from probe.model.facts import Target
 from probe.model.results import Failure
+from probe.python.index import Statement
 from probe.read.workspace import Workspace, open_workspace
 from probe.settings import Settings
-from probe.usage import isolating, sources, upgrades
 from probe.usage import options as scan_options
+from probe.usage import sources, upgrades
+from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.finding import CycleFinder
 from probe.usage.cycles.model_calls import is_one_request
-from probe.usage.cycles.reach import ModelReach
 from probe.usage.options import ScanOptions
 from probe.usage.paths import shown, some
+from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.index import Project
+from probe.usage.project.files import ProjectFile
+from probe.usage.project.layout import Project
 from probe.usage.project.values import At
 from probe.usage.project_locks import ProjectLocks
 from probe.usage.remarks import Remarker
 from probe.usage.results import LimitChange, LimitSite, ModelCycle, Scan, Unscanned
-from probe.usage.sites import watched
-from probe.usage.sites.finding import FoundSite, SiteFinder
+from probe.usage.sites import nesting, watched
+from probe.usage.sites.finding import SiteFinder
+from probe.usage.sites.graphs import Graphs
 from probe.usage.sites.limits import Limit, LimitReader
+from probe.usage.sites.routes import FoundSite
 
 File = str | os.PathLike[str]
+T = TypeVar("T")
 _STACK = 8000
 
 
@@ -70,13 +76,10 @@ def scan(
     old = None if against is None else loading.load(Path(against))
     found = sources.gather(named, options)
     with _room(), open_workspace(settings or Settings()) as space:
-
-        def analyse(files: Sequence[str]) -> Scan:
-            return _Scanner(space, Project(files), found.wanted, options, new).run(old, fail_on)
-
-        result, set_aside = isolating.attempt(analyse, [*found.wanted, *found.around])
+        project = Project([*found.wanted, *found.around])
+        result = _Scanner(space, project, found.wanted, options, new).run(old, fail_on)
         notes = (*(space.notes or ()), *found.notes, *(result.notes or ()))
-    skipped = (*result.skipped, *found.skipped, *set_aside)
+    skipped = (*result.skipped, *found.skipped)
     return replace(
         result, skipped=tuple(sorted(skipped, key=lambda each: each.file)), notes=notes or None
     )
@@ -115,17 +118,23 @@ class _Scanner:
         self._notes: dict[str, None] = {}
         self._errors: dict[Failure, None] = {}
         self._reader = Evaluator(project, _config_files(self._targets))
-        self._limits = LimitReader(self._reader, space, self._targets, options.max_calls)
+        self._finder, self._graphs = (
+            SiteFinder(self._reader, self._targets.values()),
+            Graphs(self._reader),
+        )
+        self._calls = CallGraph(self._reader, self._finder.is_run)
+        self._limits = LimitReader(self._graphs, space, self._targets, options.max_calls)
         self._remarker = Remarker(options, self._notes.setdefault)
         self._locks = ProjectLocks(lock, self._notes.setdefault)
+        self._cycle_finder = CycleFinder(self._calls, self._cost)
         self._run_calls: dict[ast.Call, int | None] = {}
 
     def run(self, old: Lock | None, fail_on: FailOn) -> Scan:
         wanted = self._wanted.values()
         read = sum(code.is_readable for code in wanted)
-        found = SiteFinder(self._reader, list(self._targets.values())).sites()
+        found = self._find_sites()
         sites, changes = self._sites(found, old, fail_on)
-        cycles = self._cycles(found)
+        cycles = [each for file in wanted for each in self._guarded(file, self._cycles)]
         self._note_unread()
         return Scan(
             files=read,
@@ -138,6 +147,35 @@ class _Scanner:
             notes=(*self._limits.notes, *self._notes),
         )
 
+    def _guarded(self, file: ProjectFile, analyse: Callable[[ProjectFile], Iterable[T]]) -> list[T]:
+        """A file that exhausts the analysis is listed, and the rest are still scanned."""
+        try:
+            return list(analyse(file))
+        except (RecursionError, MemoryError) as error:
+            is_deep = isinstance(error, RecursionError)
+            why = f"{'is nested too deeply' if is_deep else 'takes too much memory'} to analyse"
+            file.problems += [why] if why not in file.problems else []
+            return []
+
+    def _invocations(self, statements: Iterable[Statement]) -> Iterator[list[Invocation]]:
+        for statement in statements:
+            for node, site in self._calls.sites(statement).items():
+                yield self._reader.calls.deferred(node, At(statement)) or site.invocations
+
+    def _find_sites(self) -> list[FoundSite]:
+        def in_file(file: ProjectFile) -> Iterator[list[Invocation]]:
+            return self._invocations(e for scope in file.scope.nested() for e in scope.statements)
+
+        calls = [each for file in self._wanted.values() for each in self._guarded(file, in_file)]
+        found = self._finder.sites(calls)
+        # A run elsewhere may pass a limit to an object that is made here, or lie around a run.
+        if methods := {name for each in found for name in each.use.run_by}:
+            others = (e for name in sorted(methods) for e in self._project.search(name))
+            more = dict.fromkeys(e for e in others if e.scope.file.path not in self._wanted)
+            found = self._finder.sites([*calls, *self._invocations(more)]) if more else found
+        nesting.link(self._graphs, self._calls, found)
+        return found
+
     def _note_unread(self) -> None:
         others = (code for path, code in self._project.files.items() if path not in self._wanted)
         if unread := [shown(code.path) for code in others if code.problems]:
@@ -149,11 +187,11 @@ class _Scanner:
         sites: list[LimitSite] = []
         changes: list[LimitChange] = []
         for site in found:
-            if site.statement.scope.code.path not in self._wanted:
+            if site.statement.scope.file.path not in self._wanted:
                 continue
             limits = self._limits_of(site)
             sites += (self._remarker.site(site, each) for each in limits)
-            runs = [each.run.call for each in site.routes if each.run and each.run.call]
+            runs = [each.run.call.node for each in site.routes if each.run and each.run.call]
             self._run_calls |= dict.fromkeys(
                 [site.call, *runs], limits[0].calls if len(limits) == 1 else None
             )
@@ -163,7 +201,7 @@ class _Scanner:
 
     def _limits_of(self, site: FoundSite, lock: Lock | None = None) -> list[Limit]:
         try:
-            lock = lock or self._locks.of(site.statement.scope.code.path)
+            lock = lock or self._locks.of(site.statement.scope.file.path)
             return self._limits.limits(site, lock)
         except ProbeError as error:
             self._errors[Failure(site.target.name, str(error))] = None
@@ -184,18 +222,11 @@ class _Scanner:
             return []
         return upgrades.changes(site, before, limits, fail_on)
 
-    def _cycles(self, sites: list[FoundSite]) -> list[ModelCycle]:
-        reach = ModelReach(self._reader)
-        runs = (route.run for site in sites for route in site.routes)
-        reach.search((run.at.statement, run.call) for run in runs if run and run.at and run.call)
+    def _cost(self, site: CallSite) -> int | None:
+        return self._run_calls.get(site.node, 1 if is_one_request(site.node, site.names) else None)
 
-        def calls_of(call: ast.Call) -> int | None:
-            at = At(reach.calls[call][0])
-            is_one = is_one_request(call, self._reader.value(call.func, at))
-            return self._run_calls.get(call, 1 if is_one else None)
-
-        cycles = CycleFinder(reach, calls_of).cycles(lambda code: code.path in self._wanted)
-        return [self._remarker.cycle(each) for each in cycles]
+    def _cycles(self, file: ProjectFile) -> Iterator[ModelCycle]:
+        return map(self._remarker.cycle, self._cycle_finder.cycles(file))
 
 
 def _config_files(targets: dict[str, Target]) -> dict[str, tuple[str, str]]:

@@ -6,8 +6,8 @@ from itertools import product
 from probe.locks.tighter import FailOn
 from probe.usage.remarks import place
 from probe.usage.results import LimitChange
-from probe.usage.sites.finding import FoundSite
 from probe.usage.sites.limits import Limit
+from probe.usage.sites.routes import FoundSite
 
 
 def changes(
@@ -16,7 +16,7 @@ def changes(
     kept = {_size(each) for each in before} & {_size(each) for each in after}
     return [
         LimitChange(
-            **place(site.statement.scope.code, site.call.lineno),
+            **place(site.statement, site.call.lineno),
             package=site.target.name,
             fact=site.fact.id,
             old=old.value,

@@ -6,8 +6,6 @@ from textwrap import dedent
 
 import pytest
 
-from probe import limits
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # One line, so that a case's own lines start at 2.
 IMPORTS = "import json, math, time, backoff, requests, tenacity; from model import ask\n"
@@ -18,6 +16,23 @@ def ask():
 """
 
 UNCOVERED = {
+    "can run on: nothing counts its passes": """
+        from opentelemetry import metrics
+        tokens = metrics.get_meter("app").create_histogram("tokens")
+        while True:
+            tokens.record(ask().usage.total_tokens)
+    """,
+    "one way round does not advance `n`": """
+        n = 0
+        while n < 5:
+            match ask().reason:
+                case "stop" | "length" as why:
+                    n += 1
+    """,
+    "run on: nothing counts its passes": """
+        while True:
+            text = f"{text} {ask(text + "?")}"
+    """,
     "does not advance `tries`, which line 3 tests": """
         scores, tries = None, 0
         while not scores and tries < 5:
@@ -102,7 +117,7 @@ UNCOVERED = {
             left -= 1
             ask()
     """,
-    "`n` starts at 0, and can miss the one value": """
+    "`n` can miss the one value": """
         n = 0
         while n != 5:
             n += 2
@@ -269,6 +284,53 @@ COVERED = {
         while time.monotonic() < end:
             ask()
     """),
+    "a deadline under another name": (None, """
+        first = time.time()
+        while True:
+            t = time.time()
+            if t - first > 60:
+                break
+            ask()
+    """),
+    "a call in the guard of a case": (3, """
+        for step in range(3):
+            match step:
+                case 1 if ask():
+                    pass
+    """),
+    "a flag for each retry": (None, """
+        def send(*, renewed=False, resent=False):
+            try:
+                return ask()
+            except KeyError:
+                return renewed or send(renewed=True, resent=resent)
+            except OSError:
+                return resent or send(renewed=renewed, resent=True)
+    """),
+    "a depth that is counted down for each child": (None, """
+        def explore(depth):
+            for topic in ask().topics:
+                if depth > 1:
+                    left = depth - 1
+                    explore(left)
+    """),
+    "a budget of tokens, deep in a helper": (None, """
+        import openai
+        class Meter:
+            def send(self):
+                self.spent += openai.OpenAI().responses.create().usage.total_tokens
+                if self.spent > 9000:
+                    raise OverflowError
+            def step(self):
+                try:
+                    self.send()
+                except OverflowError:
+                    return {"over": True}
+                return {"over": False}
+            def run(self):
+                while not self.step()["over"]:
+                    pass
+    """),
     "a depth": (None, """
         def turn(depth=0):
             if depth < 5 and ask().tool_calls:
@@ -293,14 +355,34 @@ DRIVEN = {
             return input("> ")
     """,
     "a socket": """
-        async def serve(socket):
+        import fastapi
+        async def serve(socket: fastapi.WebSocket):
             while True:
-                await socket.recv()
+                await socket.receive_text()
                 ask()
     """,
 }
 
 UNCLEAR = {
+    "`line.recv` may wait": """
+        async def serve(line):
+            while True:
+                await line.recv()
+                ask()
+    """,
+    "`hook` is handed `state`": """
+        def run(hook, state):
+            while state["n"] < 5:
+                state["n"] += 1
+                hook(state)
+                ask()
+    """,
+    "may reset `own.n` under another name": """
+        def run(own, others):
+            while own.n < 5:
+                own.n += 1
+                others[ask().text].n = 0
+    """,
     "only if `json.loads` reads a null": """
         scores, tries = None, 0
         while scores is None and tries < 5:
@@ -344,7 +426,7 @@ UNCLEAR = {
             for question in questions.open:
                 input(question)
     """,
-    "the limit `self.max_cost` is set anew": """
+    "`self.meter.cost`, which other code may advance": """
         class Runner:
             def run(self):
                 while True:
@@ -381,13 +463,14 @@ UNCLEAR = {
                 break
     """,
     "which both it and other tasks may fill": """
-        async def run(queue):
+        import asyncio
+        async def run(queue: asyncio.Queue):
             while True:
                 await queue.get()
                 if ask().tool_calls:
                     queue.put_nowait(1)
     """,
-    "reset just before a lookup": """
+    "only if a look-up at line 7 fails": """
         fails = 0
         while fails < 3:
             try:
@@ -491,15 +574,13 @@ def test_of_the_examples_only_the_retry_inside_a_loop_is_found(scan):
     assert [each.file for each in found if each.finding] == ["examples/retry_inside_loop.py"]
 
 
-def test_a_reset_too_deep_to_follow_is_not_covered(cycles):
-    depth = limits.SCAN_CALLS_DEEP
-    methods = [f"    def f{at}(self): self.f{at + 1}()\n" for at in range(depth)]
+def test_a_reset_at_any_depth_is_seen(cycles):
+    methods = "".join(f"    def f{at}(self): self.f{at + 1}()\n" for at in range(30))
     source = (
         "class Runner:\n    def run(self):\n        while self.n < 5:\n"
         "            self.n += 1\n            ask()\n            self.f0()\n"
-        f"{''.join(methods)}    def f{depth}(self): self.n = 0\n"
+        f"{methods}    def f30(self): self.n = 0\n"
     )
     (found,) = cycles(source)
 
-    assert found.verdict == "unclear"
-    assert f"`f{depth}` may reset `self.n`" in found.reason
+    assert (found.verdict, "`self.n` is reset" in found.reason) == ("uncovered", True)

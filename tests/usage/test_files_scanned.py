@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from probe.errors import InputError, ProbeError
-from probe.usage.cycles.reach import ModelReach
-from probe.usage.project.evaluator import Evaluator
+from probe.errors import InputError
+from probe.usage.cycles.finding import CycleFinder
 from tests.usage.programs import ASK, HEAD, RUNS_ON, STOPS, files_found, found
 
 TREE = ["a.py", "b.py", "build/a.py", "src/a.py", "src/build/b.py", "src/x y.py", "src/#c.py"]
@@ -140,7 +139,7 @@ def test_links(scan, tmp_path_factory):
     [
         (b"def (", "cannot be parsed"),
         (b"print 'two'", "cannot be parsed"),
-        (bytes(range(256)), "is not text"),
+        (bytes(range(256)), "cannot be decoded"),
         (b"#" * (5 << 20), "is larger than 4 MiB"),
         (b"x = " + b"(" * 5000 + b")" * 5000, "cannot be parsed"),
         (b"x = " + b"1 + " * 200_000 + b"1", "cannot be parsed"),
@@ -174,20 +173,14 @@ def test_a_folder_that_cannot_be_listed_is_no_pass(scan, monkeypatch):
 
 
 def exhaust(monkeypatch, error):
-    """The analysis fails whenever a file whose name starts with `deep` is part of it."""
-    projects, start, search = [], Evaluator.__init__, ModelReach.search
+    """The analysis fails for each file whose name starts with `deep`."""
 
-    def starting(reader, project, *more):
-        projects.append(project)
-        start(reader, project, *more)
-
-    def searching(reach, runs):
-        if any(Path(each).name.startswith("deep") for each in projects[-1].files):
+    def cycles(finder, file, real=CycleFinder.cycles):
+        if Path(file.path).name.startswith("deep"):
             raise error
-        search(reach, runs)
+        return real(finder, file)
 
-    monkeypatch.setattr(Evaluator, "__init__", starting)
-    monkeypatch.setattr(ModelReach, "search", searching)
+    monkeypatch.setattr(CycleFinder, "cycles", cycles)
 
 
 @pytest.mark.parametrize(("error", "word"), [(RecursionError, "deeply"), (MemoryError, "memory")])
@@ -196,13 +189,6 @@ def test_a_file_that_exhausts_the_analysis_is_listed(scan, monkeypatch, error, w
     result = scan(dict.fromkeys(["a.py", "deep.py", "e.py", "z/deep.py"], RUNS_ON))
     assert found(result) == ["a.py:3", "e.py:3"]
     assert [each.file for each in result.skipped if word in each.reason] == ["deep.py", "z/deep.py"]
-
-
-def test_a_project_that_always_exhausts_it_is_an_error(scan, monkeypatch):
-    exhaust(monkeypatch, MemoryError)
-    monkeypatch.setattr("probe.usage.isolating._MOST_SET_ASIDE", 1)
-    with pytest.raises(ProbeError, match="takes too much memory to analyse; scan it in parts"):
-        scan({"deep1.py": "", "deep2.py": ""})
 
 
 PACKAGE = {

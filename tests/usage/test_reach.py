@@ -30,7 +30,7 @@ REACHING = {
     },
     "an object that is handed in": {
         "app.py": "def run(helper):\n    while True:\n        helper.plan()",
-        "lib.py": CLASS,
+        "lib.py": f"from app import run\n{CLASS}run(Planner())",
     },
     "an object that is called": loop("p()", CLASS.replace("plan", "__call__") + "p = Planner()"),
     "a chat address that is handed to one's own client": loop(
@@ -39,6 +39,13 @@ REACHING = {
     "a constructor": loop("Planner()", CLASS.replace("plan", "__init__")),
 }
 NOT_REACHING = {
+    "a method that only shares its name with one in another file": {
+        "app.py": "def run(helper):\n    while True:\n        helper.plan()",
+        "lib.py": CLASS,
+    },
+    "a helper that another caller hands a model call": loop(
+        "timed(print)", f"{LIB}def timed(work): work()\ntimed(ask)"
+    ),
     "another module's function of that name": {
         "app.py": loop("ask()", "from other import ask"),
         "other.py": "def ask(): return 1",
@@ -63,7 +70,13 @@ def test_it_does_not(scan, case):
     assert (result.files > 0, result.cycles) == (True, ())
 
 
-def test_a_loop_with_very_many_branches_is_unclear(scan):
+def test_branches_that_bear_on_no_exit_do_not_cloud_a_verdict(scan):
     arms = "".join(f"    elif x == {n}:\n        y = {n}\n" for n in range(300))
     (cycle,) = scan(f"while True:\n    if x:\n        {ASK}\n{arms}").cycles
-    assert (cycle.verdict, cycle.reason[:24]) == ("unclear", "it has too many branches")
+    assert cycle.verdict == "uncovered"
+
+
+def test_a_loop_that_takes_too_much_work_is_unclear(scan, monkeypatch):
+    monkeypatch.setattr("probe.limits.SCAN_WORK", 2)
+    (cycle,) = scan(f"n = 0\nwhile n < 3:\n    n += 1\n    {ASK}").cycles
+    assert cycle.verdict == "unclear"

@@ -6,8 +6,8 @@ from textwrap import dedent
 import pytest
 
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.index import Project
-from probe.usage.project.values import At, Constant, Outside, Unknown
+from probe.usage.project.layout import Project
+from probe.usage.project.values import At, Constant, External, Unknown
 
 UNKNOWN = "?"
 
@@ -18,9 +18,9 @@ def values(files):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(dedent(text))
     project = Project(str(Path(name).resolve()) for name in files if name.endswith(".py"))
-    statement = project.spelling("probe")[-1]
+    statement = [e for f in project.files.values() for e in f.mentioning("probe") if e.calls][-1]
     found = Evaluator(project, {}).value(statement.calls[-1].args[0], At(statement))
-    kinds = {Constant: lambda v: v.value, Outside: lambda v: v.name, Unknown: lambda _: UNKNOWN}
+    kinds = {Constant: lambda v: v.value, External: lambda v: v.name, Unknown: lambda _: UNKNOWN}
     return {kinds[type(each)](each) for each in found}
 
 
@@ -30,7 +30,28 @@ CASES = {
     "either branch": ("n = 1\nif x:\n n = 2\nprobe(n)", {1, 2}),
     "not the other branch": ("n = 1\nif x:\n n = 2\nelse:\n probe(n)", {1}),
     "round a loop": ("n = 1\nwhile x:\n probe(n)\n n = 2", {1, 2}),
-    "augmented": ("n = 1\nn += 1\nprobe(n)", {UNKNOWN}),
+    "augmented": ("n = 2\nn *= 3\nprobe(n)", {6}),
+    "a counter": ("n = 1\nwhile x:\n n += 1\nprobe(n)", {1, 2, UNKNOWN}),
+    "an attribute that is multiplied": ("class C:\n n = 5\nc = C()\nc.n *= 10\nprobe(c.n)", {50}),
+    "a walrus": ("n = 1\nprint(n := 9)\nprobe(n)", {9}),
+    "a capture": ("n = 1\nmatch x:\n case 1 | 2 as n: pass\nprobe(n)", {1, UNKNOWN}),
+    "a diamond": (
+        "class X: pass\nclass Y: n = 5\nclass A(X, Y): pass\nclass B(X): n = 9\n"
+        "class D(A, B): pass\nprobe(D.n)",
+        {9},
+    ),
+    "a star import over a binding": (
+        {"app.py": "n = 5\nfrom local import *\nprobe(n)", "local.py": "n = None"},
+        {None},
+    ),
+    "an argument that only a test passes": (
+        {"app.py": "def f(n=3):\n probe(n)\nf()", "tests/a.py": "from app import f\nf(40)"},
+        {3},
+    ),
+    "an entry that is read before it is set": (
+        "c = {'n': 1}\ndef f(): probe(c['n'])\nf()\nc['n'] = 2",
+        {1, 2},
+    ),
     "global": ("n = 1\ndef f():\n global n\n n = 2\ndef g():\n probe(n)", {1, 2}),
     "a comprehension's variable": ("n = 1\n[probe(n) for n in xs]", {UNKNOWN}),
     "a lambda's parameter": ("n = 1\nf = lambda n: probe(n)", {UNKNOWN}),
@@ -56,15 +77,15 @@ CASES = {
         },
         {None, 9},
     ),
-    "an entry that is raised": ("c = {'n': 1}\nc['n'] += 1\nprobe(c['n'])", {UNKNOWN}),
+    "an entry that is raised": ("c = {'n': 1}\nc['n'] += 1\nprobe(c['n'])", {2}),
     "an entry that is deleted": ("c = {'n': 1}\ndel c['n']\nprobe(c.get('n'))", {UNKNOWN}),
     "a partial": (
         "from functools import partial\ndef f(n=1): return n\ng = partial(f, n=3)\nprobe(g())",
-        {3, UNKNOWN},
+        {3},
     ),
     "attributes from a table": (
         "class A:\n n = 1\n def __init__(self, **k):\n  self.__dict__.update(k)\nprobe(A(n=2).n)",
-        {1, UNKNOWN},
+        {2},
     ),
     "a merge": ("a = {'n': 1}\nprobe({**a, 'm': 2}.get('n', 9))", {1}),
     "a dict merged into itself": (

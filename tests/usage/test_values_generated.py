@@ -2,11 +2,16 @@
 
 import os
 import random
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.index import Project
-from probe.usage.project.values import At, Constant
+from probe.usage.project.layout import Project
+from probe.usage.project.values import At, Constant, constants
+from tests.locate import generator, oracle
 
 PROGRAMS = int(os.environ.get("PROBE_TEST_PROGRAMS", "400"))
 PRELUDE = """
@@ -94,7 +99,7 @@ def test_no_value_differs_from_running():
         source = program(random.Random(seed))
         Path("app.py").write_text(source)
         project = Project([str(Path("app.py").resolve())])
-        statement = project.spelling("probe")[-1]
+        statement = list(project.search("probe"))[-1]
         found = Evaluator(project, {}).value(statement.calls[-1].args[0], At(statement))
         if all(isinstance(each, Constant) for each in found):
             told, seen = {each.value for each in found}, seen_by_running(source)
@@ -102,3 +107,47 @@ def test_no_value_differs_from_running():
             exact += seen == told
     print(f"{exact} of {PROGRAMS} exact")
     assert exact > PROGRAMS * 0.6
+
+
+def as_a_use(symbol):
+    """Code that gives a symbol's default. The generated functions return their parameter."""
+    path, _, parameter = symbol.partition("(")
+    if not parameter:
+        owner, _, name = path.rpartition(".")
+        return f"{owner}().{name}" if owner[4:5].isupper() else path
+    return f"{path}().{parameter[:-1]}" if path.rpartition(".")[2][0].isupper() else f"{path}()"
+
+
+def by_running(files, uses):
+    found = {}
+    with suppress(Exception), oracle.imported(files) as package:
+        for use in uses:
+            with suppress(Exception):
+                found[use] = eval(use, {"pkg": package})
+    return {use: value for use, value in found.items() if type(value) is int}
+
+
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_no_value_of_the_locators_packages_differs_from_running():
+    uses, told, wrong = [as_a_use(f"pkg.{each}") for each in generator.SYMBOLS], Counter(), []
+    Path("pkg").mkdir()
+    for seed in range(PROGRAMS // 2):
+        files = generator.package(random.Random(seed))
+        seen = by_running(files, uses)
+        files["app.py"] = "\n".join(["import pkg", *seen])
+        for name, text in files.items():
+            Path(name).write_text(text)
+        project = Project(str(Path(name).resolve()) for name in files)
+        reader, app = Evaluator(project, {}), project.files[str(Path("app.py").resolve())]
+        for statement, (use, value) in zip(app.scope.body[1:], seen.items(), strict=True):
+            values = reader.value(statement.node.value, At(statement))
+            # A value that names its variable of the environment is only the fallback.
+            found = (
+                None if any(getattr(each, "env", None) for each in values) else constants(values)
+            )
+            told[found is not None] += 1
+            if found is not None and value not in found:
+                wrong.append((seed, use, value, found))
+    print(told)
+    assert not wrong
+    assert told[True] > told[False]

@@ -1,90 +1,290 @@
-"""What a call into a library does to a loop: waits, sleeps, draws an item, or ends the program."""
+"""One summary a function: what it may store, test and raise, and whether it may wait.
+
+A variable is known here by its name alone, and an attribute or key by `.name`.
+"""
 
 import ast
-import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from functools import cache
 
-from probe.usage.project.syntax import last_name, spelled
-from probe.usage.project.values import Outside, Values
+from probe.python import flow, syntax
+from probe.python.calls import Summaries
+from probe.python.index import Scope, Statement, per_scope
+from probe.python.stores import Store, stores
+from probe.usage.cycles import exceptions
+from probe.usage.cycles.callgraph import CallGraph, CallSite
+from probe.usage.cycles.libraries import lists
+from probe.usage.project.values import At, External
 
-_WAITS = re.compile(
-    r"(^|\.)(a?input|raw_input|getpass|chat_input|\w*(user|human)_?input\w*|\w*_input_async"
-    r"|(get|read|ask|prompt)_(input|user\w*)|ask_human)$"
-    r"|(?i:typer|click|prompt_toolkit|session|inquirer\w*)[\w.()]*\.(prompt|confirm|prompt_async)$"
-    r"|(Prompt|Confirm|questionary\.\w+\(\))\.(unsafe_)?ask(_async)?$|inquirer\.\w+\(\)\.execute$"
-    r"|stdin(\.buffer)?\.read\w*$|(?i:queue|inbox|mailbox|_q|\bq)(\(\))?\.get$"
-    r"|(^|\.)(listen\w*|recv\w*|receive\w*|accept|b[lr]pop|xread\w*|get_?[uU]pdates|wait_for_\w+"
-    r"|record(_(audio|voice|speech|until|from)\w*)?|rec|read_key|read_event|getch|take_?[cC]ommand"
-    r"|readuntil)$|(?i:sub\w*|consumer|poller|conn\w*|socket)(\(\))?\.(get_message|poll)$"
-    r"|(keyboard|[eE]vent|sd|sounddevice)(\(\))?\.wait$|(window|reader|mic\w*|serial|ser)\.read\w*$"
-)
-_EXITS = re.compile(r"((sys|os)\._?)?exit$|quit$|os\.abort$|(st|streamlit)\.(stop|rerun)$")
-_CLOCKS = re.compile(
-    r"(^|\.)(time|monotonic|perf_counter|time_ns|monotonic_ns|now|utcnow|default_timer|_?clock)$"
-)
-_HARMLESS = re.compile(
-    r"(print|len|str|repr|isinstance|min|max|range|enumerate|bool|list|dict|set|tuple|type)$"
-    r"|.*\.(append|extend|add|info|debug|warn\w*|error|exception|print|log|sleep|time|monotonic"
-    r"|strip|lower|upper|startswith|endswith|join|format|copy|echo|items|get)$|sleep$"
-)
-_ENDLESS = ("itertools.count", "itertools.cycle", "itertools.repeat")
+Names = frozenset[str]
+Change = tuple[str, ast.expr | None]
+"""A name, with its new value. That is None for a list or dict that is resized."""
+ARITHMETIC = ("len", "min", "max", "abs", "int", "float", "round", "bool", "Decimal")
+_NONE = Names()
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_TELLING = (ast.Constant, ast.Compare, ast.BoolOp, ast.UnaryOp)
 
 
-def names_of(call: ast.Call, callees: Values) -> list[str]:
-    return [spelled(call.func), *(each.name for each in callees if isinstance(each, Outside))]
+@dataclass(frozen=True)
+class Effects:
+    stored: Names = _NONE
+    advanced: Names = _NONE
+    """Those that are computed from themselves, or resized."""
+    resized: Names = _NONE
+    flags: Names = _NONE
+    """Those that are set to a constant, or to the outcome of a test."""
+    tested: Names = _NONE
+    """Those that decide what it returns, or whether it raises or sets a flag."""
+    limited: Names = _NONE
+    """Those that are compared by size, to decide whether it raises or sets a flag."""
+    raises: Names = _NONE
+    waits: Names = _NONE
+    """The calls, as they are written, by which it may wait for a person or an event."""
+    dynamic: Names = _NONE
+    """The classes whose methods set attributes of `self` under computed names."""
+
+    @classmethod
+    def of_all(cls, parts: Iterable["Effects"]) -> "Effects":
+        distinct = list({id(each): each for each in parts}.values())
+        if len(distinct) == 1:
+            return distinct[0]
+        columns = ([vars(each)[kind.name] for each in distinct] for kind in fields(cls))
+        return cls(*(_NONE.union(*each) for each in columns))
 
 
-def waits(call: ast.Call, names: list[str]) -> bool:
-    """For a person or an outside event. `to_thread(input)` does too."""
-    is_at_once = any(getattr(each, "value", None) is False for each in call.args) or any(
-        each.arg == "block" and getattr(each.value, "value", True) is False
-        for each in call.keywords
-    )
-    is_timer = last_name(call) == "wait" and bool(call.args or call.keywords)
-    handed = [spelled(each) for each in call.args if re.search("thread|executor|sync", names[0])]
-    return not (is_at_once or is_timer) and any(map(_WAITS.search, [*names, *handed]))
+class EffectsReader:
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph = graph
+        self.of_function = Summaries(graph.callees, self._of_group)
+        self.waits, self.can_always_wait = cache(self._waits), cache(self._can_always_wait)
+        self.own = cache(lambda function: self._own(function.statements, function))
+        self._asking: set[Scope] = set()
+        self.of_result = Summaries(self._asked, self._deciding)
+        """The names that decide what a function returns."""
+
+    def _of_group(self, group: list[Scope], below: list[Effects]) -> Effects:
+        return Effects.of_all([*map(self.own, group), *below])
+
+    def _asked(self, function: Scope) -> list[Scope]:
+        """The callees whose answers it returns or tests."""
+        asking = (each for each in function.statements if _is_deciding(each))
+        sites = (site for each in asking for site in self._graph.sites(each).values())
+        return [e for site in sites if not self._graph.model_call_at(site) for e in site.callees]
+
+    def _deciding(self, group: list[Scope], below: list[Names]) -> Names:
+        return _NONE.union(*(self.own(each).tested for each in group), *below)
+
+    def of_callees(self, statements: list[Statement]) -> Effects:
+        sites = (site for each in statements for site in self._graph.sites(each).values())
+        return Effects.of_all(self.of_function[each] for site in sites for each in site.callees)
+
+    def limited_near(self, statements: list[Statement]) -> Names:
+        """By the callees of these, and by what those call within their own files."""
+        sites = (site for each in statements for site in self._graph.sites(each).values())
+        pending = list(dict.fromkeys(each for site in sites for each in site.callees))
+        for function in pending:
+            below = self._graph.callees(function)
+            pending += (e for e in below if e.file is function.file and e not in pending)
+        return _NONE.union(*(self.own(each).limited for each in pending))
+
+    def of_block(self, statements: list[Statement]) -> Effects:
+        """With its own variables too."""
+        return Effects.of_all([self._own(statements, None), self.of_callees(statements)])
+
+    def _own(self, statements: list[Statement], function: Scope | None) -> Effects:
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        fresh = fresh_in(statements)
+        for statement in statements:
+            for kind, name in _on_variables(statement, fresh):
+                # A function's own variables end with it.
+                if not function or name[0] == "." or function.home(name) is not function:
+                    found[kind].add(name)
+            node, scope = statement.node, statement.scope
+            if isinstance(node, ast.Raise) and node.exc:
+                found["raises"] |= exceptions.raised(self._graph.reader, node.exc, At(statement))
+            for site in filter(self.waits, self._graph.sites(statement).values()):
+                found["waits"].add(syntax.dotted_name(site.node.func))
+            for store in stores(scope).get(statement, ()):
+                if store.kind == "attribute" and store.name is None and not _is_new(store):
+                    found["dynamic"].update([scope.owner.name] if scope.owner else [])
+        return Effects(**{kind: frozenset(names) for kind, names in found.items()})
+
+    def _can_always_wait(self, function: Scope) -> bool:
+        """Whether every call that returns may have waited, given the right settings.
+
+        A test of a setting may go the way that waits. Any other test may go either way.
+        """
+        if function in self._asking or not self.of_function[function].waits:
+            return False
+        self._asking.add(function)
+        graph = flow.graph(function)
+        waits = {graph.returns: False}
+        for node in (each for each in graph.nodes if each.statement):
+            assert node.statement
+            sites = self._graph.sites(node.statement).values()
+            # A node that is not yet seen is a loop's head, or leaves by an exception.
+            after = [waits.get(e, True) for edge, e in node.successors.items() if edge != "error"]
+            is_choice = node.is_head or not names_of(node.statement) & function.bindings.keys()
+            is_here = any(self.waits(e) or any(map(self.can_always_wait, e.callees)) for e in sites)
+            waits[node] = is_here or (any(after) if is_choice and after[1:] else all(after))
+        return waits[graph.entry]
+
+    def _waits(self, site: CallSite) -> bool:
+        names, call = site.names, site.node
+        # The call graph takes every `get` for a dict's.
+        if syntax.last_name(call) == "get" and not call.args:
+            values = self._graph.reader.value(call.func, At(site.statement))
+            names = [each.name for each in values if isinstance(each, External)]
+        if not (names and lists("waits", *names)) or is_timed(call):
+            return False
+        # `create_task(cancel.wait())` lets the work be cut short, and holds nothing up.
+        outer = (each for each in site.statement.calls if call in each.args)
+        return not any(syntax.last_name(e) in ("create_task", "ensure_future") for e in outer)
 
 
-def is_raced(call: ast.Call, beside: list[ast.Call]) -> bool:
-    """`create_task(cancel.wait())` lets the work be cut short, and holds nothing up."""
-    tasks = (each for each in beside if last_name(each) in ("create_task", "ensure_future"))
-    return last_name(call) == "wait" and any(call in each.args for each in tasks)
+def is_timed(wait: ast.Call) -> bool:
+    """A timeout or `block=False` lets it go on by itself."""
+    return syntax.last_name(wait) in ("get", "wait") and bool(wait.args or wait.keywords)
 
 
-def ends_program(names: list[str]) -> bool:
-    return any(map(_EXITS.match, names))
+def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, str]]:
+    """Each name, with the field of `Effects` that it belongs in."""
+    for name, value in changes(statement):
+        yield "stored", name
+        if value is None:
+            yield from (("advanced", name), ("resized", name))
+        elif isinstance(value, _TELLING):
+            yield "flags", name
+        elif isinstance(value, ast.BinOp | ast.Subscript | ast.Call) and name in names_in(value):
+            yield "advanced", name
+    match statement.node:
+        case ast.Return(
+            ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp() | ast.Attribute() as result
+        ):
+            yield from (("tested", name) for name in operands(result, fresh))
+        case ast.If(test, body) if any(map(_concludes, statement.blocks["body"])):
+            yield from (("tested", name) for name in operands(test, fresh))
+            if not isinstance(body[-1], ast.Return) or len(body) > 1:
+                yield from (("limited", name) for name in compared(test))
 
 
-def is_clock(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and bool(_CLOCKS.search(spelled(node.func)))
+def _is_deciding(statement: Statement) -> bool:
+    is_test = isinstance(statement.node, ast.If) and any(map(_concludes, statement.blocks["body"]))
+    return is_test or isinstance(statement.node, ast.Return)
 
 
-def sleeps(call: ast.Call) -> bool:
-    return last_name(call) in ("sleep", "wait")
+@per_scope
+def tests_its_arguments(function: Scope) -> bool:
+    found = (each for statement in function.statements for each in _on_variables(statement, set()))
+    return any(kind == "tested" and name in function.parameters for kind, name in found)
 
 
-def may_raise(call: ast.Call) -> bool:
-    return not _HARMLESS.match(spelled(call.func))
+def _concludes(statement: Statement) -> bool:
+    if isinstance(statement.node, ast.Raise | ast.Return):
+        return True
+    return any(name[0] == "." and isinstance(e, ast.Constant) for name, e in changes(statement))
 
 
-def is_endless(items: Values) -> bool:
-    """`count()`, `cycle(x)`, `repeat(x)` and `iter(f, end)`."""
-    for each in items:
-        if isinstance(each, Outside) and each.call and each.parent:
-            given = len(each.call.args) + len(each.call.keywords)
-            is_counted = each.parent.name == "itertools.repeat" and given > 1
-            if (each.parent.name in _ENDLESS and not is_counted) or (each.name, given) == (
-                "iter()",
-                2,
-            ):
-                return True
-    return False
-
-
-def drawn_from(call: ast.Call) -> ast.expr | None:
-    """The iterator of which `next(it)` takes an item."""
-    match call:
-        case ast.Call(ast.Name("next" | "anext"), [ast.Name() | ast.Attribute() as source, *_]):
-            return source
-        case ast.Call(ast.Attribute(source, "__next__" | "__anext__" | "asend")):
-            return source
+def name_of(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name):
+            return name
+        case (
+            ast.Attribute(_, name)
+            | ast.Subscript(_, ast.Constant(str(name)))
+            | ast.Call(ast.Attribute(_, "get"), [ast.Constant(str(name)), *_])
+        ):
+            return f".{name}"
     return None
+
+
+def names_in(root: ast.AST) -> set[str]:
+    parts = syntax.evaluated(root)
+    called = {each.func for each in parts if type(each) is ast.Call}
+    return {name for each in parts if each not in called and (name := name_of(each))}
+
+
+def names_of(statement: Statement) -> set[str]:
+    return _names(statement.scope)[statement]
+
+
+@per_scope
+def _names(scope: Scope) -> dict[Statement, set[str]]:
+    return {each: names_in(each.node) for each in scope.statements}
+
+
+def operands(test: ast.expr, fresh: set[str]) -> set[str]:
+    """The names whose values decide a test, other than through a callee.
+
+    The text of a `fresh` object, as in `reply.role == "user"`, is no state of the cycle.
+    """
+    match test:
+        case ast.Compare(ast.Attribute() | ast.Subscript() | ast.Call() as left, [op]) if (
+            not isinstance(op, _ORDERINGS) and syntax.dotted_name(left).partition(".")[0] in fresh
+        ):
+            return set()
+        case ast.Call(ast.Name(name), parts) if name in ARITHMETIC:
+            return set().union(*(operands(each, fresh) for each in parts))
+        case ast.Call(ast.Attribute(inner, "total_seconds" | "timestamp" | "qsize")):
+            return operands(inner, fresh)
+        case (
+            ast.Compare()
+            | ast.BoolOp()
+            | ast.UnaryOp()
+            | ast.BinOp()
+            | ast.NamedExpr()
+            | ast.IfExp()
+        ):
+            inside = (each for each in ast.iter_child_nodes(test) if isinstance(each, ast.expr))
+            return set().union(*(operands(each, fresh) for each in inside))
+    return set(filter(None, [name_of(test)]))
+
+
+def fresh_in(statements: list[Statement]) -> set[str]:
+    """The variables that these bind to an item or a new value, and not to another variable's."""
+    bindings = (each for statement in statements for each in statement.bindings)
+    new = (e for e in bindings if e.selectors or not isinstance(e.value, ast.Name | ast.Attribute))
+    return {syntax.dotted_name(each.target) for each in new}
+
+
+def compared(root: ast.expr) -> set[str]:
+    """The names that it compares by size."""
+    comparisons = (each for each in syntax.evaluated(root) if type(each) is ast.Compare)
+    return set().union(*(names_in(e) for e in comparisons if isinstance(e.ops[0], _ORDERINGS)))
+
+
+def is_resize(store: Store) -> bool:
+    is_keyed = store.kind in ("item", "default") and store.name is not None
+    return store.kind != "attribute" and not is_keyed
+
+
+def _is_new(store: Store) -> bool:
+    """What a constructor stores is a new object's."""
+    scope = store.statement.scope
+    return scope.name == "__init__" and syntax.dotted_name(store.holder) == scope.receiver
+
+
+def changes(statement: Statement) -> list[Change]:
+    return _changes(statement.scope).get(statement, [])
+
+
+@per_scope
+def _changes(scope: Scope) -> dict[Statement, list[Change]]:
+    found: defaultdict[Statement, list[Change]] = defaultdict(list)
+    for name, bindings in scope.bindings.items():
+        for binding in bindings:
+            found[binding.statement].append((name, binding.value or binding.target))
+    for store in (each for own in stores(scope).values() for each in own if not _is_new(each)):
+        holder = name_of(store.holder)
+        made = scope.home(holder).bindings.get(holder, []) if holder else []
+        is_imported = any(each.alias for each in made)
+        is_module = any(isinstance(each.statement.node, ast.Import) for each in made)
+        if is_resize(store):
+            found[store.statement] += [(holder, None)] if holder and not is_module else []
+        elif store.name is not None:
+            # An attribute of what is imported may be another module's variable.
+            names = [f".{store.name}", *[str(store.name)] * is_imported]
+            found[store.statement] += ((name, store.value or store.node) for name in names)
+    return found

@@ -1,12 +1,21 @@
-"""The names in `libraries.toml`."""
+"""Looks names up in `libraries.toml`."""
 
+import re
 import tomllib
+from functools import cache, lru_cache
 from importlib.resources import files
 
-_NAMES = tomllib.loads(files(__package__).joinpath("libraries.toml").read_text("utf-8"))
-HINTS: list[str] = _NAMES["hints"]
+_TABLES: dict[str, list[str]] = tomllib.loads(
+    files(__package__).joinpath("libraries.toml").read_text("utf-8")
+)
 
 
-def any_of(key: str) -> str:
-    """A pattern for any name in that list."""
-    return f"(?:{'|'.join(_NAMES[key])})"
+@cache
+def _pattern(table: str) -> re.Pattern[str]:
+    return re.compile("|".join(_TABLES[table]))
+
+
+@lru_cache(maxsize=65536)
+def lists(table: str, *names: str) -> bool:
+    """Whether any of the names is in that table."""
+    return any(map(_pattern(table).fullmatch, names))

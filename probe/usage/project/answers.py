@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from probe import limits
 from probe.usage.project.values import Unknown, Values
@@ -33,7 +32,7 @@ class Answers:
         self._cuts = 0
         self._start = 0
 
-    def get(self, key: Hashable, work: Callable[..., Values], *arguments: Any) -> Values:
+    def get(self, key: Hashable, work: Callable[[], Values]) -> Values:
         if (known := self._known.get(key)) is not None:
             return known
         if key in self._open:
@@ -49,12 +48,17 @@ class Answers:
             return (_TOO_FAR,)
         self._open.add(key)
         try:
-            found = _settled(work(*arguments), key)
+            found = work()
         finally:
             self._open.remove(key)
+        is_whole = cuts == self._cuts
+        if Pending in map(type, found):
+            found = tuple(e for e in found if not (isinstance(e, Pending) and e.question == key))
+            is_whole = is_whole and Pending not in map(type, found)
+        if len(found) > limits.SCAN_VALUES:
+            found = (*found[: limits.SCAN_VALUES], Unknown("it has too many possible values"))
         # Asked by itself, a question that was cut short here may well be answered.
-        is_final = depth == self._start or cuts == self._cuts
-        (self._known if is_final else self._cut)[key] = found
+        (self._known if is_whole or depth == self._start else self._cut)[key] = found
         return found
 
     @contextmanager
@@ -65,11 +69,3 @@ class Answers:
             yield
         finally:
             self._start, self._steps, self._cuts = kept
-
-
-def _settled(found: Values, key: Hashable) -> Values:
-    if any(type(each) is Pending for each in found):
-        found = tuple(e for e in found if not (isinstance(e, Pending) and e.question == key))
-    if len(found) > limits.SCAN_VALUES:
-        return (*found[: limits.SCAN_VALUES], Unknown("it has too many possible values"))
-    return found

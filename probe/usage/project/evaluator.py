@@ -1,205 +1,231 @@
-"""What an expression may stand for, without running anything."""
+"""What an expression may stand for, without running anything.
+
+Its parts call each other in cycles, as Python's own rules do: a name is bound by an expression,
+which uses names.
+"""
 
 import ast
 import os
-from collections.abc import Hashable, Iterator
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from probe import limits
-from probe.usage.project import annotations, callers, choices, library, names, objects, tables
+from probe.python.index import Scope
+from probe.python.syntax import Comprehension, FunctionDef, dotted_name
+from probe.usage.project import annotations, library
 from probe.usage.project.answers import Answers
-from probe.usage.project.code import Binding, Namespace, Stmt
-from probe.usage.project.index import Project
-from probe.usage.project.syntax import FunctionDef, last_name, spelled
+from probe.usage.project.calls import Calls, Decorated
+from probe.usage.project.classes import Classes
+from probe.usage.project.heap import Heap
+from probe.usage.project.layout import Project
+from probe.usage.project.names import Names, narrowed
 from probe.usage.project.values import (
+    NONE,
     Activation,
     At,
+    Call,
+    Class,
     Constant,
     Display,
-    Imports,
-    Kind,
-    Loaded,
-    Option,
-    Outside,
-    Routine,
-    Thing,
+    External,
+    Function,
+    Instance,
+    LibraryMethod,
+    Module,
     Unknown,
+    Value,
     Values,
     constants,
+    is_told,
     present,
     union,
 )
 
-_DISPLAYS = (ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Lambda, ast.ListComp, ast.GeneratorExp)
-# The methods of text and of containers that nothing here asks about. Most calls are of these.
-_DULL = frozenset(
-    {*dir(str), *dir(list), *dir(set), *dir(dict)} - {"get", "pop", "copy", "join", "count"}
-)
-_OF_A_CONTAINER = (Unknown("it is a method of text or of a container"),)
+_COMPUTED = (Unknown("it is computed at run time"),)
 
 
 class Evaluator:
-    def __init__(self, project: Project, config_files: dict[str, tuple[str, str]]) -> None:
-        self.project = project
-        self.config_files = config_files
-        """For an attribute: the class decorator that loads a file into it, and the usual file."""
-        self.memo: dict[Hashable, Any] = {}
-        self._answers = Answers()
+    """There are three, and each finds a function's callers with the one below it.
+
+    `local` knows no caller. `by_type` stops at an annotation, which is enough to find callees. The
+    one on top follows each value to where it was written.
+    """
+
+    def __init__(
+        self, project: Project, config_files: dict[str, tuple[str, str]], level: int = 2
+    ) -> None:
+        """`config_files` has, for an attribute, the class decorator that loads a file into it,
+        and the usual file."""
+        self.below = Evaluator(project, config_files, level - 1) if level else None
+        self.by_type: Evaluator = self.below if self.below and level == 2 else self
+        self.local: Evaluator = self.below.local if self.below else self
+        self.project, self.answers = project, Answers()
+        self.names, self.classes = Names(self), Classes(self, config_files)
+        self.heap, self.calls = Heap(self), Calls(self)
 
     def value(self, node: ast.expr, at: At) -> Values:
-        if isinstance(node, ast.Constant):
-            if defined := node.__dict__.get("defines"):
-                return (Routine(defined.inner),)
+        if type(node) is ast.Constant:
             if isinstance(node.value, int) and node.value.bit_length() > limits.INTEGER_BITS:
                 return (Unknown("it is too large a number"),)
-            return (Constant(node.value, written=(at.scope.code.path, node.lineno)),)
-        found = self._answers.get((node, at.run), self._value, node, at)
+            return (Constant(node.value, written=(at.scope.file.path, node.lineno)),)
+        found = self.answers.get((node, at.run), lambda: self._value(node, at))
         return found or (Unknown("it cannot be followed"),)
 
-    def afresh(self) -> AbstractContextManager[None]:
-        return self._answers.afresh()
-
-    def later(self, node: ast.expr, at: At) -> Iterator[Option]:
+    def later(self, node: ast.expr, at: At) -> Iterator[Value]:
         yield from self.value(node, at)
 
     def _value(self, node: ast.expr, at: At) -> Values:
         match node:
-            case ast.Name("__file__"):
-                return (Constant(at.scope.code.path),)
-            case ast.Name(name):
-                return self._inner_name(node, at) or names.look_up(self, name, at)
-            case ast.Attribute(_, name) if name in _DULL and not self.project.defines(
-                name, as_code=True
+            case ast.Name():
+                return self.names.look_up(node, at)
+            # An object's namespace is the object itself: its items are the attributes.
+            case ast.Attribute(holder, "__dict__") | ast.Call(ast.Name("vars"), [holder]):
+                return self.value(holder, at)
+            case ast.Attribute(holder, "__class__") | ast.Call(ast.Name("type"), [holder]):
+                values = self.value(holder, at)
+                return tuple(
+                    Class(e.scope) if isinstance(e, Instance) else _COMPUTED[0] for e in values
+                )
+            case ast.Call(ast.Name("globals")) | ast.Subscript(
+                ast.Attribute(_, "modules"), ast.Name("__name__")
             ):
-                return _OF_A_CONTAINER
+                return (Module.of(at.scope.file),)
+        return self._by_form(node, at)
+
+    def _by_form(self, node: ast.expr, at: At) -> Values:
+        match node:
             case ast.Attribute(holder, name):
-                found = union(self.member(each, name) for each in self.value(holder, at))
-                return self._kept_elsewhere(node, found) or found
+                return union(self.member(each, name, at) for each in self.value(holder, at))
             case ast.Call():
                 return self._call(node, at)
             case ast.Subscript(holder, key):
                 # `Agent[Deps]` is `Agent`.
-                if kinds := tuple(filter(_is_class, self.value(holder, at))):
-                    return kinds
-                found = self._entry(
-                    holder, key, at, [Unknown(f"{spelled(node)} is not seen to be set")]
-                )
-                return self._kept_elsewhere(node, found) or found
+                classes = tuple(filter(_is_class, self.value(holder, at)))
+                lacking = Unknown(f"{dotted_name(node)} is not seen to be set")
+                return classes or self._entry(holder, key, at, [lacking])
             case ast.Await(inner) | ast.NamedExpr(_, inner):
                 return self.value(inner, at)
-            case ast.IfExp() | ast.BoolOp():
-                return choices.chosen(self, node, at)
-            case ast.BinOp(op=ast.BitOr() | ast.BitAnd()):
-                return (Display(node, at),)
+            case ast.IfExp():
+                return self._either(node, at)
+            case ast.BoolOp():
+                return self._short_circuit(node, at)
             case ast.BinOp(left, op, right) if type(op) in library.OPERATORS:
-                operands = [self.value(left, at), self.value(right, at)]
-                return library.compute(library.OPERATORS[type(op)], operands)
+                return library.operate(op, self.value(left, at), self.value(right, at))
             case ast.UnaryOp(op, inner) if type(op) in library.OPERATORS:
                 return library.compute(library.OPERATORS[type(op)], [self.value(inner, at)])
-            case _ if isinstance(node, _DISPLAYS):
-                return (Display(node, at),)
-        return (Unknown("it is computed at run time"),)
+            case ast.Lambda() if node in at.statement.scopes:
+                return (Function(at.statement.scopes[node], None, at.run),)
+            case Decorated() if scope := at.statement.defined:
+                return (Function(scope),)
+        is_joined = isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr | ast.BitAnd)
+        is_display = isinstance(node, ast.Dict | ast.List | ast.Tuple | ast.Set | Comprehension)
+        return (Display(node, at),) if is_joined or is_display else _COMPUTED
 
-    def _inner_name(self, node: ast.Name, at: At) -> Values:
-        """A variable of a lambda or a comprehension, which hides any other."""
-        for each in at.statement.inner_variables:
-            if isinstance(each, ast.arg) and each.arg == node.id and not at.statement.inner:
-                return (Unknown(f"{node.id} is a lambda's parameter"),)
-            if isinstance(each, ast.comprehension) and node not in ast.walk(each.iter):
-                if spelled(each.target) == node.id:
-                    return union(map(self.items, self.value(each.iter, at)))
-                if any(spelled(part) == node.id for part in ast.walk(each.target)):
-                    return (Unknown(f"{node.id} is a comprehension's variable"),)
-        return ()
-
-    def _kept_elsewhere(self, node: ast.Attribute | ast.Subscript, found: Values) -> Values:
-        """`st.session_state.graph`: what is stored under the same words, in a library's object."""
-        if "state" not in last_name(node.value):
-            return ()
-        if not all(isinstance(e, Outside | Unknown) for e in found):
-            return ()
-        words = _last_words(node)
-        return self._answers.get((words, "kept"), self._kept_under, words)
-
-    def _kept_under(self, words: tuple[str, ...]) -> Values:
+    def _either(self, choice: ast.IfExp, at: At) -> Values:
+        arms = ((choice.body, True), (choice.orelse, False))
+        taken = ((arm, holds) for arm, holds in arms if self._truth(choice.test, at) != (not holds))
+        # In `x if x is not None else 5`, the first arm is not None.
         return union(
-            self.value(each.node.value, At(each))
-            for each in self.project.spelling(words[-1])
-            if isinstance(each.node, ast.Assign) and _last_words(each.node.targets[0]) == words
+            (
+                e
+                for e in self.value(arm, at)
+                if e != NONE or narrowed(choice.test, arm) != (not holds)
+            )
+            for arm, holds in taken
         )
 
-    def _entry(self, holder: ast.expr, key: ast.expr, at: At, lacking: Any) -> Values:
+    def _truth(self, test: ast.expr, at: At) -> bool | None:
+        """Whether a test is settled, by constants that nothing can override."""
+        match test:
+            case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+                values = self.value(left, at)
+                verdicts = {(each == NONE) == isinstance(op, ast.Is) for each in values}
+            case ast.Name() | ast.Attribute() | ast.UnaryOp():
+                values = self.value(test, at)
+                verdicts = {bool(each.value) for each in values if isinstance(each, Constant)}
+            case _:
+                return None
+        is_fixed = all(isinstance(each, Constant) and not each.env for each in values)
+        return verdicts.pop() if is_fixed and len(verdicts) == 1 else None
+
+    def _short_circuit(self, node: ast.BoolOp, at: At) -> Values:
+        wanted, found = isinstance(node.op, ast.Or), []
+        for part in node.values[:-1]:
+            values = self.value(part, at)
+            kept = [e for e in values if not isinstance(e, Constant) or bool(e.value) == wanted]
+            found += kept
+            # An object may be empty, and so false.
+            if len(kept) == len(values) and all(isinstance(e, Constant) for e in values):
+                return union([found])
+        return union([found, self.value(node.values[-1], at)])
+
+    def _entry(self, holder: ast.expr, key: ast.expr, at: At, lacking: Iterable[Value]) -> Values:
         owners, keys = self.value(holder, at), constants(self.value(key, at))
         if keys is None:
-            return union(tables.any_entry(self, each) for each in owners)
-        return present(union(self.item(each, one, at) for each in owners for one in keys), lacking)
+            return union(map(self.heap.any_entry, owners))
+        found = union(self.heap.item(each, one, at) for each in owners for one in keys)
+        return present(found, lacking)
 
     def _call(self, call: ast.Call, at: At) -> Values:
         match call:
-            case ast.Call(ast.Name("super")):
-                return self._super(at)
-            case ast.Call(ast.Attribute(holder, "get" | "pop" | "copy" as method), args):
+            case ast.Call(ast.Name("super")) if at.scope.receiver:
+                selves = self.calls.parameter(at.scope, at.scope.receiver, at.run)
+                instances = (each for each in selves if isinstance(each, Instance))
+                return tuple(Instance(each.scope, each.call, at.scope.owner) for each in instances)
+            case ast.Call(ast.Attribute(holder, "get" | "pop" | "copy" | "values" as method), args):
                 owners = self.value(holder, at)
-                if any(_is_table(each) for each in owners):
-                    default = self.later(args[1], at) if args[1:] else [Constant(None)]
-                    if not args:
-                        return library.copied(self, holder, at)
-                    return self._entry(holder, args[0], at, default)
+                default = self.later(args[1], at) if args[1:] else [NONE]
+                if any(map(self.heap.is_table, owners)):
+                    if args:
+                        return self._entry(holder, args[0], at, default)
+                    return (Display(call, at),) if method != "pop" else _COMPUTED
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
-                    default = self.later(args[1], at)
-                    return (Unknown(f"{spelled(call)} is read at run time", True), *default)
-        return union(self._result(each, call, at) for each in self.value(call.func, at))
+                    return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)
+        return union(self._result(*each) for each in self.calls.invocations(call, at))
 
-    def _super(self, at: At) -> Values:
-        scope = at.scope
-        selves = self.parameter(scope, scope.receiver, at.run) if scope.receiver else ()
-        things = (each for each in selves if isinstance(each, Thing))
-        return tuple(Thing(each.scope, each.call, each.at, scope.owner) for each in things)
-
-    def _result(self, callee: Option, call: ast.Call, at: At) -> Values:
+    def _result(self, callee: Value, call: Call) -> Values:
         match callee:
-            case Kind(scope):
-                return (Thing(scope, call, at),)
-            case Outside(name):
-                known = library.result(self, name, call, at)
-                return (Outside(f"{name}()", callee, call, at),) if known is None else known
-            case Display(ast.Lambda(_, body), where):
-                return self.value(body, where)
+            case Class(scope):
+                return (Instance(scope, call),)
+            case External():
+                known = library.result(self, callee.name, call)
+                return (callee.called(call),) if known is None else known
+            case LibraryMethod(method):
+                return (method.called(call),)
             case Unknown():
                 return (Unknown(callee.why),)
-        runs = callers.activations(self, callee, call, at)
-        return union(map(self.returned, runs)) if runs else (Unknown(f"{spelled(call)} is called"),)
+        run = self.calls.activation(callee, call)
+        return self.returned(run) if run else (Unknown(f"{dotted_name(call.node)} is called"),)
 
     def returned(self, run: Activation) -> Values:
         # Any call stands for a deep one, which keeps a recursion from going on for ever.
         here = run if run.depth < limits.SCAN_CALLS_DEEP else None
         scope = run.function.scope
-        return self._answers.get((scope, here, "returns"), self._returned, scope, here)
+        return self.answers.get((scope, here), lambda: self._returned(scope, here))
 
-    def _returned(self, scope: Namespace, here: Activation | None) -> Values:
-        assert isinstance(scope.node, FunctionDef) and scope.made
-        results = [(each, _result_of(each.node)) for each in scope.statements]
-        found = union(self.value(value, At(each, here)) for each, value in results if value)
-        if found and not any(isinstance(each, Unknown) for each in found):
+    def _returned(self, scope: Scope, run: Activation | None) -> Values:
+        declared = scope.node.returns if isinstance(scope.node, FunctionDef) else None
+        outer = At(scope.definition or scope.body[0])
+        if found := annotations.conclusive(self, declared, outer):
             return found
-        return union([found, self.typed(scope.node.returns, At(scope.made))])
+        groups: list[Values] = []
+        for statement in scope.statements:
+            match statement.node:
+                # A context manager's result is what it yields.
+                case ast.Return(ast.expr() as result) | ast.Expr(ast.Yield(ast.expr() as result)):
+                    groups.append(self.value(result, At(statement, run)))
+        found = union(groups)
+        return (
+            found if is_told(found) else union([found, annotations.hinted(self, declared, outer)])
+        )
 
-    def member(self, owner: Option, name: str) -> Values:
+    def member(self, owner: Value, name: str, use: At | None = None) -> Values:
         match owner:
-            case Outside():
-                found = owner.member(name)
-                if found.name in library.NAMED:
-                    return (Constant(library.NAMED[found.name]),)
-                return library.parsed_option(self, owner, name) or (found,)
-            case Imports():
-                return names.in_module(self, owner, name) or (Outside(f"{owner.name}.{name}"),)
-            case Kind():
-                return objects.of_class(self, owner, name)
-            case Thing():
-                return self._answers.get((owner, name), objects.of_thing, self, owner, name)
+            case External():
+                return library.member(self, owner, name) or self.heap.attribute(owner, name, use)
+            case Module() | Class() | Instance():
+                return self.heap.attribute(owner, name, use)
             case Display(ast.BinOp(op=ast.BitOr())):
-                return (Outside("|", None, None, owner.at).member(name),)
+                return (LibraryMethod(External("|").member(name), owner),)
             case Constant(str() as path) if name == "parent":
                 return (Constant(os.path.dirname(path)),)
             case Constant(None):
@@ -208,82 +234,8 @@ class Evaluator:
                 return (owner.derived,)
         return (Unknown(f"{name} is an attribute of something that cannot be followed"),)
 
-    def bound(self, binding: Binding, run: Activation | None) -> Values:
-        statement, value = binding.statement, binding.value
-        run = run if run and run.function.scope is statement.scope else None
-        at = At(statement, run)
-        if statement.inner:
-            inner = statement.inner
-            return (Kind(inner) if inner.is_class else Routine(inner, None, run),)
-        if isinstance(value, ast.alias):
-            return names.imported(self, statement, value)
-        found = self.value(value, at) if value else self._changed(statement)
-        for step in binding.steps if value else ():
-            parts = (self.items(e) if step is None else self.item(e, step) for e in found)
-            found = union(parts)
-        is_told = found and not any(isinstance(e, Unknown) or e == Constant(None) for e in found)
-        if isinstance(statement.node, ast.AnnAssign) and not is_told:
-            return union([found, self.typed(statement.node.annotation, at)])
-        return found
 
-    def _changed(self, statement: Stmt) -> Values:
-        if isinstance(statement.node, ast.AnnAssign):
-            return ()
-        return (Unknown(f"it is changed at line {statement.node.lineno}"),)
-
-    def typed(self, annotation: ast.expr | None, at: At) -> Values:
-        """Any instance of the classes that an annotation names."""
-        return annotations.instances(self, annotation, at)
-
-    def item(self, owner: Option, key: object, at: At | None = None) -> Values:
-        if isinstance(owner, Thing) and isinstance(key, str):
-            return self._keyword(owner, key)
-        return self._answers.get((owner, key, at), tables.item, self, owner, key, at)
-
-    def _keyword(self, thing: Thing, key: str) -> Values:
-        """A TypedDict, or the project's subclass of a library's settings."""
-        if thing.call and thing.at and not objects.method(self, thing, "__init__"):
-            declared = any(key in each.bindings for each in objects.lineage(self, thing.scope))
-            return (
-                self.member(thing, key)
-                if declared
-                else self.argument(thing.call, thing.at, key, None)
-            )
-        return (Unknown(f"{key} is looked up in a {thing.scope.name}"),)
-
-    def items(self, owner: Option) -> Values:
-        return self._answers.get((owner, None, "items"), tables.items, self, owner)
-
-    def argument(self, call: ast.Call, at: At, name: str | None, position: int | None) -> Values:
-        return tables.argument(self, call, at, name, position)
-
-    def parameter(self, scope: Namespace, name: str, run: Activation | None) -> Values:
-        run = run if run and run.function.scope is scope else None
-        key = (scope, name, run, "parameter")
-        return self._answers.get(key, callers.parameter, self, scope, name, run)
-
-    def runs_of(self, scope: Namespace) -> list[Activation]:
-        return callers.runs_of(self, scope)
-
-
-def _is_class(value: Option) -> bool:
-    name = value.name.rpartition(".")[2] if isinstance(value, Outside) else ""
-    return isinstance(value, Kind) or (name[:1].isupper() and name.isalnum() and not name.isupper())
-
-
-def _is_table(value: Option) -> bool:
-    if isinstance(value, Display):
-        return isinstance(value.node, ast.Dict | ast.Call | ast.BinOp)
-    return isinstance(value, Loaded) or getattr(value, "name", "") == "dict()"
-
-
-def _result_of(node: ast.stmt) -> ast.expr | None:
-    """What a statement returns. A context manager's result is what it yields."""
-    match node:
-        case ast.Return(value) | ast.Expr(ast.Yield(value)):
-            return value
-    return None
-
-
-def _last_words(node: ast.expr) -> tuple[str, ...]:
-    return tuple(spelled(node).split(".")[-2:])
+def _is_class(value: Value) -> bool:
+    name = value.name.rpartition(".")[2] if isinstance(value, External) else ""
+    is_capitalised = name[:1].isupper() and name.isalnum() and not name.isupper()
+    return isinstance(value, Class) or is_capitalised

@@ -1,5 +1,7 @@
 """The few functions of Python's own whose results matter: numbers, paths, options, data files."""
 
+from __future__ import annotations
+
 import ast
 import math
 import operator
@@ -7,27 +9,32 @@ import os
 import sys
 from collections.abc import Callable
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from probe import limits
+from probe.python.syntax import keyword, last_name
 from probe.usage.project import data_files
-from probe.usage.project.syntax import last_name
+from probe.usage.project.answers import Pending
 from probe.usage.project.values import (
     MISSING,
+    NONE,
     At,
+    Call,
     Constant,
     Display,
-    Evaluates,
-    Option,
-    Outside,
-    Partial,
+    External,
     Unknown,
+    Value,
     Values,
+    constants,
     present,
     union,
 )
 
-NAMED = {"math.inf": math.inf, "numpy.inf": math.inf, "sys.maxsize": sys.maxsize}
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
+
+_NAMED = {"math.inf": math.inf, "numpy.inf": math.inf, "sys.maxsize": sys.maxsize}
 OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -65,7 +72,7 @@ def compute(function: Callable[..., Any], operands: list[Values]) -> Values:
     known = [[each for each in group if isinstance(each, Constant)] for group in operands]
     rest = [each for group in operands for each in group if not isinstance(each, Constant)]
     untold = Unknown("it is computed at run time")
-    found: list[Option] = [each.derived if isinstance(each, Unknown) else untold for each in rest]
+    found: list[Value] = [each.derived if isinstance(each, Unknown) else untold for each in rest]
     if math.prod(map(len, known)) > _MOST_COMBINATIONS:
         return (untold,)
     for chosen in product(*known):
@@ -85,69 +92,76 @@ def compute(function: Callable[..., Any], operands: list[Values]) -> Values:
     return union([found])
 
 
-def result(reader: Evaluates, name: str, call: ast.Call, at: At) -> Values | None:
+def operate(op: ast.operator, left: Values, right: Values) -> Values:
+    """`n + 1`, where n depends on that very sum, is n's other values moved on by any amount."""
+    found = compute(OPERATORS[type(op)], [left, right])
+    amounts = constants(right) if isinstance(op, ast.Add | ast.Sub) else None
+    if not (amounts and all(type(each) in (int, float) and each > 0 for each in amounts)):
+        return found
+    drift = 1 if isinstance(op, ast.Add) else -1
+    untold = (each for each in left if not isinstance(each, Constant))
+    if not all(
+        isinstance(e, Pending) or (isinstance(e, Unknown) and e.drift == drift) for e in untold
+    ):
+        return found
+    return union(
+        [(e if isinstance(e, Constant) else Unknown("it is a counter", drift=drift) for e in found)]
+    )
+
+
+def result(reader: Evaluator, name: str, call: Call) -> Values | None:
     """None for a function that is not one of these."""
-    if name in _PURE and call.args and not call.keywords:
-        return compute(_PURE[name], [reader.value(each, at) for each in call.args])
-    if name in ("copy.copy", "copy.deepcopy") and call.args:
-        return copied(reader, call.args[0], at)
-    if name in _SAME and call.args:
-        return reader.value(call.args[0], at)
-    if name == "functools.partial" and call.args:
-        return (*reader.value(call.args[0], at), Partial("it is a partial", False, call, at))
-    if name == "typing.cast" and len(call.args) == 2:
-        return reader.value(call.args[1], at)
-    if name in _ENVIRONMENT and call.args:
-        variable = getattr(reader.value(call.args[0], at)[0], "value", "a variable")
-        fallback = present(reader.argument(call, at, "default", 1), [Constant(None)])
-        return tuple(_overridden(each, str(variable)) for each in fallback)
+    args, at, argument = call.given.args, call.at, reader.calls.argument
     if name in _OPTIONS:
-        return _option(reader.argument(call, at, "default", 0), "an option of the command")
-    if name in _LOADERS and call.args:
-        opened = reader.value(call.args[0], at)
-        return union(_loaded(reader, each, at) for each in opened)
+        return _option(argument(call, "default", 0), "an option of the command")
+    if not args:
+        return None
+    if name in _PURE and not call.given.keywords:
+        return compute(_PURE[name], [reader.value(each, at) for each in args])
+    if name in ("copy.copy", "copy.deepcopy"):
+        # A dict's copy is an object of its own, so that a store into one leaves the other as it is.
+        values = reader.value(args[0], at)
+        return (Display(call.given, at),) if any(map(reader.heap.is_table, values)) else values
+    if name in _SAME or name == "typing.cast":
+        return reader.value(args[-1], at)
+    if name == "functools.partial":
+        return reader.calls.partials(call)
+    if name in _ENVIRONMENT:
+        variable = (constants(reader.value(args[0], at)) or ["a variable"])[0]
+        fallback = present(argument(call, "default", 1), [NONE])
+        return tuple(data_files.overridden(each, str(variable)) for each in fallback)
+    if name in _LOADERS:
+        return union(_loaded(reader, each, at) for each in reader.value(args[0], at))
     return None
 
 
-def copied(reader: Evaluates, original: ast.expr, at: At) -> Values:
-    """A dict's copy is `{**original}`, so that a store into one leaves the other as it is."""
-    values = reader.value(original, at)
-    is_written = any(isinstance(getattr(e, "node", None), ast.Dict | ast.Call) for e in values)
-    if not (is_written or any(getattr(each, "name", "") == "dict()" for each in values)):
-        return values
-    spread = ast.copy_location(ast.Dict([None], [original]), original)
-    return (Display(reader.memo.setdefault((original, "copy"), spread), at),)
-
-
-def _overridden(value: Option, variable: str) -> Option:
-    return Constant(value.value, variable, value.written) if isinstance(value, Constant) else value
-
-
-def _loaded(reader: Evaluates, opened: Option, at: At) -> Values:
-    if isinstance(opened, Outside) and opened.name == "open()" and opened.call and opened.at:
-        paths = reader.argument(opened.call, opened.at, "file", 0)
-        return tuple(data_files.load(reader, each, at.scope.code) for each in paths)
+def _loaded(reader: Evaluator, opened: Value, at: At) -> Values:
+    if isinstance(opened, External) and opened.name == "open()" and opened.call:
+        paths = reader.calls.argument(opened.call, "file", 0)
+        return tuple(data_files.load(each, at.scope.file) for each in paths)
     return (Unknown("it is in a file that is chosen at run time"),)
 
 
 def _option(default: Values, what: str) -> Values:
-    return (Unknown(f"it is {what}", is_open=True), *present(default, [Constant(None)]))
+    return (Unknown(f"it is {what}", is_open=True), *present(default, [NONE]))
 
 
-def parsed_option(reader: Evaluates, parsed: Outside, name: str) -> Values | None:
-    """`args.max_steps`, from the `add_argument` in the file that parsed it."""
-    if not (parsed.at and parsed.name.endswith(".parse_args()")):
-        return None
-    for statement in parsed.at.scope.code.spelling("add_argument"):
-        for call in (each for each in statement.calls if last_name(each) == "add_argument"):
-            flags = [str(getattr(each, "value", "")) for each in call.args]
+def member(reader: Evaluator, owner: External, name: str) -> Values:
+    """`math.inf`; or `args.max_steps`, from the `add_argument` in the file that parsed it."""
+    if (constant := _NAMED.get(f"{owner.name}.{name}")) is not None:
+        return (Constant(constant),)
+    if not (owner.call and owner.name.endswith(".parse_args()")):
+        return ()
+    for statement in reader.project.mentioning("add_argument", owner.call.at.scope.file):
+        for node in (each for each in statement.calls if last_name(each) == "add_argument"):
+            flags = [str(each.value) for each in node.args if isinstance(each, ast.Constant)]
             if name in (flag.lstrip("-").replace("-", "_") for flag in flags):
-                at = At(statement)
-                default = reader.argument(call, at, "default", None)
-                action = reader.argument(call, at, "action", None)
+                call = Call.of(node, At(statement))
+                default, action = (
+                    reader.calls.argument(call, e, None) for e in ("default", "action")
+                )
                 if default == (MISSING,) and action == (Constant("store_true"),):
                     default = (Constant(False),)
-                is_needed = any(each.arg == "required" for each in call.keywords)
-                if flags[0].startswith("-") and not is_needed:
+                if flags[0].startswith("-") and not keyword(node, "required"):
                     return _option(default, f"the option {flags[-1]}")
     return (Unknown(f"{name} comes from the command line"),)

@@ -1,177 +1,193 @@
-"""Which bindings a name may have where it is read, and what an import gives."""
+"""What a name may be where it is read, and what an import gives."""
+
+from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Collection
+from functools import cache
+from typing import TYPE_CHECKING
 
-from probe.usage.project.code import Binding, CodeFile, Namespace, Stmt
-from probe.usage.project.syntax import FunctionDef, Loop, spelled
+from probe.python import flow, modules, syntax
+from probe.python.index import STAR, Binding, File, Scope, Statement, per_scope
+from probe.usage.project.annotations import hinted
+from probe.usage.project.layout import origin
 from probe.usage.project.values import (
+    NONE,
     Activation,
     At,
+    Class,
     Constant,
-    Evaluates,
-    Imports,
-    Outside,
+    External,
+    Function,
+    Module,
     Unknown,
     Values,
+    is_told,
     union,
 )
 
-_ALWAYS_RUN = (ast.With, ast.AsyncWith)
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
 
 
-def look_up(reader: Evaluates, name: str, at: At) -> Values:
-    scope: Namespace | None = at.scope
-    run = at.run
-    while scope:
-        is_own = scope is at.scope
-        if (is_own or not scope.is_class) and name not in scope.outer:
-            found = scope.bindings.get(name, [])
-            reaching, is_sure = reaches(found, at.statement) if is_own else (found, False)
-            groups = [reader.bound(each, run) for each in reaching]
-            if not is_sure and _is_parameter(name, scope):
-                groups.append(reader.parameter(scope, name, run))
-            if groups:
-                use = at.statement if is_own else None
-                is_filled = any(fills_none(each.statement, name, use) for each in reaching)
-                return without_none(union(groups)) if is_filled else union(groups)
-        if scope.is_function:
-            run = run.function.closure if run else None
-        scope = scope.parent
-    return _starred(reader, at.scope.code, name) or (Outside(name),)
+class Names:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self._bindings = cache(lambda scope, name: modules.bindings_of(scope, name, reader.project))
+        self._definitions = cache(lambda scope, name: flow.Definitions(self._bindings(scope, name)))
 
+    def look_up(self, node: ast.Name, at: At, without: Collection[Binding] = ()) -> Values:
+        """`without` are bindings whose values are not wanted."""
+        name, scope, run = node.id, at.scope, at.run
+        if name == "__file__":
+            return (Constant(scope.file.path),)
+        if inner := at.statement.in_comprehension(node):
+            return self.bound(inner, run)
+        home = scope.home(name)
+        while scope is not home and scope.parent:
+            run = run.function.closure if run and scope.is_function else run
+            scope = scope.parent
+        bindings: list[Binding | None] = [*self._bindings(home, name)]
+        bindings += [None] if name in home.parameters else []
+        is_here = home is at.scope and len(bindings) > 1
+        if is_here:
+            bindings = self._definitions(home, name).reaching(at.statement, syntax.start(node))
+        groups = []
+        for binding in (each for each in bindings if each not in without):
+            found = self._made_by(binding, home, name, run)
+            if home is at.scope and NONE in found and not self._passes_none(binding, node, at):
+                found = tuple(each for each in found if each != NONE)
+            groups.append(found)
+        groups += (self.bound(each, None) for each in home.rebindings(name) if each not in without)
+        groups.append(self._from_outside(home, name) if bindings else ())
+        return union(groups) or (() if name in home.bindings else (External(name),))
 
-def fills_none(statement: Stmt, target: str, use: Stmt | None) -> bool:
-    """Whether it is the `n = 10` of an `if n is None: n = 10` that has run before the use."""
-    guard = statement.parent
-    if not (guard and isinstance(guard.node, ast.If) and statement.block is guard.node.body):
-        return False
-    match guard.node.test:
-        case ast.Compare(tested, [ast.Is()], [ast.Constant(None)]) | ast.UnaryOp(ast.Not(), tested):
-            has_run = always_precedes(guard, use) if use else guard.parent is None
-            return spelled(tested) == target and has_run and not (use and guard in use.around)
-    return False
+    def _made_by(
+        self, binding: Binding | None, scope: Scope, name: str, run: Activation | None
+    ) -> Values:
+        if binding and binding.alias and binding.alias.name == STAR:
+            # A library may export any name, but hardly one of Python's own.
+            found = self._imported_from(binding.statement, name)
+            return tuple(e for e in found if name[0].isupper() or not isinstance(e, External))
+        if binding:
+            return self.bound(binding, run)
+        return self._reader.calls.parameter(scope, name, run) if name in scope.parameters else ()
 
+    def _passes_none(self, binding: Binding | None, use: ast.Name, at: At) -> bool:
+        """It does not in `if n is None: n = 10`, nor in `if n: use(n)`."""
+        decided = decided_by_none(at.scope, use, binding.statement if binding else None)
+        definitions = self._definitions(at.scope, use.id)
+        if not (decided and self._bindings(at.scope, use.id)):
+            return not decided or bool(flow.graph(at.scope).reaching({}, at.statement, decided))
+        return binding in definitions.reaching(at.statement, syntax.start(use), decided)
 
-def without_none(values: Values) -> Values:
-    return tuple(each for each in values if each != Constant(None))
+    def bound(self, binding: Binding, run: Activation | None) -> Values:
+        statement, reader = binding.statement, self._reader
+        at = At(statement, run if run and run.function.scope is statement.scope else None)
+        if binding.kind == "define" and (scope := statement.defined):
+            return (Class(scope) if scope.is_class else Function(scope, None, at.run),)
+        if binding.alias:
+            return self._imported(statement, binding.alias)
+        if binding.value is None:
+            return (Unknown(f"it is changed at line {statement.line}"),)
+        found = reader.heap.selected(reader.value(binding.value, at), binding.selectors)
+        if isinstance(statement.node, ast.AnnAssign) and (NONE in found or not is_told(found)):
+            return union([found, hinted(reader, statement.node.annotation, at)])
+        return found
 
+    def _imported(self, statement: Statement, alias: ast.alias) -> Values:
+        if isinstance(statement.node, ast.ImportFrom):
+            return self._imported_from(statement, alias.name)
+        name = alias.name if alias.asname else alias.name.partition(".")[0]
+        stems = self._reader.project.modules(statement.scope.file, name)
+        return (Module(stems[0], name) if stems else External(name),)
 
-def _is_parameter(name: str, scope: Namespace) -> bool:
-    if name in scope.parameters:
-        return True
-    if not isinstance(scope.node, FunctionDef):
-        return False
-    return any(
-        each and each.arg == name for each in (scope.node.args.vararg, scope.node.args.kwarg)
-    )
-
-
-def reaches(bindings: list[Binding], use: Stmt) -> tuple[list[Binding], bool]:
-    """The bindings that may be in force at a statement, and whether one of them must be."""
-    own = [each for each in bindings if each.statement.scope is use.scope]
-    elsewhere = [each for each in bindings if each.statement.scope is not use.scope]
-    around = list(use.around)
-    before = [each for each in own if _is_before(each.statement, use)]
-    loops = [each for each in around if isinstance(each.node, Loop)]
-    found: list[Binding] = []
-    sure = None
-    for binding in reversed(before):
-        if not _is_other_arm(binding.statement, around):
-            found.append(binding)
-            if sure := binding if always_precedes(binding.statement, use) else None:
-                break
-    # A later binding comes round, unless the loop binds the name anew first.
-    if sure:
-        loops = [each for each in loops if each not in sure.statement.around]
-    again = [each for each in own if loops and loops[-1] in each.statement.around]
-    return list(dict.fromkeys([*found, *again, *elsewhere])), sure is not None
-
-
-def _is_before(statement: Stmt, use: Stmt) -> bool:
-    first, second = statement.node, use.node
-    return (first.lineno, first.col_offset) < (second.lineno, second.col_offset)
-
-
-def always_precedes(statement: Stmt, use: Stmt) -> bool:
-    """For an earlier statement of the same scope."""
-    if isinstance(statement.node, ast.AnnAssign) and statement.node.value is None:
-        return False
-    if isinstance(statement.node, ast.For | ast.AsyncFor):
-        return statement in use.around
-    held = {id(each.block) for each in use.around}
-    for each in statement.around:
-        if id(each.block) in held:
-            return True
-        if not (each.parent and isinstance(each.parent.node, _ALWAYS_RUN)):
-            return False
-    return False
-
-
-def _is_other_arm(statement: Stmt, around: list[Stmt]) -> bool:
-    arms = {outer: inner.block for inner, outer in pairwise(around)}
-    for inner, outer in pairwise(statement.around):
-        if outer in arms:
-            return isinstance(outer.node, ast.If) and arms[outer] is not inner.block
-    return False
-
-
-def imported(reader: Evaluates, statement: Stmt, alias: ast.alias) -> Values:
-    node, code = statement.node, statement.scope.code
-    if isinstance(node, ast.ImportFrom):
-        return _from(reader, code, node, alias.name) or _library(node, alias.name)
-    name = alias.name if alias.asname else alias.name.partition(".")[0]
-    stems = reader.project.modules(code, name)
-    return (Imports(stems[0], name) if stems else Outside(name),)
-
-
-def _library(node: ast.ImportFrom, name: str) -> Values:
-    if node.level:
-        return (Unknown(f"{name} comes from a module that is not in the project"),)
-    return (Outside(f"{node.module}.{name}"),)
-
-
-def _from(reader: Evaluates, code: CodeFile, node: ast.ImportFrom, name: str) -> Values:
-    """A project's `agents` folder does not hide the library `agents` if it lacks the name."""
-    stems = reader.project.modules(code, node.module or "", node.level)
-    found = (in_module(reader, Imports(stem, node.module or ""), name) for stem in stems)
-    return next(filter(None, found), ())
-
-
-def in_module(reader: Evaluates, module: Imports, name: str) -> Values:
-    """Nothing, if the module has no such name."""
-    code, key = reader.project.at(module.stem), (module.stem, name, "asked")
-    if code and key not in reader.memo and (name in code.words or "import *" in code.text):
-        reader.memo[key] = True
-        try:
-            own = union(_finally(reader, code.module.bindings.get(name, []), None))
-            if found := own or _starred(reader, code, name, in_project=True):
+    def _imported_from(self, statement: Statement, name: str) -> Values:
+        """A project's `agents` folder does not hide the library `agents` if it lacks the name."""
+        module, level = origin(statement)
+        for stem in self._reader.project.modules(statement.scope.file, module, level):
+            if found := self.in_module(Module(stem, module), name, statement.scope.file):
                 return found
-        finally:
-            del reader.memo[key]
-    inner = os.path.join(module.stem, name)
-    return (Imports(inner, f"{module.name}.{name}"),) if reader.project.exists(inner) else ()
+        if level:
+            return (Unknown(f"{name} comes from a module that is not in the project"),)
+        return (External(f"{module}.{name}"),)
 
-
-def _finally(reader: Evaluates, found: list[Binding], run: Activation | None) -> Iterator[Values]:
-    """The values once a module has run: the last sure binding, and whatever follows it."""
-    for binding in reversed(found):
-        yield reader.bound(binding, run)
-        statement = binding.statement
-        if statement.parent is None and statement.scope.parent is None:
-            yield from (reader.bound(each, run) for each in found if each.statement.scope.parent)
-            return
-
-
-def _starred(reader: Evaluates, code: CodeFile, name: str, *, in_project: bool = False) -> Values:
-    libraries: list[Values] = []
-    for statement in reversed(code.stars):
-        assert isinstance(statement.node, ast.ImportFrom)
-        node = statement.node
-        if found := _from(reader, code, node, name):
+    def in_module(self, module: Module, name: str, asker: File | None = None) -> Values:
+        """Nothing, if the module has no such name."""
+        project, inner = self._reader.project, os.path.join(module.stem, name)
+        file = project.at(module.stem)
+        # `from . import name`, in a package's own file, is of the submodule.
+        if file and file is not asker and (found := self.in_file(file, name)):
             return found
-        if not reader.project.modules(code, node.module or "", node.level):
-            libraries.append(_library(node, name))
-    return union(libraries) if name[:1].isupper() and not in_project else ()
+        return (Module(inner, f"{module.name}.{name}"),) if project.exists(inner) else ()
+
+    def in_file(self, file: File, name: str) -> Values:
+        """Once the module has run."""
+        return self._reader.answers.get((file, name), lambda: self._in_file(file.scope, name))
+
+    def _in_file(self, scope: Scope, name: str) -> Values:
+        bindings = self._bindings(scope, name)
+        left = self._definitions(scope, name).reaching(None) if bindings[1:] else bindings
+        # A module that never ends, as one with `while True`, leaves any of them.
+        made = (
+            self._made_by(e, scope, name, None)
+            for e in left or bindings
+            if e and e.kind != "delete"
+        )
+        later = (self.bound(each, None) for each in scope.rebindings(name))
+        return union([*made, *later, self._from_outside(scope, name)])
+
+    def _from_outside(self, scope: Scope, name: str) -> Values:
+        """It takes a search, which is made only for a value, and not to find a callee."""
+        reader = self._reader
+        is_code = any(e.kind == "define" for e in scope.bindings.get(name, ()))
+        if scope.parent or is_code or reader.by_type is reader:
+            return ()
+
+        def work() -> Values:
+            stars = (
+                modules.source_of(e.statement, reader.project) for e in scope.bindings.get(STAR, ())
+            )
+            passed_on = (self._from_outside(each.scope, name) for each in stars if each)
+            return union([reader.heap.mutations.from_outside(scope.file, name), *passed_on])
+
+        return reader.answers.get((scope, name), work)
+
+
+def narrowed(test: ast.expr, variable: ast.expr) -> bool | None:
+    """What a test gives where the variable is None. None if it is no test of that."""
+    match test:
+        case ast.UnaryOp(ast.Not(), inner):
+            holds = narrowed(inner, variable)
+            return None if holds is None else not holds
+        case ast.BoolOp(op, parts):
+            settles = isinstance(op, ast.Or)
+            return settles if settles in (narrowed(each, variable) for each in parts) else None
+        case ast.Compare(left, [ast.Is() | ast.IsNot() as op], [ast.Constant(None)]):
+            return isinstance(op, ast.Is) if _is_same(left, variable) else None
+    return False if _is_same(test, variable) else None
+
+
+def _is_same(one: ast.expr, other: ast.expr) -> bool:
+    name = syntax.dotted_name(one)
+    return name == syntax.dotted_name(other) and "?" not in name and "(" not in name
+
+
+def decided_by_none(scope: Scope, variable: ast.expr, after: Statement | None) -> flow.Decided:
+    """The tests that a None settles, once a statement has put it in the variable."""
+    start = syntax.start(after.node) if after else (0, 0)
+    tests = _tests(scope).get(syntax.last_name(variable), ())
+    found = ((e, narrowed(test, variable)) for e, test in tests if syntax.start(e.node) > start)
+    return {statement: holds for statement, holds in found if holds is not None}
+
+
+@per_scope
+def _tests(scope: Scope) -> dict[str, list[tuple[Statement, ast.expr]]]:
+    """Each `if`, under the names in its test."""
+    found: dict[str, list[tuple[Statement, ast.expr]]] = {}
+    for statement in scope.statements:
+        if isinstance(statement.node, ast.If):
+            for name in set(map(syntax.last_name, statement.nodes)):
+                found.setdefault(name, []).append((statement, statement.node.test))
+    return found

@@ -2,15 +2,25 @@
 
 import json
 import re
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
 from probe.errors import InputError
+from probe.python.source import Unreadable, parse
 
 _MAGIC = re.compile(r"\s*+(?:[\w, ]++=\s*)?(?:!(?!=)|%[a-zA-Z%]|\?)|\s*+[\w.]++\?\??\s*$")
 _BARE_MAGIC = re.compile(r"\s*(?:pip|conda|uv|cd|ls|cat|mkdir|env|run|load_ext) +[\w./~-]")
 _TIMED = re.compile(r"^(\s*+(?:[\w, ]++=\s*)?)%time(?:it)? +(?!-)")
-_PYTHON_CELL = re.compile(r"%%(?:time|timeit|capture|prun)\b|%%(?:writefile|file) .*\.py\W*$")
+# Any other cell magic may hold Python, so a cell that then does not parse is reported.
+_OTHER_CELL = re.compile(
+    r"%%(?:bash|sh|script|sql|html|markdown|latex|svg|js|javascript|perl|ruby|R|cmd|scala|configure)\b"
+    r"|%%(?:writefile|file) (?!.*\.py\W*$)"
+)
+_OTHER_LANGUAGES = {
+    "r", "julia", "scala", "java", "javascript", "typescript", "bash", "sql", "c++", "c#", "f#",
+    "go", "rust", "ruby", "kotlin", "octave", "matlab", "powershell",
+}  # fmt: skip
 _LINE_END = re.compile(r"\r\n?|\n")
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
 _STRING = re.compile(r'\s*[\[,]?\s*("(?:[^"\\]|\\.)*+")')
@@ -25,7 +35,27 @@ class Cell:
     """For each line, that of the notebook's file which holds it."""
 
 
-def cells(text: str) -> list[Cell]:
+def as_module(text: str) -> tuple[str, list[tuple[int, int]], list[str]]:
+    """Its code, the saved line and the cell of each line, and what could not be parsed."""
+    lines, places, problems = [], [], []
+    for cell in _cells(text):
+        # A cell that parses as it is has no magic, whatever its strings look like.
+        for tried in (cell.lines, _as_python(cell.lines)):
+            code = textwrap.dedent("\n".join(tried))
+            try:
+                parse(code)
+            except Unreadable as error:
+                problem = f"cell {cell.number} {error}"
+            else:
+                lines += code.split("\n")
+                places += [(place, cell.number) for place in cell.places]
+                break
+        else:
+            problems.append(problem)
+    return "\n".join(lines), places, problems
+
+
+def _cells(text: str) -> list[Cell]:
     """An editor's new notebook is an empty file, and one in another language holds no Python."""
     if not text.strip():
         return []
@@ -37,7 +67,7 @@ def cells(text: str) -> list[Cell]:
         raise InputError(f"is not valid JSON: {error}") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError("is not a notebook of format 4") from error
-    if "python" not in language:
+    if language in _OTHER_LANGUAGES:
         return []
     locator, code = _SourceLines(text), []
     for number, (pieces, is_code) in enumerate(found, 1):
@@ -56,14 +86,15 @@ def _pieces(cell: dict[str, Any]) -> list[str]:
     return pieces
 
 
-def as_python(lines: list[str]) -> list[str]:
+def _as_python(lines: list[str]) -> list[str]:
     """With IPython's own syntax blanked out, line for line."""
     first = next((line.strip() for line in lines if line.strip()), "")
-    if first.startswith("%%") and not _PYTHON_CELL.match(first):
+    if _OTHER_CELL.match(first):
         return [""] * len(lines)
-    plain, continues = [], False
+    plain, continues, in_string = [], False, False
     for line in (_TIMED.sub(r"\1", each) for each in lines):
-        magic = _MAGIC.match(line) or _BARE_MAGIC.match(line)
+        magic = not in_string and (_MAGIC.match(line) or _BARE_MAGIC.match(line))
+        in_string ^= not magic and bool((line.count('"""') + line.count("'''")) % 2)
         indent = line[: len(line) - len(line.lstrip())]
         plain.append("" if continues else f"{indent}pass" if magic else line)
         continues = bool(magic or continues) and line.endswith("\\")

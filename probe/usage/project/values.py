@@ -3,46 +3,67 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterable, Iterator
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from probe.usage.project.code import Binding, Namespace, Stmt
-from probe.usage.project.index import Project
+from probe.python.index import File, Scope, Statement
+
+
+class At(NamedTuple):
+    """Where an expression is read."""
+
+    statement: Statement
+    run: Activation | None = None
+    """None stands for any call of the function."""
+
+    @property
+    def scope(self) -> Scope:
+        return self.statement.scope
+
+
+@dataclass(frozen=True)
+class Call:
+    """The arguments that a callee gets, which a thread or a `partial` may have handed on."""
+
+    node: ast.Call
+    """As it is written, as in `to_thread(f, x)`."""
+    at: At
+    given: ast.Call = field(compare=False)
+    """As it comes to be made: `f(x)`."""
+    earlier: Call | None = None
+    """The `partial`, whose arguments come first."""
+    is_open: bool = False
+    """Whether it is a `partial` to which its callers may add."""
+
+    def __hash__(self) -> int:
+        return hash((self.node, self.at.run and self.at.run.call and self.at.run.call.node))
+
+    @classmethod
+    def of(cls, node: ast.Call, at: At) -> Call:
+        return cls(node, at, node)
 
 
 @dataclass(frozen=True)
 class Activation:
     """One call of a function, which settles its parameters."""
 
-    function: Routine
-    call: ast.Call | None
-    at: At | None
+    function: Function
+    call: Call | None
 
     def __hash__(self) -> int:
-        return hash((self.call, self.at and self.at.run and self.at.run.call))
+        return hash(self.call or self.function.scope)
 
     @cached_property
     def depth(self) -> int:
         """How many calls it takes to say which one this is."""
-        receiver = getattr(self.function.receiver, "at", None)
-        outer = (self.at and self.at.run, receiver and receiver.run, self.function.closure)
+        receiver = self.function.receiver
+        calls = (self.call, receiver.call if isinstance(receiver, Instance) else None)
+        outer = (self.function.closure, *(each.at.run for each in calls if each))
         return 1 + max((each.depth for each in outer if each), default=0)
-
-
-class At(NamedTuple):
-    """Where an expression is read."""
-
-    statement: Stmt
-    run: Activation | None = None
-    """None stands for any call of the function."""
-
-    @property
-    def scope(self) -> Namespace:
-        return self.statement.scope
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,8 @@ class Unknown:
     why: str
     is_open: bool = False
     """Whether it is only that a caller outside the project may pass something else."""
+    drift: int = 0
+    """1 for a variable's other values after any number of increments, and -1 for decrements."""
 
     @property
     def derived(self) -> Unknown:
@@ -67,71 +90,98 @@ class Unknown:
 
 
 @dataclass(frozen=True)
-class Partial(Unknown):
-    """Stands beside a function that `functools.partial` has given some of its arguments."""
-
-    call: ast.Call | None = None
-    at: At | None = None
-
-
-@dataclass(frozen=True)
-class Outside:
-    """Something of a library, by the way to it: `openai.OpenAI().chat`."""
+class External:
+    """Something of a library, by the way to it: `sdk.Client().chat`."""
 
     name: str
-    parent: Outside | None = None
-    call: ast.Call | None = None
+    parent: External | None = None
+    call: Call | None = None
     """For the result of a call: that call. One known from an annotation has none."""
-    at: At | None = None
 
     def __hash__(self) -> int:
         return hash((self.name, self.call))
 
-    def member(self, name: str) -> Outside:
-        return Outside(f"{self.name}.{name}", self)
+    def member(self, name: str) -> External:
+        return External(f"{self.name}.{name}", self)
+
+    def called(self, call: Call | None = None) -> External:
+        return External(f"{self.name}()", self, call)
+
+    @property
+    def last_name(self) -> str:
+        return self.name.removesuffix("()").rpartition(".")[2]
 
 
 @dataclass(frozen=True)
-class Imports:
+class Module:
     """A module or package of the project."""
 
     stem: str
     name: str
     """As it was imported, since a library may have that name too."""
 
+    @classmethod
+    def of(cls, file: File) -> Module:
+        return cls(file.path.removesuffix(".py").removesuffix(f"{os.sep}__init__"), "")
+
 
 @dataclass(frozen=True)
-class Routine:
-    scope: Namespace
-    receiver: Thing | Kind | None = None
+class Function:
+    scope: Scope
+    receiver: Instance | Class | None = None
     closure: Activation | None = None
 
 
 @dataclass(frozen=True)
-class Kind:
-    """A class of the project."""
-
-    scope: Namespace
+class Class:
+    scope: Scope
 
 
 @dataclass(frozen=True)
-class Thing:
-    """An instance of a class of the project."""
-
-    scope: Namespace
-    call: ast.Call | None = None
+class Instance:
+    scope: Scope
+    call: Call | None = None
     """None stands for any instance, those of subclasses too."""
-    at: At | None = None
-    after: Namespace | None = None
+    after: Scope | None = None
     """For `super()`: the class after which methods are looked for."""
 
 
 @dataclass(frozen=True)
+class LibraryMethod:
+    """Of an object of the project's that has it from a library's class, or of a pipe: `a | b`."""
+
+    method: External
+    receiver: Instance | Display
+
+
+@dataclass(frozen=True)
+class Partial:
+    function: Value
+    call: Call
+
+
+@dataclass(frozen=True)
 class Display:
-    """A dict, list, lambda or `a | b` as it is written, whose parts are read when asked for."""
+    """A dict, list or `a | b` as it is written, whose parts are read when asked for."""
 
     node: ast.expr
     at: At
+
+
+@dataclass(frozen=True)
+class Collection:
+    """A list or dict that is known by its annotation."""
+
+    items: Values
+    is_mapping: bool
+
+
+@dataclass(frozen=True)
+class Rest:
+    """`*args` or `**kwargs`, as the call that filled it."""
+
+    run: Activation
+    is_mapping: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,50 +198,36 @@ class Missing:
 
 
 MISSING = Missing()
-Option = (
-    Constant | Unknown | Outside | Imports | Routine | Kind | Thing | Display | Loaded | Missing
-)
-Values = tuple[Option, ...]
+NONE = Constant(None)
+Value = (
+    Constant | Unknown | External | Module | Function | Class | Instance | LibraryMethod | Partial
+    | Display | Collection | Rest | Loaded | Missing
+)  # fmt: skip
+Values = tuple[Value, ...]
 
 
-def union(groups: Iterable[Iterable[Option]]) -> Values:
+def union(groups: Iterable[Iterable[Value]]) -> Values:
     found = tuple(chain.from_iterable(groups))
     return found if len(found) < 2 else tuple(dict.fromkeys(found))
 
 
-def present(values: Values, otherwise: Iterable[Option]) -> Values:
+def present(values: Values, otherwise: Iterable[Value]) -> Values:
     """With other values in place of a missing one. They are read only if they are needed."""
     if MISSING not in values:
         return values
-    return union([(each for each in values if each != MISSING), otherwise])
+    return union([(each for each in values if each is not MISSING), otherwise])
+
+
+def is_told(values: Values) -> bool:
+    return bool(values) and not any(isinstance(each, Unknown) for each in values)
+
+
+def is_open(values: Values) -> bool:
+    return any(isinstance(each, Unknown) and each.is_open for each in values)
 
 
 def constants(values: Values) -> list[Any] | None:
     """The values if each is known, taking a default for what no caller changes."""
     settled = [each for each in values if not (isinstance(each, Unknown) and each.is_open)]
-    if not settled or not all(isinstance(each, Constant) for each in settled):
-        return None
-    return [each.value for each in settled if isinstance(each, Constant)]
-
-
-class Evaluates(Protocol):
-    """What the parts of the evaluator ask of one another."""
-
-    project: Project
-    memo: dict[Hashable, Any]
-    config_files: dict[str, tuple[str, str]]
-
-    def value(self, node: ast.expr, at: At) -> Values: ...
-    def later(self, node: ast.expr, at: At) -> Iterator[Option]: ...
-    def member(self, owner: Option, name: str) -> Values: ...
-    def item(self, owner: Option, key: object, at: At | None = None) -> Values: ...
-    def items(self, owner: Option) -> Values: ...
-    def argument(
-        self, call: ast.Call, at: At, name: str | None, position: int | None
-    ) -> Values: ...
-    def returned(self, run: Activation) -> Values: ...
-    def parameter(self, scope: Namespace, name: str, run: Activation | None) -> Values: ...
-    def typed(self, annotation: ast.expr | None, at: At) -> Values: ...
-    def runs_of(self, scope: Namespace) -> list[Activation]: ...
-    def afresh(self) -> AbstractContextManager[None]: ...
-    def bound(self, binding: Binding, run: Activation | None) -> Values: ...
+    found = [each.value for each in settled if isinstance(each, Constant)]
+    return found if found and len(found) == len(settled) else None

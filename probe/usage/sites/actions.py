@@ -5,30 +5,30 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from probe.model.uses import GraphShape
-from probe.usage.project import objects
-from probe.usage.project.code import Namespace
+from probe.python.index import Scope
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
     At,
+    Call,
+    Class,
     Constant,
     Display,
-    Kind,
-    Option,
-    Outside,
-    Routine,
-    Thing,
+    External,
+    Function,
+    Instance,
+    Partial,
+    Value,
 )
 from probe.usage.sites.builders import NotPlain
 from probe.usage.sites.patterns import called_name
 
 
-def is_own_code(action: Option) -> bool:
-    is_lambda = isinstance(action, Display) and isinstance(action.node, ast.Lambda)
-    return is_lambda or isinstance(action, Routine | Thing)
+def is_own_code(action: Value) -> bool:
+    return isinstance(action, Function | Instance)
 
 
-def wrapped(reader: Evaluator, shape: GraphShape, wrapper: Option) -> Iterator[Option]:
+def wrapped(reader: Evaluator, shape: GraphShape, wrapper: Value) -> Iterator[Value]:
     """`f` and `g` of `Tools([f, Tool(func=g)])`.
 
     Raises NotPlain for a library's tool that is not known: it may jump, and can't be read.
@@ -43,40 +43,36 @@ def wrapped(reader: Evaluator, shape: GraphShape, wrapper: Option) -> Iterator[O
             pending += inner
 
 
-def _held(reader: Evaluator, shape: GraphShape, value: Option) -> list[Option]:
+def _held(reader: Evaluator, shape: GraphShape, value: Value) -> list[Value]:
     match value:
-        case Constant() | Kind():
+        case Constant() | Class():
             return []
-        case Display(ast.Dict(_, parts), at):
-            return [each for part in parts for each in reader.value(part, at)]
         case Display():
-            return list(reader.items(value))
-        case Outside(call=ast.Call() as call, at=At() as at) if (
-            called_name(value) in shape.wrappers
-        ):
+            return list(reader.heap.any_entry(value))
+        case Partial(function):
+            return [function]
+        case External(call=Call(_, at, call)) if called_name(value) in shape.wrappers:
             given = (*call.args, *(each.value for each in call.keywords))
             parts = [each for each in given if not isinstance(each, ast.JoinedStr)]
             return [each for part in parts for each in reader.value(part, at)]
-        case Outside(name) if name.endswith(("Error", "Exception")) or any(
+        case External(name) if name.endswith(("Error", "Exception")) or any(
             fnmatchcase(name, each) for each in shape.tools
         ):
             return []
     raise NotPlain
 
 
-def may_jump(reader: Evaluator, shape: GraphShape, code: Option) -> bool:
+def may_jump(reader: Evaluator, shape: GraphShape, code: Value) -> bool:
     """A jump takes effect only as a result, so code that returns plain data makes none."""
-    if isinstance(code, Thing):
-        method = objects.method(reader, code, "__call__")
-        return method is None or may_jump(reader, shape, Routine(method, code))
-    if isinstance(code, Display) and isinstance(code.node, ast.Lambda):
-        return not _is_data(reader, shape, code.node.body, code.at)
-    if not isinstance(code, Routine):
+    if isinstance(code, Instance):
+        method = reader.classes.method(code, "__call__")
+        return method is None or may_jump(reader, shape, Function(method, code))
+    if not isinstance(code, Function):
         return False
-    scope, run = code.scope, Activation(code, None, None)
-    parts = (node for each in scope.statements for node in each.head)
+    scope, run = code.scope, Activation(code, None)
+    parts = (node for each in scope.statements for node in each.nodes)
     is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in parts)
-    if is_generator or scope.marks - {"staticmethod", "classmethod", *shape.wrappers}:
+    if is_generator or scope.decorators - {"staticmethod", "classmethod", *shape.wrappers}:
         return True
     return not all(
         _is_state(scope, each.node.value) or _is_data(reader, shape, each.node.value, At(each, run))
@@ -85,19 +81,19 @@ def may_jump(reader: Evaluator, shape: GraphShape, code: Option) -> bool:
     )
 
 
-def _is_state(scope: Namespace, result: ast.expr) -> bool:
+def _is_state(scope: Scope, result: ast.expr) -> bool:
     """The function's first argument, as it came."""
     first = next((each for each in scope.parameters if each != scope.receiver), None)
     return isinstance(result, ast.Name) and result.id == first and first not in scope.bindings
 
 
 def _is_data(reader: Evaluator, shape: GraphShape, result: ast.expr, at: At) -> bool:
-    def is_plain(value: Option) -> bool:
-        if isinstance(value, Thing):
-            bases = objects.libraries(reader, value.scope)
-            return not any(each.name.rpartition(".")[2] in shape.jumps for each in bases)
-        if isinstance(value, Outside):
+    def is_plain(value: Value) -> bool:
+        if isinstance(value, Instance):
+            bases = reader.classes.libraries(value.scope)
+            return not any(each.last_name in shape.jumps for each in bases)
+        if isinstance(value, External):
             return value.name == "dict()" or value.name.rpartition(".")[2] in shape.terminals
-        return isinstance(value, Constant) or isinstance(getattr(value, "node", None), ast.Dict)
+        return isinstance(value, Constant) or reader.heap.is_table(value)
 
     return isinstance(result, ast.JoinedStr) or all(map(is_plain, reader.value(result, at)))

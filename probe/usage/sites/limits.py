@@ -13,12 +13,12 @@ from probe.read import allowances
 from probe.read.workspace import Workspace
 from probe.report import phrases
 from probe.usage.paths import shown
-from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import Constant
 from probe.usage.results import BoundKind, Rule
-from probe.usage.sites import caps, graphs
+from probe.usage.sites import caps
 from probe.usage.sites.defaults import Defaults
 from probe.usage.sites.given import Setting
+from probe.usage.sites.graphs import Graphs
 from probe.usage.sites.patterns import is_imported
 from probe.usage.sites.releases import ProjectReleases
 from probe.usage.sites.routes import FoundSite
@@ -42,9 +42,10 @@ class Limit:
 
 class LimitReader:
     def __init__(
-        self, reader: Evaluator, space: Workspace, targets: Mapping[str, Target], max_calls: int
+        self, graphs: Graphs, space: Workspace, targets: Mapping[str, Target], max_calls: int
     ) -> None:
-        self._reader, self._space, self._targets = reader, space, targets
+        self._reader, self._graphs = graphs.reader, graphs
+        self._space, self._targets = space, targets
         self._max_calls = max_calls
         self._releases = ProjectReleases(space, filter(self._is_used, targets))
         self._defaults = Defaults(space, targets, self._releases)
@@ -81,7 +82,7 @@ class LimitReader:
                 continue
             why = f"it may also run an object of {other.target.name}, which has another limit"
             if other in outer:
-                where = self._place(other.statement.scope.code.path, other.call.lineno, site)
+                where = self._place(other.statement.scope.file.path, other.call.lineno, site)
                 why = f"it may run inside the run at {where}, and then inherits that one's limit"
             doubt = _unknown(limit, f"`{_name(site, limit.version)}` can't be told: {why}")
             return replace(doubt, value=None, calls=None)
@@ -185,11 +186,11 @@ class LimitReader:
         shape = site.use.graph
         if shape is None or site.rivals or site.is_open:
             return False
-        return all(graphs.is_acyclic(self._reader, shape, e.made) for e in site.known_routes)
+        return all(self._graphs.is_acyclic(shape, e.made) for e in site.known_routes)
 
     def _repeats_a_node(self, site: FoundSite) -> bool:
         shape, made = site.use.graph, (each.made for each in site.known_routes)
-        return bool(shape and any(graphs.repeats_a_node(self._reader, shape, e) for e in made))
+        return bool(shape and any(self._graphs.repeats_a_node(shape, e) for e in made))
 
     def _rule(self, target: Target, fact: Fact, version: str) -> CallsRule | None:
         if not (fact.calls and admits(fact.calls.releases, version)):
@@ -209,14 +210,14 @@ class LimitReader:
             return override
         path, line = given.written
         is_in_call = site.call.lineno <= line <= (site.call.end_lineno or line)
-        if is_in_call and path == site.statement.scope.code.path:
+        if is_in_call and path == site.statement.scope.file.path:
             return override
         return f" (from {self._place(path, line, site)}){override}"
 
     def _place(self, path: str, line: int, site: FoundSite) -> str:
-        code = self._reader.project.files.get(path)
-        line = code.place(line)[0] if code else line
-        if code is site.statement.scope.code:
+        file = self._reader.project.files.get(path)
+        line = file.place(line)[0] if file else line
+        if file is site.statement.scope.file:
             return f"line {line}"
         return f"{shown(path)}:{line}" if line else shown(path)
 

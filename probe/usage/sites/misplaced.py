@@ -5,8 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.model.uses import Slot
+from probe.python.index import Scope
+from probe.python.syntax import dotted_name, keyword
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Constant, Display, Option, Outside, Unknown, union
+from probe.usage.project.values import (
+    At,
+    Call,
+    Constant,
+    Display,
+    External,
+    Unknown,
+    Value,
+    is_told,
+    union,
+)
 from probe.usage.sites.given import Setting, number_of
 from probe.usage.sites.patterns import called_name, is_made_by
 from probe.usage.sites.routes import FoundSite, Route, read
@@ -24,19 +36,15 @@ def find(
                 holder = slot.argument if slot.call in ("made", "run") else slot.call
                 where = f"in `{holder}`, which this path loses"
                 return _misplaced(value, where if slot in lost else _where(slot, site.fact.name))
-    for pattern, keyword in site.use.misplaced_on:
-        holders = _holders(reader, pattern, keyword)
-        for held in (route.maker, site.statement.scope.owner):
-            if held and held in holders:
-                return holders[held]
-    return None
+    held = (_on_holder(reader, site, route, *each) for each in site.use.misplaced_on)
+    return next(filter(None, held), None)
 
 
-def _misplaced(value: Option, where: str) -> Setting:
+def _misplaced(value: Value, where: str) -> Setting:
     return Setting("misplaced", value if isinstance(value, Constant) else None, where)
 
 
-def _is_spelled(reader: Evaluator, value: Option, slot: Slot, call: Outside) -> bool:
+def _is_spelled(reader: Evaluator, value: Value, slot: Slot, call: External) -> bool:
     """An untold value counts where its name is written, and not where `**more` may hold it."""
     if not isinstance(value, Unknown):
         return False
@@ -44,11 +52,11 @@ def _is_spelled(reader: Evaluator, value: Option, slot: Slot, call: Outside) -> 
     return any(slot.name in _names_in(each) for each in owners)
 
 
-def _names_in(owner: Option) -> list[object]:
+def _names_in(owner: Value) -> list[object]:
     match owner:
         case Display(ast.Dict(keys)):
             return [each.value for each in keys if isinstance(each, ast.Constant)]
-        case Outside(call=ast.Call(keywords=keywords)):
+        case External(call=Call(given=ast.Call(keywords=keywords))):
             return [each.arg for each in keywords]
     return []
 
@@ -61,37 +69,32 @@ def _where(slot: Slot, name: str) -> str:
     return inside if slot.name == name else f"as `{slot.name}` {inside}"
 
 
-def _holders(reader: Evaluator, pattern: str, keyword: str) -> dict[object, Setting]:
-    """`Crew(agents=[agent], max_iter=4)`, by the call that made `agent`."""
-    key = (pattern, keyword, "holders")
-    if key not in reader.memo:
-        reader.memo[key] = {}
-        for holder, call, at in _calls_with(reader, pattern, keyword):
-            where = f"as `{keyword}` of `{called_name(holder)}`, {_UNREAD}"
-            setting = _misplaced(reader.argument(call, at, keyword, None)[0], where)
-            reader.memo[key] |= dict.fromkeys(_held(reader, call, at), setting)
-    found: dict[object, Setting] = reader.memo[key]
-    return found
+def _on_holder(
+    reader: Evaluator, site: FoundSite, route: Route, pattern: str, name: str
+) -> Setting | None:
+    """`Crew(agents=[agent], max_iter=4)`, where this is the site of `agent`."""
+    for statement in reader.project.search(name, site.statement.scope.file):
+        for node in (each for each in statement.calls if keyword(each, name)):
+            call = Call.of(node, At(statement))
+            holder = next(
+                (e for e in reader.value(node, call.at) if is_made_by(e, (pattern,))), None
+            )
+            if holder and {route.maker, site.statement.scope.owner} & set(_held(reader, call)):
+                where = f"as `{name}` of `{called_name(holder)}`, {_UNREAD}"
+                return _misplaced(reader.calls.argument(call, name, None)[0], where)
+    return None
 
 
-def _calls_with(
-    reader: Evaluator, pattern: str, keyword: str
-) -> Iterator[tuple[Option, ast.Call, At]]:
-    for statement in reader.project.spelling(keyword):
-        at = At(statement)
-        for call in statement.calls:
-            if any(each.arg == keyword for each in call.keywords):
-                made = reader.value(call, at)
-                yield from ((each, call, at) for each in made if is_made_by(each, (pattern,)))
-
-
-def _held(reader: Evaluator, call: ast.Call, at: At) -> Iterator[object]:
+def _held(reader: Evaluator, call: Call) -> Iterator[ast.Call | Scope]:
     """The calls that made its arguments. `self.agents`, filled by a decorator, is the class's."""
-    given = union(reader.value(each.value, at) for each in call.keywords)
-    items = (reader.items(each) for each in given if isinstance(each, Display))
-    yield from (each.call for each in union([given, *items]) if isinstance(each, Outside))
-    for each in call.keywords:
-        match each.value:
-            case ast.Attribute(ast.Name(at.scope.receiver), each.arg) if at.scope.owner:
-                if at.scope.owner.marks and each.arg not in at.scope.code.stores:
-                    yield at.scope.owner
+    scope = call.at.scope
+    for each in call.given.keywords:
+        given = reader.value(each.value, call.at)
+        for held in union(
+            [given, *(reader.heap.items(e) for e in given if isinstance(e, Display))]
+        ):
+            if isinstance(held, External) and held.call:
+                yield held.call.node
+        is_filled = dotted_name(each.value) == f"{scope.receiver}.{each.arg}" and not is_told(given)
+        if is_filled and scope.owner and scope.owner.decorators:
+            yield scope.owner

@@ -1,43 +1,47 @@
 """A site, with the calls that made, configured and ran its object, and what those were given."""
 
 import ast
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from probe.model.facts import Fact, Target, admits
 from probe.model.uses import Slot, Use
-from probe.usage.project import tables
-from probe.usage.project.code import Stmt
+from probe.python.index import Statement
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import MISSING, At, Option, Outside, Thing, Values, present, union
-from probe.usage.sites.patterns import called_name
+from probe.usage.project.values import (
+    MISSING,
+    External,
+    Instance,
+    Value,
+    Values,
+    union,
+)
 
 
 @dataclass(frozen=True)
 class Route:
     """One way in which the object may come to be run."""
 
-    made: Outside | None
-    kept: tuple[Outside, ...] = ()
+    made: External | None
+    kept: tuple[External, ...] = ()
     """The calls that configured it, the last first."""
-    run: Outside | None = None
+    run: External | None = None
     path: str | None = None
     """The method that runs it, or a pipe."""
-    heir: Thing | None = None
+    heir: Instance | None = None
     """The object, where it is of the project's own subclass."""
 
     @property
     def maker(self) -> ast.Call | None:
         """None where only an annotation tells what the object is."""
-        return self.made.call if self.made else None
+        return self.made.call.node if self.made and self.made.call else None
 
-    def places(self, slots: list[Slot], version: str) -> list[tuple[Slot, Outside]]:
+    def places(self, slots: list[Slot], version: str) -> list[tuple[Slot, External]]:
         """Each slot with its call, the one that wins first.
 
         That is the table's order, but a later `with_config` wins over an earlier one.
         """
         slots = [each for each in slots if admits(each.releases, version)]
-        found: list[tuple[Slot, Outside]] = []
+        found: list[tuple[Slot, External]] = []
         for slot in slots:
             if slot.call in ("made", "run"):
                 call = self.made if slot.call == "made" else self.run
@@ -47,8 +51,8 @@ class Route:
         return list(dict.fromkeys(found))
 
 
-def _is_of(slot: Slot, kept: Outside) -> bool:
-    return slot.call == called_name(kept)
+def _is_of(slot: Slot, kept: External) -> bool:
+    return slot.call == kept.last_name
 
 
 @dataclass(eq=False)
@@ -56,7 +60,7 @@ class FoundSite:
     target: Target
     fact: Fact
     use: Use
-    statement: Stmt
+    statement: Statement
     call: ast.Call
     routes: list[Route] = field(default_factory=list)
     is_open: bool = False
@@ -72,50 +76,24 @@ class FoundSite:
         return [each for each in self.routes if each.maker] or self.routes
 
 
-def read(reader: Evaluator, call: Outside, slot: Slot) -> Values:
+def read(reader: Evaluator, call: External, slot: Slot) -> Values:
     """What one call is given in a slot."""
-    found = tables.given(reader, call, slot.argument, slot.position)
+    found = reader.heap.setting(call, slot.argument, slot.position)
     for key in slot.keys:
         found = union(_entry(reader, each, key, call) for each in found)
     return found
 
 
-def changed_at(reader: Evaluator, route: Route, slot: Slot) -> Stmt | None:
+def _entry(reader: Evaluator, owner: Value, key: str, made: External) -> Values:
+    use = made.call.at if made.call else None
+    return (MISSING,) if owner == MISSING else reader.heap.item(owner, key, use)
+
+
+def changed_at(reader: Evaluator, route: Route, slot: Slot) -> Statement | None:
     """The statement `made.config["limit"] = 5`, for the slot `made.config.limit`."""
-    key = (slot, "changes within")
-    if key not in reader.memo:
-        reader.memo[key] = {
-            each.call: statement
-            for statement in reader.project.spelling(slot.name)
-            if isinstance(table := _changed_table(statement.node), ast.Attribute)
-            and table.attr == slot.argument
-            for each in reader.value(table.value, At(statement))
-            if isinstance(each, Outside) and each.call
-        }
-    changes: dict[ast.Call | None, Stmt] = reader.memo[key]
-    calls = (route.maker, *(each.call for each in route.kept))
-    return next((changes[each] for each in calls if each in changes), None)
-
-
-def _changed_table(node: ast.stmt) -> ast.expr | None:
-    match node:
-        case ast.Assign([ast.Subscript(table)]) | ast.AugAssign(ast.Subscript(table)):
-            return table
-        case ast.Expr(ast.Call(ast.Attribute(table, "update" | "setdefault" | "pop"))):
-            return table
-    return None
-
-
-def _entry(reader: Evaluator, owner: Option, key: str, call: Outside) -> Values:
-    if owner == MISSING:
-        return (MISSING,)
-    return present(reader.item(owner, key, call.at), _copied(reader, owner, key, call))
-
-
-def _copied(reader: Evaluator, owner: Option, key: str, call: Outside) -> Iterator[Option]:
-    """`Config({"limit": 5})`. An argument that is no table reads as unknown: it may be the key."""
-    if isinstance(owner, Outside | Thing) and owner.call and owner.at and owner.call.args:
-        for each in reader.argument(owner.call, owner.at, None, 0):
-            yield from reader.item(each, key, call.at)
-    else:
-        yield MISSING
+    holders = filter(None, (route.made, *route.kept))
+    changes = (
+        reader.heap.mutations.changes(each.member(slot.argument), slot.name, None)
+        for each in holders
+    )
+    return next((each.at.statement for found in changes for each in found), None)

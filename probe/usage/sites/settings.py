@@ -6,19 +6,19 @@ from dataclasses import replace
 
 from probe.model.facts import admits
 from probe.model.uses import Detour, Slot, Special
-from probe.usage.project.code import Stmt
+from probe.python.index import Statement
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.syntax import excerpt
+from probe.usage.project.files import line_of
 from probe.usage.project.values import (
     MISSING,
     Constant,
-    Option,
-    Outside,
+    External,
     Unknown,
+    Value,
     Values,
     present,
 )
-from probe.usage.sites import heirs, misplaced
+from probe.usage.sites import misplaced
 from probe.usage.sites.given import Setting, agreed, number_of, untold
 from probe.usage.sites.routes import FoundSite, Route, changed_at, read
 from probe.usage.sites.stoppers import StopperReader
@@ -77,19 +77,21 @@ class SettingReader:
             found = present(found, self._in_slot(route, slot, call))
         return found
 
-    def _in_slot(self, route: Route, slot: Slot, call: Outside) -> Iterator[Option]:
+    def _in_slot(self, route: Route, slot: Slot, call: External) -> Iterator[Value]:
         found = read(self._reader, call, slot)
         if slot.call != "run" and (change := self._change(route)):
-            found = (Unknown(f"it is changed by `{excerpt(change.node)}`"),)
+            found = (Unknown(f"it is changed by line {line_of(change)}"),)
         if route.heir and slot.call == "made" and not slot.keys:
-            found = present(heirs.overriding(self._reader, route.heir, slot.name), found)
-            found = present(found, heirs.declared(self._reader, route.heir, slot.name))
+            # A subclass may store the setting, whatever it was given, or have a default of its own.
+            if self._reader.heap.mutations.changes(route.heir, slot.name, None):
+                found = (Unknown(f"{route.heir.scope.name} sets {slot.name} itself"),)
+            found = present(found, self._reader.classes.initial(route.heir, slot.name) or [MISSING])
         unset = self._use.unset_by if slot.unset_by is None else slot.unset_by
         for each in found:
             is_unset = isinstance(each, Constant) and not each.env and _special(each) in unset
             yield MISSING if is_unset else each
 
-    def _change(self, route: Route) -> Stmt | None:
+    def _change(self, route: Route) -> Statement | None:
         slots = (each for each in self._use.set_in if each.call == "made" and each.keys)
         return next(filter(None, (changed_at(self._reader, route, each) for each in slots)), None)
 
@@ -98,12 +100,12 @@ class SettingReader:
             return None
         return StopperReader(self._reader, self._use.stoppers).setting(route.made)
 
-    def _lifts(self, value: Option) -> bool:
+    def _lifts(self, value: Value) -> bool:
         if not isinstance(value, Constant) or (value.env and value.value is None):
             return False
         return _special(value) in self._lifting or value.value == math.inf
 
-    def _of_value(self, value: Option) -> Setting:
+    def _of_value(self, value: Value) -> Setting:
         if isinstance(value, Unknown):
             return untold(value.why)
         if not isinstance(value, Constant):

@@ -4,7 +4,7 @@ import ast
 
 from probe.model.uses import Stoppers
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import MISSING, Constant, Display, Option, Outside
+from probe.usage.project.values import MISSING, NONE, Constant, Display, External, Value
 from probe.usage.sites.given import Setting, agreed, number_of, untold
 from probe.usage.sites.patterns import called_name
 from probe.usage.sites.routes import read
@@ -19,18 +19,18 @@ class StopperReader:
         self._units = [unit for _, unit in stoppers.counting.values()]
         self._open: set[ast.expr] = set()
 
-    def setting(self, made: Outside) -> Setting | None:
+    def setting(self, made: External) -> Setting | None:
         """None where no condition counts anything."""
         found = agreed([self._of(each) for each in read(self._reader, made, self._stoppers.slot)])
         return None if found == _UNCOUNTED else found
 
-    def _of(self, value: Option) -> Setting:
-        if value in (MISSING, Constant(None)):
+    def _of(self, value: Value) -> Setting:
+        if value in (MISSING, NONE):
             return _UNCOUNTED
         if isinstance(value, Display) and isinstance(value.node, ast.BinOp):
             return self._joined(value, value.node)
         name = called_name(value)
-        if isinstance(value, Outside) and name in self._stoppers.counting:
+        if isinstance(value, External) and name in self._stoppers.counting:
             slot, unit = self._stoppers.counting[name]
             doubt = Setting("unknown", why=f"the number of its `{name}` cannot be told", unit=unit)
             found = [

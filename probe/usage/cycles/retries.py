@@ -1,17 +1,21 @@
 """The retry decorators of common libraries, and when each gives up."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from probe.python.index import Scope
+from probe.python.syntax import FunctionDef
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     MISSING,
+    NONE,
+    At,
     Constant,
     Display,
-    Option,
-    Outside,
+    External,
     Unknown,
+    Value,
     Values,
     constants,
     present,
@@ -43,9 +47,22 @@ _TENACITY = ("retry", "Retrying", "AsyncRetrying")
 _ADD_STOP = "add `stop=stop_after_attempt(5)`"
 
 
-def judge(reader: Evaluator, value: Option) -> Judgement | None:
+def of_function(reader: Evaluator, scope: Scope) -> Judgement | None:
+    """None where no retrier decorates it."""
+    if not (isinstance(scope.node, FunctionDef) and scope.definition):
+        return None
+    values = (
+        e for one in scope.node.decorator_list for e in reader.value(one, At(scope.definition))
+    )
+    found = [each for value in values if (each := judge(reader, value))]
+    if len(found) > 1 and all(each.verdict == "covered" for each in found):
+        return replace(found[0], passes=None)
+    return min(found, key=lambda each: each.verdict == "covered", default=None)
+
+
+def judge(reader: Evaluator, value: Value) -> Judgement | None:
     """None for what is no retrier."""
-    if not isinstance(value, Outside):
+    if not isinstance(value, External):
         return None
     name = value.name.removesuffix("()")
     if name.startswith("tenacity.") and name.rpartition(".")[2] in _TENACITY:
@@ -54,14 +71,14 @@ def judge(reader: Evaluator, value: Option) -> Judgement | None:
     return _by_options(reader, value, retrier) if retrier else None
 
 
-def _option(reader: Evaluator, made: Outside, name: str) -> Values:
-    if not (made.call and made.at):
+def _option(reader: Evaluator, made: External, name: str) -> Values:
+    if not made.call:
         return (MISSING,)
     position = 1 if made.name == "retry.retry()" and name == "tries" else None
-    return reader.argument(made.call, made.at, name, position)
+    return reader.calls.argument(made.call, name, position)
 
 
-def _by_options(reader: Evaluator, made: Outside, retrier: Retrier) -> Judgement:
+def _by_options(reader: Evaluator, made: External, retrier: Retrier) -> Judgement:
     options = {
         name: present(_option(reader, made, name), [Constant(default)])
         for name, default in (retrier.tries | retrier.times).items()
@@ -93,9 +110,9 @@ def _tenacity(reader: Evaluator, stops: Values) -> Judgement:
     return min(found, key=lambda each: (order.index(each.verdict), -(each.passes or float("inf"))))
 
 
-def _stop(reader: Evaluator, stop: Option) -> Judgement:
-    name = getattr(stop, "name", "").rpartition(".")[2]
-    if stop in (MISSING, Constant(None)) or name == "stop_never":
+def _stop(reader: Evaluator, stop: Value) -> Judgement:
+    name = stop.name.rpartition(".")[2] if isinstance(stop, External) else ""
+    if stop in (MISSING, NONE) or name == "stop_never":
         return Judgement(
             "uncovered", "tenacity's retry has no `stop`, so it never gives up", _ADD_STOP
         )
@@ -108,8 +125,8 @@ def _stop(reader: Evaluator, stop: Option) -> Judgement:
             return min(sure, key=lambda each: each.passes or float("inf"))
         if len(sure) == 2:
             return Judgement("covered", "it gives up by its `stop`")
-    if isinstance(stop, Outside) and stop.call and stop.at and name == "stop_after_attempt()":
-        known = constants(reader.argument(stop.call, stop.at, "max_attempt_number", 0))
+    if isinstance(stop, External) and stop.call and name == "stop_after_attempt()":
+        known = constants(reader.calls.argument(stop.call, "max_attempt_number", 0))
         tries = max(known) if known and all(type(each) is int for each in known) else None
         return Judgement("covered", "it gives up by `stop_after_attempt`", passes=tries)
     if name in ("stop_after_delay()", "stop_before_delay()", "stop_any()"):

@@ -1,0 +1,220 @@
+"""What each call may run, and which functions lead to a model."""
+
+import ast
+import logging
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from probe.python.calls import Summaries, bind, positional
+from probe.python.index import File, Scope, Statement, per_scope
+from probe.python.syntax import dotted_name, last_name
+from probe.usage.cycles import model_calls
+from probe.usage.cycles.libraries import lists
+from probe.usage.project.calls import Invocation
+from probe.usage.project.evaluator import Evaluator
+from probe.usage.project.values import (
+    Activation,
+    At,
+    Call,
+    External,
+    Function,
+    LibraryMethod,
+    Partial,
+    Unknown,
+    Value,
+)
+
+# Most calls are of these. Unless the project has a method of that name, the receiver plays no part.
+_STANDARD_TYPES = (str, bytes, list, dict, set, Path, logging.Logger, re.Match)
+_STANDARD_METHODS = frozenset(name for each in _STANDARD_TYPES for name in dir(each)) - {"__init__"}
+
+
+@dataclass(eq=False)
+class CallSite:
+    statement: Statement
+    node: ast.Call
+    invocations: list[Invocation] = field(default_factory=list)
+    runs: list[Activation] = field(default_factory=list)
+    """The project's functions that it may call."""
+    callbacks: list[Scope] = field(default_factory=list)
+    """Those that it hands to code which calls them."""
+    namesakes: list[Scope] = field(default_factory=list)
+    """For a method that is not resolved: those of its name in this file, or one that it imports.
+
+    They can mark it as a likely model call, and no more.
+    """
+    names: list[str] = field(default_factory=list)
+    """Of the libraries' functions that it may call."""
+    is_unresolved: bool = False
+    is_model_call: bool = False
+    is_indirect: bool = False
+    """Whether it calls a parameter. What that does counts for the caller who passed it."""
+
+    @property
+    def callees(self) -> list[Scope]:
+        return [*(each.function.scope for each in self.runs), *self.callbacks]
+
+
+class CallGraph:
+    def __init__(self, reader: Evaluator, is_run: Callable[[Value, Call], bool]) -> None:
+        """`is_run` tells a watched framework's runs, which reach a model whatever their names."""
+        self.reader, self._is_run = reader, is_run
+        self.sites, self.callees = cache(self._sites), cache(self._callees)
+        self._defines = cache(self._is_defined)
+        self._calling: dict[tuple[Scope, str], bool] = {}
+        self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
+
+    def sites_in(self, scope: Scope) -> Iterator[CallSite]:
+        return (
+            site for each in scope.statements if each.calls for site in self.sites(each).values()
+        )
+
+    def _callees(self, scope: Scope) -> list[Scope]:
+        direct = (each for each in self.sites_in(scope) if not each.is_indirect)
+        return list(dict.fromkeys(callee for each in direct for callee in each.callees))
+
+    def _may_call(self, scope: Scope) -> list[Scope]:
+        return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in site.namesakes)]
+
+    def _first_model_call(
+        self, group: list[Scope], below: list[CallSite | None]
+    ) -> CallSite | None:
+        own = (each for scope in group for each in self.sites_in(scope) if each.is_model_call)
+        return next(own, None) or next(filter(None, below), None)
+
+    def model_call_of(self, scope: Scope) -> CallSite | None:
+        """One that it makes, itself or through its callees."""
+        return self._model_calls[scope]
+
+    def model_call_at(self, site: CallSite) -> CallSite | None:
+        below = filter(None, map(self.model_call_of, (*site.callees, *site.namesakes)))
+        return site if site.is_model_call else next(below, None)
+
+    def _is_defined(self, method: str) -> bool:
+        return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
+
+    def _sites(self, statement: Statement) -> dict[ast.Call, CallSite]:
+        return {node: self._site(CallSite(statement, node)) for node in statement.calls}
+
+    def _site(self, site: CallSite) -> CallSite:
+        node, reader, at = site.node, self.reader.by_type, At(site.statement)
+        method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+        if method in _STANDARD_METHODS:
+            reader = reader.local
+            if not self._defines(method):
+                return site
+        site.invocations = reader.calls.invocations(node, at)
+        for callee, call in site.invocations:
+            if run := reader.calls.activation(callee, call):
+                site.runs.append(run)
+                site.callbacks += self._called_back(run)
+            elif isinstance(callee, External | LibraryMethod):
+                site.names.append((callee if isinstance(callee, External) else callee.method).name)
+            site.is_unresolved |= isinstance(callee, Unknown)
+            site.is_model_call = site.is_model_call or self._is_run(callee, call)
+        call = site.invocations[0][1]
+        site.is_indirect = _parameter_of(call.given.func, at.scope) is not None
+        if site.runs and all(_is_abstract(each.function.scope) for each in site.runs):
+            site.is_unresolved = True
+        if site.names or site.is_unresolved:
+            site.callbacks += self._handed_out(site, call)
+            is_told = bool(site.runs) and not all(_is_abstract(e.function.scope) for e in site.runs)
+            if method and site.is_unresolved and not (is_told or method in _STANDARD_METHODS):
+                site.namesakes = self._namesakes(method, at.scope.file)
+            site.is_model_call |= model_calls.is_model_call(
+                self.reader, call, site.names, site.is_unresolved and not is_told
+            )
+        elif site.runs:
+            site.is_model_call |= model_calls.is_handed_an_endpoint(reader.local, call)
+        return site
+
+    def _namesakes(self, method: str, home: File) -> list[Scope]:
+        project = self.reader.project
+        files = (e for e in project.having(method, home) if e.mentions(f"def {method}("))
+        near = (each for each in files if each is home or each in project.imports(home))
+        found = (each.defined for file in near for each in project.mentioning(method, file))
+        return [each for each in found if each and each.owner and each.name == method]
+
+    def _handed_out(self, site: CallSite, call: Call) -> Iterator[Scope]:
+        """A lambda is taken to be run by the library that gets it, and so is what `map` gets."""
+        is_mapper = lists("mappers", dotted_name(call.given.func))
+        for given in (*call.given.args, *(each.value for each in call.given.keywords)):
+            if isinstance(given, ast.Lambda) or (is_mapper and given in call.given.args[:1]):
+                yield from self._functions(given, call.at)
+
+    def _functions(self, node: ast.expr, at: At) -> Iterator[Scope]:
+        if isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call):
+            for value in (
+                () if _parameter_of(node, at.scope) else self.reader.by_type.value(node, at)
+            ):
+                function = value.function if isinstance(value, Partial) else value
+                yield from [function.scope] if isinstance(function, Function) else ()
+
+    def _called_back(self, run: Activation) -> Iterator[Scope]:
+        assert run.call
+        scope = run.function.scope
+        given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
+        for name, node in given.named.items():
+            if name in scope.parameters and self._calls_parameter(scope, name):
+                yield from self._functions(node, run.call.at)
+
+    def _calls_parameter(self, function: Scope, name: str) -> bool:
+        """Itself, in a function inside it, or in one that it hands the parameter to."""
+        if (function, name) not in self._calling:
+            self._calling[function, name] = False
+            uses = _passed_or_called(function).get(name, ())
+            self._calling[function, name] = any(self._calls(name, *each) for each in uses)
+        return self._calling[function, name]
+
+    def _calls(self, name: str, statement: Statement, node: ast.Call) -> bool:
+        if dotted_name(self.reader.calls.as_made(node).func) == name:
+            return True
+        if last_name(node) in _STANDARD_METHODS:
+            return False
+        for run in self.reader.local.calls.activations(node, At(statement)):
+            scope = run.function.scope
+            given = bind(node, positional(scope, is_bound=bool(run.function.receiver))).named
+            if any(
+                dotted_name(e) == name and self._calls_parameter(scope, key)
+                for key, e in given.items()
+            ):
+                return True
+        return False
+
+
+@per_scope
+def _passed_or_called(function: Scope) -> dict[str, list[tuple[Statement, ast.Call]]]:
+    """For each parameter that may be a function, the calls in which it stands alone."""
+    found: dict[str, list[tuple[Statement, ast.Call]]] = {}
+    for statement in (each for scope in function.nested() for each in scope.statements):
+        for call in statement.calls:
+            for part in (call.func, *call.args, *(each.value for each in call.keywords)):
+                if type(part) is ast.Name and _parameter_of(part, statement.scope) is function:
+                    found.setdefault(part.id, []).append((statement, call))
+    return {name: uses for name, uses in found.items() if _may_be_function(function, name)}
+
+
+def _may_be_function(function: Scope, name: str) -> bool:
+    annotation = function.parameters[name].node.annotation
+    is_data = last_name(annotation) in ("str", "int", "bool", "float", "list", "dict", "Path")
+    return name != function.receiver and not is_data
+
+
+def _parameter_of(node: ast.expr, scope: Scope) -> Scope | None:
+    """The function whose parameter a name is, if nothing binds it again."""
+    if not isinstance(node, ast.Name):
+        return None
+    home = scope.home(node.id)
+    is_given = node.id in home.parameters and node.id not in home.bindings
+    return home if is_given and node.id != home.receiver else None
+
+
+def _is_abstract(function: Scope) -> bool:
+    return all(
+        isinstance(each.node, ast.Pass | ast.Raise)
+        or (isinstance(each.node, ast.Expr) and isinstance(each.node.value, ast.Constant))
+        for each in function.body
+    )

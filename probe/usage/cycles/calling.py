@@ -1,0 +1,241 @@
+"""What a call does to a path: by the callee's summary, or as one step."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+
+from probe.python.calls import bind, positional
+from probe.python.index import Scope, per_scope
+from probe.python.syntax import dotted_name, last_name
+from probe.usage.cycles import exceptions
+from probe.usage.cycles.callgraph import CallGraph, CallSite
+from probe.usage.cycles.effects import EffectsReader, is_timed, name_of, names_in
+from probe.usage.cycles.expressions import Expressions, Outcomes
+from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.libraries import lists
+from probe.usage.cycles.paths import Path, field_of, in_order, substituted
+from probe.usage.cycles.symbols import (
+    CLOCK,
+    LEAST,
+    OPAQUE,
+    Guard,
+    Opaque,
+    Sum,
+    Symbolic,
+    Test,
+    Text,
+    Variable,
+)
+from probe.usage.project.values import Activation, Class
+
+RESULT = Variable(None, "the result")
+_NOT_NONE = Opaque(frozenset([Test("!=", None)]))
+
+Given = dict[str, tuple[Symbolic, Variable | None]]
+"""For each parameter: its value, and the object that a store into it changes."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A function's paths, in terms of its parameters."""
+
+    frame: Frame
+    returns: list[Path]
+    raises: list[Path]
+    recursions: list[Path]
+
+
+class Calls:
+    def __init__(
+        self,
+        graph: CallGraph,
+        effects: EffectsReader,
+        summary: Callable[[Scope, Interest, bool], Summary | None],
+    ) -> None:
+        """`summary` is told whether the arguments matter. It is None while it is being made."""
+        self._graph, self._effects, self._summary = graph, effects, summary
+
+    def make(self, path: Path, node: ast.Call, reading: Expressions) -> Outcomes:
+        """Its arguments have been evaluated."""
+        site, frame = self._graph.sites(reading.statement).get(node), reading.frame
+        if site is None:
+            return [(path, OPAQUE)]
+        if lists("exits", *site.names):
+            reading.fail(path, "SystemExit")
+            return []
+        if lists("clocks", *site.names):
+            now = Sum.of(CLOCK).plus(Sum.between(LEAST, inf))
+            return [(path.writing(CLOCK, now) if reading.is_wanted else path, now)]
+        for callback in site.callbacks:
+            path = self._as_one_step(path, callback, reading)
+        # In a helper, what a parameter does is counted where it was passed.
+        runs = [] if site.is_indirect and not frame.is_root else site.runs
+        found = [each for run in runs for each in self._enter(path, run, reading)]
+        if runs and not (site.names or site.is_model_call):
+            return found
+        path = self._outside(path, site, frame)
+        if not lists("harmless", dotted_name(node.func)):
+            perhaps = frozenset([exceptions.UNTOLD] if site.is_unresolved else [])
+            reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
+        return [*found, *self._results(path, site, reading)]
+
+    def _outside(self, path: Path, site: CallSite, frame: Frame) -> Path:
+        """After a call of code that is not the project's, or is not known."""
+        called = self._graph.reader.calls.as_made(site.node).func
+        written = dotted_name(called)
+        if site.is_model_call or any(map(self._graph.model_call_of, site.namesakes)):
+            return replace(path, calls_model=True)
+        if self._effects.waits(site):
+            if isinstance(called, ast.Attribute) and name_of(called.value) in frame.effects.resized:
+                return path.doubting(
+                    f"it waits on `{written}`, which both it and other tasks may fill"
+                )
+            return replace(path, waits=True)
+        if lists("likely_waits", written) and not is_timed(site.node):
+            return path.doubting(f"`{written}` may wait for a person or an event")
+        return path
+
+    def _results(self, path: Path, site: CallSite, reading: Expressions) -> Outcomes:
+        written = dotted_name(site.node.func)
+        if not reading.is_wanted:
+            return [(path, OPAQUE)]
+        if site.is_model_call and lists("requests", written):
+            # An SDK raises where it has no response to give.
+            return [(path, Opaque(frozenset([Test("true")])))]
+        if lists("parsers", written):
+            why = f"it goes round uncounted only if `{written}` reads a null"
+            return [(path, _NOT_NONE), (path.doubting(why), Text(None))]
+        if any(isinstance(callee, Class) for callee, _ in site.invocations):
+            return [(path, reading.record(path, bind(site.node).named))]
+        if lists("likely_limits", last_name(site.node)) and reading.frame.is_root:
+            return [(path, Opaque(doubt=f"`{written}()` may be a limit, but cannot be followed"))]
+        return [(path, _NOT_NONE if lists("converters", written) else OPAQUE)]
+
+    def _as_one_step(self, path: Path, callee: Scope, reading: Expressions) -> Path:
+        """For a callee that bears on nothing, or whose summary cannot be had."""
+        frame = reading.frame
+        head, stored = frame.interest.head, self._effects.of_function[callee].stored
+        if callee is not head:
+            frame.unplaced |= stored & frame.interest.names
+        if head and callee in frame.interest.group and callee is not head:
+            unknown = frozenset((Variable(head, each), OPAQUE) for each in head.parameters)
+            lost = replace(path, store=unknown)
+            reading.recursions.append(lost.doubting("the way back to it could not be followed"))
+        return replace(path, calls_model=True) if self._graph.model_call_of(callee) else path
+
+    def _enter(self, path: Path, run: Activation, reading: Expressions) -> Outcomes:
+        assert run.call
+        scope, frame = run.function.scope, reading.frame
+        effects, interest = self._effects.of_function[scope], frame.interest
+        names = (
+            interest.names & (effects.stored | effects.tested) if interest.names else interest.names
+        )
+        counters = (
+            name_of(each) for each in bind(run.call.given, [*scope.parameters]).named.values()
+        )
+        counting = frame.effects.advanced & (
+            frame.slices.limits | frame.effects.resized | interest.names
+        )
+        is_handed = any(e and e in counting and frame.follows(e) for e in counters)
+        is_asked = reading.is_wanted and effects.waits and _answers(scope)
+        waits = is_asked or self._effects.can_always_wait(scope)
+        summary = None
+        if scope is interest.head:
+            reading.recursions.append(self._recursion(path, run, reading))
+        elif scope in interest.group:
+            summary = self._summary(scope, interest, True)
+        elif names & (frame.effects.stored | effects.limited) or is_handed or waits:
+            summary = self._summary(scope, Interest(names, interest.lists & names), is_handed)
+        if summary is None:
+            path = self._as_one_step(path, scope, reading)
+            reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
+            is_made = scope.name == "__init__" and reading.is_wanted
+            return [(path, reading.record(path, bind(run.call.given).named) if is_made else OPAQUE)]
+        frame.settings |= summary.frame.settings
+        frame.unplaced |= summary.frame.unplaced
+        given = self._arguments(path, run, reading)
+        returns, raises, recursions = (
+            list(filter(None, (_applied(path, each, scope, given, frame) for each in paths)))
+            for paths in (summary.returns, summary.raises, summary.recursions)
+        )
+        reading.raised += raises
+        reading.recursions += recursions
+        results = (
+            dict(e.store).get(RESULT, Text(None)) if _returns(scope) else OPAQUE for e in returns
+        )
+        return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
+
+    def _arguments(self, path: Path, run: Activation, reading: Expressions) -> Given:
+        assert run.call
+        scope, call, frame = run.function.scope, run.call.given, reading.frame
+        given = bind(call, positional(scope, is_bound=bool(run.function.receiver)))
+        nodes = dict(given.named)
+        if run.function.receiver and scope.receiver:
+            if isinstance(call.func, ast.Attribute) and call.func.attr == scope.name:
+                nodes[scope.receiver] = call.func.value
+            elif scope.name == "__call__":
+                nodes[scope.receiver] = call.func
+        if not (given.starred or given.mappings or run.call.earlier):
+            # A default's names are read here, so they must mean here what they do there.
+            for name, parameter in scope.parameters.items():
+                read = names_in(parameter.default) if parameter.default else set()
+                homes = ((scope.parent or scope).home(e) is frame.scope.home(e) for e in read)
+                if parameter.default and all(homes):
+                    nodes.setdefault(name, parameter.default)
+        found = {name: (reading.plain(path, e), frame.holder(path, e)) for name, e in nodes.items()}
+        if scope.name == "__init__" and scope.receiver:
+            found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
+        return found
+
+    def _recursion(self, path: Path, run: Activation, reading: Expressions) -> Path:
+        """A pass of a recursion ends as its parameters get their new values."""
+        scope, given = run.function.scope, self._arguments(path, run, reading)
+        after = path.keeping(lambda each: each.scope is not scope or each.root in scope.parameters)
+        for name in scope.parameters:
+            variable, (value, _) = Variable(scope, name), given.get(name, (OPAQUE, None))
+            after = after if value == path.read(variable) else after.writing(variable, value)
+        return after
+
+
+def _applied(path: Path, later: Path, callee: Scope, given: Given, frame: Frame) -> Path | None:
+    """A path of the callee's, in the caller's terms and after the caller's path."""
+
+    def read(variable: Variable) -> Symbolic:
+        if variable.scope is not callee or variable.expression:
+            return frame.read(path, variable)
+        value, holder = given.get(variable.root, (OPAQUE, None))
+        if holder and variable.fields:
+            return frame.read(path, holder.inside(*variable.fields))
+        return field_of(value, variable.fields)
+
+    def is_kept(guard: Guard) -> bool:
+        value = substituted(Sum(guard.terms), read)
+        terms = value.terms if isinstance(value, Sum) else ()
+        return not terms or any(frame.is_recorded(each) for each, _ in terms)
+
+    after = path.entering(replace(later, guards=frozenset(filter(is_kept, later.guards))), read)
+    if after is None:
+        return None
+    for variable, value in in_order(later.store):
+        if variable.scope is callee:
+            _, holder = given.get(variable.root, (OPAQUE, None))
+            if holder is None or holder.scope:
+                after = frame.write(after, holder, variable.fields, substituted(value, read))
+        else:
+            after = after.writing(variable, substituted(value, read))
+    return after
+
+
+def _answers(function: Scope) -> bool:
+    """Whether its result may tell which way it went."""
+    nodes = (each.node for each in function.statements)
+    return any(isinstance(e, ast.Return) and isinstance(e.value, ast.Constant) for e in nodes)
+
+
+@per_scope
+def _returns(function: Scope) -> bool:
+    """Whether a call gives what it returns, and not a generator or a new object."""
+    nodes = (each for statement in function.statements for each in statement.nodes)
+    is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
+    return not is_generator and function.name != "__init__"

@@ -1,0 +1,269 @@
+"""Why a cycle that nothing is seen to end may end all the same, and the reverse.
+
+These go by names and shapes. So they only ever make a verdict `unclear`.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from probe.python.index import Statement
+from probe.python.syntax import For, dotted_name, evaluated, last_name
+from probe.usage.cycles.cycle import Cycle
+from probe.usage.cycles.effects import changes, compared, name_of, names_in
+from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.libraries import lists
+from probe.usage.cycles.paths import Path, substituted
+from probe.usage.cycles.ranking import Ranking, measures_of
+from probe.usage.cycles.slicing import tests_of
+from probe.usage.cycles.starts import Starts
+from probe.usage.cycles.symbols import LENGTH, Opaque, Sum, Variable
+from probe.usage.project.files import line_of
+from probe.usage.project.values import At, constants
+
+_MINUTE = 60
+
+
+def of_counters(
+    cycle: Cycle, frame: Frame, ranking: Ranking, counters: list[Variable]
+) -> str | None:
+    """For a cycle that seems to end: why what ends it may be reset out of sight."""
+    guarded = (each for path in ranking.rounds for guard in path.guards for each, _ in guard.terms)
+    is_counted = all(each in ranking.by for each in ranking.rounds if each.calls_model)
+    variables = (
+        counters if is_counted else sorted(set(filter(ranking.is_changed, guarded)), key=str)
+    )
+    # Objects are not told apart, so the same field of any other may be this one.
+    stores = [(e, value) for path in ranking.rounds for e, value in path.store if e.fields]
+    resets = {e for e, value in stores if not (isinstance(value, Sum) and value.terms)}
+    owners = cycle.graph.reader.classes.mro(cycle.scope.owner) if cycle.scope.owner else []
+    for variable in variables:
+        is_aliased = any(
+            e != variable and e.fields[-1:] == variable.fields[-1:] != (LENGTH,) for e in resets
+        )
+        is_dynamic = variable.fields and any(each.name in frame.effects.dynamic for each in owners)
+        if is_aliased or is_dynamic or variable.names[-1] in frame.unplaced:
+            return f"a store may reset {variable} under another name"
+    if not ranking.rounds and (flags := frame.unplaced & frame.slices.tested):
+        return f"a store may reset `{min(flags)}` under another name"
+    return _handed_to_unknown(cycle, counters)
+
+
+def _handed_to_unknown(cycle: Cycle, counters: list[Variable]) -> str | None:
+    holders = {"".join(e.names if LENGTH in e.fields else e.names[:-1]): e for e in counters}
+    for site in (each for one in cycle.statements for each in cycle.graph.sites(one).values()):
+        given = (*site.node.args, *(each.value for each in site.node.keywords))
+        is_unknown = site.is_unresolved and not (site.runs or site.is_model_call)
+        for name in (each for each in map(dotted_name, given) if is_unknown and each in holders):
+            return (
+                f"`{dotted_name(site.node.func)}` is handed `{name}`, and may reset {holders[name]}"
+            )
+    return None
+
+
+def of_path(path: Path, frame: Frame, ranking: Ranking, starts: Starts) -> str | None:
+    for limit in starts.switched_off(path):
+        if not starts.fitting(path, limit):
+            return f"{limit} may switch its limit off, and its value is not known"
+    for measure in (each for each in measures_of(path) if each.line):
+        variables = sorted((each for each, _ in measure.sum.terms), key=str)
+        moving = [each for each in variables if ranking.is_changed(each)]
+        after, (least, most) = substituted(measure.sum, path.read), ranking.change(measure, path)
+        if isinstance(after, Opaque) and after.doubt:
+            return after.doubt
+        if measure.is_equality:
+            continue
+        is_counted = any(each.names[-1] in frame.effects.advanced for each in moving)
+        if (
+            not is_counted
+            and (
+                unseen := [
+                    e
+                    for e in variables
+                    if e.fields and e not in moving and not constants(starts.of(e))
+                ]
+            )
+            and (
+                len(variables) > 1
+                or lists("likely_limits", *unseen[0].names)
+                or len(unseen[0].fields) > 1
+            )
+        ):
+            return f"line {measure.line} tests {unseen[0]}, which other code may advance"
+        is_reply = any(frame.slices.from_model.intersection(each.names) for each in moving)
+        if moving and not is_reply and least < 0 <= most:
+            how = (
+                "moves by an amount that may be nothing"
+                if most == 0
+                else "is set anew, and may or may not advance"
+            )
+            if most == 0 or isinstance(after, Opaque) or len(moving) > 1:
+                return f"{moving[0]} {how}"
+        if (
+            moving
+            and LENGTH in moving[0].fields
+            and dict(measure.sum.terms)[moving[0]] > 0
+            and least < 0 <= most
+        ):
+            return f"it works through {moving[0]}, to which it also adds"
+    return None
+
+
+def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
+    found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame))
+    more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle, frame)
+    return next(iter((*found, *more)), None)
+
+
+def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    tests = frame.slices.tests
+    asked = Counter(
+        ast.unparse(e)
+        for _, test in tests
+        for e in evaluated(test)
+        if isinstance(e, ast.Call) and not name_of(e) and last_name(e) not in ("len", "isinstance")
+    )
+    has_counter = bool(frame.slices.limits & frame.effects.advanced)
+    for text in (text for text, count in asked.items() if count > 1 and has_counter):
+        yield f"it may go round uncounted only if it takes `{text}` to be both true and false"
+    for statement, test in tests:
+        names = names_in(test)
+        counted = {name for each in statement.within() for name, _ in changes(each)}
+        if (
+            counted & frame.slices.limits
+            and "usage" in ast.unparse(test)
+            and statement is not cycle.loop
+        ):
+            yield "it may count what it spends only where a reply reports that"
+        fetched = (names & frame.slices.bound) - frame.slices.from_model
+        for name in sorted(fetched) if statement in frame.slices.deciding else ():
+            if (
+                lists("likely_pages", name, *(e for e in names if e[0] == "."))
+                and name not in frame.effects.advanced
+            ):
+                yield f"it ends with `{name}`, which comes from outside"
+
+
+def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """`tools = None if turn >= 10 else TOOLS`."""
+    counts = {
+        name
+        for each in cycle.statements
+        for name, value in changes(each)
+        if value and _is_of_count(value, frame, set())
+    }
+    for statement in cycle.statements:
+        offers = [
+            e.value
+            for call in statement.calls
+            for e in call.keywords
+            if lists("offers", e.arg or "")
+        ]
+        stored = [
+            value
+            for name, value in changes(statement)
+            if value and lists("offers", name.lstrip("."))
+        ]
+        tests = [each.test for each in (*offers, *stored) if isinstance(each, ast.IfExp)]
+        tests += (
+            tests_of(statement.parent)
+            if stored and statement.parent and statement.parent is not cycle.loop
+            else ()
+        )
+        if any(_is_of_count(each, frame, counts) for each in tests):
+            line = line_of(statement)
+            yield f"line {line} withdraws the tools at a count, which ends it if the model obeys"
+
+
+def _is_of_count(test: ast.expr, frame: Frame, counts: set[str]) -> bool:
+    return bool(names_in(test) & counts) or bool(compared(test) & frame.effects.advanced)
+
+
+def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """Nothing counts it, but a consumer, a timer or outside news may set its pace."""
+    graph = cycle.graph
+    # A sleep in a handler is the pause before a retry.
+    usual = [
+        e
+        for e in cycle.statements
+        if not any(
+            isinstance(one.node, ast.ExceptHandler) and one in cycle.statements for one in e.around
+        )
+    ]
+    can_finish = any(isinstance(each.node, ast.Break | ast.Return) for each in usual) or any(
+        names_in(test) & frame.effects.stored for test in tests_of(cycle.statements[0])
+    )
+    if not can_finish and any(isinstance(e, ast.Yield) for each in usual for e in each.nodes):
+        yield "it is a generator without an end, so its consumer decides"
+    pauses = [(e, each) for each in usual for e in each.calls if last_name(e) in ("sleep", "wait")]
+    spending = [e for e in cycle.statements if e in frame.slices.calling_model]
+    if pauses and all(_is_for_news(each, cycle, frame) for each in spending):
+        yield "it polls, and calls a model only for what it finds"
+    for pause, statement in pauses if not can_finish else ():
+        known = constants(graph.reader.value(pause.args[0], At(statement))) if pause.args else [0]
+        if not known or all(isinstance(each, int | float) and each >= _MINUTE for each in known):
+            yield "it runs on a timer, and may be meant never to end"
+
+
+def _is_for_news(statement: Statement, cycle: Cycle, frame: Frame) -> bool:
+    """Whether a model call is made only for something that the pass has fetched."""
+    tests: list[ast.expr] = []
+    for each in (e for e in statement.around if e in cycle.statements[1:] and e.parent):
+        assert each.parent
+        block = each.parent.blocks[each.field]
+        skips = (
+            e
+            for e in block[: block.index(each)]
+            if any(isinstance(one.node, ast.Continue) for one in e.within())
+        )
+        tests += (test for one in (each, *skips) for test in tests_of(one))
+        tests += [each.node.iter] if isinstance(each.node, For) else ()
+    fetched = {name for each in cycle.statements if each.calls for name, _ in changes(each)}
+    return any(
+        (
+            names_in(test) & fetched
+            or (isinstance(test, ast.Call) and not lists("harmless", dotted_name(test.func)))
+        )
+        and not names_in(test) & frame.slices.from_model
+        for test in tests
+    )
+
+
+def _of_structure(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """A recursion on a part of its data, as `child` or `text[:half]` is, may end with the data."""
+    parameters = set(cycle.scope.parameters) - {cycle.scope.receiver}
+    parts = set[str]()
+    for statement in cycle.statements:
+        for binding in statement.bindings:
+            is_item = (
+                None in binding.selectors
+                and "tool" not in ast.unparse(binding.value or binding.target)
+                and "call" not in ast.unparse(binding.value or binding.target)
+            )
+            if is_item or (binding.value and _is_part(binding.value, parameters)):
+                parts.add(dotted_name(binding.target))
+    for site in (
+        e for e in cycle.graph.sites_in(cycle.scope) if cycle.group.intersection(e.callees)
+    ):
+        given = (
+            *site.node.args,
+            *(each.value for each in site.node.keywords),
+            *([site.node.func.value] if isinstance(site.node.func, ast.Attribute) else []),
+        )
+        inner = (
+            e
+            for e in evaluated(site.node)
+            if isinstance(e, ast.Name) and site.statement.in_comprehension(e)
+        )
+        if any(inner) or any(
+            _is_part(each, parameters) or dotted_name(each).partition(".")[0] in parts
+            for each in given
+        ):
+            yield "it calls itself on a part of its data, and may end with the data"
+
+
+def _is_part(node: ast.expr, parameters: set[str]) -> bool:
+    is_halved = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Div)
+    return (is_halved or isinstance(node, ast.Subscript | ast.Attribute)) and bool(
+        names_in(node) & parameters
+    )

@@ -1,0 +1,372 @@
+"""What an expression gives on a path, and what a test tells it."""
+
+import ast
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import inf
+
+from probe.python import syntax
+from probe.python.index import Statement
+from probe.usage.cycles.effects import changes, name_of, names_in
+from probe.usage.cycles.exceptions import with_bases
+from probe.usage.cycles.frames import Frame, size_of
+from probe.usage.cycles.libraries import lists
+from probe.usage.cycles.paths import Path, field_of
+from probe.usage.cycles.symbols import (
+    LEAST,
+    LENGTH,
+    MIRRORED,
+    OPAQUE,
+    Opaque,
+    Operator,
+    Record,
+    Sum,
+    Symbolic,
+    Test,
+    Text,
+    Variable,
+    constant,
+    doubt_of,
+)
+from probe.usage.project.evaluator import Evaluator
+from probe.usage.project.files import line_of
+from probe.usage.project.values import At, External, constants
+
+Outcomes = list[tuple[Path, Symbolic]]
+_OPERATORS: dict[type[ast.cmpop], Operator] = {
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
+}  # fmt: skip
+_SAME_AMOUNT = ("int", "float", "round", "Decimal")
+
+
+class Expressions:
+    """Those of one statement."""
+
+    def __init__(
+        self,
+        reader: Evaluator,
+        frame: Frame,
+        statement: Statement,
+        call: Callable[[Path, ast.Call, "Expressions"], Outcomes],
+        recursions: list[Path],
+    ) -> None:
+        """`call` makes a call, once its arguments are evaluated."""
+        self.reader, self.frame, self.statement, self.call = reader, frame, statement, call
+        self.recursions, self.raised = recursions, list[Path]()
+        self.line = line_of(statement)
+        is_test = isinstance(statement.node, ast.If | ast.While | ast.Assert | ast.Return)
+        self.is_wanted = is_test or any(frame.follows(name) for name, _ in changes(statement))
+        """Whether a value in this statement may reach a test."""
+
+    def fail(self, path: Path | None, error: str) -> None:
+        if path:
+            self.raised.append(replace(path, raised=with_bases(error)))
+
+    def value(self, path: Path, node: ast.expr) -> Outcomes:
+        if variable := self.frame.variable(node) if type(node) is not ast.NamedExpr else None:
+            return [(path, self.frame.read(path, variable))]
+        match node:
+            case ast.Constant(known):
+                return [(path, constant(known))]
+            case ast.Await(inner) | ast.Call(ast.Attribute(inner, "total_seconds" | "timestamp")):
+                return self.value(path, inner)
+            case ast.Attribute(ast.Call() | ast.Await() as inner, name) | ast.Subscript(
+                ast.Call() | ast.Await() as inner, ast.Constant(str(name))
+            ):
+                return [(one, field_of(e, (name,))) for one, e in self.value(path, inner)]
+            case ast.NamedExpr(target, inner):
+                return [(self.bind(one, target, e), e) for one, e in self.value(path, inner)]
+            case ast.Compare() | ast.UnaryOp(ast.Not()):
+                return [(one, constant(holds)) for one, holds in self.test(path, node)]
+            case ast.BoolOp(op, [first, *rest]):
+                return self._short_circuit(path, isinstance(op, ast.Or), first, rest)
+            case ast.IfExp(test, body, other):
+                arms = ((one, body if holds else other) for one, holds in self.test(path, test))
+                return [each for one, arm in arms for each in self.value(one, arm)]
+        return self._arithmetic(path, node)
+
+    def _arithmetic(self, path: Path, node: ast.expr) -> Outcomes:
+        match node:
+            case ast.UnaryOp(ast.USub(), inner):
+                return self._binary(path, ast.BinOp(ast.Constant(0), ast.Sub(), inner))
+            case ast.BinOp():
+                return self._binary(path, node)
+            case ast.Call(ast.Name("min" | "max" as which), [one, other], []):
+                order = ast.LtE() if which == "min" else ast.GtE()
+                chosen = ast.IfExp(ast.Compare(one, [order], [other]), one, other)
+                if not self._is_steady(node) and not any(self._calls_in(node)):
+                    return self.value(path, chosen)
+            case ast.Call(
+                ast.Name(name), [ast.BinOp() | ast.Name() | ast.Attribute() as inner, *_]
+            ):
+                if name in _SAME_AMOUNT and not self._is_steady(node):
+                    return self.value(path, inner)
+        return self._other(path, node)
+
+    def _calls_in(self, node: ast.expr) -> Iterator[ast.Call]:
+        calls = (each for each in syntax.evaluated(node) if isinstance(each, ast.Call))
+        pure = ("len", "min", "max", "abs", *_SAME_AMOUNT)
+        return (e for e in calls if syntax.dotted_name(e.func) not in pure and not name_of(e))
+
+    def _is_steady(self, node: ast.expr) -> bool:
+        changing = self.frame.slices.bound | self.frame.effects.stored
+        parameters = (
+            ()
+            if self.frame.is_root
+            else self.frame.scope.parameters.keys() - {self.frame.scope.receiver}
+        )
+        return not any(each in changing or each in parameters for each in names_in(node))
+
+    def _other(self, path: Path, node: ast.expr) -> Outcomes:
+        """Its parts are evaluated for what they do."""
+        parts = [each for each in ast.iter_child_nodes(node) if not isinstance(node, ast.Lambda)]
+        paths = self.run([path], parts)
+        if isinstance(node, ast.Call):
+            found = [each for one in paths for each in self.call(one, node, self)]
+        elif isinstance(node, syntax.Comprehension):
+            found = [(one, OPAQUE) for one in (path, *paths)]
+        else:
+            found = [(one, self._record(one, node)) for one in paths]
+        if (
+            isinstance(node, ast.Subscript)
+            and isinstance(node.ctx, ast.Load)
+            and not isinstance(node.slice, ast.Slice)
+        ):
+            for one in paths:
+                self.fail(
+                    one.doubting(
+                        f"it goes round uncounted only if a look-up at line {self.line} fails"
+                    ),
+                    "KeyError",
+                )
+        return found
+
+    def run(self, paths: list[Path], parts: list[ast.AST]) -> list[Path]:
+        for part in parts:
+            if isinstance(part, ast.Name | ast.Constant) or not part._fields:
+                continue
+            if isinstance(part, ast.expr):
+                paths = list(dict.fromkeys(e for one in paths for e, _ in self.value(one, part)))
+            else:
+                paths = self.run(paths, list(ast.iter_child_nodes(part)))
+        return paths
+
+    def plain(self, path: Path, node: ast.expr) -> Symbolic:
+        """The value of a part that has been run, where that takes no call and no choice."""
+        found = [] if any(self._calls_in(node)) else self.value(path, node)
+        return found[0][1] if len(found) == 1 else self._setting(node)
+
+    def _setting(self, node: ast.expr) -> Symbolic:
+        """An expression that gives the same number on each pass."""
+        if self._is_steady(node):
+            known = constants(self.reader.value(node, At(self.statement)))
+            if known or not any(self._calls_in(node)):
+                return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
+        return OPAQUE
+
+    def _record(self, path: Path, node: ast.expr) -> Symbolic:
+        match node:
+            case ast.List() | ast.Tuple():
+                return Record(frozenset([(LENGTH, size_of(node))]))
+            case ast.Dict(keys, values) if all(keys):
+                named = zip(
+                    (e.value if isinstance(e, ast.Constant) else None for e in keys),
+                    values,
+                    strict=True,
+                )
+                return self.record(path, {str(key): value for key, value in named})
+            case ast.Subscript(inner, ast.Slice(lower, upper)) if holder := self.frame.variable(
+                inner
+            ):
+                # `rest[size:]` and `rest[:-1]` are shorter than `rest`.
+                size, cut = (
+                    self.frame.read(path, holder.inside(LENGTH)),
+                    self.plain(path, lower or upper or node.value),
+                )
+                if (
+                    isinstance(size, Sum)
+                    and isinstance(cut, Sum)
+                    and bool(lower) != bool(upper)
+                    and bool(lower) == (cut.low >= 0)
+                ):
+                    return Record(frozenset([(LENGTH, size.plus(cut, -1 if lower else 1))]))
+        return OPAQUE
+
+    def record(self, path: Path, fields: dict[str, ast.expr]) -> Symbolic:
+        """With its followed fields, and its truths, such as `done=True`."""
+        truths = {
+            name
+            for name, e in fields.items()
+            if isinstance(e, ast.Constant) and type(e.value) is bool
+        }
+        wanted = (name for name in fields if name in truths or self.frame.follows(f".{name}"))
+        return Record(frozenset((name, self.plain(path, fields[name])) for name in wanted))
+
+    def _short_circuit(
+        self, path: Path, settles: bool, first: ast.expr, rest: list[ast.expr]
+    ) -> Outcomes:
+        if not rest:
+            return self.value(path, first)
+        found: Outcomes = []
+        for one, value in self.value(path, first):
+            for other, holds in self._branch(one, first, value, Test("true")):
+                known = Opaque(frozenset([Test("true" if holds else "false")]))
+                settled = [(other, known if isinstance(value, Opaque) else value)]
+                found += (
+                    settled
+                    if holds == settles
+                    else self._short_circuit(other, settles, rest[0], rest[1:])
+                )
+        return found
+
+    def _pairs(
+        self, path: Path, left: ast.expr, right: ast.expr
+    ) -> Iterator[tuple[Path, Symbolic, Symbolic]]:
+        for one, first in self.value(path, left):
+            for other, second in self.value(one, right):
+                sides = ((left, first), (right, second))
+                a, b = (self._setting(node) if e == OPAQUE else e for node, e in sides)
+                yield other, a, b
+
+    def _binary(self, path: Path, node: ast.BinOp) -> Outcomes:
+        return [
+            (one, self._combined(one, node, a, b))
+            for one, a, b in self._pairs(path, node.left, node.right)
+        ]
+
+    def _combined(self, path: Path, node: ast.BinOp, left: Symbolic, right: Symbolic) -> Symbolic:
+        if (
+            isinstance(right, Record)
+            and (more := dict(right.fields).get(LENGTH))
+            and isinstance(more, Sum)
+        ):
+            holder = self.frame.variable(node.left)
+            size = holder and self.frame.read(path, holder.inside(LENGTH))
+            return (
+                Record(frozenset([(LENGTH, size.plus(more))])) if isinstance(size, Sum) else OPAQUE
+            )
+        if not isinstance(left, Sum):
+            return Opaque(doubt=doubt_of(left))
+        if isinstance(node.op, ast.Add | ast.Sub):
+            amount = right if isinstance(right, Sum) else self._amount(node.right)
+            return left.plus(amount, 1 if isinstance(node.op, ast.Add) else -1)
+        if isinstance(node.op, ast.Mult) and isinstance(right, Sum):
+            for factor, other in ((right.number, left), (left.number, right)):
+                if factor is not None:
+                    return Sum().plus(other, factor)
+        return OPAQUE
+
+    def _amount(self, node: ast.expr) -> Sum:
+        """What a call has cost is more than nothing. A count of what was sent may be nothing."""
+        values = self.reader.value(node, At(self.statement))
+        is_spent = lists("spending", *(each.name for each in values if isinstance(each, External)))
+        return Sum.between(LEAST if is_spent else 0, inf)
+
+    def bind(self, path: Path, target: ast.expr, value: Symbolic) -> Path:
+        match target:
+            case ast.Attribute(inner, name) | ast.Subscript(inner, ast.Constant(str(name))):
+                return self.frame.write(path, self.frame.holder(path, inner), (name,), value)
+        variable = self.frame.variable(target)
+        return self.frame.write(path, variable, (), value) if variable else path
+
+    def test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
+        match node:
+            case ast.UnaryOp(ast.Not(), inner):
+                return [(one, not holds) for one, holds in self.test(path, inner)]
+            case ast.BoolOp(op, parts):
+                return self._chain(path, parts, isinstance(op, ast.Or))
+            case ast.Compare(left, [_, _, *_] as ops, others):
+                links = zip([left, *others], ops, others, strict=False)
+                return self._chain(path, [ast.Compare(a, [op], [b]) for a, op, b in links], False)
+            case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
+                pairs = self._pairs(path, left, right)
+                return [each for one, a, b in pairs for each in self._compare(one, node, a, b)]
+            case ast.Compare():
+                return [
+                    (one, holds) for one, _ in self._other(path, node) for holds in (True, False)
+                ]
+        outcomes = self.value(path, node)
+        return [
+            each for one, value in outcomes for each in self._branch(one, node, value, Test("true"))
+        ]
+
+    def _chain(self, path: Path, parts: list[ast.expr], settles: bool) -> list[tuple[Path, bool]]:
+        settled, going = [], [path]
+        for part in parts:
+            found = dict.fromkeys(each for one in going for each in self.test(one, part))
+            settled += [each for each in found if each[1] == settles]
+            going = [one for one, holds in found if holds != settles]
+        return [*settled, *((one, not settles) for one in going)]
+
+    def _compare(
+        self, path: Path, node: ast.Compare, left: Symbolic, right: Symbolic
+    ) -> list[tuple[Path, bool]]:
+        operator, sides = _OPERATORS[type(node.ops[0])], (node.left, node.comparators[0])
+        if isinstance(right, Text) or isinstance(left, Text):
+            at = int(isinstance(left, Text) and not isinstance(right, Text))
+            value, known = (right, left) if at else (left, right)
+            assert isinstance(known, Text)
+            if operator in MIRRORED:
+                self.fail(path, "TypeError")
+            return self._branch(path, sides[at], value, Test(operator, known.value))
+        if isinstance(left, Sum) and isinstance(right, Sum):
+            for limit in (each for each in (left, right) if operator in MIRRORED and each.variable):
+                if limit.variable and limit.variable.names[-1] in self.frame.settings:
+                    self.fail(path.assuming(limit, Test("raises")), "TypeError")
+            return self._branch(path, node, left.plus(right, -1), Test(operator, 0))
+        if operator in MIRRORED and self._decides and self._may_be_limit(node):
+            path = path.doubting(f"line {self.line} tests a limit against what cannot be followed")
+        if isinstance(right, Sum) and right.number is not None:
+            return self._branch(path, node.left, left, Test(operator, right.number))
+        path = path.doubting(doubt_of(left) or doubt_of(right))
+        return [(path, holds) for holds in (True, False)]
+
+    def _may_be_limit(self, node: ast.Compare) -> bool:
+        """What a model's reply decides is no limit."""
+        names = names_in(node)
+        is_named = lists("likely_limits", *names)
+        return is_named or (
+            self.frame.is_root
+            and not names & self.frame.slices.from_model
+            and self.statement not in self.frame.slices.calling_model
+        )
+
+    @property
+    def _decides(self) -> bool:
+        return self.statement in self.frame.slices.deciding and self.is_wanted
+
+    def _branch(
+        self, path: Path, node: ast.expr, value: Symbolic, test: Test
+    ) -> list[tuple[Path, bool]]:
+        variable = self.frame.variable(node)
+        if variable and test.operator == "true" and variable.names[-1] in self._lists:
+            variable = variable.inside(LENGTH)
+            value, test = self.frame.read(path, variable), Test(">", 0)
+        if (
+            isinstance(value, Sum)
+            and value.terms
+            and not any(self.frame.is_recorded(e) for e, _ in value.terms)
+        ):
+            value = OPAQUE
+            variable = None
+        found = []
+        for holds, passed in ((True, test), (False, test.opposite)):
+            if (one := path.assuming(value, passed, self.line if self._decides else 0)) is None:
+                continue
+            if variable and isinstance(value, Opaque) and self._is_remembered(variable):
+                one = one.writing(variable, Opaque(value.passed | {passed}, value.doubt))
+            found.append((one, holds))
+        return found
+
+    @property
+    def _lists(self) -> set[str]:
+        return (self.frame.own & self.frame.effects.resized) | self.frame.interest.lists
+
+    def _is_remembered(self, variable: Variable) -> bool:
+        """Only what no other function may store keeps the answer that a test gave."""
+        *_, name = variable.names
+        is_kept = self.frame.follows(name) or (
+            self.frame.is_root and name not in self.frame.effects.stored
+        )
+        return is_kept and name in self.frame.slices.retested

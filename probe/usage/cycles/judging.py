@@ -1,0 +1,156 @@
+"""The verdict on one loop or recursion, from the paths round it."""
+
+from dataclasses import replace
+from functools import cache
+
+from probe.python import syntax
+from probe.python.index import Scope, Statement
+from probe.usage.cycles import advice, doubts, loops
+from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.cycles.cycle import Cycle
+from probe.usage.cycles.effects import (
+    Effects,
+    EffectsReader,
+    changes,
+    fresh_in,
+    names_in,
+    operands,
+    tests_its_arguments,
+)
+from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.libraries import lists
+from probe.usage.cycles.paths import TOO_MANY, Path, merged
+from probe.usage.cycles.ranking import Ranking
+from probe.usage.cycles.slicing import Slices
+from probe.usage.cycles.starts import Starts
+from probe.usage.cycles.symbols import Sum
+from probe.usage.cycles.verdicts import Judgement
+from probe.usage.cycles.walk import TooIntricate, Walker
+
+
+class Judge:
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph, self._effects = graph, EffectsReader(graph)
+        self._walker = Walker(graph, self._effects)
+        self.loop = cache(self._loop)
+
+    def _loop(self, loop: Statement) -> Judgement:
+        if isinstance(loop.node, syntax.For) and (
+            found := loops.by_items(self._graph.reader, loop)
+        ):
+            return found
+        return self._judge(Cycle(self._graph, loop.scope, [loop, *loop.within("body")], loop))
+
+    def recursion(self, head: Scope, group: list[Scope]) -> Judgement:
+        found = self._judge(Cycle(self._graph, head, head.statements, None, frozenset(group)))
+        # A function may call itself more than once, and then the depth is not the count.
+        return advice.for_recursion(replace(found, passes=None))
+
+    def _judge(self, cycle: Cycle) -> Judgement:
+        """By its own tests first. Only if those do not end it, by its callees' limits too."""
+        effects, slices = (
+            self._effects.of_block(cycle.statements),
+            Slices(self._graph, cycle.statements),
+        )
+        own = self._reaching_exits(slices, effects)
+        # A deadline, or a budget that unread code spends, is looked for only close by.
+        near = self._effects.limited_near(cycle.statements)
+        limited = (effects.limited & effects.advanced) | {
+            e for e in near if lists("likely_limits", e)
+        }
+        try:
+            found = self._walk(cycle, slices, effects, own)
+            if found.verdict in ("uncovered", "unclear") and not limited <= own:
+                found = self._walk(cycle, slices, effects, own | limited)
+        except (TooIntricate, RecursionError):
+            return Judgement("unclear", TOO_MANY)
+        return found
+
+    def _reaching_exits(self, slices: Slices, effects: Effects) -> set[str]:
+        """The counters and flags, outside its own variables, by which it may end."""
+        deciding = [(each, test) for each, test in slices.tests if each in slices.deciding]
+        fresh = fresh_in(slices.statements)
+        names = slices.backwards(e for _, test in deciding for e in operands(test, fresh))
+        # For `while not self.is_done()`, what `is_done` tests.
+        stores = (e for e in slices.statements if any(name in names for name, _ in changes(e)))
+        asking = [
+            e for e in (*(each for each, _ in deciding), *stores) if e not in slices.calling_model
+        ]
+        sites = (site for each in asking for site in self._graph.sites(each).values())
+        for site in sites:
+            names.update(*(self._effects.of_result[each] for each in site.callees))
+            names.update(names_in(site.node) if any(map(tests_its_arguments, site.callees)) else ())
+        scope, below = slices.statements[0].scope, self._effects.of_callees(slices.statements)
+        shared = (
+            e
+            for e in names
+            if e[0] == "." or scope.home(e) is not scope or e in below.stored or e in below.tested
+        )
+        # What nothing is seen to store may be a limit that other code advances.
+        steady = slices.limits - effects.stored
+        return {e for e in shared if e in effects.advanced or e in effects.flags or e in steady}
+
+    def _walk(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
+        head = None if cycle.loop else cycle.scope
+        interest = Interest(frozenset(names), effects.resized & names, cycle.group, head)
+        frame, region = self._walker.walk(slices, effects, interest, cycle.loop)
+        if head and not region.recursions:
+            return Judgement("unclear", "the way back to it could not be followed")
+        rounds = _without_untested(region.recursions if head else region.rounds)
+        starts = Starts(cycle, rounds, frame.settings)
+        exits = starts.possible([path for each in region.exits.values() for path in each])
+        return _verdict(cycle, frame, Ranking(starts.possible(rounds), starts.of), exits, starts)
+
+
+def _without_untested(rounds: list[Path]) -> list[Path]:
+    """What no guard of any pass depends on cannot bear on the next one."""
+    wanted = {each for path in rounds for guard in path.guards for each, _ in guard.terms}
+    names = {name for each in wanted for name in each.names}
+    values = (value for path in rounds for each, value in path.store if each.names[-1] in names)
+    names |= {
+        name
+        for value in values
+        if isinstance(value, Sum)
+        for each, _ in value.terms
+        for name in each.names
+    }
+    return merged(path.keeping(lambda each: each.names[-1] in names) for path in rounds)
+
+
+def _verdict(
+    cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path], starts: Starts
+) -> Judgement:
+    rounds = ranking.rounds
+    endless = ranking.endless(rounds)
+    if not any(each.calls_model for each in endless):
+        return _covered(cycle, frame, ranking, exits)
+    unattended = ranking.endless([each for each in endless if not each.waits])
+    if not any(each.calls_model for each in unattended):
+        which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
+        return Judgement("driven", f"{which} waits for a person or an outside event")
+    # A finding must not rest on a doubtful path, not even on its reset of a counter.
+    reasons = {
+        each: each.doubt or doubts.of_path(each, frame, ranking, starts) for each in unattended
+    }
+    sure = ranking.endless([each for each in unattended if not reasons[each]])
+    if not (escapes := [each for each in sure if each.calls_model]):
+        return Judgement("unclear", min(filter(None, reasons.values())))
+    if why := doubts.of_cycle(cycle, frame):
+        return Judgement("unclear", why)
+    escape = min(escapes, key=lambda each: (len(each.turns), each.turns, len(each.guards)))
+    return Judgement("uncovered", *advice.explain(escape, sure, ranking, frame, starts))
+
+
+def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) -> Judgement:
+    measured = (variable for each in ranking.by.values() for variable, _ in each.sum.terms)
+    counters = sorted(set(filter(ranking.is_changed, measured)), key=str)
+    if why := doubts.of_counters(cycle, frame, ranking, counters):
+        return Judgement("unclear", why)
+    if not counters:
+        return Judgement("covered", "no way round it that calls a model can be taken twice")
+    names = " or ".join(map(str, counters))
+    return Judgement(
+        "covered",
+        f"every way round advances {names}, and tests it",
+        passes=ranking.most_passes(exits),
+    )

@@ -1,0 +1,136 @@
+"""Which variables a walk follows: those that reach a test by which a cycle may end."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from probe.python import flow, syntax
+from probe.python.index import Scope, Statement, per_scope
+from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.cycles.effects import changes, compared, names_in, names_of, operands
+from probe.usage.cycles.libraries import lists
+
+_JUMPS = (ast.Break, ast.Return, ast.Raise)
+
+
+class Slices:
+    """Of some of one function's statements. Names are as in `effects`."""
+
+    def __init__(self, graph: CallGraph, statements: list[Statement]) -> None:
+        self._graph, self.statements = graph, statements
+        self.tests = [(each, test) for each in statements for test in tests_of(each)]
+        self._sources: dict[str, list[ast.expr]] = {}
+        for name, value in (each for statement in statements for each in changes(statement)):
+            self._sources.setdefault(name, []).extend(filter(None, [value]))
+        targets = (each.target for statement in statements for each in statement.bindings)
+        self.bound = {each.id for each in targets if isinstance(each, ast.Name)}
+
+    def backwards(self, names: Iterable[str]) -> set[str]:
+        """These, and the names whose values go into them."""
+        pending = list(found := set(names))
+        for name in pending:
+            fresh = {
+                e for value in self._sources.get(name, ()) for e in operands(value, set())
+            } - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def forwards(self, names: Iterable[str], sources: Iterable[Statement]) -> set[str]:
+        """These, and the names that depend on them or on those statements, by value or control."""
+        found, reached = set(names), set(sources)
+        while True:
+            reached.update(e for e in self.statements if not found.isdisjoint(names_of(e)))
+            storing = (e for e in self.statements if changes(e) and reached.intersection(e.around))
+            if not (more := {name for each in storing for name, _ in changes(each)} - found):
+                return found
+            found |= more
+
+    @cached_property
+    def _results(self) -> list[ast.expr]:
+        nodes = (each.node for each in self.statements)
+        return [each.value for each in nodes if isinstance(each, ast.Return) and each.value]
+
+    @cached_property
+    def _asked(self) -> Counter[str]:
+        return Counter(name for _, test in self.tests for name in names_in(test))
+
+    @cached_property
+    def tested(self) -> set[str]:
+        """What reaches any test, or the result."""
+        return self.backwards(
+            [*self._asked, *(e for one in self._results for e in operands(one, set()))]
+        )
+
+    @cached_property
+    def retested(self) -> set[str]:
+        """What two tests ask about, and must answer alike."""
+        return {name for name, count in self._asked.items() if count > 1}
+
+    @cached_property
+    def limits(self) -> set[str]:
+        """What is compared by size."""
+        stored = (each for name in self.tested for each in self._sources.get(name, ()))
+        return set().union(*map(compared, (*(e for _, e in self.tests), *stored, *self._results)))
+
+    @cached_property
+    def deciding(self) -> set[Statement]:
+        """The tests by which it may leave or set a flag, and what stores or returns an outcome."""
+
+        def concludes(statement: Statement) -> bool:
+            flags = (name for name, e in changes(statement) if isinstance(e, ast.Constant))
+            return isinstance(statement.node, _JUMPS) or not self.tested.isdisjoint(flags)
+
+        def decides(statement: Statement) -> bool:
+            inner = (each for block in statement.blocks.values() for each in block)
+            return not isinstance(statement.node, ast.If) or any(map(concludes, inner))
+
+        return set(filter(decides, self.statements))
+
+    @cached_property
+    def calling_model(self) -> set[Statement]:
+        graph = self._graph
+        return {
+            e for e in self.statements if any(map(graph.model_call_at, graph.sites(e).values()))
+        }
+
+    @cached_property
+    def from_model(self) -> set[str]:
+        """What holds a model's reply, or something that is made from one."""
+        # A run that the server holds gives its other news through the same client.
+        called = (syntax.dotted_name(e.func) for one in self.calling_model for e in one.calls)
+        found = {each.partition(".")[0] for each in called if lists("hosted_runs", each)} - {"self"}
+        found.update(name for each in self.calling_model for name, _ in changes(each))
+        made = [(changes(each), names_of(each)) for each in self.statements if changes(each)]
+        while more := {name for own, read in made if read & found for name, _ in own} - found:
+            found |= more
+        return found
+
+
+def tests_of(statement: Statement) -> Iterator[ast.expr]:
+    if isinstance(statement.node, ast.If | ast.While | ast.Assert):
+        yield statement.node.test
+
+
+@per_scope
+def live_names(scope: Scope) -> dict[flow.Node, frozenset[str]]:
+    """The variables that may be read from each node on, before they are bound again."""
+    nodes = flow.graph(scope).nodes
+    live = dict.fromkeys(nodes, frozenset[str]())
+    pending = dict.fromkeys(reversed(nodes))
+    while pending:
+        node, _ = pending.popitem()
+        if node.statement is None:
+            continue
+        sure = (e for e in node.statement.bindings if not e.is_conditional and e.kind != "augment")
+        bound = {syntax.dotted_name(each.target) for each in sure}
+        after = (
+            live[e] - bound if node.binds(edge) else live[e] for edge, e in node.successors.items()
+        )
+        names = (each for each in node.statement.nodes if type(each) is ast.Name)
+        read = (each.id for each in names if type(each.ctx) is ast.Load or each.id not in bound)
+        if (found := frozenset(read).union(*after)) != live[node]:
+            live[node] = found
+            pending |= dict.fromkeys(each for each, _ in node.predecessors)
+    return live

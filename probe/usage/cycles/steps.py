@@ -1,0 +1,166 @@
+"""What one node of the control-flow graph does to a path."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from probe.python import flow, syntax
+from probe.python.stores import stores
+from probe.usage.cycles import exceptions, loops
+from probe.usage.cycles.calling import RESULT
+from probe.usage.cycles.effects import is_resize
+from probe.usage.cycles.expressions import Expressions
+from probe.usage.cycles.paths import Path
+from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text
+from probe.usage.project.values import At, Class
+
+Edges = Iterator[tuple[flow.Edge, Path]]
+
+
+def take(reading: Expressions, node: flow.Node, path: Path, *, is_judged: bool) -> Edges:
+    """`is_judged` is whether the node is of the loop whose passes are counted."""
+    statement = reading.statement
+    match node.kind, statement.node:
+        case "test", ast.If(test) | ast.While(test):
+            yield from _branches(reading.test(path, test))
+        case "test", ast.ExceptHandler() as handler:
+            yield from _handle(reading, handler, path)
+        case "test", ast.match_case(_, guard):
+            bound = _bind_unknown(reading, path)
+            yield from _branches(
+                [(path, False), *(reading.test(bound, guard) if guard else [(bound, True)])]
+            )
+        case "draw", ast.For(_, items) | ast.AsyncFor(_, items):
+            yield "false", path
+            # `iter(f, end)` calls f for each item.
+            drawn = reading.run([path], [items]) if syntax.last_name(items) == "iter" else [path]
+            waits = loops.waits_for_items(reading.reader, statement)
+            yield from (("true", replace(each, waits=True) if waits else each) for each in drawn)
+        case "bind", _:
+            counter = loops.counter_of(statement) if is_judged else None
+            before, path = counter and reading.plain(path, counter), _bind_unknown(reading, path)
+            if counter and isinstance(before, Sum):
+                path = reading.bind(path, counter, before.plus(Sum.between(1, 1)))
+            yield "next", path
+        case "suppress", _:
+            yield from (("error", path), ("next", _handled(reading, path, "suppress")))
+        case "reraise", _:
+            yield "error", path if path.raised else replace(path, raised=exceptions.ANY)
+        case _:
+            yield from _run(reading, path)
+
+
+def _branches(outcomes: list[tuple[Path, bool]]) -> Edges:
+    return (("true" if holds else "false", path) for path, holds in outcomes)
+
+
+def _run(reading: Expressions, path: Path) -> Edges:
+    statement, frame = reading.statement, reading.frame
+    match node := statement.node:
+        case ast.Assert(test):
+            for one, holds in reading.test(path, test):
+                if holds:
+                    yield "next", one
+                else:
+                    reading.fail(one, "AssertionError")
+        case ast.Raise(error):
+            names = exceptions.raised(reading.reader, error, At(statement))
+            for one in reading.run([path], [error] if error else []):
+                yield "error", replace(one, raised=names, perhaps=names & {exceptions.UNTOLD})
+        case ast.Return(result) if not frame.is_root:
+            for one, value in reading.value(path, result) if result else [(path, Text(None))]:
+                yield "next", one.writing(RESULT, _as_result(reading, one, result, value))
+        case ast.Continue():
+            yield "next", _turning(reading, path, "continue")
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() if reading.is_wanted:
+            yield from (("next", _by_methods(reading, each)) for each in _assign(reading, path))
+        case _:
+            parts = [each for each in ast.iter_child_nodes(node) if each in statement.nodes]
+            for one in reading.run([path], parts):
+                bound = one if isinstance(node, syntax.For) else _bind_unknown(reading, one)
+                yield "next", _by_methods(reading, bound)
+
+
+def _assign(reading: Expressions, path: Path) -> Iterator[Path]:
+    """All values are read before any is stored, as in `a, b = b, a`."""
+    bindings = [each for each in reading.statement.bindings if each.after is None]
+    targets: list[ast.AST] = [each.target for each in bindings if each.kind != "augment"]
+    states = [(each, dict[ast.expr | None, Symbolic]()) for each in reading.run([path], targets)]
+    for source in dict.fromkeys(each.value for each in bindings if each.value):
+        states = [
+            (after, {**known, source: value})
+            for before, known in states
+            for after, value in reading.value(before, source)
+        ]
+    for one, known in states:
+        for binding in bindings:
+            value = OPAQUE if binding.selectors else known.get(binding.value, OPAQUE)
+            one = reading.bind(one, binding.target, value)
+        yield one
+
+
+def _bind_unknown(reading: Expressions, path: Path) -> Path:
+    """A `:=` is bound as it is evaluated."""
+    for binding in reading.statement.bindings:
+        if binding.after is None or binding.kind != "assign":
+            path = reading.bind(path, binding.target, OPAQUE)
+    return path
+
+
+def _by_methods(reading: Expressions, path: Path) -> Path:
+    """What a statement stores by a call, or under a computed key."""
+    frame = reading.frame
+    for store in stores(frame.scope).get(reading.statement, ()):
+        if is_resize(store):
+            path = frame.resize(path, store)
+        elif isinstance(store.node, ast.Call) and store.name is not None:
+            given = store.value if store.kind != "default" else None
+            value = reading.plain(path, given) if given else OPAQUE
+            path = frame.write(path, frame.holder(path, store.holder), (str(store.name),), value)
+    return path
+
+
+def _as_result(
+    reading: Expressions, path: Path, result: ast.expr | None, value: Symbolic
+) -> Symbolic:
+    """With the fields that were set since it was made: `step.done = True`, then `return step`."""
+    frame = reading.frame
+    if (
+        isinstance(value, Sum)
+        and value.terms
+        and not any(frame.is_recorded(e) for e, _ in value.terms)
+    ):
+        return OPAQUE
+    variable = result and frame.variable(result)
+    if not (variable and isinstance(value, Record)):
+        return value
+    inside = ((each.fields, one) for each, one in path.store if variable.holds(each))
+    stored = {fields[-1]: one for fields, one in inside if len(fields) == len(variable.fields) + 1}
+    return Record(frozenset((dict(value.fields) | stored).items()))
+
+
+def _handle(reading: Expressions, handler: ast.ExceptHandler, path: Path) -> Edges:
+    caught = exceptions.caught(handler)
+    names = set(map(syntax.last_name, caught))
+    is_sure, may_be = bool(names & path.raised), exceptions.UNTOLD in path.raised
+    # No library raises a class of the project's.
+    if may_be and handler.type and not {*names, exceptions.UNTOLD} & path.perhaps:
+        classes = (e for one in caught for e in reading.reader.value(one, At(reading.statement)))
+        may_be = not all(isinstance(each, Class) for each in classes)
+    if is_sure or may_be:
+        taken = _handled(
+            reading, path, f"except {ast.unparse(handler.type)}" if handler.type else "except"
+        )
+        taken = replace(taken, waits=True) if names <= exceptions.OF_A_PERSON else taken
+        yield "true", _bind_unknown(reading, taken)
+    if not is_sure:
+        yield "false", path
+
+
+def _turning(reading: Expressions, path: Path, keyword: str) -> Path:
+    words = f"the `{keyword}` at line {reading.line}"
+    return replace(path, turns=(*path.turns, words)) if reading.frame.is_root else path
+
+
+def _handled(reading: Expressions, path: Path, keyword: str) -> Path:
+    return replace(_turning(reading, path, keyword), raised=frozenset(), perhaps=frozenset())

@@ -1,0 +1,195 @@
+"""The paths through a cycle, from the control-flow graph of its function and from summaries.
+
+A callee that bears on the followed variables is walked once, and its paths serve every caller. Any
+other call is one step, which may call a model and may raise.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from heapq import heappop, heappush
+
+from probe import limits
+from probe.python import flow
+from probe.python.index import Scope, Statement
+from probe.usage.cycles import loops, slicing, steps
+from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.cycles.calling import Calls, Summary
+from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
+from probe.usage.cycles.expressions import Expressions
+from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.paths import Path, merged, repeated
+from probe.usage.cycles.slicing import Slices
+from probe.usage.cycles.symbols import Variable
+
+Leaving = Iterator[tuple[flow.Node, Path]]
+
+
+class TooIntricate(Exception):
+    pass
+
+
+@dataclass
+class Region:
+    """The paths through one pass of a loop, or through a function."""
+
+    rounds: list[Path] = field(default_factory=list)
+    exits: dict[flow.Node, list[Path]] = field(default_factory=dict)
+    """By the node outside it that they go to."""
+    recursions: list[Path] = field(default_factory=list)
+    """Those that end in a call of the recursive function that is being judged."""
+
+
+class Walker:
+    def __init__(self, graph: CallGraph, effects: EffectsReader) -> None:
+        self._graph, self._effects = graph, effects
+        self._calls = Calls(graph, effects, self._summary)
+        self._summaries: dict[tuple[Scope, Interest, bool], Summary | None] = {}
+        self._work = 0
+
+    def walk(
+        self, slices: Slices, effects: Effects, interest: Interest, loop: Statement | None
+    ) -> tuple[Frame, Region]:
+        """One pass of a loop, or with none, of the recursion at `interest.head`."""
+        scope, self._work = slices.statements[0].scope, 0
+        own, settings = self._slice(slices, interest)
+        # Of a variable that no pass changes, only the tests of a setting are worth a guard.
+        own &= own if interest.head else effects.stored | slices.retested
+        frame = Frame(scope, slices, effects, interest, own, True, settings | slices.limits)
+        return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
+
+    def _slice(self, slices: Slices, interest: Interest) -> tuple[set[str], set[str]]:
+        """The function's own variables that reach a test, and the switches of its waits."""
+        scope, seeds = slices.statements[0].scope, {*slices.tested, *interest.names}
+        switches: set[str] = set()
+        for statement in slices.statements:
+            for site in self._graph.sites(statement).values():
+                if self._effects.waits(site):
+                    tests = (test for each in statement.around for test in slicing.tests_of(each))
+                    switches.update(*map(names_in, tests))
+                if not interest.group.isdisjoint(site.callees):
+                    seeds |= names_in(site.node)
+        names = slices.backwards(seeds)
+        return {each for each in names if each[0] != "." and scope.home(each) is scope}, switches
+
+    def _summary(self, scope: Scope, interest: Interest, is_handed: bool) -> Summary | None:
+        key = (scope, interest, is_handed)
+        if key not in self._summaries:
+            self._summaries[key] = None
+            try:
+                self._summaries[key] = self._summarise(scope, interest, is_handed)
+            except TooIntricate:
+                del self._summaries[key]
+                raise
+        return self._summaries[key]
+
+    def _summarise(self, scope: Scope, interest: Interest, is_handed: bool) -> Summary:
+        slices, effects = Slices(self._graph, scope.statements), self._effects.of_function[scope]
+        own, settings = self._slice(slices, interest)
+        # In a callee, only what also depends on the caller's interest is followed: a chop.
+        sources = (e for e in scope.statements if self._bears(e, interest))
+        given = scope.parameters.keys() - {scope.receiver} if is_handed else ()
+        depending = slices.forwards({*interest.names, *given}, sources)
+        tests = (test for _, test in slices.tests if names_in(test) & depending)
+        settings.update(slices.limits & depending, *map(compared, tests))
+        own &= slices.backwards(depending | settings)
+        frame = Frame(scope, slices, effects, interest, own, False, settings)
+        graph, region = flow.graph(scope), self._region(frame, None)
+
+        def lasts(variable: Variable) -> bool:
+            """What it stored into its arguments does."""
+            return variable.scope is not scope or (
+                variable.root in scope.parameters and bool(variable.fields)
+            )
+
+        ends = (
+            *(region.exits.get(e, []) for e in (graph.returns, graph.raises)),
+            region.recursions,
+        )
+        return Summary(frame, *(merged(each.keeping(lasts) for each in paths) for paths in ends))
+
+    def _bears(self, statement: Statement, interest: Interest) -> bool:
+        below = self._effects.of_callees([statement])
+        return not interest.names.isdisjoint(below.stored | below.tested)
+
+    def _region(self, frame: Frame, head: flow.Node | None) -> Region:
+        """From a loop's head, or from the function's entry. Each node comes after all before it."""
+        found, start = Region(), head or flow.graph(frame.scope).entry
+        arrived, pending = {start: [Path()]}, [(-start.rank, start)]
+        while pending:
+            _, node = heappop(pending)
+            paths = self._live(frame, node, arrived.pop(node))
+            self._work += len(paths)
+            if self._work > limits.SCAN_WORK:
+                raise TooIntricate
+            is_inner = node.is_head and node is not head
+            leave = (
+                self._through_loop
+                if is_inner
+                else partial(self._leave, is_judged=frame.is_root and node.loop is head)
+            )
+            for target, path in leave(frame, node, paths, found):
+                if target is head:
+                    found.rounds.append(path)
+                elif target.loop is not head or target.statement is None:
+                    found.exits.setdefault(target, []).append(path)
+                else:
+                    if target not in arrived:
+                        heappush(pending, (-target.rank, target))
+                    arrived.setdefault(target, []).append(path)
+        exits = {target: merged(paths) for target, paths in found.exits.items()}
+        return Region(self._live(frame, start, found.rounds), exits, merged(found.recursions))
+
+    def _live(self, frame: Frame, node: flow.Node, paths: list[Path]) -> list[Path]:
+        """Paths that differ only in what is never read again are one."""
+        if len(paths) < 2 or not frame.own:
+            return merged(paths)
+        scope, live = frame.scope, slicing.live_names(frame.scope)[node]
+
+        def is_live(variable: Variable) -> bool:
+            is_local = variable.scope is scope and variable.root not in scope.parameters
+            return not is_local or variable.root in live or variable.root in frame.interest.names
+
+        return merged(each.keeping(is_live) for each in paths)
+
+    def _leave(
+        self, frame: Frame, node: flow.Node, paths: list[Path], found: Region, *, is_judged: bool
+    ) -> Leaving:
+        assert node.statement
+        reading = Expressions(
+            self._graph.reader, frame, node.statement, self._calls.make, found.recursions
+        )
+        for path in paths:
+            for edge, after in steps.take(reading, node, path, is_judged=is_judged):
+                if edge in node.successors:
+                    yield node.successors[edge], after
+        yield from ((node.successors["error"], each) for each in dict.fromkeys(reading.raised))
+
+    def _through_loop(
+        self, frame: Frame, head: flow.Node, paths: list[Path], found: Region
+    ) -> Leaving:
+        """It leaves at once, or after any number of passes and then one that is followed."""
+        assert head.statement
+        inner = self._region(frame, head)
+        later = _then(_then(paths, [repeated(inner.rounds)]), inner.rounds)
+        found.recursions += _then([*paths, *later], inner.recursions)
+        for target, leaving in inner.exits.items():
+            is_done = target is head.successors.get("false")
+            first = self._without_a_pass(head.statement, paths) if is_done else paths
+            self._work += (len(first) + len(later)) * len(leaving)
+            yield from ((target, each) for each in _then([*first, *later], leaving))
+
+    def _without_a_pass(self, loop: Statement, paths: list[Path]) -> list[Path]:
+        if isinstance(loop.node, ast.While):
+            return paths
+        body = list(loop.within("body"))
+        if loops.is_never_empty(self._graph.reader, loop):
+            return paths if any(isinstance(each.node, ast.Break) for each in body) else []
+        if any(self._effects.waits(e) for one in body for e in self._graph.sites(one).values()):
+            return [each.doubting("it waits only if there is something to ask") for each in paths]
+        return paths
+
+
+def _then(paths: list[Path], later: list[Path]) -> list[Path]:
+    return merged(filter(None, (one.then(other) for one in paths for other in later)))

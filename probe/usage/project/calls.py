@@ -1,0 +1,268 @@
+"""What a call runs and passes, and who calls a function: so what its parameters may be."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from probe.python.calls import positional
+from probe.python.index import Scope, Statement
+from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
+from probe.usage.project.annotations import conclusive, hinted
+from probe.usage.project.values import (
+    MISSING,
+    Activation,
+    At,
+    Call,
+    Class,
+    External,
+    Function,
+    Instance,
+    LibraryMethod,
+    Partial,
+    Rest,
+    Unknown,
+    Value,
+    Values,
+    is_told,
+    present,
+    union,
+)
+
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
+
+# Each calls the function at this position with the arguments that follow it.
+_RUNNERS = {
+    "to_thread": 0, "submit": 0, "run_in_executor": 1, "add_task": 0, "run_in_threadpool": 0,
+}  # fmt: skip
+# A decorator of another kind hands the function to a framework, which then calls it.
+_PLAIN_DECORATORS = {"staticmethod", "classmethod", "retry", "on_exception", "cache", "lru_cache"}
+
+Invocation = tuple[Value, Call]
+
+
+class Calls:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self._handed = cache(_handed)
+        self.calls_of = cache(self._calls_of)
+
+    def invocations(self, node: ast.Call, at: At) -> list[Invocation]:
+        """What it calls, through any thread or `partial`."""
+        value, given = self._reader.value, self._handed(node)
+        # Other libraries have methods of these names too, which are handed no function.
+        if given and last_name(node) != "partial" and _are_callable(value(given.func, at)):
+            call = Call(node, at, given)
+        else:
+            call = Call.of(node, at)
+        return [_applied(each, call) for each in value(call.given.func, at)]
+
+    def as_made(self, node: ast.Call) -> ast.Call:
+        """`f(x)` for `to_thread(f, x)`."""
+        return (last_name(node) != "partial" and self._handed(node)) or node
+
+    def partials(self, call: Call) -> Values:
+        """The result of `partial(f, x)`."""
+        given = self._handed(call.node)
+        functions = self._reader.value(given.func, call.at) if given else ()
+        return tuple(Partial(e, Call(call.node, call.at, given)) for e in functions if given)
+
+    def deferred(self, node: ast.Call, at: At) -> list[Invocation]:
+        """For `partial(f, x)`: the call of f that it stands for."""
+        made = self._reader.value(node, at) if last_name(node) == "partial" else ()
+        partials = (each for each in made if isinstance(each, Partial))
+        return [_applied(each.function, replace(each.call, is_open=True)) for each in partials]
+
+    def activation(self, callee: Value, call: Call) -> Activation | None:
+        """The project's code that calling this value runs."""
+        if isinstance(callee, Function):
+            return Activation(callee, call)
+        if not isinstance(callee, Class | Instance):
+            return None
+        made = callee if isinstance(callee, Instance) else Instance(callee.scope, call)
+        scope = self._reader.classes.method(made, "__call__" if made is callee else "__init__")
+        return Activation(Function(scope, made), call) if scope else None
+
+    def activations(self, node: ast.Call, at: At) -> list[Activation]:
+        return list(filter(None, (self.activation(*each) for each in self.invocations(node, at))))
+
+    def argument(self, call: Call, name: str | None, position: int | None) -> Values:
+        """What a call passes by that name, or at that position."""
+        reader, given, at = self._reader, call.given, call.at
+        if name and (named := keyword(given, name)):
+            return reader.value(named, at)
+        before = len(call.earlier.given.args) if call.earlier else 0
+        found: Values = (MISSING,)
+        if position is not None and position >= before:
+            found = self._positional(call, position - before)
+        for spread in (each.value for each in given.keywords if name and each.arg is None):
+            found = present(found, reader.heap.in_each(spread, at, name))
+        if call.earlier:
+            found = present(found, self.argument(call.earlier, name, position))
+        return present(found, [Unknown("its callers may pass it")]) if call.is_open else found
+
+    def _positional(self, call: Call, position: int) -> Values:
+        args = call.given.args
+        for index, given in enumerate(args[: position + 1]):
+            if isinstance(given, ast.Starred):
+                held = self._reader.value(given.value, call.at)
+                if given is args[-1] and all(isinstance(each, Rest) for each in held):
+                    return union(self._reader.heap.item(e, position - index) for e in held)
+                return (Unknown(f"*{dotted_name(given.value)} may pass it"),)
+        return self._reader.value(args[position], call.at) if args[position:] else (MISSING,)
+
+    def parameter(self, scope: Scope, name: str, run: Activation | None) -> Values:
+        run = run if run and run.function.scope is scope else None
+        if name == scope.receiver and scope.owner:
+            anyone = (
+                Class(scope.owner) if "classmethod" in scope.decorators else Instance(scope.owner)
+            )
+            return ((run and run.function.receiver) or anyone,)
+        return self._reader.answers.get(
+            (scope, name, run), lambda: self._parameter(scope, name, run)
+        )
+
+    def _parameter(self, scope: Scope, name: str, run: Activation | None) -> Values:
+        assert scope.definition
+        reader, parameter = self._reader, scope.parameters[name]
+        outer = At(scope.definition, run and run.function.closure)
+        if (
+            not run
+            and parameter.kind not in ("*", "**")
+            and (found := conclusive(reader, parameter.node.annotation, outer))
+        ):
+            return found
+        runs = [run] if run else self.callers(scope)
+        groups = [self.passed(each, name) for each in runs]
+        is_called = run or any(not each.call or each.call.at.scope is not scope for each in runs)
+        if not is_called or (not run and scope.decorators - _PLAIN_DECORATORS):
+            groups.append(self.passed(Activation(Function(scope), None), name))
+        default = reader.later(parameter.default, outer) if parameter.default else ()
+        found = present(union(groups), default)
+        if is_told(found):
+            return found
+        return union([found, hinted(reader, parameter.node.annotation, outer)]) or (
+            _open(scope, name),
+        )
+
+    def passed(self, run: Activation, name: str) -> Values:
+        scope = run.function.scope
+        kind = scope.parameters[name].kind
+        if run.call is None:
+            return (_open(scope, name), MISSING)
+        if kind in ("*", "**"):
+            return (Rest(run, kind == "**"),)
+        names = positional(scope, is_bound=bool(run.function.receiver))
+        position = names.index(name) if name in names else None
+        found = self.argument(replace(run.call, is_open=False), name, position)
+        return present(found, [_open(scope, name), MISSING]) if run.call.is_open else found
+
+    def callers(self, scope: Scope) -> list[Activation]:
+        """The calls of a function or class. One with no `call` is a use that is not followed."""
+        below = self._reader.below
+        if below is None or scope.name == "lambda":
+            return [Activation(Function(scope), None)]
+        return below.calls.calls_of(scope)
+
+    def _calls_of(self, scope: Scope) -> list[Activation]:
+        mentions = dict.fromkeys(self._mentions(scope))
+        found = [run for name, one in mentions for run in self._runs(At(one), name, scope)]
+        return [*found, *self._decorations(scope)]
+
+    def _mentions(self, scope: Scope) -> Iterator[tuple[str, Statement]]:
+        """The statements that may call it, each with the name that it has there."""
+        project = self._reader.project
+        made = scope.owner if scope.name == "__init__" else scope if scope.is_class else None
+        classes = [made, *self._reader.classes.subclasses(made)] if made else []
+        for named in classes or [scope]:
+            yield from project.uses(named)
+        for file in dict.fromkeys(each.file for each in classes):
+            for word in ("cls", "__init__"):
+                yield from ((word, each) for each in project.mentioning(word, file))
+
+    def _runs(self, at: At, name: str, scope: Scope) -> Iterator[Activation]:
+        statement, reader = at.statement, self._reader
+        called = {each.func: each for each in statement.calls}
+        called |= {given.func: each for each in statement.calls if (given := self._handed(each))}
+        for use in statement.nodes:
+            if not (isinstance(use, ast.Name | ast.Attribute) and last_name(use) == name):
+                continue
+            if node := called.get(use):
+                for callee, call in self.deferred(node, at) or self.invocations(node, at):
+                    yield from self._as_run_of(scope, callee, call)
+            elif isinstance(use.ctx, ast.Load) and name != "cls":
+                functions = (each for each in reader.value(use, at) if isinstance(each, Function))
+                applied = _decoration(statement, use)
+                yield from (Activation(each, applied) for each in functions if each.scope is scope)
+
+    def _decorations(self, scope: Scope) -> Iterator[Activation]:
+        """`@retry(3)` calls the function that `retry` returns."""
+        is_inner = scope.parent and scope.parent.is_function and not scope.parent.receiver
+        for run in self.calls_of(scope.parent) if scope.parent and is_inner else ():
+            if run.call and (call := _decoration(run.call.at.statement, run.call.node)):
+                returned = self._reader.returned(run)
+                yield from (
+                    Activation(e, call)
+                    for e in returned
+                    if isinstance(e, Function) and e.scope is scope
+                )
+
+    def _as_run_of(self, scope: Scope, callee: Value, call: Call) -> Iterator[Activation]:
+        is_named = any(each.arg in scope.parameters for each in call.given.keywords)
+        if isinstance(callee, Class) and scope in self._reader.classes.mro(callee.scope):
+            yield Activation(Function(scope), call)
+        elif (run := self.activation(callee, call)) and run.function.scope is scope:
+            yield run
+        # `x.run(steps=3)` of an x that is not known may be a call of this `run`.
+        elif isinstance(callee, Unknown) and scope.owner and is_named:
+            yield Activation(Function(scope, Instance(scope.owner)), call)
+
+
+class Decorated(ast.expr):
+    """The function under a decorator, as the argument that the decorator gets."""
+
+
+def _decoration(statement: Statement, use: ast.expr) -> Call | None:
+    """`@use` as the call that it is."""
+    node = statement.node
+    if not (isinstance(node, FunctionDef) and use in node.decorator_list):
+        return None
+    return Call.of(ast.copy_location(ast.Call(use, [Decorated()], []), use), At(statement))
+
+
+def _open(scope: Scope, name: str) -> Unknown:
+    holder = scope.owner.name if scope.owner and scope.name == "__init__" else scope.name
+    return Unknown(f"{name} is a parameter of {holder} that its callers do not settle", True)
+
+
+def _applied(callee: Value, call: Call) -> Invocation:
+    if isinstance(callee, Partial):
+        function, earlier = _applied(callee.function, callee.call)
+        return function, replace(call, earlier=earlier)
+    return callee, call
+
+
+def _are_callable(values: Values) -> bool:
+    return any(
+        isinstance(each, Function | Partial | LibraryMethod | Unknown)
+        or (isinstance(each, External) and not each.name.endswith("()"))
+        for each in values
+    )
+
+
+def _handed(call: ast.Call) -> ast.Call | None:
+    """`f(x)` for `to_thread(f, x)`, `partial(f, x)` and `Thread(target=f, args=(x,))`."""
+    name = last_name(call.func)
+    if name in ("Thread", "Process") and (target := keyword(call, "target")):
+        listed, named = keyword(call, "args") or ast.Tuple([]), keyword(call, "kwargs")
+        args = listed.elts if isinstance(listed, ast.Tuple | ast.List) else [ast.Starred(listed)]
+        return ast.Call(target, [*args], [ast.keyword(None, named)] if named else [])
+    is_first = name == "partial" or dotted_name(call.func).endswith("to_thread.run_sync")
+    position = 0 if is_first else _RUNNERS.get(name)
+    if position is None or len(call.args) <= position:
+        return None
+    return ast.Call(call.args[position], call.args[position + 1 :], call.keywords)

@@ -1,0 +1,200 @@
+"""The project's classes: their order, their subclasses, and what their bodies declare."""
+
+from __future__ import annotations
+
+import ast
+from functools import cache
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from probe.python import classes
+from probe.python.calls import components
+from probe.python.index import Binding, Scope
+from probe.python.syntax import dotted_name, last_name, spelling
+from probe.usage.project import data_files
+from probe.usage.project.annotations import conclusive, hinted
+from probe.usage.project.values import (
+    MISSING,
+    Activation,
+    At,
+    Call,
+    Class,
+    Constant,
+    External,
+    Function,
+    Instance,
+    LibraryMethod,
+    Unknown,
+    Values,
+    is_told,
+    present,
+    union,
+)
+
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
+
+_PROPERTIES = {"property", "cached_property", "computed_field"}
+_DATACLASSES = {"dataclass", "define", "frozen"}
+_FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
+
+
+class Classes:
+    def __init__(self, reader: Evaluator, config_files: dict[str, tuple[str, str]]) -> None:
+        self._reader, self._config_files = reader, config_files
+        self._orders: dict[Scope, list[Scope]] = {}
+        self.subclasses, self._children = cache(self._subclasses), cache(self._derived_from)
+
+    def _bases(self, cls: Scope) -> Values:
+        assert isinstance(cls.node, ast.ClassDef) and cls.definition
+        written = (e.value if isinstance(e, ast.Subscript) else e for e in cls.node.bases)
+        with self._reader.answers.afresh():
+            return union(self._reader.value(each, At(cls.definition)) for each in written)
+
+    def mro(self, cls: Scope) -> list[Scope]:
+        """Of the project's own classes."""
+        if cls not in self._orders:
+            self._orders[cls] = [cls]
+            orders = [self.mro(each.scope) for each in self._bases(cls) if isinstance(each, Class)]
+            above = classes.linearise(orders) or [each for order in orders for each in order]
+            self._orders[cls] = list(dict.fromkeys([cls, *above]))
+        return self._orders[cls]
+
+    def libraries(self, cls: Scope) -> list[External]:
+        """The bases that are not the project's."""
+        found = (base for each in self.mro(cls) for base in self._bases(each))
+        return [each for each in found if isinstance(each, External)]
+
+    def _subclasses(self, cls: Scope) -> list[Scope]:
+        found = (each for group in components([cls], self._children) for each in group)
+        return [each for each in found if each is not cls]
+
+    def _derived_from(self, cls: Scope) -> list[Scope]:
+        named = dict.fromkeys(each.defined for _, each in self._reader.project.uses(cls))
+        return [e for e in named if e and e.is_class and Class(cls) in self._bases(e)]
+
+    def family(self, owner: Instance | Class) -> list[Scope]:
+        """The classes whose code may run on it."""
+        is_any = isinstance(owner, Instance) and not owner.call
+        return [*self.mro(owner.scope), *(self.subclasses(owner.scope) if is_any else ())]
+
+    def _declared(self, owner: Instance | Class, name: str) -> list[Binding]:
+        order = self.mro(owner.scope)
+        if isinstance(owner, Instance) and owner.after in order:
+            order = order[order.index(owner.after) + 1 :]
+        found = classes.member(order, name)
+        # A property's setter is bound last, and its getter is what a look-up runs.
+        scope = found[0].statement.defined if found else None
+        if scope and scope.parent and scope.decorators & {"setter", "deleter"}:
+            return scope.parent.bindings[name][:1]
+        return found
+
+    def method(self, owner: Instance, name: str) -> Scope | None:
+        found = self._declared(owner, name)
+        scope = found[-1].statement.defined if found else None
+        if scope and name == "__init__" and not owner.after:
+            # A dataclass is given a constructor of its own.
+            below = takewhile(lambda each: each is not scope.parent, self.mro(owner.scope))
+            return None if any(each.decorators & _DATACLASSES for each in below) else scope
+        return scope
+
+    def members(self, owner: Instance | Class, name: str) -> list[Binding]:
+        """What a look-up may find in a class body, with the overrides of subclasses."""
+        is_any = isinstance(owner, Instance) and not (owner.call or owner.after)
+        below = self.subclasses(owner.scope) if is_any else ()
+        overrides = (
+            e for cls in below if name in cls.bindings for e in self._declared(Class(cls), name)
+        )
+        return [*self._declared(owner, name), *overrides]
+
+    def initial(self, owner: Instance | Class, name: str) -> Values:
+        """An attribute before any statement stores it. Nothing if no class declares it."""
+        if loaded := self._config_file(owner, name):
+            return loaded
+        groups = [self._as_member(each, owner) for each in self.members(owner, name)]
+        found = union([*groups, self._by_hooks(owner, name) if groups else ()])
+        annotated = next((e for e in self.mro(owner.scope) if name in classes.annotations(e)), None)
+        if annotated and isinstance(owner, Instance):
+            return self._field(owner, annotated, name, found)
+        return found
+
+    def _by_hooks(self, owner: Instance | Class, name: str) -> Values:
+        """`__new__` and validators may put another value in place of a field's."""
+        methods = (e.defined for cls in self.mro(owner.scope) for e in cls.body if e.defined)
+        is_field = not any(each.kind == "define" for each in self.members(owner, name))
+        hooks = (each for each in methods if is_field and self._may_replace(each, name))
+        return tuple(Unknown(f"{each.name} may replace {name}") for each in hooks)
+
+    def inherited(self, owner: Instance | Class, name: str) -> Values:
+        """What a library's base may supply."""
+        bases = self.libraries(owner.scope)[:1]
+        if isinstance(owner, Class):
+            return tuple(each.member(name) for each in bases)
+        return tuple(LibraryMethod(each.called().member(name), owner) for each in bases)
+
+    def _as_member(self, binding: Binding, owner: Instance | Class) -> Values:
+        scope, reader = binding.statement.defined, self._reader
+        if not (scope and scope.is_function):
+            if isinstance(binding.value, ast.Call) and last_name(binding.value) in _FIELDS:
+                call = Call.of(binding.value, At(binding.statement))
+                default = reader.calls.argument(call, "default", 0)
+                return present(default, [Unknown("a field with no plain default")])
+            return reader.names.bound(binding, None)
+        if "classmethod" in scope.decorators:
+            return (Function(scope, Class(owner.scope)),)
+        if not (isinstance(owner, Instance) and scope.receiver):
+            return (Function(scope),)
+        method = Function(scope, Instance(owner.scope, owner.call))
+        is_property = scope.decorators & _PROPERTIES
+        return reader.returned(Activation(method, None)) if is_property else (method,)
+
+    def _field(self, owner: Instance, holder: Scope, name: str, default: Values) -> Values:
+        """What the constructor of a dataclass or a model takes as an argument."""
+        reader, annotation = self._reader, classes.annotations(holder)[name].annotation
+        if not owner.call and (found := conclusive(reader, annotation, At(holder.body[0]))):
+            return found
+        typed = hinted(reader, annotation, At(holder.body[0]))
+        if own := self.method(owner, "__init__"):
+            run = Activation(Function(own, owner), owner.call) if owner.call else None
+            calls = ((e, At(one, run)) for one in own.statements for e in one.calls)
+            above = (Call.of(*each) for each in calls if last_name(each[0]) == "__init__")
+            given = union(reader.calls.argument(call, name, None) for call in above)
+            found = present(given or (MISSING,), default)
+            return found if is_told(found) else union([found, typed])
+        if any(base.name.endswith("Settings") for base in self.libraries(owner.scope)):
+            default = tuple(data_files.overridden(each, name.upper()) for each in default)
+        fields = (
+            each for cls in reversed(self.mro(owner.scope)) for each in classes.annotations(cls)
+        )
+        position = list(dict.fromkeys(fields)).index(name)
+        made = [owner.call] if owner.call else [e.call for e in reader.calls.callers(owner.scope)]
+        given = union(reader.calls.argument(call, name, position) for call in made if call)
+        outside = (
+            Unknown(f"{name} is a field that code outside the project may set", True),
+            MISSING,
+        )
+        found = present(given or outside, default)
+        return found if is_told(found) else union([found, typed])
+
+    def _config_file(self, owner: Instance | Class, name: str) -> Values:
+        """An attribute that a library's class decorator fills from a file."""
+        decorator, default = self._config_files.get(name, ("", ""))
+        holder = next((e for e in self.mro(owner.scope) if decorator in e.decorators), None)
+        if not (decorator and holder):
+            return ()
+        named = union(self._reader.names.bound(e, None) for e in holder.bindings.get(name, ()))
+        return tuple(data_files.load(each, holder.file) for each in named or [Constant(default)])
+
+    def _may_replace(self, method: Scope, field: str) -> bool:
+        assert method.definition
+        at, words = At(method.definition), set(map(spelling, method.definition.nodes))
+        made = (e for call in at.statement.calls for e in self._reader.value(call.func, at))
+        words |= {each.last_name for each in made if isinstance(each, External)}
+        if words & {"field_validator", "validator"} and words & {field, "*"}:
+            results = (
+                each.node.value for each in method.statements if isinstance(each.node, ast.Return)
+            )
+            given = method.parameters.keys() - method.bindings.keys()
+            return not all(each and dotted_name(each) in given for each in results)
+        is_early = bool(words & {"model_validator", "root_validator"}) and "after" not in words
+        return is_early or method.name == "__new__"

@@ -1,0 +1,218 @@
+"""What an attribute, an entry or an item may hold."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from probe.python.calls import positional
+from probe.python.index import Selectors
+from probe.python.stores import stores
+from probe.python.syntax import dotted_name
+from probe.usage.project import data_files
+from probe.usage.project.mutations import Mutations
+from probe.usage.project.values import (
+    MISSING,
+    Activation,
+    At,
+    Class,
+    Collection,
+    Constant,
+    Display,
+    External,
+    Instance,
+    Loaded,
+    Module,
+    Rest,
+    Unknown,
+    Value,
+    Values,
+    constants,
+    present,
+    union,
+)
+
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
+
+
+class Heap:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self.mutations = Mutations(reader)
+
+    def attribute(
+        self, owner: Module | Class | Instance | External, name: str, use: At | None
+    ) -> Values:
+        reader = self._reader
+        if isinstance(owner, Instance | Class):
+            members = reader.classes.members(owner, name)
+            if any(each.kind == "define" for each in members):
+                return reader.classes.initial(owner, name)
+        # Of a library's objects, only a store of state is followed: `st.session_state.graph`.
+        if isinstance(owner, External) and not owner.name.endswith("state"):
+            return (owner.member(name),)
+
+        def initial() -> Values:
+            if isinstance(owner, Module):
+                return reader.names.in_module(owner, name) or (External(f"{owner.name}.{name}"),)
+            return () if isinstance(owner, External) else reader.classes.initial(owner, name)
+
+        found = self.mutations.stored(owner, name, initial, use)
+        if found or isinstance(owner, Module):
+            return found
+        if isinstance(owner, External):
+            return (owner.member(name),)
+        unset = (Unknown(f"{owner.scope.name} is not seen to set {name}"),)
+        return reader.classes.inherited(owner, name) or unset
+
+    def item(self, owner: Value, key: object, use: At | None = None) -> Values:
+        """An entry of a dict, or what a library's object was given under that name."""
+        if isinstance(owner, External) and owner.name.endswith("state") and isinstance(key, str):
+            return self.attribute(owner, key, use)
+        if isinstance(owner, Module) and isinstance(key, str):
+            return self.attribute(owner, key, use)
+        if not isinstance(owner, Display | Rest | Loaded | External | Instance):
+            return self._made_with(owner, key)
+        return self.mutations.stored(owner, key, lambda: self._made_with(owner, key), use)
+
+    def setting(self, made: External, name: str, position: int | None) -> Values:
+        """An argument of the call that made a library's object, or what is set in its place."""
+        if (call := made.call) is None:
+            return (MISSING,)
+        return self.mutations.stored(
+            made, name, lambda: self._reader.calls.argument(call, name, position), None
+        )
+
+    def _made_with(self, owner: Value, key: object) -> Values:
+        reader = self._reader
+        match owner:
+            case Loaded(dict() as content, file):
+                return (data_files.part(content[key], file) if key in content else MISSING,)
+            case Display(ast.Dict() as node, at):
+                return self._written(node, at, key)
+            case Display(ast.List(parts) | ast.Tuple(parts), at) if isinstance(key, int):
+                is_plain = not any(isinstance(each, ast.Starred) for each in parts)
+                if is_plain and -len(parts) <= key < len(parts):
+                    return reader.value(parts[key], at)
+            case Display(ast.BinOp(left, ast.BitOr(), right), at):
+                return present(tuple(self.in_each(right, at, key)), self.in_each(left, at, key))
+            case Display(ast.Call(ast.Attribute(original, "copy")) | ast.Call(_, [original]), at):
+                return tuple(self.in_each(original, at, key))
+            case Collection(items):
+                return items
+            case Constant(None):
+                return (MISSING,)
+            case Unknown():
+                return (owner.derived,)
+        return self._passed(owner, key)
+
+    def _passed(self, owner: Value, key: object) -> Values:
+        """An entry that comes from the arguments of a call."""
+        reader = self._reader
+        match owner:
+            case Rest(Activation(function, call), True) if call and isinstance(key, str):
+                is_taken = key in function.scope.parameters
+                return (MISSING,) if is_taken else reader.calls.argument(call, key, None)
+            case Rest(Activation(function, call), False) if call and isinstance(key, int):
+                taken = positional(function.scope, is_bound=bool(function.receiver))
+                return reader.calls.argument(call, None, len(taken) + key)
+            case External(_, _, call) | Instance(_, call) if call and isinstance(key, str):
+                if self._takes_entries(owner):
+                    given = reader.calls.argument(call, key, None)
+                    if isinstance(owner, Instance):
+                        given = present(given, reader.classes.initial(owner, key) or [MISSING])
+                    copied = (
+                        e for one in call.given.args[:1] for e in self.in_each(one, call.at, key)
+                    )
+                    return present(given, copied if call.given.args else [MISSING])
+        return (Unknown(f"{key} is looked up in something that cannot be followed"),)
+
+    def _takes_entries(self, owner: External | Instance) -> bool:
+        """`dict(k=1)`, a library's settings, or a TypedDict."""
+        if isinstance(owner, Instance):
+            return not self._reader.classes.method(owner, "__init__")
+        return owner.name == "dict()" or owner.last_name[:1].isupper()
+
+    def _written(self, node: ast.Dict, at: At, key: object) -> Values:
+        found: Values = (MISSING,)
+        for name, value in reversed(list(zip(node.keys, node.values, strict=True))):
+            if name is None:
+                found = present(found, self.in_each(value, at, key))
+            elif (names := constants(self._reader.value(name, at))) is None:
+                found = present(found, [Unknown(f"the key {dotted_name(name)} is computed")])
+            elif key in names:
+                found = present(found, self._reader.later(value, at))
+        return found
+
+    def in_each(self, table: ast.expr, at: At, key: object) -> Iterator[Value]:
+        for each in self._reader.value(table, at):
+            yield from self.item(each, key, at)
+
+    def selected(self, values: Values, selectors: Selectors) -> Values:
+        for step in selectors:
+            values = union(self.items(e) if step is None else self.item(e, step) for e in values)
+        return values
+
+    def items(self, owner: Value) -> Values:
+        """What a loop over it may get."""
+        return self._reader.answers.get((owner,), lambda: self._items(owner))
+
+    def _items(self, owner: Value) -> Values:
+        reader = self._reader
+        match owner:
+            case Display(ast.List(parts) | ast.Tuple(parts) | ast.Set(parts), at):
+                return union([*(self._spread(each, at) for each in parts), self._added(owner)])
+            case Collection(items, False):
+                return items
+            case Display(ast.ListComp(part) | ast.SetComp(part) | ast.GeneratorExp(part), at):
+                return reader.value(part, at)
+            case Display(ast.Call(ast.Attribute(table, "values")), at):
+                return union(map(self.any_entry, reader.value(table, at)))
+            case Rest(Activation(function, call), False) if call:
+                taken = positional(function.scope, is_bound=bool(function.receiver))
+                return union(self._spread(each, call.at) for each in call.given.args[len(taken) :])
+        return (Unknown("it is an item of something that cannot be followed"),)
+
+    def any_entry(self, owner: Value) -> Values:
+        """What a key that is not known may find."""
+        match owner:
+            case Display(ast.Dict(keys, values), at) if all(keys):
+                return union(
+                    [*(self._reader.value(each, at) for each in values), self._added(owner)]
+                )
+            case Collection(items):
+                return items
+            case Display(ast.DictComp(_, value), at):
+                return self._reader.value(value, at)
+            case Loaded(dict() as content, file):
+                return tuple(data_files.part(each, file) for each in content.values())
+        return self.items(owner)
+
+    def _added(self, owner: Display) -> Iterator[Value]:
+        """`tools.append(tool)` and `agents[name] = agent`."""
+        reader, file = self._reader, owner.at.scope.file
+        named = (e for own in stores(owner.at.scope).values() for e in own if e.kind == "item")
+        changes = (
+            self.mutations.changes(owner, name, None) for name in {None, *(e.name for e in named)}
+        )
+        for store, at, _ in dict.fromkeys(
+            e for each in changes for e in each if e.at.scope.file is file
+        ):
+            values = reader.value(store.value, at) if store.value else ()
+            if store.kind in ("extend", "merge"):
+                values = union(map(self.any_entry, values))
+            yield from values
+
+    def _spread(self, part: ast.expr, at: At) -> Values:
+        if isinstance(part, ast.Starred):
+            return union(map(self.items, self._reader.value(part.value, at)))
+        return self._reader.value(part, at)
+
+    @staticmethod
+    def is_table(value: Value) -> bool:
+        if isinstance(value, Display):
+            return isinstance(value.node, ast.Dict | ast.DictComp | ast.Call | ast.BinOp)
+        is_dict = isinstance(value, External) and value.name == "dict()"
+        return is_dict or isinstance(value, Loaded | Rest | Collection)

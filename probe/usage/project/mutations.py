@@ -1,0 +1,304 @@
+"""The stores that may change an object, and what they leave in it.
+
+An object is known by the place that makes it. A store counts if its holder may be that object.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from probe.python import flow
+from probe.python.index import File, Scope, Statement
+from probe.python.stores import Store, stores
+from probe.python.syntax import Loop, dotted_name, last_name, start
+from probe.usage.project.annotations import hinted
+from probe.usage.project.names import decided_by_none
+from probe.usage.project.values import (
+    MISSING,
+    NONE,
+    Activation,
+    At,
+    Class,
+    Display,
+    External,
+    Function,
+    Instance,
+    Module,
+    Rest,
+    Unknown,
+    Value,
+    Values,
+    constants,
+    is_open,
+    is_told,
+    present,
+    union,
+)
+
+if TYPE_CHECKING:
+    from probe.usage.project.evaluator import Evaluator
+
+
+class Change(NamedTuple):
+    store: Store
+    at: At
+    is_strong: bool
+    """Whether it surely replaces what was there."""
+
+
+class Mutations:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self._keyed, self._unkeyed = cache(self._stores_of), cache(self._stores_with_any_key)
+
+    def stored(
+        self, owner: Value, key: object, initial: Callable[[], Values], use: At | None
+    ) -> Values:
+        work = partial(self._after_stores, owner, key, initial, use)
+        return self._reader.answers.get((owner, key, use), work)
+
+    def _after_stores(
+        self, owner: Value, key: object, initial: Callable[[], Values], use: At | None
+    ) -> Values:
+        changes = self.changes(owner, key, use)
+        if not changes:
+            return self._reader.answers.get((owner, key), initial)
+        made = self._making(owner)
+        scopes = {each.at.scope for each in changes}
+        is_made_here = bool(use and made and use.scope is made.scope)
+        reached, is_initial = changes, True
+        if use and use.scope in scopes:
+            own, is_initial = self._reaching(changes, use.scope, [use.statement])
+            # An object that outlives this call keeps what a later statement stored.
+            if is_made_here or not is_initial:
+                reached = [*own, *(each for each in reached if each.at.scope is not use.scope)]
+        if made and made.scope in scopes and not is_made_here:
+            own, is_left = self._reaching(changes, made.scope, self._handovers(made, changes))
+            others = [each for each in reached if each.at.scope is not made.scope]
+            reached, is_initial = [*(own if is_initial else ()), *others], is_initial and is_left
+        found = initial() if is_initial else ()
+        stored = [
+            self._value_of(each.store, each.at, key, made)
+            for each in reached
+            if each.store.kind != "default"
+        ]
+        found = union([found, *((e for e in values if e is not MISSING) for values in stored)])
+        for each in (each for each in reached if each.store.kind == "default"):
+            filled = present(found, self._value_of(each.store, each.at, key, made))
+            is_sure = not each.at.statement.parent and each.at.scope in (
+                use and use.scope,
+                made and made.scope,
+            )
+            found = filled if is_sure else union([found, filled])
+        return found
+
+    def _making(self, owner: Value) -> At | None:
+        """Where an object gets its first contents. For an instance, that is its constructor."""
+        match owner:
+            case Instance() if scope := self._reader.classes.method(owner, "__init__"):
+                run = Activation(Function(scope, owner), owner.call) if owner.call else None
+                return At(scope.body[0], run)
+            case Display(_, at):
+                return at
+            case External(_, _, call) | Instance(_, call) if call:
+                return call.at
+            case Rest(run):
+                return At(run.function.scope.body[0], run)
+        return None
+
+    def _handovers(self, made: At, changes: list[Change]) -> list[Statement | None]:
+        """Where other functions may see it: at the end, and in calls before its last store."""
+        last = max(start(e.at.statement.node) for e in changes if e.at.scope is made.scope)
+        between = (
+            e for e in made.scope.statements if start(made.statement.node) < start(e.node) < last
+        )
+        calls = (
+            (each, call)
+            for each in between
+            for call in each.calls
+            if call.args or call.keywords or isinstance(call.func, ast.Name)
+        )
+        is_own = made.scope.name != "__init__"
+        found = (
+            e
+            for e, call in calls
+            if is_own and self._reader.calls.activations(call, At(e, made.run))
+        )
+        return [None, *found]
+
+    def _reaching(
+        self, changes: list[Change], scope: Scope, uses: list[Statement | None]
+    ) -> tuple[list[Change], bool]:
+        """A scope's changes that reach any of the uses, and whether what was there before does."""
+        own = [each for each in changes if each.at.scope is scope]
+        hiding = {each.at.statement: False for each in own}
+        hiding |= {each.at.statement: True for each in own if each.is_strong}
+        found = {each for use in uses for each in flow.graph(scope).reaching(hiding, use)}
+        # A scope that never ends may be at any of them.
+        return [e for e in own if e.at.statement in found or not found], None in found or not found
+
+    def from_outside(self, file: File, name: str) -> Values:
+        """What stores into a module, as `config.LIMIT = 5`, may put in its variable."""
+        changes = self.changes(Module.of(file), name, None)
+        values = (self._value_of(each.store, each.at, name, None) for each in changes)
+        return present(union(values), ())
+
+    def changes(self, owner: Value, key: object, use: At | None) -> list[Change]:
+        """The stores that may change an object's key. With None for the key, its items."""
+        reader, made = self._reader, self._making(owner)
+        near = [each for each in (made, use) if each]
+        files = [each.scope.file for each in near]
+        if isinstance(owner, Module):
+            files = list(filter(None, [reader.project.at(owner.stem), *files]))
+        if isinstance(owner, Instance | Class):
+            files = [each.file for each in reader.classes.family(owner)]
+        candidates = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
+        if isinstance(owner, Class | Instance) and reader.by_type is not reader:
+            # A helper elsewhere may be handed the object.
+            setting = reader.project.having("setattr", files[0])
+            candidates += (e for file in setting if file not in files for e in self._unkeyed(file))
+        if isinstance(owner, Module | Class | Instance):
+            candidates = [each for each in candidates if _is_by_computed_name(each)]
+        elif key is not None:
+            candidates = [each for each in candidates if each.kind not in ("add", "extend")]
+        if isinstance(key, str):
+            # To find a callee, the stores in the files that make and use an object are enough.
+            is_near = reader.by_type is reader and not isinstance(owner, External | Module)
+            far = reader.project.having(key, files[0] if files else None)
+            searched = [*files, *(each.scope.file for each in near)] if is_near else far
+            candidates += (e for file in dict.fromkeys(searched) for e in self._keyed(key, file))
+        found = []
+        for store in candidates:
+            if self._is_elsewhere(store, owner):
+                continue
+            scope, holder = store.statement.scope, store.holder
+            at = At(store.statement, next((e.run for e in near if e.scope is scope), None))
+            holders = reader.value(holder, at)
+            # Beside a class, an object that is not known may well be one of that class.
+            is_beside = isinstance(owner, Instance) and scope.file is owner.scope.file
+            is_guess = is_beside and reader.by_type is not reader and store.kind == "attribute"
+            if (is_guess and store.name and not is_told(holders)) or any(
+                self._may_be(e, owner) for e in holders
+            ):
+                is_one = (
+                    len(holders) == 1 and is_told(holders) and _is_made_once(made, store.statement)
+                )
+                is_sure = (
+                    store.kind != "default"
+                    and key is not None
+                    and (store.name == key or MISSING not in self._value_of(store, at, key, made))
+                )
+                found.append(Change(store, at, is_one and is_sure))
+        return found
+
+    def _is_elsewhere(self, store: Store, owner: Value) -> bool:
+        """Most stores are into `self`, and are told apart by their class alone."""
+        scope = store.statement.scope
+        if not (scope.owner and dotted_name(store.holder) == scope.receiver):
+            return False
+        return not (
+            isinstance(owner, Instance | Class)
+            and scope.owner in self._reader.classes.family(owner)
+        )
+
+    def _stores_of(self, key: str, file: File) -> list[Store]:
+        statements = self._reader.project.mentioning(key, file)
+        return [e for one in statements for e in stores(one.scope).get(one, ()) if e.name == key]
+
+    def _stores_with_any_key(self, file: File) -> list[Store]:
+        made = (e for scope in file.scope.nested() for own in stores(scope).values() for e in own)
+        return [each for each in made if each.name is None]
+
+    def _may_be(self, holder: Value, owner: Value) -> bool:
+        match holder, owner:
+            case Display(one, at), Display(other, where):
+                return one is other and _may_be_one_call(at, where)
+            case Instance(_, one), Instance(_, other) if not (one and other):
+                family = self._reader.classes.family
+                return holder.scope in family(owner) or owner.scope in family(holder)
+            case (External(_, _, one), External(_, _, other)) | (
+                Instance(_, one),
+                Instance(_, other),
+            ) if one and other:
+                return one.node is other.node and _may_be_one_call(one.at, other.at)
+            case External(name, External() as one), External(same, External() as other):
+                return name == same and self._may_be(one, other)
+            case Class(scope), Class() | Instance():
+                return scope in self._reader.classes.mro(owner.scope)
+            case Module(one), Module(other):
+                return one == other
+            case Rest(one), Rest(other):
+                return one.function.scope is other.function.scope
+        return holder == owner
+
+    def _value_of(self, store: Store, at: At, key: object, made: At | None) -> Values:
+        """With MISSING where it may leave the key as it is."""
+        reader = self._reader
+        keys = constants(reader.value(store.key, at)) if store.key else None
+        if keys is not None and key not in keys:
+            return (MISSING,)
+        if store.value is None:
+            return (Unknown(f"{key} is changed at run time"),)
+        if table := store.value if store.kind == "merge" else keys is None and _copied(store):
+            return tuple(reader.heap.in_each(table, at, key))
+        if keys is None:
+            return (Unknown(f"a computed key is set at line {at.statement.line}"), MISSING)
+        found = reader.heap.selected(reader.value(store.value, at), store.selectors)
+        if isinstance(node := at.statement.node, ast.AnnAssign) and (
+            NONE in found or not is_told(found)
+        ):
+            found = union([found, hinted(reader, node.annotation, at)])
+        if is_open(found) and not found[1:] and self._is_used(at.scope):
+            return (Unknown(f"{at.scope.name} sets {key} to what it is given"),)
+        if NONE in found and made and at.scope is made.scope and self._is_filled(store):
+            found = tuple(each for each in found if each != NONE)
+        return (*found, MISSING) if keys[1:] else found
+
+    def _is_used(self, setter: Scope) -> bool:
+        """Its own `def` is one mention."""
+        return setter.name != "__init__" and len(set(self._reader.project.uses(setter))) > 1
+
+    def _is_filled(self, store: Store) -> bool:
+        """`self.n = n`, and then `if self.n is None: self.n = 5`."""
+        scope, name = store.statement.scope, dotted_name(store.node)
+        same = (
+            e.statement
+            for own in stores(scope).values()
+            for e in own
+            if dotted_name(e.node) == name
+        )
+        decided = decided_by_none(scope, store.node, store.statement)
+        left = flow.graph(scope).reaching(dict.fromkeys(same, True), None, decided)
+        return bool(decided) and store.statement not in left
+
+
+def _copied(store: Store) -> ast.expr | None:
+    """The table in `for name, value in table.items(): setattr(self, name, value)`."""
+    loops = (each.node for each in store.statement.around if isinstance(each.node, ast.For))
+    for loop in loops:
+        match loop.target, loop.iter:
+            case ast.Tuple(pair), ast.Call(ast.Attribute(table, "items")):
+                stored = (dotted_name(each) for each in (store.key, store.value) if each)
+                return table if [*map(dotted_name, pair)] == [*stored] else None
+    return None
+
+
+def _is_by_computed_name(store: Store) -> bool:
+    """`setattr(a, name, value)` and `a.__dict__.update(values)`."""
+    is_namespace = last_name(store.holder) in ("__dict__", "vars", "globals")
+    return store.name is None and (store.kind == "attribute" or is_namespace)
+
+
+def _may_be_one_call(one: At, other: At) -> bool:
+    """Each call of a function makes an object of its own."""
+    first, second = (each.run and each.run.call for each in (one, other))
+    return not (first and second) or first.node is second.node
+
+
+def _is_made_once(made: At | None, store: Statement) -> bool:
+    """A loop makes several objects. Only a store beside the making is surely of the newest."""
+    in_loop = made and any(isinstance(each.node, Loop) for each in made.statement.around)
+    return not (made and in_loop) or store.parent is made.statement.parent
