@@ -135,7 +135,7 @@ class Calls:
             name_of(each) for each in bind(run.call.given, [*scope.parameters]).named.values()
         )
         counting = frame.effects.advanced & (
-            frame.slices.limits | frame.effects.resized | interest.names
+            frame.slices.counts | frame.effects.resized | interest.names
         )
         is_handed = any(e and e in counting and frame.follows(e) for e in counters)
         is_asked = reading.is_wanted and effects.waits and _answers(scope)

@@ -6,6 +6,7 @@ These go by names and shapes. So they only ever make a verdict `unclear`.
 import ast
 from collections import Counter
 from collections.abc import Iterator
+from math import inf
 
 from probe.python.index import Statement
 from probe.python.syntax import For, dotted_name, evaluated, last_name
@@ -17,11 +18,12 @@ from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LENGTH, Opaque, Sum, Variable
+from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, Sum, Variable
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, constants
 
 _MINUTE = 60
+_SPENDS = (-inf, -LEAST)
 
 
 def of_counters(
@@ -73,6 +75,9 @@ def of_path(path: Path, frame: Frame, ranking: Ranking, starts: Starts) -> str |
             return after.doubt
         if measure.is_equality:
             continue
+        alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)
+        if least == most == 0 and any(ranking.change(measure, e) == _SPENDS for e in alike):
+            return f"it goes round uncounted only if a reply adds nothing to {moving[0]}"
         is_counted = any(each.names[-1] in frame.effects.advanced for each in moving)
         if (
             not is_counted

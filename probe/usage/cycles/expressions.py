@@ -279,6 +279,27 @@ class Expressions:
             case ast.Compare(left, [_, _, *_] as ops, others):
                 links = zip([left, *others], ops, others, strict=False)
                 return self._chain(path, [ast.Compare(a, [op], [b]) for a, op, b in links], False)
+        ruled_out = self._ruled_out(node)
+        return [each for each in self._simple_test(path, node) if each[1] is not ruled_out]
+
+    def _ruled_out(self, test: ast.expr) -> bool | None:
+        """The outcome that no value of a setting gives. To drop it now spares many paths."""
+        match test:
+            case ast.Compare(setting, [op], [ast.Constant(known)]) if type(op) in _OPERATORS:
+                asked = Test(_OPERATORS[type(op)], known)
+            case ast.Compare(ast.Constant(known), [op], [setting]) if type(op) in _OPERATORS:
+                asked = Test(MIRRORED.get(_OPERATORS[type(op)], _OPERATORS[type(op)]), known)
+            case _:
+                setting, asked = test, Test("true")
+        name = name_of(setting)
+        if not (name and name[0] == "." and name in self.frame.settings):
+            return None
+        values = constants(self.reader.value(setting, At(self.statement))) or ()
+        outcomes = set(map(asked.admits, values))
+        return not outcomes.pop() if len(outcomes) == 1 else None
+
+    def _simple_test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
+        match node:
             case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
                 pairs = self._pairs(path, left, right)
                 return [each for one, a, b in pairs for each in self._compare(one, node, a, b)]

@@ -75,6 +75,12 @@ class Slices:
         return set().union(*map(compared, (*(e for _, e in self.tests), *stored, *self._results)))
 
     @cached_property
+    def counts(self) -> set[str]:
+        """What is a number, to go by how it is compared or computed."""
+        sources = self._sources.items()
+        return self.limits | {e for e, made in sources if ast.BinOp in map(type, made)}
+
+    @cached_property
     def deciding(self) -> set[Statement]:
         """The tests by which it may leave or set a flag, and what stores or returns an outcome."""
 

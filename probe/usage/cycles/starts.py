@@ -69,15 +69,12 @@ class Starts:
         )
         return tuple(Constant(each - 1) for each in firsts or () if type(each) is int) or _UNTOLD
 
-    def _is_steady(self, variable: Variable | None) -> bool:
-        return bool(variable and all(e.read(variable) == Sum.of(variable) for e in self._rounds))
-
     def possible(self, paths: list[Path]) -> list[Path]:
         """Those whose guards can hold of the variables that no path round changes."""
         return [path for path in paths if all(self._can_hold(path, each) for each in path.guards)]
 
     def _can_hold(self, path: Path, guard: Guard) -> bool:
-        if not (guard.variable and self._is_steady(guard.variable)):
+        if not (guard.variable and _is_steady(guard.variable, self._rounds)):
             return guard.test.operator != "raises"
         values = self.of(guard.variable)
         if guard.test.operator == "raises":
@@ -106,4 +103,10 @@ class Starts:
             for each in off
             if each and each.names[-1] in self._settings and not self._is_switch(each)
         )
-        return sorted({each for each in limits if self._is_steady(each)}, key=str)
+        # A person may be asked for a new limit. It is still a setting.
+        unattended = [each for each in self._rounds if not each.waits]
+        return sorted({each for each in limits if _is_steady(each, unattended)}, key=str)
+
+
+def _is_steady(variable: Variable, rounds: list[Path]) -> bool:
+    return all(each.read(variable) == Sum.of(variable) for each in rounds)

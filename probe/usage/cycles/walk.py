@@ -21,7 +21,7 @@ from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.paths import Path, merged, repeated
 from probe.usage.cycles.slicing import Slices
-from probe.usage.cycles.symbols import Variable
+from probe.usage.cycles.symbols import Sum, Variable
 
 Leaving = Iterator[tuple[flow.Node, Path]]
 
@@ -172,7 +172,12 @@ class Walker:
         """It leaves at once, or after any number of passes and then one that is followed."""
         assert head.statement
         inner = self._region(frame, head)
-        later = _then(_then(paths, [repeated(inner.rounds)]), inner.rounds)
+        many = repeated(inner.rounds)
+        later = _then(_then(paths, [many]), inner.rounds)
+        # Widening hides that all passes may leave a count as it was.
+        moved = [variable for variable, value in many.store if isinstance(value, Sum)]
+        idle = (e for e in inner.rounds if all(e.read(each) == Sum.of(each) for each in moved))
+        later += _then(paths, list(idle)) if moved else []
         found.recursions += _then([*paths, *later], inner.recursions)
         for target, leaving in inner.exits.items():
             is_done = target is head.successors.get("false")
