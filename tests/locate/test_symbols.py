@@ -202,3 +202,36 @@ def test_a_replacement_on_one_path_is_not_the_effective_value():
     source = "def f(fast, n=None):\n  if fast:\n    n = n or 7\n  return run(n)"
     reading = read(source, "pkg.f(n)")
     assert (reading.effective, reading.replaced_by) == (None, "7")
+
+
+@pytest.mark.parametrize(
+    ("parsed", "then", "skipped", "value"),
+    [
+        ("dict(given)", "pass", "other", 60),
+        ("{'limit': 5, **given}", "pass", "other", None),
+        ("dict(given)", "self.given['limit'] = 5", "other", None),
+        ("dict(given)", "self.adjust()", "other", None),
+        ("dict(given)", "self.given = load()", "other", None),
+        ("dict(given)", "pass", "limit", None),
+    ],
+)
+def test_options_that_are_kept_in_an_attribute_and_then_set(parsed, then, skipped, value):
+    source = f"""
+class A:
+    DEFAULTS = {{"limit": 60, "other": 1}}
+    def __init__(self, **kwargs):
+        self.given = self.parse(kwargs)
+        {then}
+        options = dict(self.DEFAULTS)
+        options.update(self.given)
+        for key, value in options.items():
+            if key == "{skipped}":
+                continue
+            setattr(self, key, value)
+    def parse(self, given):
+        return {parsed}
+"""
+    if "adjust" in then:
+        source += "    def adjust(self):\n        self.given.update(limit=5)\n"
+    reading = read(source, "pkg.A.limit")
+    assert (reading.status == "found", reading.value) == (value is not None, value)

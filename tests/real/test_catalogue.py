@@ -138,6 +138,7 @@ def test_diff_mentions_when_none_began_to_lift_a_limit(settings):
 @pytest.mark.parametrize(
     ("release", "symbol", "applied", "is_told"),
     [
+        ("botocore==1.45.11", "botocore.config.Config.read_timeout", 60, True),
         ("rq==3.1.0", "rq.Queue.enqueue_call(timeout)", 180, True),
         ("crewai==1.15.56", "crewai.Agent.max_execution_time", None, True),
         ("agno==3.1.10", "agno.team.Team.tool_call_limit", None, False),

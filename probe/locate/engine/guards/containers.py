@@ -24,7 +24,13 @@ def check(name: str, value: Dictionary | Items, context: Context) -> None:
             is_idle = is_empty and (use.origin.is_part or (use.store and not use.store.value))
             if not is_idle and _may_change(use, here):
                 raise here.unresolved(f"{name} is computed inside {context.function.name}()")
-    elif site := context.world.once(_change, name, context.module, context.world):
+    else:
+        check_shared(name, context)
+
+
+def check_shared(name: str, context: Context) -> None:
+    """For a global or an attribute, which any code of the package can reach."""
+    if site := context.world.once(_change, name, context.module, context.world):
         raise Unresolved(f"{name} may be changed after it is written", site)
 
 

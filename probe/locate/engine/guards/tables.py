@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from probe.locate.engine.expressions import evaluate, functions
-from probe.locate.engine.guards import callees, uses
+from probe.locate.engine.guards import callees, containers, uses
 from probe.locate.engine.guards import writes as stores
 from probe.locate.engine.outcomes import NO_VALUE, Cycle, Unresolved
 from probe.locate.engine.scopes import arguments, branches, names
@@ -103,6 +103,8 @@ def _evaluated(node: ast.expr, key: str, context: Context) -> Iterator[stores.Wr
             yield from stores.doubtful(e for part in parts for e in writes(part, key, context))
         case None, ast.IfExp(_, one, other):
             yield from stores.doubtful([*writes(one, key, context), *writes(other, key, context)])
+        case None, ast.Attribute() as held if table := _kept(held, context):
+            yield from stores.doubtful(writes(table.node, key, table.context))
         case None, ast.Call() as call if called := callees.functions(call, context):
             for function, is_bound in called:
                 passed = Passed.by(
@@ -113,6 +115,17 @@ def _evaluated(node: ast.expr, key: str, context: Context) -> Iterator[stores.Wr
                 yield from found
         case _:
             raise context.unresolved("it is not a constant table")
+
+
+def _kept(node: ast.Attribute, context: Context) -> Deferred | None:
+    """The call in `self.options = self.parse(kwargs)`, while the object is being made."""
+    making = context.frame.making if context.frame else None
+    if making and syntax.dotted_name(node.value) == making.variable:
+        match making.construction.last(node.attr, context, syntax.end(node)):
+            case [stores.Write(value=Deferred(ast.Call()) as table, is_certain=True)]:
+                containers.check_shared(node.attr, context)
+                return table
+    return None
 
 
 def returned(inside: Context, key: str, handler: str = "") -> Iterator[stores.Write]:

@@ -142,7 +142,7 @@ class Search:
                 inside = replace(here.frame, pinned={**here.frame.pinned, **pinned}).end
                 exits = [each for each in branches.jumps(here.scope) if loop in each.around]
                 held = [use.statement, *exits]
-                decided, _ = branches.decide_around(held, inside.at(loop.blocks["body"][0]))
+                decided, _ = branches.decide_around(held, inside.at(loop))
                 around = [e for one in held for e in one.around if e.blocks and loop in e.around]
                 is_decided = all(each in decided for each in around if each is not loop)
                 graph = flow.graph(here.scope)
