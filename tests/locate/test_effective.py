@@ -372,3 +372,7 @@ def test_where_a_none_goes_out_of_sight_is_evidence():
 def test_a_value_applied_only_when_given_leaves_some_other_limit(applied, expected):
     source = f"import os\ndef f(held, limit=None):\n  if limit is not None:\n    {applied}"
     assert outcome(read(package(source), "pkg.f(limit)")) == expected
+
+
+def test_a_method_of_an_object_that_has_no_name():
+    assert outcome(function("(other or run).start(limit)")) == DOUBT

@@ -148,7 +148,9 @@ def _class_of(origin: Expression) -> Class | None:
 def origins(node: ast.expr, use: Statement | None, code: Code) -> list[Expression]:
     """What the function stores in a variable, or its class in an attribute of `self`."""
     place, word, holders = code.place(node), syntax.last_name(node), [code]
-    if code.receiver and code.own_attribute(place):
+    if not word:
+        holders = []  # As in `(a or b).run()`.
+    elif code.receiver and code.own_attribute(place):
         storing = (each for each in methods(code.receiver) if mentioning(each.scope, word))
         holders = [Code(each.entered(None).end) for each in storing]
     found = [
