@@ -20,7 +20,6 @@ from probe import limits
 from probe.errors import ProbeError
 
 _START = "import sys; sys.path += sys.argv[3:]; from probe.workers import serve; serve()"
-_SECONDS_BETWEEN_COLLECTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -114,18 +113,14 @@ class Worker:
 def serve() -> None:
     _cap_memory(int(sys.argv[1]))
     sys.setrecursionlimit(4000)
-    # Syntax trees are millions of objects with no cycles, and looking for cycles among them
-    # costs a third of the parse time.
+    # Syntax trees are millions of objects, and the collector would visit each many times.
+    # Jobs collect between readings instead.
     gc.disable()
     pkgutil.resolve_name(sys.argv[2])
-    collected = time.process_time()
     with suppress(EOFError):
         while True:
             sys.stdout.buffer.write(_perform(pickle.load(sys.stdin.buffer)))
             sys.stdout.buffer.flush()
-            if time.process_time() - collected > _SECONDS_BETWEEN_COLLECTIONS:
-                gc.collect()
-                collected = time.process_time()
 
 
 def _perform(job: Job) -> bytes:

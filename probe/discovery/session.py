@@ -54,7 +54,6 @@ class _BoundedSources(Sources):
         self._idle: OrderedDict[str, _WeighedFile] = OrderedDict()
         self._in_use: dict[str, _WeighedFile] = {}
         self._weight = 0
-        self._dropped = 0
 
     def get(self, path: str, data: bytes) -> File:
         if path not in self._in_use:
@@ -66,21 +65,16 @@ class _BoundedSources(Sources):
         """Call between questions only: within one, a file's nodes must keep their identity."""
         self._idle.update(self._in_use)
         self._in_use = {}
-        # A worker's collector is off, and every question leaves cycles behind. Few of them are
-        # old, and a full collection costs as much as ten readings.
-        if self._dropped > limits.DISCOVER_SOURCE_BYTES // 2:
-            self._dropped = 0
-            gc.collect()
-        else:
-            gc.collect(0)
+        # A worker's collector is off, and the last question's world is full of cycles.
+        gc.collect(0)
 
     def _charge(self, weight: int) -> None:
         while self._weight + weight > limits.DISCOVER_SOURCE_BYTES:
             if not self._idle:
                 raise _NoRoom
-            freed = self._idle.popitem(last=False)[1].weight
-            self._weight -= freed
-            self._dropped += freed
+            _, file = self._idle.popitem(last=False)
+            self._weight -= file.weight
+            file.close()
         self._weight += weight
 
 
@@ -91,14 +85,13 @@ class ReadingSession:
 
     def ask(self, question: Callable[[World], T], searched: Sequence[str] = ()) -> T | None:
         """None when it leads through too much code. The answer must hold no syntax."""
+        self._sources.release()
         world = World([self._wheel], self._sources, searched)
         world.wants_evidence = False
         try:
             return question(world)
         except _NoRoom:
             return None
-        finally:
-            self._sources.release()
 
     def read(self, fact: Fact) -> Reading:
         """Takes the steps that `probe get` takes, but stops where that would download."""

@@ -1,7 +1,6 @@
 """One pass over a wheel, a file at a time, which keeps names and no syntax."""
 
 import ast
-import gc
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -50,9 +49,6 @@ def survey(wheel: Wheel) -> WheelSurvey:
             found.skipped.append(error.reason)
         except RecursionError:
             found.skipped.append(f"{path} is too deeply nested")
-        # An index has cycles, and a worker's collector is off.
-        module = None
-        gc.collect(0)
     compiled = [path for path in sorted(wheel.paths) if _is_extension(path)]
     found.skipped += [f"{path} is compiled code" for path in compiled]
     return found
@@ -73,6 +69,7 @@ def _add(module: Module, found: WheelSurvey) -> None:
     imports = (e.node for e in file.mentioning("from") if isinstance(e.node, ast.ImportFrom))
     found.imports.update({alias.name for each in imports for alias in each.names})
     found.exports.add(module)
+    file.close()
 
 
 def _tested(file: File) -> Iterator[str]:
@@ -94,7 +91,7 @@ def _module(path: str, wheel: Wheel) -> Module | None:
     is_module = path.endswith(".py") and all(part.isidentifier() for part in parts)
     if not is_module or _NOT_THE_PRODUCT.intersection(parts):
         return None
-    # A cache of its own, so that the file's tree goes when the module does.
+    # A cache of its own, as the file is closed after this one use.
     module = World([wheel], Sources()).module_at(path)
     return module if module and module.path == path else None
 

@@ -69,6 +69,7 @@ class Flow:
         for node in self._live({}):
             for edge, successor in node.successors.items():
                 successor.predecessors.append((node, edge))
+        scope.file.parts += self.nodes
 
     def _node(self, kind: Kind, statement: Statement | None, loop: Node | None) -> Node:
         if len(self.nodes) > limits.FLOW_NODES:

@@ -23,6 +23,17 @@ _Fact = TypeVar("_Fact")
 
 
 class File(Source):
+    def __init__(self, path: str, data: bytes) -> None:
+        super().__init__(path, data)
+        self.parts: list[object] = []
+        """What is built on it with cycles: its index and its graphs, so far."""
+        self._mentioning: dict[str, list[Statement]] = {}
+
+    def close(self) -> None:
+        """Frees it for good by breaking its cycles, for a fraction of what the collector takes."""
+        for part in (*self.parts, self):
+            vars(part).clear()
+
     @cached_property
     def scope(self) -> Scope:
         return Scope(self.tree, self, None)
@@ -42,10 +53,6 @@ class File(Source):
             found = (each for line in lines for each in self.scope.on_line(line))
             self._mentioning[word] = list(dict.fromkeys(found))
         return self._mentioning[word]
-
-    @cached_property
-    def _mentioning(self) -> dict[str, list[Statement]]:
-        return {}
 
     @cached_property
     def has_walrus(self) -> bool:
@@ -176,6 +183,7 @@ class Scope:
         self.is_class = isinstance(node, ast.ClassDef)
         self.is_function = isinstance(node, FunctionDef | ast.Lambda)
         self.facts: dict[object, object] = {}
+        file.parts.append(self)
 
     @property
     def owner(self) -> Scope | None:
@@ -219,6 +227,7 @@ class Scope:
 
     def _index(self, block: list[Clause], parent: Statement | None, field: str) -> list[Statement]:
         found = [Statement(each, self, parent, field) for each in block]
+        self.file.parts += found
         has_walrus = self.file.has_walrus
         for statement in found:
             inline = _walrus_bindings(statement) if has_walrus else ()

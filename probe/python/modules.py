@@ -133,7 +133,8 @@ class FileCache:
         return self._files[key]
 
     def trim(self) -> None:
-        """Call between readings only: within one, a file's nodes must keep their identity."""
+        """It closes files, so call it only when nothing from an earlier reading is in use."""
         while self._size > _KEPT_SOURCE_BYTES:
-            (_, data), _ = self._files.popitem(last=False)
+            (_, data), file = self._files.popitem(last=False)
             self._size -= len(data)
+            file.close()

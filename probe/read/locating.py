@@ -1,5 +1,6 @@
 """Runs in a worker, so that a hostile file in a wheel can take down only that."""
 
+import gc
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,8 +17,7 @@ from probe.model.enforcement import Enforcer, EnforcerSearch
 from probe.model.facts import Fact
 from probe.read.jobs import Need, Outcome, WheelFile
 
-# Only releases of one package share files, so those of the last package are let go.
-_sources_of = lru_cache(maxsize=1)(lambda _package: Sources())
+_sources = Sources()
 
 
 @lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
@@ -27,9 +27,11 @@ def _opened(file: WheelFile) -> Wheel:
 
 def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
     """Call it once a job. The first is the wheel to read, and the rest are its dependencies."""
-    sources = _sources_of(files[0].package)
-    sources.trim()
-    return [_opened(file) for file in files], sources
+    _world.cache_clear()
+    _sources.turn_to(files[0].package)
+    # A world is full of cycles, and is the only young garbage. Old trees are not visited again.
+    gc.collect(0)
+    return [_opened(file) for file in files], _sources
 
 
 def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -> Outcome:

@@ -4,14 +4,10 @@ import itertools
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from typing import Protocol
-from weakref import WeakKeyDictionary
 
-from probe import limits
 from probe.errors import WheelError
 from probe.python.modules import FileCache
 from probe.python.source import Source, Unreadable
-
-_KEPT_TEXT_BYTES = 24 * limits.MIB
 
 
 class SourceTree(Protocol):
@@ -45,30 +41,41 @@ class Text:
         self.content: bytes | None = None
         self._stores: dict[str, bool] = {}
         self._mentions: dict[tuple[str, ...], bool] = {}
+        self._lines: dict[str, bytes] = {}
         with suppress(WheelError, Unreadable):
             data = tree.read(path)
             self.content = data if data.isascii() else Source(path, data).normalised.encode()
+
+    def _lines_with(self, word: str) -> bytes:
+        """So that the whole file is searched once for a word, and not for each form of it."""
+        if word not in self._lines:
+            content, lines, end = self.content or b"", [], 0
+            while end < len(content) and (at := content.find(word.encode(), end)) >= 0:
+                end = content.find(b"\n", at) + 1 or len(content)
+                lines.append(content[content.rfind(b"\n", 0, at) + 1 : end])
+            self._lines[word] = b"".join(lines)
+        return self._lines[word]
 
     def may_store(self, attribute: str) -> bool:
         """Whether it has `x.attribute` on a line that could store it, for an `x` but `self`."""
         if self.content is None:
             return True
         if attribute not in self._stores:
-            parts = self.content.split(f".{attribute}".encode())
+            parts = self._lines_with(attribute).split(f".{attribute}".encode())
             self._stores[attribute] = any(map(_may_be_target, parts, parts[1:]))
         return self._stores[attribute]
 
     def has_word(self, word: str) -> bool:
         """Whole, and not as a part of a longer name."""
-        parts = (self.content or b"").split(word.encode())
+        parts = self._lines_with(word).split(word.encode())
         edges = (before[-1:] + after[:1] for before, after in itertools.pairwise(parts))
         return any(not any(chr(byte).isalnum() or chr(byte) == "_" for byte in e) for e in edges)
 
-    def mentions(self, *pieces: str) -> bool:
-        """Any of them."""
+    def mentions(self, *pieces: str, holding: str = "") -> bool:
+        """Any of them. `holding` is a word that each one has."""
         if pieces not in self._mentions:
-            content = self.content
-            self._mentions[pieces] = content is None or any(e.encode() in content for e in pieces)
+            text = self.content and self._lines_with(holding) if holding else self.content
+            self._mentions[pieces] = text is None or any(e.encode() in text for e in pieces)
         return self._mentions[pieces]
 
 
@@ -83,35 +90,31 @@ def _may_be_target(before: bytes, after: bytes) -> bool:
 
 
 class _Corpus:
-    """Every version of a package's files that was seen. Each is searched once for a piece."""
+    """A top-level package in one release after another. Only the files that differ are read."""
 
     def __init__(self) -> None:
+        self._tree: SourceTree | None = None
         self._known: dict[tuple[str, Hashable], Text] = {}
-        self._texts: list[Text] = []
-        self._releases: WeakKeyDictionary[SourceTree, set[Text]] = WeakKeyDictionary()
-        self._found: dict[str, tuple[int, list[Text]]] = {}
-        self.size = 0
+        self._texts: set[Text] = set()
+        self._found: dict[str, tuple[set[Text], list[Text]]] = {}
+        """By piece, the files that were searched, and those that hold it."""
 
-    def add(self, tree: SourceTree, top: str) -> set[Text]:
-        if tree not in self._releases:
+    def move_to(self, tree: SourceTree, top: str) -> None:
+        if tree is not self._tree:
             starts = (f"{top}/", f"{top}.py")
             paths = (path for path in tree.paths if path.startswith(starts) and path[-3:] == ".py")
-            self._releases[tree] = {self._text(tree, path) for path in paths}
-        return self._releases[tree]
-
-    def _text(self, tree: SourceTree, path: str) -> Text:
-        key = path, tree.stamp(path)
-        if key not in self._known:
-            text = self._known[key] = Text(tree, path)
-            self._texts.append(text)
-            self.size += len(text.content or b"")
-        return self._known[key]
+            keys = ((path, tree.stamp(path)) for path in paths)
+            self._known = {key: self._known.get(key) or Text(tree, key[0]) for key in keys}
+            self._found = {key: e for key, e in self._found.items() if e[0] is self._texts}
+            self._tree, self._texts = tree, set(self._known.values())
 
     def mentioning(self, piece: str) -> list[Text]:
-        searched, found = self._found.get(piece, (0, []))
-        wanted, new = piece.encode(), self._texts[searched:]
-        found = found + [each for each in new if each.content is None or wanted in each.content]
-        self._found[piece] = len(self._texts), found
+        searched, found = self._found.get(piece, (set(), []))
+        if searched is not self._texts:
+            wanted, unseen = piece.encode(), self._texts - searched
+            new = (each for each in unseen if each.content is None or wanted in each.content)
+            found = sorted([*self._texts.intersection(found), *new], key=lambda text: text.path)
+            self._found[piece] = self._texts, found
         return found
 
 
@@ -120,15 +123,17 @@ class Sources(FileCache):
 
     def __init__(self) -> None:
         super().__init__()
-        self._corpora: dict[str, _Corpus] = {}
+        self._corpora: dict[tuple[str, str], _Corpus] = {}
+        self._package = ""
 
     def mentioning(self, tree: SourceTree, top: str, piece: str) -> list[Text]:
         """The files of a top-level package that hold a piece of text, in order."""
-        corpus = self._corpora.setdefault(top, _Corpus())
-        held = corpus.add(tree, top)
-        return sorted(held.intersection(corpus.mentioning(piece)), key=lambda text: text.path)
+        corpus = self._corpora.setdefault((tree.package, top), _Corpus())
+        corpus.move_to(tree, top)
+        return corpus.mentioning(piece)
 
-    def trim(self) -> None:
-        super().trim()
-        if sum(each.size for each in self._corpora.values()) > _KEPT_TEXT_BYTES:
-            self._corpora.clear()
+    def turn_to(self, package: str) -> None:
+        """Only releases of one package share files, so the texts of the last one are let go."""
+        self.trim()
+        if package != self._package:
+            self._package, self._corpora = package, {}

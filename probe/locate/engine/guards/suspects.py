@@ -42,7 +42,11 @@ def storing(name: str, word: str, home: Module, world: World) -> list[Text]:
         each
         for each in world.mentioning(name, home)
         if each.may_store(name)
-        or (each.mentions(*quoted) and each.mentions("setattr") and each.mentions(word))
+        or (
+            each.mentions(*quoted, holding=name)
+            and each.mentions("setattr")
+            and each.mentions(word)
+        )
     ]
 
 
@@ -53,11 +57,11 @@ def handing(word: str, home: Module, world: World, beside: str | None) -> list[T
     """
     reflected = (f"attr({word}", f"__({word}", f"{word}.__", f"vars({word}", f"{word}.model_fields")
     given = (f"({word},", f"({word})", f", {word},", f", {word})") if beside else (f"({word},",)
-    named = world.mentioning(beside, home) if beside else None
+    named = set(world.mentioning(beside or word, home))
     return [
         each
         for each in world.mentioning(word, home)
-        if each.mentions(*reflected) or (each.mentions(*given) and (named is None or each in named))
+        if each.mentions(*reflected, *(given if each in named else ()), holding=word)
     ]
 
 
@@ -77,7 +81,8 @@ def calling(store: uses.Use, word: str, home: Module, world: World) -> list[Text
     return [
         each
         for each in world.mentioning(word, home)
-        if each.mentions(*first) or (each.mentions(*later) and each.mentions(f"{function.name}("))
+        if each.mentions(*first, holding=word)
+        or (each.mentions(*later, holding=word) and each.mentions(f"{function.name}("))
     ]
 
 
