@@ -159,8 +159,8 @@ class _Scanner:
 
     def _invocations(self, statements: Iterable[Statement]) -> Iterator[list[Invocation]]:
         for statement in statements:
-            for node, site in self._calls.sites(statement).items():
-                yield self._reader.calls.deferred(node, At(statement)) or site.invocations
+            for site in self._calls.sites(statement).values():
+                yield self._reader.calls.deferred(site.node, At(statement)) or site.invocations
 
     def _find_sites(self) -> list[FoundSite]:
         def in_file(file: ProjectFile) -> Iterator[list[Invocation]]:

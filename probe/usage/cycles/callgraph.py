@@ -11,7 +11,7 @@ from pathlib import Path
 from probe.python.calls import Summaries, bind, positional
 from probe.python.index import File, Scope, Statement, per_scope
 from probe.python.syntax import dotted_name, last_name
-from probe.usage.cycles import model_calls
+from probe.usage.cycles import implicit, model_calls
 from probe.usage.cycles.libraries import lists
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
@@ -21,6 +21,7 @@ from probe.usage.project.values import (
     Call,
     External,
     Function,
+    Instance,
     LibraryMethod,
     Partial,
     Unknown,
@@ -50,6 +51,8 @@ class CallSite:
     """Of the libraries' functions that it may call."""
     is_unresolved: bool = False
     is_model_call: bool = False
+    is_unseen: bool = False
+    """Whether it is made by the statement as a whole, and not where a value is read."""
     is_indirect: bool = False
     """Whether it calls a parameter. What that does counts for the caller who passed it."""
 
@@ -68,9 +71,7 @@ class CallGraph:
         self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
 
     def sites_in(self, scope: Scope) -> Iterator[CallSite]:
-        return (
-            site for each in scope.statements if each.calls for site in self.sites(each).values()
-        )
+        return (site for each in scope.statements for site in self.sites(each).values())
 
     def _callees(self, scope: Scope) -> list[Scope]:
         direct = (each for each in self.sites_in(scope) if not each.is_indirect)
@@ -96,8 +97,32 @@ class CallGraph:
     def _is_defined(self, method: str) -> bool:
         return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
 
-    def _sites(self, statement: Statement) -> dict[ast.Call, CallSite]:
-        return {node: self._site(CallSite(statement, node)) for node in statement.calls}
+    def _sites(self, statement: Statement) -> dict[ast.expr, CallSite]:
+        """By the call, or by the attribute for one that is implicit."""
+        found: dict[ast.expr, CallSite] = {}
+        for method in implicit.methods(statement):
+            if self._defines(method.attr) and (site := self._implicit(method, At(statement))):
+                found[method] = site
+        return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
+
+    def _implicit(self, method: ast.Attribute, at: At) -> CallSite | None:
+        reader, name = self.reader.local, method.attr
+        call = Call.of(ast.copy_location(ast.Call(method, [], []), method), at)
+        owners = (each for each in reader.value(method.value, at) if isinstance(each, Instance))
+        runs = [
+            Activation(Function(scope, owner), call)
+            for owner in owners
+            for scope in reader.classes.accessors(
+                owner, name, is_store=isinstance(method.ctx, ast.Store)
+            )
+        ]
+        if not runs:
+            return None
+        if name.startswith("__") or isinstance(method.ctx, ast.Store):
+            return CallSite(
+                at.statement, call.node, callbacks=[e.function.scope for e in runs], is_unseen=True
+            )
+        return CallSite(at.statement, call.node, runs=runs)
 
     def _site(self, site: CallSite) -> CallSite:
         node, reader, at = site.node, self.reader.by_type, At(site.statement)

@@ -56,9 +56,9 @@ class Calls:
         """`summary` is told whether the arguments matter. It is None while it is being made."""
         self._graph, self._effects, self._summary = graph, effects, summary
 
-    def make(self, path: Path, node: ast.Call, reading: Expressions) -> Outcomes:
+    def make(self, path: Path, node: ast.expr, reading: Expressions) -> Outcomes:
         """Its arguments have been evaluated."""
-        site, frame = self._graph.sites(reading.statement).get(node), reading.frame
+        site, frame = reading.sites.get(node), reading.frame
         if site is None:
             return [(path, OPAQUE)]
         if lists("exits", *site.names):
@@ -75,7 +75,7 @@ class Calls:
         if runs and not (site.names or site.is_model_call):
             return found
         path = self._outside(path, site, frame)
-        if not lists("harmless", dotted_name(node.func)):
+        if not lists("harmless", dotted_name(site.node.func)):
             perhaps = frozenset([exceptions.UNTOLD] if site.is_unresolved else [])
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
         return [*found, *self._results(path, site, reading)]

@@ -15,10 +15,10 @@ from probe.usage.cycles.effects import changes, compared, name_of, names_in
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.paths import Path, substituted
-from probe.usage.cycles.ranking import Ranking, measures_of
+from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, Sum, Variable
+from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, Sum, Variable, doubt_of
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, constants
 
@@ -67,50 +67,37 @@ def of_path(path: Path, frame: Frame, ranking: Ranking, starts: Starts) -> str |
     for limit in starts.switched_off(path):
         if not starts.fitting(path, limit):
             return f"{limit} may switch its limit off, and its value is not known"
-    for measure in (each for each in measures_of(path) if each.line):
-        variables = sorted((each for each, _ in measure.sum.terms), key=str)
-        moving = [each for each in variables if ranking.is_changed(each)]
-        after, (least, most) = substituted(measure.sum, path.read), ranking.change(measure, path)
-        if isinstance(after, Opaque) and after.doubt:
-            return after.doubt
-        if measure.is_equality:
-            continue
-        alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)
-        if least == most == 0 and any(ranking.change(measure, e) == _SPENDS for e in alike):
-            return f"it goes round uncounted only if a reply adds nothing to {moving[0]}"
-        is_counted = any(each.names[-1] in frame.effects.advanced for each in moving)
-        if (
-            not is_counted
-            and (
-                unseen := [
-                    e
-                    for e in variables
-                    if e.fields and e not in moving and not constants(starts.of(e))
-                ]
-            )
-            and (
-                len(variables) > 1
-                or lists("likely_limits", *unseen[0].names)
-                or len(unseen[0].fields) > 1
-            )
-        ):
-            return f"line {measure.line} tests {unseen[0]}, which other code may advance"
-        is_reply = any(frame.slices.from_model.intersection(each.names) for each in moving)
-        if moving and not is_reply and least < 0 <= most:
-            how = (
-                "moves by an amount that may be nothing"
-                if most == 0
-                else "is set anew, and may or may not advance"
-            )
-            if most == 0 or isinstance(after, Opaque) or len(moving) > 1:
-                return f"{moving[0]} {how}"
-        if (
-            moving
-            and LENGTH in moving[0].fields
-            and dict(measure.sum.terms)[moving[0]] > 0
-            and least < 0 <= most
-        ):
-            return f"it works through {moving[0]}, to which it also adds"
+    tested = (each for each in measures_of(path) if each.line)
+    return next(filter(None, (_of_measure(e, path, frame, ranking, starts) for e in tested)), None)
+
+
+def _of_measure(
+    measure: Measure, path: Path, frame: Frame, ranking: Ranking, starts: Starts
+) -> str | None:
+    """Why a test that the path passes may come to fail, though it is not seen to."""
+    after = substituted(measure.sum, path.read)
+    if doubt_of(after) or measure.is_equality:
+        return doubt_of(after)
+    variables = sorted((each for each, _ in measure.sum.terms), key=str)
+    moving = list(filter(ranking.is_changed, variables))
+    if frame.effects.advanced.isdisjoint(each.names[-1] for each in moving):
+        fields = (each for each in variables if each.fields and each not in moving)
+        unseen = next((each for each in fields if not constants(starts.of(each))), None)
+        if unseen and (variables[1:] or unseen.fields[1:] or lists("likely_limits", *unseen.names)):
+            return f"line {measure.line} tests {unseen}, which other code may advance"
+    least, most = ranking.change(measure, path)
+    alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)
+    if least == most == 0 and any(ranking.change(measure, each) == _SPENDS for each in alike):
+        return f"it goes round uncounted only if a reply adds nothing to {moving[0]}"
+    if not (moving and least < 0 <= most):
+        return None
+    is_reply = any(frame.slices.from_model.intersection(each.names) for each in moving)
+    if not is_reply and most == 0:
+        return f"{moving[0]} moves by an amount that may be nothing"
+    if not is_reply and (isinstance(after, Opaque) or moving[1:]):
+        return f"{moving[0]} is set anew, and may or may not advance"
+    if LENGTH in moving[0].fields and dict(measure.sum.terms)[moving[0]] > 0:
+        return f"it works through {moving[0]}, to which it also adds"
     return None
 
 

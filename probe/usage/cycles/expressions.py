@@ -7,6 +7,7 @@ from math import inf
 
 from probe.python import syntax
 from probe.python.index import Statement
+from probe.usage.cycles.callgraph import CallGraph
 from probe.usage.cycles.effects import changes, name_of, names_in
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
@@ -28,7 +29,6 @@ from probe.usage.cycles.symbols import (
     constant,
     doubt_of,
 )
-from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, External, constants
 
@@ -45,14 +45,15 @@ class Expressions:
 
     def __init__(
         self,
-        reader: Evaluator,
+        graph: CallGraph,
         frame: Frame,
         statement: Statement,
-        call: Callable[[Path, ast.Call, "Expressions"], Outcomes],
+        call: Callable[[Path, ast.expr, "Expressions"], Outcomes],
         recursions: list[Path],
     ) -> None:
         """`call` makes a call, once its arguments are evaluated."""
-        self.reader, self.frame, self.statement, self.call = reader, frame, statement, call
+        self.reader, self.sites = graph.reader, graph.sites(statement)
+        self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
         self.line = line_of(statement)
         is_test = isinstance(statement.node, ast.If | ast.While | ast.Assert | ast.Return)
@@ -64,6 +65,12 @@ class Expressions:
             self.raised.append(replace(path, raised=with_bases(error)))
 
     def value(self, path: Path, node: ast.expr) -> Outcomes:
+        if type(node) is ast.Attribute and node in self.sites and not self.sites[node].is_unseen:
+            return [
+                each
+                for one in self.run([path], [node.value])
+                for each in self.call(one, node, self)
+            ]
         if variable := self.frame.variable(node) if type(node) is not ast.NamedExpr else None:
             return [(path, self.frame.read(path, variable))]
         match node:
@@ -107,7 +114,16 @@ class Expressions:
     def _calls_in(self, node: ast.expr) -> Iterator[ast.Call]:
         calls = (each for each in syntax.evaluated(node) if isinstance(each, ast.Call))
         pure = ("len", "min", "max", "abs", *_SAME_AMOUNT)
-        return (e for e in calls if syntax.dotted_name(e.func) not in pure and not name_of(e))
+        properties = (
+            self.sites[e].node
+            for e in syntax.evaluated(node)
+            if type(e) is ast.Attribute and e in self.sites
+        )
+        return (
+            e
+            for e in (*calls, *properties)
+            if syntax.dotted_name(e.func) not in pure and not name_of(e)
+        )
 
     def _is_steady(self, node: ast.expr) -> bool:
         changing = self.frame.slices.bound | self.frame.effects.stored

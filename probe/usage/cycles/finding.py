@@ -10,6 +10,7 @@ from probe.python.syntax import For, Loop, last_name
 from probe.usage.cycles import retries
 from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.costs import Cost, Costs
+from probe.usage.cycles.implicit import NEXT
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
@@ -54,9 +55,12 @@ class CycleFinder:
 
     def _loops(self, scope: Scope) -> Iterator[FoundCycle]:
         found: dict[Statement, CallSite] = {}
-        for statement in (each for each in scope.statements if each.calls):
-            if around := list(_loops_around(statement)):
-                calls = map(self._graph.model_call_at, self._graph.sites(statement).values())
+        for statement in scope.statements:
+            sites = self._graph.sites(statement).values()
+            draws = any(last_name(e.node) in NEXT and self._graph.model_call_at(e) for e in sites)
+            own = [statement] if draws and isinstance(statement.node, For) else []
+            if around := [*own, *_loops_around(statement)]:
+                calls = map(self._graph.model_call_at, sites)
                 if call := next(filter(None, calls), None):
                     found |= {each: call for each in around if each not in found}
         for loop, call in found.items():

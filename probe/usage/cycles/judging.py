@@ -27,6 +27,8 @@ from probe.usage.cycles.symbols import Sum
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.cycles.walk import TooIntricate, Walker
 
+_LOST = "the way back to it could not be followed"
+
 
 class Judge:
     def __init__(self, graph: CallGraph) -> None:
@@ -60,7 +62,11 @@ class Judge:
         }
         try:
             found = self._walk(cycle, slices, effects, own)
-            if found.verdict in ("uncovered", "unclear") and not limited <= own:
+            is_open = found.verdict in ("uncovered", "unclear") and found.reason not in (
+                TOO_MANY,
+                _LOST,
+            )
+            if is_open and not limited <= own:
                 found = self._walk(cycle, slices, effects, own | limited)
         except (TooIntricate, RecursionError):
             return Judgement("unclear", TOO_MANY)
@@ -95,7 +101,7 @@ class Judge:
         interest = Interest(frozenset(names), effects.resized & names, cycle.group, head)
         frame, region = self._walker.walk(slices, effects, interest, cycle.loop)
         if head and not region.recursions:
-            return Judgement("unclear", "the way back to it could not be followed")
+            return Judgement("unclear", _LOST)
         rounds = _without_untested(region.recursions if head else region.rounds)
         starts = Starts(cycle, rounds, frame.settings)
         exits = starts.possible([path for each in region.exits.values() for path in each])

@@ -7,10 +7,11 @@ from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.cycles import retries
+from probe.usage.cycles.implicit import NEXT
 from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Display, External, Function, Value, constants
+from probe.usage.project.values import At, Display, External, Function, Instance, Value, constants
 
 _WRAPPERS = {"enumerate", "tqdm", "reversed", "list", "sorted", "track"}
 
@@ -38,6 +39,10 @@ def by_items(reader: Evaluator, loop: Statement) -> Judgement | None:
     added = (e for each in loop.within() for e in stores(loop.scope).get(each, ()))
     if any(e.kind in ("add", "extend") and dotted_name(e.holder) == written for e in added):
         return Judgement("unclear", f"it works through `{written}`, to which it also adds")
+    if any(
+        isinstance(e, Instance) and reader.classes.method(e, one) for e in values for one in NEXT
+    ):
+        return Judgement("unclear", f"`{written}` is an iterator that may never end")
     called = reader.value(items.func, At(loop)) if isinstance(items, ast.Call) else ()
     if any(map(_may_never_end, called)):
         return Judgement("unclear", f"`{written}` is a generator that may never end")

@@ -158,8 +158,12 @@ class Walker:
     ) -> Leaving:
         assert node.statement
         reading = Expressions(
-            self._graph.reader, frame, node.statement, self._calls.make, found.recursions
+            self._graph, frame, node.statement, self._calls.make, found.recursions
         )
+        for unseen in (key for key, site in reading.sites.items() if site.is_unseen):
+            paths = [
+                after for path in paths for after, _ in self._calls.make(path, unseen, reading)
+            ]
         for path in paths:
             for edge, after in steps.take(reading, node, path, is_judged=is_judged):
                 if edge in node.successors:

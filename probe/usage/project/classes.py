@@ -107,6 +107,21 @@ class Classes:
         )
         return [*self._declared(owner, name), *overrides]
 
+    def accessors(self, owner: Instance, name: str, *, is_store: bool) -> list[Scope]:
+        """The methods that run unasked: a property's getter or setter, or a special method."""
+        found = filter(None, (each.statement.defined for each in self.members(owner, name)))
+        if name.startswith("__"):
+            return list(found)
+        getters = [each for each in found if each.decorators & _PROPERTIES]
+        beside = (
+            e.statement.defined for one in getters if one.parent for e in one.parent.bindings[name]
+        )
+        return (
+            [each for each in beside if each and "setter" in each.decorators]
+            if is_store
+            else getters
+        )
+
     def initial(self, owner: Instance | Class, name: str) -> Values:
         """An attribute before any statement stores it. Nothing if no class declares it."""
         if loaded := self._config_file(owner, name):
