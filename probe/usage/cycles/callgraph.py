@@ -10,7 +10,7 @@ from pathlib import Path
 
 from probe.python.calls import Summaries, bind, positional
 from probe.python.index import File, Scope, Statement, per_scope
-from probe.python.syntax import dotted_name, last_name
+from probe.python.syntax import FunctionDef, dotted_name, last_name
 from probe.usage.cycles import implicit, model_calls
 from probe.usage.cycles.libraries import lists
 from probe.usage.project.calls import Invocation
@@ -66,7 +66,7 @@ class CallGraph:
         """`is_run` tells a watched framework's runs, which reach a model whatever their names."""
         self.reader, self._is_run = reader, is_run
         self.sites, self.callees = cache(self._sites), cache(self._callees)
-        self._defines = cache(self._is_defined)
+        self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
         self._calling: dict[tuple[Scope, str], bool] = {}
         self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
 
@@ -135,7 +135,7 @@ class CallGraph:
         for callee, call in site.invocations:
             if run := reader.calls.activation(callee, call):
                 site.runs.append(run)
-                site.callbacks += self._called_back(run)
+                site.callbacks += (*self._called_back(run), *self.wrappers(run.function.scope))
             elif isinstance(callee, External | LibraryMethod):
                 site.names.append((callee if isinstance(callee, External) else callee.method).name)
             site.is_unresolved |= isinstance(callee, Unknown)
@@ -155,6 +155,15 @@ class CallGraph:
         elif site.runs:
             site.is_model_call |= model_calls.is_handed_an_endpoint(reader.local, call)
         return site
+
+    def _wrappers(self, function: Scope) -> list[Scope]:
+        """What the project's own decorators put in its place."""
+        if not (isinstance(function.node, FunctionDef) and function.definition):
+            return []
+        reader, at = self.reader.local, At(function.definition)
+        decorators = (e for one in function.node.decorator_list for e in reader.value(one, at))
+        made = (reader.returned(Activation(e, None)) for e in decorators if isinstance(e, Function))
+        return [e.scope for each in made for e in each if isinstance(e, Function) and e.closure]
 
     def _namesakes(self, method: str, home: File) -> list[Scope]:
         project = self.reader.project

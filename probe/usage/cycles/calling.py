@@ -6,11 +6,18 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from probe.python.calls import bind, positional
-from probe.python.index import Scope, per_scope
+from probe.python.index import Scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.callgraph import CallGraph, CallSite
-from probe.usage.cycles.effects import EffectsReader, is_timed, name_of, names_in
+from probe.usage.cycles.effects import (
+    EffectsReader,
+    is_generator,
+    is_timed,
+    name_of,
+    names_in,
+    operands,
+)
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.libraries import lists
@@ -51,9 +58,9 @@ class Calls:
         self,
         graph: CallGraph,
         effects: EffectsReader,
-        summary: Callable[[Scope, Interest, bool], Summary | None],
+        summary: Callable[[Scope, Interest, frozenset[str]], Summary | None],
     ) -> None:
-        """`summary` is told whether the arguments matter. It is None while it is being made."""
+        """`summary` is told which parameters matter. It is None while it is being made."""
         self._graph, self._effects, self._summary = graph, effects, summary
 
     def make(self, path: Path, node: ast.expr, reading: Expressions) -> Outcomes:
@@ -87,7 +94,12 @@ class Calls:
         if site.is_model_call or any(map(self._graph.model_call_of, site.namesakes)):
             return replace(path, calls_model=True)
         if self._effects.waits(site):
-            if isinstance(called, ast.Attribute) and name_of(called.value) in frame.effects.resized:
+            is_resized = (
+                isinstance(called, ast.Attribute) and name_of(called.value) in frame.effects.resized
+            )
+            if last_name(called) == "wait" and not is_resized:
+                return path.doubting(f"`{written}` waits only while its event is not set")
+            if is_resized and last_name(called) != "wait":
                 return path.doubting(
                     f"it waits on `{written}`, which both it and other tasks may fill"
                 )
@@ -131,22 +143,22 @@ class Calls:
         names = (
             interest.names & (effects.stored | effects.tested) if interest.names else interest.names
         )
-        counters = (
-            name_of(each) for each in bind(run.call.given, [*scope.parameters]).named.values()
+        named = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver))).named
+        handed = frozenset(
+            name
+            for name, each in named.items()
+            if any(e in frame.handed and frame.follows(e) for e in operands(each, set()))
         )
-        counting = frame.effects.advanced & (
-            frame.slices.counts | frame.effects.resized | interest.names
-        )
-        is_handed = any(e and e in counting and frame.follows(e) for e in counters)
         is_asked = reading.is_wanted and effects.waits and _answers(scope)
-        waits = is_asked or self._effects.can_always_wait(scope)
+        is_remembered = bool(scope.decorators & {"cache", "lru_cache"})
+        waits = not is_remembered and (is_asked or self._effects.can_always_wait(scope))
         summary = None
         if scope is interest.head:
             reading.recursions.append(self._recursion(path, run, reading))
         elif scope in interest.group:
-            summary = self._summary(scope, interest, True)
-        elif names & (frame.effects.stored | effects.limited) or is_handed or waits:
-            summary = self._summary(scope, Interest(names, interest.lists & names), is_handed)
+            summary = self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
+        elif names & (frame.effects.stored | effects.limited) or handed or waits:
+            summary = self._summary(scope, Interest(names, interest.lists & names), handed)
         if summary is None:
             path = self._as_one_step(path, scope, reading)
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
@@ -161,8 +173,9 @@ class Calls:
         )
         reading.raised += raises
         reading.recursions += recursions
+        gives_result = not is_generator(scope) and scope.name != "__init__"
         results = (
-            dict(e.store).get(RESULT, Text(None)) if _returns(scope) else OPAQUE for e in returns
+            dict(e.store).get(RESULT, Text(None)) if gives_result else OPAQUE for e in returns
         )
         return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
 
@@ -231,11 +244,3 @@ def _answers(function: Scope) -> bool:
     """Whether its result may tell which way it went."""
     nodes = (each.node for each in function.statements)
     return any(isinstance(e, ast.Return) and isinstance(e.value, ast.Constant) for e in nodes)
-
-
-@per_scope
-def _returns(function: Scope) -> bool:
-    """Whether a call gives what it returns, and not a generator or a new object."""
-    nodes = (each for statement in function.statements for each in statement.nodes)
-    is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
-    return not is_generator and function.name != "__init__"

@@ -10,7 +10,6 @@ from probe.python.syntax import evaluated
 from probe.usage.cycles import retries
 from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.judging import Judge
-from probe.usage.project.values import At, Function
 
 Cost = int | None
 """None where it is not known."""
@@ -32,27 +31,23 @@ class Costs:
             each, tries = self.longest(scope, None), retry.passes if retry else 1
             is_wrapped = not retry and self._may_be_repeated(scope)
             self._functions[scope] = (
-                0 if each == 0 else each * tries if each and tries and not is_wrapped else None
+                None if is_wrapped else 0 if each == 0 else each * tries if each and tries else None
             )
         return self._functions[scope]
 
     def _may_be_repeated(self, scope: Scope) -> bool:
         """By a decorator that is not a known retrier."""
-        if (
-            not scope.decorators
-            or not scope.definition
-            or isinstance(scope.node, ast.Lambda | ast.Module)
-        ):
-            return False
-        named = (e.func if isinstance(e, ast.Call) else e for e in scope.node.decorator_list)
-        values = (
-            each for one in named for each in self._graph.reader.value(one, At(scope.definition))
-        )
-        own = (
-            inner for each in values if isinstance(each, Function) for inner in each.scope.nested()
-        )
-        has_loop = any(flow.graph(each).heads for each in own)
-        return has_loop or any("retr" in each.lower() for each in scope.decorators)
+        for wrapper in self._graph.wrappers(scope):
+            calls = [each for each in self._graph.sites_in(wrapper) if each.is_indirect]
+            is_repeated = any(each.statement.comprehensions for each in calls)
+            if (
+                calls[1:]
+                or is_repeated
+                or flow.graph(wrapper).heads
+                or self._graph.model_call_of(wrapper)
+            ):
+                return True
+        return any("retr" in each.lower() for each in scope.decorators)
 
     def _longest(self, scope: Scope, head: flow.Node | None) -> Cost:
         best: dict[flow.Node, int] = {}
@@ -71,7 +66,8 @@ class Costs:
         return 0 if each == 0 else each * passes if each and passes is not None else None
 
     def of_pass(self, loop: Statement) -> Cost:
-        head = flow.graph(loop.scope).heads[loop]
+        if (head := flow.graph(loop.scope).heads.get(loop)) is None:
+            return None
         in_test = self._of_statement(loop) if isinstance(loop.node, ast.While) else 0
         return self.longest(loop.scope, head) if in_test == 0 else None
 

@@ -1,4 +1,4 @@
-"""Why a cycle that nothing is seen to end may end all the same, and the reverse.
+"""Why a cycle that nothing is seen to end may end all the same.
 
 These go by names and shapes. So they only ever make a verdict `unclear`.
 """
@@ -18,49 +18,12 @@ from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, Sum, Variable, doubt_of
+from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, doubt_of
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, constants
 
 _MINUTE = 60
 _SPENDS = (-inf, -LEAST)
-
-
-def of_counters(
-    cycle: Cycle, frame: Frame, ranking: Ranking, counters: list[Variable]
-) -> str | None:
-    """For a cycle that seems to end: why what ends it may be reset out of sight."""
-    guarded = (each for path in ranking.rounds for guard in path.guards for each, _ in guard.terms)
-    is_counted = all(each in ranking.by for each in ranking.rounds if each.calls_model)
-    variables = (
-        counters if is_counted else sorted(set(filter(ranking.is_changed, guarded)), key=str)
-    )
-    # Objects are not told apart, so the same field of any other may be this one.
-    stores = [(e, value) for path in ranking.rounds for e, value in path.store if e.fields]
-    resets = {e for e, value in stores if not (isinstance(value, Sum) and value.terms)}
-    owners = cycle.graph.reader.classes.mro(cycle.scope.owner) if cycle.scope.owner else []
-    for variable in variables:
-        is_aliased = any(
-            e != variable and e.fields[-1:] == variable.fields[-1:] != (LENGTH,) for e in resets
-        )
-        is_dynamic = variable.fields and any(each.name in frame.effects.dynamic for each in owners)
-        if is_aliased or is_dynamic or variable.names[-1] in frame.unplaced:
-            return f"a store may reset {variable} under another name"
-    if not ranking.rounds and (flags := frame.unplaced & frame.slices.tested):
-        return f"a store may reset `{min(flags)}` under another name"
-    return _handed_to_unknown(cycle, counters)
-
-
-def _handed_to_unknown(cycle: Cycle, counters: list[Variable]) -> str | None:
-    holders = {"".join(e.names if LENGTH in e.fields else e.names[:-1]): e for e in counters}
-    for site in (each for one in cycle.statements for each in cycle.graph.sites(one).values()):
-        given = (*site.node.args, *(each.value for each in site.node.keywords))
-        is_unknown = site.is_unresolved and not (site.runs or site.is_model_call)
-        for name in (each for each in map(dotted_name, given) if is_unknown and each in holders):
-            return (
-                f"`{dotted_name(site.node.func)}` is handed `{name}`, and may reset {holders[name]}"
-            )
-    return None
 
 
 def of_path(path: Path, frame: Frame, ranking: Ranking, starts: Starts) -> str | None:

@@ -43,7 +43,7 @@ class Effects:
     waits: Names = _NONE
     """The calls, as they are written, by which it may wait for a person or an event."""
     dynamic: Names = _NONE
-    """The classes whose methods set attributes of `self` under computed names."""
+    """The classes whose methods set attributes of `self` under computed names, or all anew."""
 
     @classmethod
     def of_all(cls, parts: Iterable["Effects"]) -> "Effects":
@@ -106,6 +106,10 @@ class EffectsReader:
                 found["raises"] |= exceptions.raised(self._graph.reader, node.exc, At(statement))
             for site in filter(self.waits, self._graph.sites(statement).values()):
                 found["waits"].add(syntax.dotted_name(site.node.func))
+            if scope.owner and any(
+                syntax.dotted_name(e.func) == f"{scope.receiver}.__init__" for e in statement.calls
+            ):
+                found["dynamic"].add(scope.owner.name)
             for store in stores(scope).get(statement, ()):
                 if store.kind == "attribute" and store.name is None and not _is_new(store):
                     found["dynamic"].update([scope.owner.name] if scope.owner else [])
@@ -141,7 +145,7 @@ class EffectsReader:
             return False
         # `create_task(cancel.wait())` lets the work be cut short, and holds nothing up.
         outer = (each for each in site.statement.calls if call in each.args)
-        return not any(syntax.last_name(e) in ("create_task", "ensure_future") for e in outer)
+        return not any(lists("spawners", syntax.last_name(e)) for e in outer)
 
 
 def is_timed(wait: ast.Call) -> bool:
@@ -253,6 +257,12 @@ def compared(root: ast.expr) -> set[str]:
     """The names that it compares by size."""
     comparisons = (each for each in syntax.evaluated(root) if type(each) is ast.Compare)
     return set().union(*(names_in(e) for e in comparisons if isinstance(e.ops[0], _ORDERINGS)))
+
+
+@per_scope
+def is_generator(function: Scope) -> bool:
+    nodes = (each for statement in function.statements for each in statement.nodes)
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
 
 
 def is_resize(store: Store) -> bool:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 from probe.python.calls import components
 from probe.python.index import File, Scope, Statement
-from probe.python.syntax import For, Loop, last_name
-from probe.usage.cycles import retries
+from probe.python.syntax import Loop
+from probe.usage.cycles import loops, retries
 from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.costs import Cost, Costs
-from probe.usage.cycles.implicit import NEXT
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
@@ -57,8 +56,7 @@ class CycleFinder:
         found: dict[Statement, CallSite] = {}
         for statement in scope.statements:
             sites = self._graph.sites(statement).values()
-            draws = any(last_name(e.node) in NEXT and self._graph.model_call_at(e) for e in sites)
-            own = [statement] if draws and isinstance(statement.node, For) else []
+            own = [statement] if sites and loops.draws_for_ever(self._graph, statement) else []
             if around := [*own, *_loops_around(statement)]:
                 calls = map(self._graph.model_call_at, sites)
                 if call := next(filter(None, calls), None):
@@ -113,9 +111,8 @@ class CycleFinder:
 
 
 def _loops_around(statement: Statement) -> Iterator[Statement]:
-    """A `for` reads its iterable once, but for `iter(f, end)`, and its `else` runs once."""
-    node = statement.node
-    if isinstance(node, ast.While) or (isinstance(node, For) and last_name(node.iter) == "iter"):
+    """A `for` reads its iterable once, and a loop's `else` runs once."""
+    if isinstance(statement.node, ast.While):
         yield statement
     for each in statement.around:
         if each.parent and isinstance(each.parent.node, Loop) and each.field == "body":

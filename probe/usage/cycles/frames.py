@@ -44,6 +44,8 @@ class Frame:
     own: set[str]
     """Those of its own variables that are followed."""
     is_root: bool
+    handed: set[str]
+    """Those that a callee may test or resize, if it is handed one."""
     settings: set[str] = field(default_factory=set)
     """The names that it or a callee takes for a limit, or for the switch of a wait."""
     unplaced: set[str] = field(default_factory=set)
@@ -119,7 +121,9 @@ class Frame:
             size = Opaque(doubt=f"it goes on only if other code has added to {holder}")
         if not isinstance(size, Sum):
             return path.writing(holder.inside(LENGTH), Opaque(doubt=doubt_of(size)))
-        if store.kind == "remove" or store.value is None:
+        if isinstance(store.key, ast.Slice):
+            step = Sum.between(-inf, inf if store.value else 0)
+        elif store.kind == "remove" or store.value is None:
             step = Sum.between(-1, 0 if method == "discard" else -1)
         elif store.kind == "add":
             step = Sum.between(0 if method == "add" else 1, 1)

@@ -8,6 +8,7 @@ from probe.python.syntax import For, last_name
 
 NEXT = ("__next__", "__anext__")
 _ITERATION = ("__iter__", "__aiter__", *NEXT)
+_CONSUMERS = ("list", "tuple", "set", "sorted", "sum", "any", "all", "join", "enumerate", "zip")
 _CONTEXT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 
 
@@ -31,6 +32,8 @@ def methods(statement: Statement) -> Iterator[ast.Attribute]:
             )
         elif type(node) is ast.Call and last_name(node) in ("next", "anext") and node.args:
             yield from _on(node.args[0], NEXT)
+        elif type(node) is ast.Call and last_name(node) in _CONSUMERS and node.args:
+            yield from _on(node.args[0], _ITERATION)
 
 
 def _on(holder: ast.expr, names: tuple[str, ...]) -> Iterator[ast.Attribute]:

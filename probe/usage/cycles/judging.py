@@ -5,7 +5,7 @@ from functools import cache
 
 from probe.python import syntax
 from probe.python.index import Scope, Statement
-from probe.usage.cycles import advice, doubts, loops
+from probe.usage.cycles import advice, doubts, loops, resets
 from probe.usage.cycles.callgraph import CallGraph
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (
@@ -37,9 +37,9 @@ class Judge:
         self.loop = cache(self._loop)
 
     def _loop(self, loop: Statement) -> Judgement:
-        if isinstance(loop.node, syntax.For) and (
-            found := loops.by_items(self._graph.reader, loop)
-        ):
+        if not isinstance(loop.node, syntax.Loop):
+            return Judgement("unclear", "it draws from an iterator that may never end")
+        if isinstance(loop.node, syntax.For) and (found := loops.by_items(self._graph, loop)):
             return found
         return self._judge(Cycle(self._graph, loop.scope, [loop, *loop.within("body")], loop))
 
@@ -150,7 +150,7 @@ def _verdict(
 def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) -> Judgement:
     measured = (variable for each in ranking.by.values() for variable, _ in each.sum.terms)
     counters = sorted(set(filter(ranking.is_changed, measured)), key=str)
-    if why := doubts.of_counters(cycle, frame, ranking, counters):
+    if why := next(resets.doubts(cycle, frame, ranking, counters), None):
         return Judgement("unclear", why)
     if not counters:
         return Judgement("covered", "no way round it that calls a model can be taken twice")

@@ -1,6 +1,7 @@
 """Looks names up in `libraries.toml`."""
 
 import re
+import sys
 import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -19,3 +20,9 @@ def _pattern(table: str) -> re.Pattern[str]:
 def lists(table: str, *names: str) -> bool:
     """Whether any of the names is in that table."""
     return any(map(_pattern(table).fullmatch, names))
+
+
+def is_standard(name: str) -> bool:
+    """Whether it is Python's own. A builtin has no dot before its first call."""
+    top, _, rest = name.partition(".")
+    return not rest or top.endswith("()") or top in sys.stdlib_module_names

@@ -3,10 +3,13 @@
 import ast
 import math
 
+from probe.python.calls import bind, positional
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.cycles import retries
+from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.cycles.effects import name_of
 from probe.usage.cycles.implicit import NEXT
 from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
@@ -24,9 +27,9 @@ def _items(loop: Statement) -> ast.expr:
     return items
 
 
-def by_items(reader: Evaluator, loop: Statement) -> Judgement | None:
+def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
     """None where the items never end, and so the body decides."""
-    items = _items(loop)
+    reader, items = graph.reader, _items(loop)
     values, written = reader.value(items, At(loop)), loop.scope.file.excerpt(items)
     if retrier := next(filter(None, (retries.judge(reader, each) for each in values)), None):
         return retrier
@@ -36,18 +39,53 @@ def by_items(reader: Evaluator, loop: Statement) -> Judgement | None:
         if max(sizes) >= BEYOND_REACH:
             return None
         return Judgement("covered", f"it runs over `{written}`", passes=max(sizes))
-    added = (e for each in loop.within() for e in stores(loop.scope).get(each, ()))
-    if any(e.kind in ("add", "extend") and dotted_name(e.holder) == written for e in added):
+    if _is_added_to(graph, loop, items):
         return Judgement("unclear", f"it works through `{written}`, to which it also adds")
     if any(
         isinstance(e, Instance) and reader.classes.method(e, one) for e in values for one in NEXT
     ):
         return Judgement("unclear", f"`{written}` is an iterator that may never end")
+    if loop.comprehensions and draws_for_ever(graph, loop):
+        return Judgement("unclear", f"`{written}` is a generator that may never end")
     called = reader.value(items.func, At(loop)) if isinstance(items, ast.Call) else ()
     if any(map(_may_never_end, called)):
         return Judgement("unclear", f"`{written}` is a generator that may never end")
     is_range = last_name(items) in ("range", "trange")
     return Judgement("covered", f"it runs {'over' if is_range else 'once for each of'} `{written}`")
+
+
+def _is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
+    """By the body, or by a function that it calls. A copy, as `list(todo)`, does not grow."""
+    assert isinstance(loop.node, For)
+    if not name_of(items) or last_name(loop.node.iter) in ("list", "sorted"):
+        return False
+    name, body = dotted_name(items), list(loop.within())
+    places = [(statement, name) for statement in body]
+    for run in (e for one in body for site in graph.sites(one).values() for e in site.runs):
+        assert run.call
+        scope = run.function.scope
+        given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
+        names = [key for key, each in given.named.items() if dotted_name(each) == name]
+        is_shared = "." in name or scope.home(name) is loop.scope.home(name)
+        places += ((e, one) for e in scope.statements for one in (*names, *[name] * is_shared))
+    return any(
+        store.kind in ("add", "extend") and dotted_name(store.holder) == held
+        for statement, held in places
+        for store in stores(statement.scope).get(statement, ())
+    )
+
+
+def draws_for_ever(graph: CallGraph, statement: Statement) -> bool:
+    """Whether it makes a model call for each item of an iterator that has no plain end."""
+    sites = [each for each in graph.sites(statement).values() if graph.model_call_at(each)]
+    for site in sites:
+        is_once = any(last_name(each) in ("next", "anext") for each in statement.calls)
+        if (last_name(site.node) in NEXT and not is_once) or site.names == ["iter"]:
+            return True
+    clauses = (each for one in statement.comprehensions if sites for each in one.generators)
+    return any(
+        _is_endless(e) for one in clauses for e in graph.reader.value(one.iter, At(statement))
+    )
 
 
 def is_never_empty(reader: Evaluator, loop: Statement) -> bool:

@@ -75,6 +75,13 @@ class Slices:
         return set().union(*map(compared, (*(e for _, e in self.tests), *stored, *self._results)))
 
     @cached_property
+    def sized(self) -> set[str]:
+        """The variables whose length a test takes."""
+        calls = (call for statement, _ in self.tests for call in statement.calls)
+        lengths = (each for each in calls if syntax.dotted_name(each.func) == "len")
+        return {each.id for call in lengths for each in call.args if isinstance(each, ast.Name)}
+
+    @cached_property
     def counts(self) -> set[str]:
         """What is a number, to go by how it is compared or computed."""
         sources = self._sources.items()

@@ -45,7 +45,7 @@ class Walker:
     def __init__(self, graph: CallGraph, effects: EffectsReader) -> None:
         self._graph, self._effects = graph, effects
         self._calls = Calls(graph, effects, self._summary)
-        self._summaries: dict[tuple[Scope, Interest, bool], Summary | None] = {}
+        self._summaries: dict[tuple[Scope, Interest, frozenset[str]], Summary | None] = {}
         self._work = 0
 
     def walk(
@@ -55,8 +55,9 @@ class Walker:
         scope, self._work = slices.statements[0].scope, 0
         own, settings = self._slice(slices, interest)
         # Of a variable that no pass changes, only the tests of a setting are worth a guard.
-        own &= own if interest.head else effects.stored | slices.retested
-        frame = Frame(scope, slices, effects, interest, own, True, settings | slices.limits)
+        own &= own if interest.head else effects.stored | slices.retested | slices.sized
+        handed = _counters(slices, effects, interest) | slices.sized
+        frame = Frame(scope, slices, effects, interest, own, True, handed, settings | slices.limits)
         return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
 
     def _slice(self, slices: Slices, interest: Interest) -> tuple[set[str], set[str]]:
@@ -73,28 +74,28 @@ class Walker:
         names = slices.backwards(seeds)
         return {each for each in names if each[0] != "." and scope.home(each) is scope}, switches
 
-    def _summary(self, scope: Scope, interest: Interest, is_handed: bool) -> Summary | None:
-        key = (scope, interest, is_handed)
+    def _summary(self, scope: Scope, interest: Interest, given: frozenset[str]) -> Summary | None:
+        key = (scope, interest, given)
         if key not in self._summaries:
             self._summaries[key] = None
             try:
-                self._summaries[key] = self._summarise(scope, interest, is_handed)
+                self._summaries[key] = self._summarise(scope, interest, given)
             except TooIntricate:
                 del self._summaries[key]
                 raise
         return self._summaries[key]
 
-    def _summarise(self, scope: Scope, interest: Interest, is_handed: bool) -> Summary:
+    def _summarise(self, scope: Scope, interest: Interest, given: frozenset[str]) -> Summary:
         slices, effects = Slices(self._graph, scope.statements), self._effects.of_function[scope]
         own, settings = self._slice(slices, interest)
         # In a callee, only what also depends on the caller's interest is followed: a chop.
         sources = (e for e in scope.statements if self._bears(e, interest))
-        given = scope.parameters.keys() - {scope.receiver} if is_handed else ()
         depending = slices.forwards({*interest.names, *given}, sources)
         tests = (test for _, test in slices.tests if names_in(test) & depending)
         settings.update(slices.limits & depending, *map(compared, tests))
-        own &= slices.backwards(depending | settings)
-        frame = Frame(scope, slices, effects, interest, own, False, settings)
+        own = (own & slices.backwards(depending | settings)) | given
+        handed = _counters(slices, effects, interest) | given
+        frame = Frame(scope, slices, effects, interest, own, False, handed, settings)
         graph, region = flow.graph(scope), self._region(frame, None)
 
         def lasts(variable: Variable) -> bool:
@@ -198,6 +199,10 @@ class Walker:
         if any(self._effects.waits(e) for one in body for e in self._graph.sites(one).values()):
             return [each.doubting("it waits only if there is something to ask") for each in paths]
         return paths
+
+
+def _counters(slices: Slices, effects: Effects, interest: Interest) -> set[str]:
+    return (slices.counts | effects.resized | interest.names) & effects.advanced
 
 
 def _then(paths: list[Path], later: list[Path]) -> list[Path]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from probe.python import classes
 from probe.python.calls import components
 from probe.python.index import Binding, Scope
-from probe.python.syntax import dotted_name, last_name, spelling
+from probe.python.syntax import dotted_name, keyword, last_name, spelling
 from probe.usage.project import data_files
 from probe.usage.project.annotations import conclusive, hinted
 from probe.usage.project.values import (
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _PROPERTIES = {"property", "cached_property", "computed_field"}
 _DATACLASSES = {"dataclass", "define", "frozen"}
+_ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
 
 
@@ -127,11 +128,11 @@ class Classes:
         if loaded := self._config_file(owner, name):
             return loaded
         groups = [self._as_member(each, owner) for each in self.members(owner, name)]
-        found = union([*groups, self._by_hooks(owner, name) if groups else ()])
+        found = union(groups)
         annotated = next((e for e in self.mro(owner.scope) if name in classes.annotations(e)), None)
         if annotated and isinstance(owner, Instance):
-            return self._field(owner, annotated, name, found)
-        return found
+            found = self._field(owner, annotated, name, found)
+        return union([found, self._by_hooks(owner, name)]) if found else ()
 
     def _by_hooks(self, owner: Instance | Class, name: str) -> Values:
         """`__new__` and validators may put another value in place of a field's."""
@@ -183,7 +184,14 @@ class Classes:
         )
         position = list(dict.fromkeys(fields)).index(name)
         made = [owner.call] if owner.call else [e.call for e in reader.calls.callers(owner.scope)]
-        given = union(reader.calls.argument(call, name, position) for call in made if call)
+        declared = classes.annotations(holder)[name].value
+        aliases = (keyword(declared, e) for e in _ALIASES if isinstance(declared, ast.Call))
+        other = next((str(e.value) for e in aliases if isinstance(e, ast.Constant)), name)
+        given = union(
+            present(reader.calls.argument(e, other, position), reader.calls.argument(e, name, None))
+            for e in made
+            if e
+        )
         outside = (
             Unknown(f"{name} is a field that code outside the project may set", True),
             MISSING,

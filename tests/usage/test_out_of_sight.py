@@ -1,0 +1,131 @@
+"""Code that undoes a count, or calls a model, where no plain call shows it."""
+
+from textwrap import dedent
+
+import pytest
+
+HEAD = """\
+import collections, contextlib, functools, itertools, threading, openai, plugins
+def ask():
+    return openai.OpenAI().chat.completions.create()
+"""
+COUNTED = """
+class Agent:
+    def __init__(self):
+        self.n = 0
+    def run(self):
+        while self.n < 5:
+            self.n += 1
+            ask()
+            {use}
+    {more}
+"""
+UNDONE = {
+    "a setter": (
+        "self.x = 1",
+        "@property\n    def x(self): ...\n    @x.setter\n    def x(self, v): self.n = 0",
+    ),
+    "a getter": ("print(self.fresh)", "@property\n    def fresh(self): self.n = 0"),
+    "an exit": ("with self: pass", "def __exit__(self, *_): self.n = 0"),
+    "a generator": ("next(self.feed)", "def topics(self):\n        self.n = 0\n        yield"),
+    "a thread": ("pass", "def f(self): self.n = 0\n    def g(self): threading.Timer(9, self.f)"),
+    "its constructor": ("self.__init__()", ""),
+    "a library": ("plugins.after({'agent': self})", ""),
+}  # fmt: skip
+ENDLESS = {
+    "a list that a helper's helper trims": """
+        def cut(items): del items[:-4]
+        def tidy(items): cut(items)
+        def run():
+            notes = []
+            while len(notes) < 10:
+                notes.append(ask())
+                tidy(notes)
+    """,
+    "a deque": """
+        notes = collections.deque(maxlen=4)
+        while len(notes) < 10:
+            notes.append(ask())
+    """,
+    "work that a helper adds": """
+        def plan(tasks): tasks.append(ask())
+        def run(todo):
+            for task in todo:
+                plan(todo)
+    """,
+    "a limit that is swallowed": """
+        @contextlib.contextmanager
+        def logged():
+            try: yield
+            except Exception: pass
+        n = 0
+        while True:
+            with logged():
+                n += 1
+                ask()
+                if n > 5: raise RuntimeError
+    """,
+    "an event that stays set": """
+        ready = threading.Event()
+        while True:
+            ready.wait()
+            ask()
+    """,
+    "an answer that is remembered": """
+        @functools.cache
+        def key(): return input()
+        while True:
+            key()
+            ask()
+    """,
+    "a call in a property": """
+        class Bot:
+            @property
+            def reply(self): return ask()
+        while not Bot().reply: pass
+    """,
+    "a call in a wrapper": """
+        def judged(function):
+            def wrapper(): return ask()
+            return wrapper
+        @judged
+        def draft(): ...
+        while not draft(): pass
+    """,
+    "an iterator": """
+        class Chat:
+            def __next__(self): return ask()
+        replies = list(Chat())
+    """,
+    "a sentinel": "replies = list(iter(ask, 'done'))",
+    "a generator expression": "for reply in (ask() for _ in itertools.count()): pass",
+} | {name: COUNTED.format(use=use, more=more) for name, (use, more) in UNDONE.items()}
+
+
+@pytest.mark.parametrize("case", ENDLESS)
+def test_it_does_not_pass(scan, case):
+    (found,) = scan(HEAD + dedent(ENDLESS[case])).cycles
+
+    assert found.verdict in ("uncovered", "unclear")
+
+
+def test_the_same_loop_is_covered_where_nothing_undoes_it(scan):
+    (found,) = scan(HEAD + COUNTED.format(use="pass", more="def clear(self): self.m = 0")).cycles
+
+    assert (found.verdict, found.calls) == ("covered", 5)
+
+
+def test_a_limit_in_a_property_counts(scan):
+    more = "@property\n    def spent(self): return self.n >= 5"
+    source = COUNTED.format(use="pass", more=more).replace("self.n < 5", "not self.spent")
+
+    assert [each.calls for each in scan(HEAD + source).cycles] == [5]
+
+
+def test_a_module_variable_is_one_under_both_its_names(scan):
+    files = {
+        "state.py": "n = 0\ndef clear():\n    global n\n    n = 0\n",
+        "app.py": HEAD + "import state\nwhile state.n < 5:\n state.n += 1\n ask()\n state.clear()",
+    }
+
+    assert [each.verdict for each in scan(files).cycles] == ["unclear"]
