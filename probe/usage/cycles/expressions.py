@@ -360,14 +360,13 @@ class Expressions:
         return [(path, holds) for holds in (True, False)]
 
     def _may_be_limit(self, node: ast.Compare) -> bool:
-        """What a model's reply decides is no limit."""
-        names = names_in(node)
+        """What a model's reply decides is no limit, and nor is a callee's own count of tries."""
+        names, frame = names_in(node), self.frame
         is_named = lists("likely_limits", *names)
-        return is_named or (
-            self.frame.is_root
-            and not names & self.frame.slices.from_model
-            and self.statement not in self.frame.slices.calling_model
-        )
+        if not frame.is_root:
+            return is_named and not names <= frame.slices.bound
+        is_reply = names & frame.slices.from_model or self.statement in frame.slices.calling_model
+        return is_named or not is_reply
 
     @property
     def _decides(self) -> bool:
