@@ -68,10 +68,12 @@ def words(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def guess(name: str) -> tuple[Bounds, int] | None:
     """What the name bounds, and a score. None for a name that suggests no bound."""
+    if not HINT.search(name.lower()):
+        return None
     listed = words(name)
     said = set(listed)
     capped = bool(said & _CAPS)
-    if not HINT.search(name.lower()) or said & {word.removesuffix("s") for word in _NOT_BOUNDS}:
+    if said & {word.removesuffix("s") for word in _NOT_BOUNDS}:
         return None
     if capped and "per" in said and _named_unit(name):
         return None  # A rate.

@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 import zlib
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -20,8 +20,6 @@ _LIBRARY_PREFIX = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-# What one reading leaves in memory counts against the cap on the next.
-_KEPT_MEMBER_BYTES = limits.MIB // 2
 
 
 class _CappedFile(io.BufferedReader):
@@ -67,15 +65,10 @@ class Wheel:
             self.close()
             raise
 
-    def read(self, path: str) -> bytes:
-        member = self._members.get(path)
-        is_small = member and member.file_size <= _KEPT_MEMBER_BYTES
-        return _unpacked(self, path) if is_small else self._unpack(path)
-
     def stamp(self, path: str) -> tuple[int, int]:
         return self._members[path].CRC, self._members[path].file_size
 
-    def _unpack(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes:
         member = self._members.get(path)
         if member is None:
             raise self._error(f"has no file {path!r}")
@@ -171,7 +164,3 @@ class Wheel:
 
     def _error(self, problem: str) -> WheelError:
         return WheelError(f"{self._label}: {problem}")
-
-
-# The facts of one release lead through the same files.
-_unpacked = lru_cache(maxsize=48)(Wheel._unpack)

@@ -69,7 +69,7 @@ class File(Source):
         return found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Binding:
     """What gives a value to a name, or to an attribute or item."""
 

@@ -132,9 +132,9 @@ class FileCache:
         self._files.move_to_end(key)
         return self._files[key]
 
-    def trim(self) -> None:
-        """It closes files, so call it only when nothing from an earlier reading is in use."""
-        while self._size > _KEPT_SOURCE_BYTES:
+    def trim(self, room: int = _KEPT_SOURCE_BYTES) -> None:
+        """Closes the files that were last asked for longest ago. None of those may be in use."""
+        while self._size > room:
             (_, data), file = self._files.popitem(last=False)
             self._size -= len(data)
             file.close()

@@ -17,7 +17,7 @@ _REMOVES = {"pop", "popleft", "popitem", "remove", "discard", "clear", "get_nowa
 _SETTERS = {"setattr": 3, "__setattr__": 3, "delattr": 2, "__delattr__": 2}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Store:
     statement: Statement
     node: ast.expr

@@ -1,6 +1,5 @@
 """Runs in a worker, so that a hostile file in a wheel can take down only that."""
 
-import gc
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -28,9 +27,8 @@ def _opened(file: WheelFile) -> Wheel:
 def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
     """Call it once a job. The first is the wheel to read, and the rest are its dependencies."""
     _world.cache_clear()
+    _sources.trim()
     _sources.turn_to(files[0].package)
-    # A world is full of cycles, and is the only young garbage. Old trees are not visited again.
-    gc.collect(0)
     return [_opened(file) for file in files], _sources
 
 

@@ -1,5 +1,6 @@
 """The files of wheels: their trees, and a search of their text that tells which to parse."""
 
+import gc
 import itertools
 from collections.abc import Collection, Hashable
 from contextlib import suppress
@@ -133,7 +134,9 @@ class Sources(FileCache):
         return corpus.mentioning(piece)
 
     def turn_to(self, package: str) -> None:
-        """Only releases of one package share files, so the texts of the last one are let go."""
-        self.trim()
+        """Before each new world, once the last is out of use."""
+        # A worker's collector is off. A world is full of cycles, and is the only young garbage.
+        gc.collect(0)
+        # Only releases of one package share files.
         if package != self._package:
             self._package, self._corpora = package, {}

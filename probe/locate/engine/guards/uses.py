@@ -35,7 +35,7 @@ class Origin(NamedTuple):
     """Whether the other is something that it holds: `node[0]`."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Use:
     statement: Statement
     node: ast.expr
