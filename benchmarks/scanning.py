@@ -23,6 +23,7 @@ PROJECTS = {
 
 
 def run(folder: Path) -> None:
+    _loops(folder)
     one, ten = folder / "one", folder / "ten"
     lines = _unpack(one)
     for copy in range(10):
@@ -44,6 +45,33 @@ def run(folder: Path) -> None:
         f"ten times the code: {large.seconds / small.seconds:.1f} times the time, "
         f"{large.megabytes / small.megabytes:.1f} times the memory ({large.megabytes:.0f} MB)"
     )
+
+
+def _loops(folder: Path) -> None:
+    """Time should grow with the code, however its loops are laid out."""
+    head, ask = "import openai\nclient = openai.OpenAI()\n", "client.responses.create()\n"
+
+    def nested(depth: int) -> str:
+        loops = (
+            f"{' ' * n}n{n} = 0\n{' ' * n}while n{n} < 2:\n{' ' * n} n{n} += 1\n"
+            for n in range(depth)
+        )
+        return head + "".join(loops) + " " * depth + ask
+
+    def in_a_row(count: int) -> str:
+        return head + f"n = 0\nwhile n < 3:\n n += 1\n {ask}" * count
+
+    for write, sizes in ((nested, (6, 12)), (in_a_row, (200, 2000))):
+        trees = [folder / f"{write.__name__}{size}" for size in sizes]
+        for tree, size in zip(trees, sizes, strict=True):
+            tree.mkdir()
+            (tree / "pyproject.toml").touch()
+            (tree / "app.py").write_text(write(size))
+        few, many = race([Contender([PROBE, "scan", "--offline"], e) for e in trees], rounds=3)
+        print(
+            f"{sizes[1]} loops {write.__name__.replace('_', ' ')}: {many.seconds:.1f} s, "
+            f"{many.seconds / few.seconds:.1f} times the time of {sizes[0]}"
+        )
 
 
 def _unpack(tree: Path) -> int:

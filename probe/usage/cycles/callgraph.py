@@ -1,6 +1,7 @@
 """What each call may run, and which functions lead to a model."""
 
 import ast
+import builtins
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from probe.python.calls import Summaries, bind, positional
 from probe.python.index import File, Scope, Statement, per_scope
+from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, dotted_name, last_name
 from probe.usage.cycles import implicit, model_calls
 from probe.usage.cycles.libraries import lists
@@ -67,6 +69,7 @@ class CallGraph:
         self.reader, self._is_run = reader, is_run
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
+        self._is_implicit = cache(self._may_run_unasked)
         self._calling: dict[tuple[Scope, str], bool] = {}
         self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
 
@@ -97,11 +100,20 @@ class CallGraph:
     def _is_defined(self, method: str) -> bool:
         return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
 
+    def _may_run_unasked(self, method: str) -> bool:
+        """Whether some property has this name, or some special method that does anything."""
+        project, is_special = self.reader.project, method.startswith("__")
+        files = (e for e in project.having(method) if is_special or e.mentions("property"))
+        defining = (each for each in files if each.mentions(f"def {method}("))
+        found = (each.defined for file in defining for each in project.mentioning(method, file))
+        methods = (each for each in found if each and each.name == method)
+        return any(_has_effects(each) if is_special else each.decorators for each in methods)
+
     def _sites(self, statement: Statement) -> dict[ast.expr, CallSite]:
         """By the call, or by the attribute for one that is implicit."""
         found: dict[ast.expr, CallSite] = {}
         for method in implicit.methods(statement):
-            if self._defines(method.attr) and (site := self._implicit(method, At(statement))):
+            if self._is_implicit(method.attr) and (site := self._implicit(method, At(statement))):
                 found[method] = site
         return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
 
@@ -244,6 +256,11 @@ def _parameter_of(node: ast.expr, scope: Scope) -> Scope | None:
     home = scope.home(node.id)
     is_given = node.id in home.parameters and node.id not in home.bindings
     return home if is_given and node.id != home.receiver else None
+
+
+def _has_effects(method: Scope) -> bool:
+    called = {last_name(call) for each in method.statements for call in each.calls}
+    return bool(stores(method) or called - _STANDARD_METHODS - vars(builtins).keys())
 
 
 def _is_abstract(function: Scope) -> bool:

@@ -74,7 +74,7 @@ class Path:
             case Text(known):
                 return self if test.admits(known) else None
             case Opaque(passed, doubt):
-                is_possible = test.operator != "raises" and can_hold([*passed, test])
+                is_possible = test.operator != "raises" and can_hold(*passed, test)
                 return self.doubting(doubt) if is_possible else None
             case Record(fields):
                 size = dict(fields).get(LENGTH)
@@ -88,7 +88,7 @@ class Path:
                     else None
                 )
         if not value.terms:
-            return self if can_hold([test, Test(">=", value.low), Test("<=", value.high)]) else None
+            return self if can_hold(test, Test(">=", value.low), Test("<=", value.high)) else None
         if not value.variable and not isinstance(test.operand, int | float):
             if test.operator not in ("true", "false"):
                 # A sum is a number.
@@ -98,9 +98,7 @@ class Path:
         if guard is None:
             return self
         same = (each.test for each in self.guards if each.terms == guard.terms)
-        return (
-            replace(self, guards=self.guards | {guard}) if can_hold([*same, guard.test]) else None
-        )
+        return replace(self, guards=self.guards | {guard}) if can_hold(*same, guard.test) else None
 
     def entering(self, later: Path, read: Reader) -> Path | None:
         """This path, if `later` can follow it. `read` gives the values that `later` starts with."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from typing import Any, Literal, NamedTuple
 
@@ -115,9 +116,9 @@ class Test(NamedTuple):
         return Test(OPPOSITES.get(self.operator, "!="), self.operand)
 
 
-def can_hold(tests: Iterable[Test]) -> bool:
+@lru_cache(maxsize=4096)
+def can_hold(*tests: Test) -> bool:
     """If any value passes them all, one of these few does."""
-    tests = list(tests)
     numbers = [0, *(each.operand for each in tests if isinstance(each.operand, int | float))]
     near = (number + step for number in numbers for step in (0, 1e-6, -1e-6))
     tried = (*(each.operand for each in tests), *near, None, "", "?")

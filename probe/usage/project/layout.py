@@ -41,9 +41,12 @@ class Project:
     def having(self, word: str, home: File | None = None) -> list[ProjectFile]:
         """The files with the word. Tests are no part of the program, and count only for tests."""
         found = self._by_word.get(word, [])
+        if home in self.tests:
+            return found
+        found = [each for each in found if each not in self.tests]
         if home and len(found) > _FEW_FILES:
-            found = [each for each in found if self._programs[each] is self._programs[home]]
-        return found if home in self.tests else [each for each in found if each not in self.tests]
+            return [each for each in found if self._programs[each] is self._programs[home]]
+        return found
 
     @cached_property
     def _by_word(self) -> dict[str, list[ProjectFile]]:
@@ -57,9 +60,9 @@ class Project:
     def _programs(self) -> dict[File, list[File]]:
         """The files that imports join, in either direction. No object passes between two sets."""
         joined: dict[File, set[File]] = {each: set() for each in self.files.values()}
-        for file, others in joined.items():
-            others |= self.imports(file)
+        for file in joined.keys() - self.tests:
             for other in self.imports(file):
+                joined[file].add(other)
                 joined[other].add(file)
         return {file: group for group in components(joined, joined.__getitem__) for file in group}
 

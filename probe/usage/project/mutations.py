@@ -6,7 +6,7 @@ An object is known by the place that makes it. A store counts if its holder may 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -53,6 +53,8 @@ class Mutations:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
         self._keyed, self._unkeyed = cache(self._stores_of), cache(self._stores_with_any_key)
+        self._computed = cache(lambda file: [*filter(_is_by_computed_name, self._unkeyed(file))])
+        self._is_exact = reader.by_type is not reader
 
     def stored(
         self, owner: Value, key: object, initial: Callable[[], Values], use: At | None
@@ -149,50 +151,47 @@ class Mutations:
     def changes(self, owner: Value, key: object, use: At | None) -> list[Change]:
         """The stores that may change an object's key. With None for the key, its items."""
         reader, made = self._reader, self._making(owner)
-        near = [each for each in (made, use) if each]
-        files = [each.scope.file for each in near]
-        if isinstance(owner, Module):
-            files = list(filter(None, [reader.project.at(owner.stem), *files]))
-        if isinstance(owner, Instance | Class):
-            files = [each.file for each in reader.classes.family(owner)]
-        candidates = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
-        if isinstance(owner, Class | Instance) and reader.by_type is not reader:
-            # A helper elsewhere may be handed the object.
-            setting = reader.project.having("setattr", files[0])
-            candidates += (e for file in setting if file not in files for e in self._unkeyed(file))
-        if isinstance(owner, Module | Class | Instance):
-            candidates = [each for each in candidates if _is_by_computed_name(each)]
-        elif key is not None:
-            candidates = [each for each in candidates if each.kind not in ("add", "extend")]
-        if isinstance(key, str):
-            # To find a callee, the stores in the files that make and use an object are enough.
-            is_near = reader.by_type is reader and not isinstance(owner, External | Module)
-            far = reader.project.having(key, files[0] if files else None)
-            searched = [*files, *(each.scope.file for each in near)] if is_near else far
-            candidates += (e for file in dict.fromkeys(searched) for e in self._keyed(key, file))
-        found = []
-        for store in candidates:
-            if self._is_elsewhere(store, owner):
-                continue
-            scope, holder = store.statement.scope, store.holder
+        near, found = [each for each in (made, use) if each], []
+        for store in self._candidates(owner, key, near):
+            scope = store.statement.scope
             at = At(store.statement, next((e.run for e in near if e.scope is scope), None))
-            holders = reader.value(holder, at)
-            # Beside a class, an object that is not known may well be one of that class.
-            is_beside = isinstance(owner, Instance) and scope.file is owner.scope.file
-            is_guess = is_beside and reader.by_type is not reader and store.kind == "attribute"
-            if (is_guess and store.name and not is_told(holders)) or any(
-                self._may_be(e, owner) for e in holders
-            ):
-                is_one = (
-                    len(holders) == 1 and is_told(holders) and _is_made_once(made, store.statement)
-                )
-                is_sure = (
-                    store.kind != "default"
-                    and key is not None
-                    and (store.name == key or MISSING not in self._value_of(store, at, key, made))
-                )
+            holders = reader.value(store.holder, at)
+            if any(self._may_be(each, owner) for each in holders):
+                is_one = len(holders) == 1 and _is_made_once(made, store.statement)
+                is_sure = store.kind != "default" and key is not None
+                if is_sure and store.name != key:
+                    is_sure = MISSING not in self._value_of(store, at, key, made)
                 found.append(Change(store, at, is_one and is_sure))
+            elif self._is_exact and not is_told(holders) and _is_beside(store, owner):
+                found.append(Change(store, at, False))
         return found
+
+    def _candidates(self, owner: Value, key: object, near: list[At]) -> Iterator[Store]:
+        """By their text alone. To find a callee, those close by are enough."""
+        project, files = self._reader.project, [each.scope.file for each in near]
+        if isinstance(owner, Module):
+            files = list(filter(None, [project.at(owner.stem), *files]))
+        elif isinstance(owner, Instance | Class):
+            files = [each.file for each in self._reader.classes.family(owner)] + files
+        home = files[0] if files else None
+        if isinstance(owner, Module | Class | Instance):
+            # A helper elsewhere may be handed the object.
+            setting = project.having("setattr", home) if self._is_exact else ()
+            found = [e for file in dict.fromkeys([*files, *setting]) for e in self._computed(file)]
+        else:
+            found = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
+            found = [each for each in found if key is None or each.kind not in ("add", "extend")]
+        if isinstance(key, str):
+            is_far = self._is_exact or isinstance(owner, External | Module)
+            searched = project.having(key, home) if is_far else dict.fromkeys(files)
+            found += (each for file in searched for each in self._keyed(key, file))
+        if isinstance(owner, Display) and not self._is_exact:
+            names = {last_name(each.target) for each in owner.at.statement.bindings}
+            scopes = {each.scope for each in near}
+            found = [
+                e for e in found if e.statement.scope in scopes or last_name(e.holder) in names
+            ]
+        return (each for each in found if not self._is_elsewhere(each, owner))
 
     def _is_elsewhere(self, store: Store, owner: Value) -> bool:
         """Most stores are into `self`, and are told apart by their class alone."""
@@ -273,6 +272,12 @@ class Mutations:
         decided = decided_by_none(scope, store.node, store.statement)
         left = flow.graph(scope).reaching(dict.fromkeys(same, True), None, decided)
         return bool(decided) and store.statement not in left
+
+
+def _is_beside(store: Store, owner: Value) -> bool:
+    """In the file of a class, an object that is not known may well be one of that class."""
+    is_near = isinstance(owner, Instance) and store.statement.scope.file is owner.scope.file
+    return is_near and store.kind == "attribute" and store.name is not None
 
 
 def _copied(store: Store) -> ast.expr | None:
