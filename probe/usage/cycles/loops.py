@@ -107,7 +107,7 @@ def _is_events(items: Value) -> bool:
 
 def waits_for_items(reader: Evaluator, loop: Statement) -> bool:
     """As `for line in sys.stdin` does."""
-    return any(map(_is_events, reader.value(_items(loop), At(loop))))
+    return any(map(_is_events, reader.by_type.value(_items(loop), At(loop))))
 
 
 def _sizes(reader: Evaluator, loop: Statement) -> list[int]:

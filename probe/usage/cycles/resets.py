@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from probe.python.index import Scope
+from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import With, dotted_name, last_name
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, is_generator
@@ -57,17 +57,26 @@ def _by_escaping_code(cycle: Cycle, variable: Variable, *, is_rising: bool) -> I
     name = variable.names[-1]
     if variable.scope is None or not (variable.fields or variable.scope.parent is None):
         return
-    for statement in variable.scope.file.mentioning(name.lstrip(".")):
-        scope, is_shared = (
-            statement.scope,
-            name[0] == "." or statement.scope.home(name).parent is None,
-        )
-        is_stored = is_shared and any(each == name for each, _ in changes(statement))
+    for statement in _shared_stores(variable.scope.file.scope).get(name, ()):
+        scope = statement.scope
         # One more step of a counter, at any time, only ends the cycle sooner.
         node = statement.node
         is_step = is_rising and isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Add)
-        if is_stored and scope is not cycle.scope and not is_step and _escapes(cycle, scope):
+        if scope is not cycle.scope and not is_step and _escapes(cycle, scope):
             yield f"`{scope.name}` may change {variable} at any time (line {line_of(statement)})"
+
+
+@per_scope
+def _shared_stores(module: Scope) -> dict[str, list[Statement]]:
+    """By name, where its functions store into an attribute or a variable of the module."""
+    found: dict[str, list[Statement]] = {}
+    for statement in (
+        e for scope in module.nested() if scope.is_function for e in scope.statements
+    ):
+        for name, _ in changes(statement):
+            if name[0] == "." or statement.scope.home(name) is module:
+                found.setdefault(name, []).append(statement)
+    return found
 
 
 def _escapes(cycle: Cycle, function: Scope) -> bool:

@@ -46,8 +46,8 @@ _COMPUTED = (Unknown("it is computed at run time"),)
 class Evaluator:
     """There are three, and each finds a function's callers with the one below it.
 
-    `local` knows no caller. `by_type` stops at an annotation, which is enough to find callees. The
-    one on top follows each value to where it was written.
+    `local` knows no caller, and no entry of a table. `by_type` stops at an annotation, which is
+    enough to find callees. The one on top follows each value to where it was written.
     """
 
     def __init__(
@@ -159,6 +159,8 @@ class Evaluator:
         return union([found, self.value(node.values[-1], at)])
 
     def _entry(self, holder: ast.expr, key: ast.expr, at: At, lacking: Iterable[Value]) -> Values:
+        if self.local is self:
+            return _COMPUTED
         owners, keys = self.value(holder, at), constants(self.value(key, at))
         if keys is None:
             return union(map(self.heap.any_entry, owners))

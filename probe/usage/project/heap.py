@@ -193,6 +193,8 @@ class Heap:
     def _added(self, owner: Display) -> Iterator[Value]:
         """`tools.append(tool)` and `agents[name] = agent`."""
         reader, file = self._reader, owner.at.scope.file
+        if reader.local is reader:
+            return
         named = (e for own in stores(owner.at.scope).values() for e in own if e.kind == "item")
         changes = (
             self.mutations.changes(owner, name, None) for name in {None, *(e.name for e in named)}

@@ -130,7 +130,7 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
         variable = (constants(reader.value(args[0], at)) or ["a variable"])[0]
         fallback = present(argument(call, "default", 1), [NONE])
         return tuple(data_files.overridden(each, str(variable)) for each in fallback)
-    if name in _LOADERS:
+    if name in _LOADERS and reader.by_type is not reader:
         return union(_loaded(reader, each, at) for each in reader.value(args[0], at))
     return None
 

@@ -182,7 +182,7 @@ class Mutations:
             found = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
             found = [each for each in found if key is None or each.kind not in ("add", "extend")]
         if isinstance(key, str):
-            is_far = self._is_exact or isinstance(owner, External | Module)
+            is_far = self._is_exact or isinstance(owner, External)
             searched = project.having(key, home) if is_far else dict.fromkeys(files)
             found += (each for file in searched for each in self._keyed(key, file))
         if isinstance(owner, Display) and not self._is_exact:

@@ -141,7 +141,7 @@ class Names:
     def _from_outside(self, scope: Scope, name: str) -> Values:
         """It takes a search, which is made only for a value, and not to find a callee."""
         reader = self._reader
-        is_code = any(e.kind == "define" for e in scope.bindings.get(name, ()))
+        is_code = any(e.kind == "define" for e in scope.bindings.get(name, [])[-1:])
         if scope.parent or is_code or reader.by_type is reader:
             return ()
 
