@@ -24,19 +24,29 @@ _KEYS: dict[str, type[Any]] = {
     "lock": str,
     "exclude": list,
     "ignore": list,
+    "tool-calls": int,
+    "model-calls": list,
+    "waits": list,
 }
 _KINDS = {bool: "true or false", int: "a whole number", str: "text", list: "a list of texts"}
 
 
 @dataclass(frozen=True)
 class ScanOptions:
-    max_calls: int = MAX_CALLS
+    max_calls: int | None = None
+    """Where it is given, it holds the entries too. Otherwise `MAX_CALLS` holds the sites."""
     strict: bool = False
     lock: str = ""
     exclude: tuple[str, ...] = ()
     """Patterns as in .gitignore, relative to `folder`."""
     ignore: tuple[str, ...] = ()
     """Rules that are no findings."""
+    tool_calls: int = 1
+    """In one reply."""
+    model_calls: tuple[str, ...] = ()
+    waits: tuple[str, ...] = ()
+    """The dotted names of calls that reach a model, and that wait for a person or an event."""
+    explain: bool = False
     folder: Path | None = None
     """That of the pyproject.toml which gave them."""
 
@@ -101,7 +111,7 @@ def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
 
 
 def _checked(name: str, value: Any, folder: Path) -> Any:
-    if name == "max-calls" and value < 1:
+    if name in ("max-calls", "tool-calls") and value < 1:
         raise InputError(f"{name} must be at least 1")
     if name == "ignore":
         value = [each.lower() for each in value]

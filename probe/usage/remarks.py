@@ -52,7 +52,7 @@ class Remarker:
             rule=limit.rule,
             fix=fix if limit.rule and limit.rule not in DOUBTS else None,
         )
-        return self._decided(remark, site.statement, site.call.end_lineno or site.call.lineno)
+        return self.decided(remark, site.statement, site.call.end_lineno or site.call.lineno)
 
     def cycle(self, cycle: FoundCycle) -> ModelCycle:
         statement, judgement = cycle.statement, cycle.judgement
@@ -77,9 +77,9 @@ class Remarker:
             rule=_RULES.get(judgement.verdict),
             fix=judgement.fix,
         )
-        return self._decided(remark, statement, _end_of_head(statement))
+        return self.decided(remark, statement, _end_of_head(statement))
 
-    def _decided(self, remark: R, statement: Statement, last: int) -> R:
+    def decided(self, remark: R, statement: Statement, last: int) -> R:
         if remark.rule is None:
             return remark
         if remark.rule in self._options.ignore:

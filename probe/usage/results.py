@@ -6,7 +6,8 @@ from typing import Literal
 from probe.model.results import Result
 
 BoundKind = Literal["default", "explicit", "disabled", "misplaced", "unknown"]
-CycleKind = Literal["loop", "recursion", "decorator"]
+CycleKind = Literal["loop", "recursion", "decorator", "graph", "delegation"]
+Ceiling = Literal["number", "depends", "unbounded", "unknown"]
 CycleVerdict = Literal["covered", "uncovered", "driven", "unclear"]
 Rule = Literal[
     "uncovered-cycle",
@@ -65,6 +66,39 @@ class ModelCycle(Remark):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ModelCall(CodePlace):
+    guessed: bool
+    """Whether only its name, and not what that resolves to, marks it as one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term(CodePlace):
+    """One step of a ceiling's arithmetic."""
+
+    what: str
+    """Such as `research`, `this loop` or `a model call`."""
+    formula: str
+    """Such as `195 = 15 × 13`."""
+    terms: tuple["Term", ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(CodePlace):
+    """Where a run starts, and the most model calls that it can make."""
+
+    name: str
+    ceiling: Ceiling
+    calls: int | None
+    formula: str
+    """The arithmetic of a number, a sum in named inputs, or else the cause and its place."""
+    finding: bool
+    assumes: tuple[str, ...] = ()
+    """What it holds under, beside one reply's tool calls and an SDK's own HTTP retries."""
+    terms: tuple[Term, ...] | None = None
+    """With `explain`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class LimitChange(CodePlace):
     package: str
     fact: str
@@ -89,8 +123,10 @@ class Unscanned:
 class Scan(Result):
     files: int = 0
     """How many were read."""
+    entries: tuple[Entry, ...] = ()
     sites: tuple[LimitSite, ...] = ()
     cycles: tuple[ModelCycle, ...] = ()
+    model_calls: tuple[ModelCall, ...] = ()
     changes: tuple[LimitChange, ...] = ()
     skipped: tuple[Unscanned, ...] = ()
     against: str | None = None

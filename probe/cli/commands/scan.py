@@ -12,7 +12,7 @@ from probe.model.results import Result
     "probe scan",
     "probe scan src --max-calls 100 --strict",
     "probe scan --against old.lock",
-    keys=("sites", "cycles", "changes", "skipped"),
+    keys=("entries", "sites", "cycles", "model_calls", "changes", "skipped"),
     uses=ALL,
     formats={"sarif": "probe.usage.sarif:sarif"},
 )

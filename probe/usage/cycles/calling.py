@@ -8,8 +8,9 @@ from math import inf
 from probe.python.calls import bind, positional
 from probe.python.index import Scope
 from probe.python.syntax import dotted_name, last_name
+from probe.usage.calls.graph import CallGraph, CallSite
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
-from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.effects import (
     EffectsReader,
     is_generator,
@@ -20,7 +21,6 @@ from probe.usage.cycles.effects import (
 )
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.frames import Frame, Interest
-from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.paths import Path, field_of, in_order, substituted
 from probe.usage.cycles.symbols import (
     CLOCK,
@@ -34,7 +34,7 @@ from probe.usage.cycles.symbols import (
     Text,
     Variable,
 )
-from probe.usage.project.values import Activation, Class
+from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")
 _NOT_NONE = Opaque(frozenset([Test("!=", None)]))
@@ -76,6 +76,8 @@ class Calls:
             return [(path.writing(CLOCK, now) if reading.is_wanted else path, now)]
         for callback in site.callbacks:
             path = self._as_one_step(path, callback, reading)
+        for tool in site.started:
+            path = self._start(path, tool, site, reading)
         # In a helper, what a parameter does is counted where it was passed.
         runs = [] if site.is_indirect and not frame.is_root else site.runs
         found = [each for run in runs for each in self._enter(path, run, reading)]
@@ -136,6 +138,22 @@ class Calls:
             reading.recursions.append(lost.doubting("the way back to it could not be followed"))
         return replace(path, calls_model=True) if self._graph.model_call_of(callee) else path
 
+    def _start(self, path: Path, tool: Scope, site: CallSite, reading: Expressions) -> Path:
+        """A tool's first parameter may be the run's context: `ctx.deps` for `run(deps=...)`."""
+        if tool in reading.frame.interest.group:
+            plain = [
+                e for e in site.node.keywords if e.arg and ast.Call not in map(type, ast.walk(e))
+            ]
+            context = ast.Dict([ast.Constant(e.arg) for e in plain], [e.value for e in plain])
+            given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
+            given.args += [ast.Starred(site.node)]
+            call = Call(site.node, At(site.statement), given)
+            self._enter(path, Activation(Function(tool), call), reading)
+        reading.frame.unplaced |= (
+            self._effects.of_function[tool].stored & reading.frame.interest.names
+        )
+        return path
+
     def _enter(self, path: Path, run: Activation, reading: Expressions) -> Outcomes:
         assert run.call
         scope, frame = run.function.scope, reading.frame
@@ -157,6 +175,8 @@ class Calls:
             reading.recursions.append(self._recursion(path, run, reading))
         elif scope in interest.group:
             summary = self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
+        elif handed and interest.jumps is not None:
+            summary = self._summary(scope, interest, handed)
         elif names & (frame.effects.stored | effects.limited) or handed or waits:
             summary = self._summary(scope, Interest(names, interest.lists & names), handed)
         if summary is None:

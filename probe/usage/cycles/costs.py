@@ -7,8 +7,8 @@ from functools import cache
 from probe.python import flow
 from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import evaluated
+from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.cycles import retries
-from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.judging import Judge
 
 Cost = int | None

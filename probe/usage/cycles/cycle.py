@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from probe.python.index import Scope, Statement
-from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.calls.graph import CallGraph
 
 
 @dataclass(frozen=True)

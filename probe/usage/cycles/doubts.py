@@ -10,10 +10,10 @@ from math import inf
 
 from probe.python.index import Statement
 from probe.python.syntax import For, dotted_name, evaluated, last_name
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, name_of, names_in
 from probe.usage.cycles.frames import Frame
-from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of

@@ -13,9 +13,9 @@ from probe.python import flow, syntax
 from probe.python.calls import Summaries
 from probe.python.index import Scope, Statement, per_scope
 from probe.python.stores import Store, stores
+from probe.usage.calls.graph import CallGraph, CallSite
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
-from probe.usage.cycles.callgraph import CallGraph, CallSite
-from probe.usage.cycles.libraries import lists
 from probe.usage.project.values import At, External
 
 Names = frozenset[str]

@@ -7,17 +7,19 @@ from math import inf
 
 from probe.python import syntax
 from probe.python.index import Statement
-from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles.effects import changes, name_of, names_in
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
-from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.symbols import (
+    CLASS,
     LEAST,
     LENGTH,
     MIRRORED,
     OPAQUE,
+    OTHERS,
     Opaque,
     Operator,
     Record,
@@ -91,7 +93,40 @@ class Expressions:
             case ast.IfExp(test, body, other):
                 arms = ((one, body if holds else other) for one, holds in self.test(path, test))
                 return [each for one, arm in arms for each in self.value(one, arm)]
+            case ast.Dict(keys, values) if all(isinstance(e, ast.Constant | None) for e in keys):
+                names = (str(e.value) if isinstance(e, ast.Constant) else OTHERS for e in keys)
+                return self._with_fields(path, [*zip(names, values, strict=True)])
+            case ast.Call(called, args, named) if syntax.last_name(called) in (
+                self.frame.interest.jumps or ()
+            ):
+                kind = (CLASS, ast.Constant(syntax.last_name(called)))
+                given = [*((OTHERS, e) for e in args), *((e.arg or OTHERS, e.value) for e in named)]
+                return self._with_fields(path, [*given, kind])
         return self._arithmetic(path, node)
+
+    def _with_fields(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
+        """A record with every field, so that one that is not there was not written."""
+        states = [(path, dict[str, Symbolic]())]
+        for name, node in fields:
+            if not (name in (CLASS, OTHERS) or self._is_kept(name, node)):
+                states = [
+                    (e, {**known, name: OPAQUE})
+                    for one, known in states
+                    for e in self.run([one], [node])
+                ]
+                continue
+            outcomes = ((each, known) for one, known in states for each in self.value(one, node))
+            # What is spread may replace any field before it.
+            states = [
+                (one, (known if name != OTHERS else {}) | {name: self._or_setting(node, value)})
+                for (one, value), known in outcomes
+            ]
+        return list(dict.fromkeys((one, Record(frozenset(e.items()))) for one, e in states))
+
+    def _is_kept(self, field: str, node: ast.expr) -> bool:
+        """A followed field is, and so is a truth such as `done=True`."""
+        is_truth = isinstance(node, ast.Constant) and type(node.value) is bool
+        return is_truth or self.frame.follows(f".{field}")
 
     def _arithmetic(self, path: Path, node: ast.expr) -> Outcomes:
         match node:
@@ -185,13 +220,6 @@ class Expressions:
         match node:
             case ast.List() | ast.Tuple():
                 return Record(frozenset([(LENGTH, size_of(node))]))
-            case ast.Dict(keys, values) if all(keys):
-                named = zip(
-                    (e.value if isinstance(e, ast.Constant) else None for e in keys),
-                    values,
-                    strict=True,
-                )
-                return self.record(path, {str(key): value for key, value in named})
             case ast.Subscript(inner, ast.Slice(lower, upper)) if holder := self.frame.variable(
                 inner
             ):
@@ -210,13 +238,7 @@ class Expressions:
         return OPAQUE
 
     def record(self, path: Path, fields: dict[str, ast.expr]) -> Symbolic:
-        """With its followed fields, and its truths, such as `done=True`."""
-        truths = {
-            name
-            for name, e in fields.items()
-            if isinstance(e, ast.Constant) and type(e.value) is bool
-        }
-        wanted = (name for name in fields if name in truths or self.frame.follows(f".{name}"))
+        wanted = (name for name, node in fields.items() if self._is_kept(name, node))
         return Record(frozenset((name, self.plain(path, fields[name])) for name in wanted))
 
     def _short_circuit(
@@ -241,9 +263,10 @@ class Expressions:
     ) -> Iterator[tuple[Path, Symbolic, Symbolic]]:
         for one, first in self.value(path, left):
             for other, second in self.value(one, right):
-                sides = ((left, first), (right, second))
-                a, b = (self._setting(node) if e == OPAQUE else e for node, e in sides)
-                yield other, a, b
+                yield other, self._or_setting(left, first), self._or_setting(right, second)
+
+    def _or_setting(self, node: ast.expr, value: Symbolic) -> Symbolic:
+        return self._setting(node) if value == OPAQUE else value
 
     def _binary(self, path: Path, node: ast.BinOp) -> Outcomes:
         return [

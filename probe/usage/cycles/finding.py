@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from probe.python.calls import components
 from probe.python.index import File, Scope, Statement
 from probe.python.syntax import Loop
+from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.cycles import loops, retries
-from probe.usage.cycles.callgraph import CallGraph, CallSite
 from probe.usage.cycles.costs import Cost, Costs
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
@@ -71,7 +71,7 @@ class CycleFinder:
             ):
                 more = f"; the limit of the loop at line {line_of(outer)} does not count this one"
                 judgement = replace(judgement, reason=judgement.reason + more)
-            each = self._costs.of_pass(loop) if judgement.passes else None
+            each = self._costs.of_pass(loop) if judgement.verdict == "covered" else None
             yield FoundCycle(loop, "loop", judgement, call, each)
 
     def _callees(self, scope: Scope) -> list[Scope]:

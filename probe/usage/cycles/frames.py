@@ -33,6 +33,8 @@ class Interest:
     group: frozenset[Scope] = frozenset()
     head: Scope | None = None
     """For a recursion: the function that is judged, and those through which it may call itself."""
+    jumps: Names | None = None
+    """For a graph's node, whose whole result matters: the classes by which it names the next."""
 
 
 @dataclass(eq=False)

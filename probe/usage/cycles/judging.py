@@ -1,12 +1,12 @@
 """The verdict on one loop or recursion, from the paths round it."""
 
-from dataclasses import replace
 from functools import cache
 
 from probe.python import syntax
 from probe.python.index import Scope, Statement
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import advice, doubts, loops, resets
-from probe.usage.cycles.callgraph import CallGraph
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (
     Effects,
@@ -18,7 +18,6 @@ from probe.usage.cycles.effects import (
     tests_its_arguments,
 )
 from probe.usage.cycles.frames import Frame, Interest
-from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.paths import TOO_MANY, Path, merged
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.slicing import Slices
@@ -32,8 +31,8 @@ _LOST = "the way back to it could not be followed"
 
 class Judge:
     def __init__(self, graph: CallGraph) -> None:
-        self._graph, self._effects = graph, EffectsReader(graph)
-        self._walker = Walker(graph, self._effects)
+        self._graph, self.effects = graph, EffectsReader(graph)
+        self.walker = Walker(graph, self.effects)
         self.loop = cache(self._loop)
 
     def _loop(self, loop: Statement) -> Judgement:
@@ -45,18 +44,17 @@ class Judge:
 
     def recursion(self, head: Scope, group: list[Scope]) -> Judgement:
         found = self._judge(Cycle(self._graph, head, head.statements, None, frozenset(group)))
-        # A function may call itself more than once, and then the depth is not the count.
-        return advice.for_recursion(replace(found, passes=None))
+        return advice.for_recursion(found)
 
     def _judge(self, cycle: Cycle) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
         effects, slices = (
-            self._effects.of_block(cycle.statements),
+            self.effects.of_block(cycle.statements),
             Slices(self._graph, cycle.statements),
         )
         own = self._reaching_exits(slices, effects)
         # A deadline, or a budget that unread code spends, is looked for only close by.
-        near = self._effects.limited_near(cycle.statements)
+        near = self.effects.limited_near(cycle.statements)
         limited = (effects.limited & effects.advanced) | {
             e for e in near if lists("likely_limits", e)
         }
@@ -84,9 +82,9 @@ class Judge:
         ]
         sites = (site for each in asking for site in self._graph.sites(each).values())
         for site in sites:
-            names.update(*(self._effects.of_result[each] for each in site.callees))
+            names.update(*(self.effects.of_result[each] for each in site.callees))
             names.update(names_in(site.node) if any(map(tests_its_arguments, site.callees)) else ())
-        scope, below = slices.statements[0].scope, self._effects.of_callees(slices.statements)
+        scope, below = slices.statements[0].scope, self.effects.of_callees(slices.statements)
         shared = (
             e
             for e in names
@@ -99,7 +97,7 @@ class Judge:
     def _walk(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
         head = None if cycle.loop else cycle.scope
         interest = Interest(frozenset(names), effects.resized & names, cycle.group, head)
-        frame, region = self._walker.walk(slices, effects, interest, cycle.loop)
+        frame, region = self.walker.walk(slices, effects, interest, cycle.loop)
         if head and not region.recursions:
             return Judgement("unclear", _LOST)
         rounds = _without_untested(region.recursions if head else region.rounds)
@@ -133,7 +131,8 @@ def _verdict(
     unattended = ranking.endless([each for each in endless if not each.waits])
     if not any(each.calls_model for each in unattended):
         which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
-        return Judgement("driven", f"{which} waits for a person or an outside event")
+        passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
+        return Judgement("driven", f"{which} waits for a person or an outside event", passes=passes)
     # A finding must not rest on a doubtful path, not even on its reset of a counter.
     reasons = {
         each: each.doubt or doubts.of_path(each, frame, ranking, starts) for each in unattended
@@ -155,8 +154,10 @@ def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) ->
     if not counters:
         return Judgement("covered", "no way round it that calls a model can be taken twice")
     names = " or ".join(map(str, counters))
+    limits = {e for one in ranking.by.values() for e, _ in one.sum.terms if e not in counters}
     return Judgement(
         "covered",
         f"every way round advances {names}, and tests it",
         passes=ranking.most_passes(exits),
+        limits=tuple(sorted(str(each).strip("`") for each in limits)),
     )

@@ -7,11 +7,11 @@ from probe.python.calls import bind, positional
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name, last_name
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.implicit import NEXT
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import retries
-from probe.usage.cycles.callgraph import CallGraph
 from probe.usage.cycles.effects import name_of
-from probe.usage.cycles.implicit import NEXT
-from probe.usage.cycles.libraries import lists
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Display, External, Function, Instance, Value, constants

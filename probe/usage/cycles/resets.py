@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import With, dotted_name, last_name
+from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, is_generator
 from probe.usage.cycles.frames import Frame
-from probe.usage.cycles.libraries import is_standard, lists
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.symbols import LENGTH, Sum, Variable
 from probe.usage.project.files import line_of

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from probe.python import flow, syntax
 from probe.python.index import Scope, Statement, per_scope
-from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles.effects import changes, compared, names_in, names_of, operands
-from probe.usage.cycles.libraries import lists
 
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
 
@@ -62,6 +62,11 @@ class Slices:
         return self.backwards(
             [*self._asked, *(e for one in self._results for e in operands(one, set()))]
         )
+
+    @cached_property
+    def in_results(self) -> set[str]:
+        """Its own variables that reach any part of a result."""
+        return self.bound & self.backwards(e for one in self._results for e in names_in(one))
 
     @cached_property
     def retested(self) -> set[str]:

@@ -128,6 +128,7 @@ def _as_result(
     if (
         isinstance(value, Sum)
         and value.terms
+        and frame.interest.jumps is None
         and not any(frame.is_recorded(e) for e, _ in value.terms)
     ):
         return OPAQUE

@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple
 from probe.python.index import Scope
 
 LENGTH = "#"
+CLASS, OTHERS = "<class>", "**"
+"""As fields of a record: the name of its class, and what it is a copy of."""
 LEAST = 1e-9
 """Stands for an amount of which it is only known that it is more than nothing."""
 

@@ -14,4 +14,6 @@ class Judgement:
     reason: str
     fix: str | None = None
     passes: int | None = None
-    """The most passes that reach a model."""
+    """The most passes that reach a model: a recursion's depth, or those for each event."""
+    limits: tuple[str, ...] = ()
+    """What its counters are held against, as it is written."""

@@ -13,8 +13,8 @@ from heapq import heappop, heappush
 from probe import limits
 from probe.python import flow
 from probe.python.index import Scope, Statement
+from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
-from probe.usage.cycles.callgraph import CallGraph
 from probe.usage.cycles.calling import Calls, Summary
 from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
 from probe.usage.cycles.expressions import Expressions
@@ -60,6 +60,11 @@ class Walker:
         frame = Frame(scope, slices, effects, interest, own, True, handed, settings | slices.limits)
         return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
 
+    def of_node(self, scope: Scope, interest: Interest, state: frozenset[str]) -> Summary:
+        """The paths through a node or a router of a graph, whose `state` is among its parameters."""
+        self._work = 0
+        return self._summarise(scope, interest, state)
+
     def _slice(self, slices: Slices, interest: Interest) -> tuple[set[str], set[str]]:
         """The function's own variables that reach a test, and the switches of its waits."""
         scope, seeds = slices.statements[0].scope, {*slices.tested, *interest.names}
@@ -93,7 +98,10 @@ class Walker:
         depending = slices.forwards({*interest.names, *given}, sources)
         tests = (test for _, test in slices.tests if names_in(test) & depending)
         settings.update(slices.limits & depending, *map(compared, tests))
-        own = (own & slices.backwards(depending | settings)) | given
+        is_whole = interest.jumps is not None
+        own = (
+            slices.in_results | own if is_whole else own & slices.backwards(depending | settings)
+        ) | given
         handed = _counters(slices, effects, interest) | given
         frame = Frame(scope, slices, effects, interest, own, False, handed, settings)
         graph, region = flow.graph(scope), self._region(frame, None)

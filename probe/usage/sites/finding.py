@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from probe.model.facts import Fact, Target
 from probe.model.uses import PIPE, Use
-from probe.python.index import Statement
+from probe.python.index import Scope, Statement
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
@@ -43,6 +43,9 @@ class SiteFinder:
 
     def is_run(self, callee: Value, call: Call) -> bool:
         return any(any(each.routes(callee, call)) for each in self._finders)
+
+    def started(self, invocations: list[Invocation]) -> list[Scope]:
+        return []
 
     def sites(self, calls: Invocations) -> list[FoundSite]:
         """One for each call that is one."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from probe.python.calls import components
 from probe.python.index import Scope
-from probe.usage.cycles.callgraph import CallGraph
+from probe.usage.calls.graph import CallGraph
 from probe.usage.project.values import Display, External, Function, Instance, Partial, Value
 from probe.usage.sites.builders import root_of
 from probe.usage.sites.graphs import Graphs

@@ -4,17 +4,19 @@ import ast
 import builtins
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 from probe.python.calls import Summaries, bind, positional
 from probe.python.index import File, Scope, Statement, per_scope
 from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, dotted_name, last_name
-from probe.usage.cycles import implicit, model_calls
-from probe.usage.cycles.libraries import lists
+from probe.usage.calls import implicit, model_calls
+from probe.usage.calls.libraries import lists
+from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
@@ -44,6 +46,8 @@ class CallSite:
     """The project's functions that it may call."""
     callbacks: list[Scope] = field(default_factory=list)
     """Those that it hands to code which calls them."""
+    started: list[Scope] = field(default_factory=list)
+    """For an agent's run: those that the framework may call meanwhile."""
     namesakes: list[Scope] = field(default_factory=list)
     """For a method that is not resolved: those of its name in this file, or one that it imports.
 
@@ -60,13 +64,22 @@ class CallSite:
 
     @property
     def callees(self) -> list[Scope]:
-        return [*(each.function.scope for each in self.runs), *self.callbacks]
+        return [*(each.function.scope for each in self.runs), *self.callbacks, *self.started]
+
+
+class Frameworks(Protocol):
+    """What the `scan` tables of the watched frameworks add."""
+
+    def is_run(self, callee: Value, call: Call) -> bool:
+        """Such a call reaches a model, whatever its name."""
+
+    def started(self, invocations: list[Invocation]) -> list[Scope]:
+        """The project's functions that a run may call: its tools, nodes and hooks."""
 
 
 class CallGraph:
-    def __init__(self, reader: Evaluator, is_run: Callable[[Value, Call], bool]) -> None:
-        """`is_run` tells a watched framework's runs, which reach a model whatever their names."""
-        self.reader, self._is_run = reader, is_run
+    def __init__(self, reader: Evaluator, frameworks: Frameworks, options: ScanOptions) -> None:
+        self.reader, self._frameworks, self.options = reader, frameworks, options
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
         self._is_implicit = cache(self._may_run_unasked)
@@ -151,7 +164,7 @@ class CallGraph:
             elif isinstance(callee, External | LibraryMethod):
                 site.names.append((callee if isinstance(callee, External) else callee.method).name)
             site.is_unresolved |= isinstance(callee, Unknown)
-            site.is_model_call = site.is_model_call or self._is_run(callee, call)
+            site.is_model_call = site.is_model_call or self._frameworks.is_run(callee, call)
         call = site.invocations[0][1]
         site.is_indirect = _parameter_of(call.given.func, at.scope) is not None
         if site.runs and all(_is_abstract(each.function.scope) for each in site.runs):
@@ -166,6 +179,8 @@ class CallGraph:
             )
         elif site.runs:
             site.is_model_call |= model_calls.is_handed_an_endpoint(reader.local, call)
+        if site.is_model_call and not model_calls.is_one_request(node, site.names):
+            site.started = self._frameworks.started(site.invocations)
         return site
 
     def _wrappers(self, function: Scope) -> list[Scope]:

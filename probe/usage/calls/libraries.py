@@ -1,4 +1,4 @@
-"""Looks names up in `libraries.toml`."""
+"""Looks names up in `libraries.toml` and `models.toml`."""
 
 import re
 import sys
@@ -6,9 +6,11 @@ import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
 
-_TABLES: dict[str, list[str]] = tomllib.loads(
-    files(__package__).joinpath("libraries.toml").read_text("utf-8")
-)
+_TABLES: dict[str, list[str]] = {
+    table: entries
+    for name in ("libraries.toml", "models.toml")
+    for table, entries in tomllib.loads((files(__package__) / name).read_text("utf-8")).items()
+}
 
 
 @cache

@@ -7,7 +7,7 @@ import sys
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import dotted_name, last_name
-from probe.usage.cycles.libraries import lists
+from probe.usage.calls.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Call, Constant
 

@@ -1,0 +1,1 @@
+"""What each call may run, and which calls reach a model."""
