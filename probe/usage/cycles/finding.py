@@ -13,7 +13,7 @@ from probe.usage.cycles.costs import Cost, Costs
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
-from probe.usage.results import CycleKind
+from probe.usage.results import CycleKind, Rule
 
 _LARGEST_GROUP = 8
 
@@ -21,11 +21,15 @@ _LARGEST_GROUP = 8
 @dataclass(frozen=True)
 class FoundCycle:
     statement: Statement
+    line: int
     kind: CycleKind
     judgement: Judgement
     model_call: CallSite
     each: Cost = None
-    """The model calls of one pass."""
+    rule: Rule | None = None
+    """Where it does not follow from the verdict."""
+    path: tuple[tuple[Statement, str], ...] = ()
+    """Each step from the cycle to its model call."""
 
     @property
     def calls(self) -> Cost:
@@ -48,9 +52,9 @@ class CycleFinder:
             ):
                 if retry := retries.of_function(self._graph.reader, scope):
                     each = self._costs.longest(scope, None) if retry.passes else None
-                    yield FoundCycle(scope.definition, "decorator", retry, call, each)
+                    yield FoundCycle(scope.definition, scope.line, "decorator", retry, call, each)
                 if recursion := self._recursion(scope):
-                    yield FoundCycle(scope.definition, "recursion", recursion, call)
+                    yield FoundCycle(scope.definition, scope.line, "recursion", recursion, call)
 
     def _loops(self, scope: Scope) -> Iterator[FoundCycle]:
         found: dict[Statement, CallSite] = {}
@@ -72,7 +76,7 @@ class CycleFinder:
                 more = f"; the limit of the loop at line {line_of(outer)} does not count this one"
                 judgement = replace(judgement, reason=judgement.reason + more)
             each = self._costs.of_pass(loop) if judgement.verdict == "covered" else None
-            yield FoundCycle(loop, "loop", judgement, call, each)
+            yield FoundCycle(loop, loop.line, "loop", judgement, call, each)
 
     def _callees(self, scope: Scope) -> list[Scope]:
         return [each for each in self._graph.callees(scope) if self._graph.model_call_of(each)]
