@@ -61,7 +61,7 @@ class Walker:
         return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
 
     def of_node(self, scope: Scope, interest: Interest, state: frozenset[str]) -> Summary:
-        """The paths through a node or a router of a graph, whose `state` is among its parameters."""
+        """The paths through a graph's node or router, whose `state` is among its parameters."""
         self._work = 0
         return self._summarise(scope, interest, state)
 
