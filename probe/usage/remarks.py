@@ -6,22 +6,28 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from probe.python.index import Statement
-from probe.python.syntax import For, FunctionDef, last_name, start
+from probe.python.syntax import Definition, For, FunctionDef, last_name, start
 from probe.report.phrases import count
 from probe.usage.cycles.finding import FoundCycle
 from probe.usage.ignores import Excuses
 from probe.usage.options import ScanOptions
 from probe.usage.paths import shown
 from probe.usage.project.files import file_of
-from probe.usage.results import DOUBTS, CodePlace, LimitSite, ModelCycle, Rule
+from probe.usage.results import DOUBTS, CodePlace, Entry, LimitSite, ModelCycle, Rule, Step
 from probe.usage.sites.limits import Limit
 from probe.usage.sites.routes import FoundSite
 
-R = TypeVar("R", LimitSite, ModelCycle)
+R = TypeVar("R", LimitSite, ModelCycle, Entry)
 
 _RULES: dict[str, Rule] = {"uncovered": "uncovered-cycle", "unclear": "unclear-cycle"}
 _COUNTERS = {"range", "trange", "count", "Retrying", "AsyncRetrying"}
-_SUBJECTS = {"loop": "this loop", "recursion": "this recursion", "decorator": "this retry"}
+_SUBJECTS = {
+    "loop": "this loop",
+    "recursion": "this recursion",
+    "decorator": "this retry",
+    "graph": "this graph",
+    "delegation": "this delegation",
+}
 
 
 def place(statement: Statement, line: int) -> dict[str, Any]:
@@ -60,11 +66,15 @@ class Remarker:
         if judgement.verdict == "uncovered":
             reason = f"{_SUBJECTS[cycle.kind]} can run on: {reason}"
         elif cycle.calls:
-            passes, each = judgement.passes or 0, cycle.each or 0
-            product = f"{count(passes, 'pass')} of {each}, so " if each > 1 else ""
+            passes = judgement.passes
+            each, rest = divmod(cycle.calls, passes) if passes and passes > 1 else (1, 0)
+            product = (
+                f"{count(passes or 0, 'pass')} of {each}, so " if each > 1 and not rest else ""
+            )
             reason += f": {product}at most {count(cycle.calls, 'model call')}"
+        path = tuple(Step(**place(step, step.line), what=what) for step, what in cycle.path)
         remark = ModelCycle(
-            **place(statement, statement.line),
+            **place(statement, cycle.line),
             kind=cycle.kind,
             verdict=judgement.verdict,
             call=CodePlace(**place(cycle.model_call.statement, cycle.model_call.node.lineno)),
@@ -72,26 +82,45 @@ class Remarker:
             per_item=judgement.verdict == "covered"
             and not cycle.calls
             and _is_over_data(statement),
+            path=path if self._options.explain else None,
             finding=False,
             reason=reason,
-            rule=_RULES.get(judgement.verdict),
+            rule=cycle.rule or _RULES.get(judgement.verdict),
             fix=judgement.fix,
         )
         return self.decided(remark, statement, _end_of_head(statement))
 
+    def entry(self, found: Entry, statement: Statement) -> Entry:
+        """Only a `max_calls` that is given holds a ceiling."""
+        most = self._options.max_calls
+        if most is None or (found.calls is not None and found.calls <= most):
+            return found
+        return self.decided(replace(found, rule="high-ceiling"), statement, _end_of_head(statement))
+
     def decided(self, remark: R, statement: Statement, last: int) -> R:
-        if remark.rule is None:
+        remark = replace(remark, name=remark.name or _qualified_name(statement))
+        if (rule := remark.rule) is None:
             return remark
-        if remark.rule in self._options.ignore:
+        if rule in self._options.ignore:
             return replace(remark, ignored="[tool.probe] ignores this rule")
         first, code = start(statement.node)[0], file_of(statement)
         for excuse in self._excuses.find(code, first, last):
-            if excuse.covers(remark.rule):
+            if excuse.covers(rule):
                 return replace(remark, ignored=excuse.reason)
             if excuse.flaw:
                 where = f"{remark.file}:{code.place(excuse.line)[0]}"
                 self._note(f'{where}: "probe: ignore" {excuse.flaw}, so it does not count')
-        return replace(remark, finding=self._options.strict or remark.rule not in DOUBTS)
+        return replace(remark, finding=self._options.strict or remark.is_certain)
+
+
+def _qualified_name(statement: Statement) -> str:
+    """That of what the statement defines, or else of what it is in."""
+    names = [statement.node.name] if isinstance(statement.node, Definition) else []
+    scope = statement.scope
+    while scope.parent:
+        names.append(scope.name)
+        scope = scope.parent
+    return ".".join(reversed(names)) or "<module>"
 
 
 def _is_over_data(statement: Statement) -> bool:

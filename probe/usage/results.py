@@ -15,6 +15,7 @@ Rule = Literal[
     "misplaced-limit",
     "no-limit",
     "high-limit",
+    "high-ceiling",
     "unknown-limit",
     "unclear-cycle",
 ]
@@ -31,13 +32,39 @@ class CodePlace:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Remark(CodePlace):
+class Step(CodePlace):
+    """One step of the path from a cycle to its model call."""
+
+    what: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(CodePlace):
+    """What a rule can be held against."""
+
     finding: bool
-    reason: str
+    name: str = ""
+    """The qualified name of the function or class that it is in, or `<module>`."""
     rule: Rule | None = None
-    fix: str | None = None
     ignored: str | None = None
     """The reason that the project gives for letting it pass."""
+    accepted: bool = False
+    """Whether the baseline lets it pass."""
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether its rule is shown to be broken. The rest are findings only under `strict`."""
+        return self.rule not in DOUBTS
+
+    @property
+    def is_doubt(self) -> bool:
+        return bool(self.rule) and not (self.finding or self.ignored or self.accepted)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remark(Judged):
+    reason: str
+    fix: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +90,8 @@ class ModelCycle(Remark):
     """For a covered one: the most model calls, those of the cycles within it included."""
     per_item: bool = False
     """A covered `for` over data of unknown size, which has no limit to speak of."""
+    path: tuple[Step, ...] | None = None
+    """With `explain`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,19 +112,21 @@ class Term(CodePlace):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry(CodePlace):
+class Entry(Judged):
     """Where a run starts, and the most model calls that it can make."""
 
-    name: str
     ceiling: Ceiling
     calls: int | None
     formula: str
     """The arithmetic of a number, a sum in named inputs, or else the cause and its place."""
-    finding: bool
     assumes: tuple[str, ...] = ()
     """What it holds under, beside one reply's tool calls and an SDK's own HTTP retries."""
     terms: tuple[Term, ...] | None = None
     """With `explain`."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.ceiling in ("number", "unbounded")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,11 +168,16 @@ class Scan(Result):
         return sorted(both, key=lambda each: (each.file, each.line))
 
     @property
+    def judged(self) -> list[LimitSite | ModelCycle | Entry]:
+        return [*self.entries, *self.remarks]
+
+    @property
     def has_finding(self) -> bool:
         is_changed = any(not each.passed for each in self.changes)
-        return is_changed or any(each.finding for each in self.remarks)
+        return is_changed or any(each.finding for each in self.judged)
 
     @property
     def incomplete(self) -> bool:
-        # A file that could not be read does not undo what was found in another.
-        return bool(self.errors) or (bool(self.skipped) and not self.has_finding)
+        # What could not be read or told does not undo what was found elsewhere.
+        has_gap = bool(self.skipped) or any(each.is_doubt for each in self.entries)
+        return bool(self.errors) or (has_gap and not self.has_finding)

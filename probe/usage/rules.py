@@ -43,6 +43,13 @@ RULES = {
         "stuck can run on for that long before anything stops it.",
         "Pass a lower limit. If runs are meant to be this long, raise max-calls.",
     ),
+    "high-ceiling": RuleText(
+        "A run can make more model calls than the project allows",
+        "The most model calls that one run from this entry can make is above max-calls, or above "
+        "what the baseline accepts, or can't be shown to be within it.",
+        "Lower the limits that multiply: --explain shows them. If runs are meant to be this long, "
+        "raise max-calls or update the baseline.",
+    ),
     "unknown-limit": RuleText(
         "A limit's value can't be told",
         "The limit comes from something that is known only at run time, so it may be high or "
