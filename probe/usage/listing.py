@@ -15,7 +15,7 @@ class Listing:
     def model_calls(self, file: File) -> Iterator[ModelCall]:
         sites = (each for scope in file.scope.nested() for each in self._graph.sites_in(scope))
         for site in (each for each in sites if each.is_model_call):
-            yield ModelCall(**place(site.statement, site.node.lineno), guessed=not site.names)
+            yield ModelCall(**place(site.statement, site.node.lineno), guessed=site.is_guessed)
 
     def unwatched(self, files: Iterable[File]) -> Iterator[tuple[LimitSite, Statement, int]]:
         """Each with its statement, and the last line on which a comment can excuse it."""

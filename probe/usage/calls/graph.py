@@ -4,8 +4,7 @@ import ast
 import builtins
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +13,8 @@ from probe.python.calls import Summaries, bind, positional
 from probe.python.index import File, Scope, Statement, per_scope
 from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, dotted_name, last_name
-from probe.usage.calls import implicit, model_calls
+from probe.usage.calls import declared, implicit, model_calls
+from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
@@ -32,39 +32,11 @@ from probe.usage.project.values import (
     Value,
 )
 
+__all__ = ["CallGraph", "CallSite", "Frameworks"]
+
 # Most calls are of these. Unless the project has a method of that name, the receiver plays no part.
 _STANDARD_TYPES = (str, bytes, list, dict, set, Path, logging.Logger, re.Match)
 _STANDARD_METHODS = frozenset(name for each in _STANDARD_TYPES for name in dir(each)) - {"__init__"}
-
-
-@dataclass(eq=False)
-class CallSite:
-    statement: Statement
-    node: ast.Call
-    invocations: list[Invocation] = field(default_factory=list)
-    runs: list[Activation] = field(default_factory=list)
-    """The project's functions that it may call."""
-    callbacks: list[Scope] = field(default_factory=list)
-    """Those that it hands to code which calls them."""
-    started: list[Scope] = field(default_factory=list)
-    """For an agent's run: those that the framework may call meanwhile."""
-    namesakes: list[Scope] = field(default_factory=list)
-    """For a method that is not resolved: those of its name in this file, or one that it imports.
-
-    They can mark it as a likely model call, and no more.
-    """
-    names: list[str] = field(default_factory=list)
-    """Of the libraries' functions that it may call."""
-    is_unresolved: bool = False
-    is_model_call: bool = False
-    is_unseen: bool = False
-    """Whether it is made by the statement as a whole, and not where a value is read."""
-    is_indirect: bool = False
-    """Whether it calls a parameter. What that does counts for the caller who passed it."""
-
-    @property
-    def callees(self) -> list[Scope]:
-        return [*(each.function.scope for each in self.runs), *self.callbacks, *self.started]
 
 
 class Frameworks(Protocol):
@@ -83,6 +55,9 @@ class CallGraph:
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
         self._is_implicit = cache(self._may_run_unasked)
+        self._declared_methods = {
+            each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
+        }
         self._calling: dict[tuple[Scope, str], bool] = {}
         self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
 
@@ -100,15 +75,21 @@ class CallGraph:
         self, group: list[Scope], below: list[CallSite | None]
     ) -> CallSite | None:
         own = (each for scope in group for each in self.sites_in(scope) if each.is_model_call)
-        return next(own, None) or next(filter(None, below), None)
+        return _surest([*own, *below])
 
     def model_call_of(self, scope: Scope) -> CallSite | None:
         """One that it makes, itself or through its callees."""
         return self._model_calls[scope]
 
     def model_call_at(self, site: CallSite) -> CallSite | None:
-        below = filter(None, map(self.model_call_of, (*site.callees, *site.namesakes)))
-        return site if site.is_model_call else next(below, None)
+        if site.is_model_call and not site.doubt:
+            return site
+        below = map(self.model_call_of, (*site.callees, *site.namesakes))
+        return _surest([site if site.is_model_call else None, *below])
+
+    def is_named(self, site: CallSite, names: Collection[str]) -> bool:
+        """Whether it resolves to one of these dotted names, a library's or the project's."""
+        return any(declared.is_called(self.reader.local, site, each) for each in names)
 
     def _is_defined(self, method: str) -> bool:
         return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
@@ -152,7 +133,7 @@ class CallGraph:
     def _site(self, site: CallSite) -> CallSite:
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
-        if method in _STANDARD_METHODS:
+        if method in _STANDARD_METHODS and method not in self._declared_methods:
             reader = reader.local
             if not self._defines(method):
                 return site
@@ -179,6 +160,8 @@ class CallGraph:
             )
         elif site.runs:
             site.is_model_call |= model_calls.is_handed_an_endpoint(reader.local, call)
+        if self.is_named(site, self.options.model_calls):
+            site.is_model_call = site.is_declared = True
         if site.is_model_call and not model_calls.is_one_request(node, site.names):
             site.started = self._frameworks.started(site.invocations)
         return site
@@ -244,6 +227,10 @@ class CallGraph:
             ):
                 return True
         return False
+
+
+def _surest(calls: Iterable[CallSite | None]) -> CallSite | None:
+    return min(filter(None, calls), key=lambda each: bool(each.doubt), default=None)
 
 
 @per_scope

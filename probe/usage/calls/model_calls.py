@@ -7,6 +7,7 @@ import sys
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import dotted_name, last_name
+from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Call, Constant
@@ -100,3 +101,9 @@ def is_one_request(node: ast.Call, names: list[str]) -> bool:
     plain = [_SETTINGS.sub("", each) for each in (dotted_name(node.func), *names)]
     is_http = last_name(node) in ("post", "urlopen", "request", "send")
     return is_http or any(lists(each, *plain) for each in ("requests", "functions", "one_request"))
+
+
+def requests(reader: Evaluator, site: CallSite) -> int | None:
+    """The most requests that a model call makes, an SDK's own retries aside. None if not known."""
+    is_one = site.is_declared or is_one_request(site.node, site.names)
+    return 1 if is_one and not site.doubt else None

@@ -1,0 +1,44 @@
+"""One call, and what is known of it."""
+
+import ast
+from dataclasses import dataclass, field
+
+from probe.python.index import Scope, Statement
+from probe.usage.project.calls import Invocation
+from probe.usage.project.values import Activation
+
+
+@dataclass(eq=False)
+class CallSite:
+    statement: Statement
+    node: ast.Call
+    invocations: list[Invocation] = field(default_factory=list)
+    runs: list[Activation] = field(default_factory=list)
+    """The project's functions that it may call."""
+    callbacks: list[Scope] = field(default_factory=list)
+    """Those that it hands to code which calls them."""
+    started: list[Scope] = field(default_factory=list)
+    """For an agent's run: those that the framework may call meanwhile."""
+    namesakes: list[Scope] = field(default_factory=list)
+    """For a method that is not resolved: those of its name in this file, or one that it imports.
+
+    They can mark it as a likely model call, and no more.
+    """
+    names: list[str] = field(default_factory=list)
+    """Of the libraries' functions that it may call."""
+    is_unresolved: bool = False
+    is_model_call: bool = False
+    is_guessed: bool = False
+    """Whether only its spelling, and not what that resolves to, marks it as a model call."""
+    is_declared: bool = False
+    """Whether the project's `model-calls` names it."""
+    doubt: str | None = None
+    """Why it is taken for a model call, where it is not known to be one."""
+    is_unseen: bool = False
+    """Whether it is made by the statement as a whole, and not where a value is read."""
+    is_indirect: bool = False
+    """Whether it calls a parameter. What that does counts for the caller who passed it."""
+
+    @property
+    def callees(self) -> list[Scope]:
+        return [*(each.function.scope for each in self.runs), *self.callbacks, *self.started]
