@@ -3,13 +3,13 @@
 import pytest
 
 LLM = """
-def ask(text): ...
-def tidy(text): ...
+def ask(text): return text
+def tidy(text): return text
 class Client:
-    def complete(self, text): ...
-    def get(self, text): ...
+    def complete(self, text): return text
+    def get(self, text): return text
 class Cached(Client):
-    def complete(self, text): ...
+    def complete(self, text): return text
 """
 
 
