@@ -1,13 +1,16 @@
 """The words for a path that can be taken for ever: why, and what to write instead."""
 
+import ast
 from dataclasses import replace
 from math import inf
 
+from probe.python.syntax import Try, With
+from probe.usage.cycles.effects import changes
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import Variable
+from probe.usage.cycles.symbols import LENGTH, Variable
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.values import NONE, Constant, is_open
 
@@ -34,7 +37,7 @@ def explain(
     for measure in tested:
         moving = (each for each, _ in measure.sum.terms if ranking.is_changed(each))
         is_counted = any(each.names[-1] in frame.effects.advanced for each in moving)
-        if is_counted and (found := _past(measure, path, endless, ranking, starts)):
+        if is_counted and (found := _past(measure, path, endless, ranking, frame, starts)):
             return found
     if any("continue" not in each for each in path.turns):
         return f"{_named(path)} tries again, and nothing counts the tries", _RETRY
@@ -59,7 +62,12 @@ def _verb(limit: Variable, starts: Starts) -> str:
 
 
 def _past(
-    measure: Measure, path: Path, endless: list[Path], ranking: Ranking, starts: Starts
+    measure: Measure,
+    path: Path,
+    endless: list[Path],
+    ranking: Ranking,
+    frame: Frame,
+    starts: Starts,
 ) -> Advice | None:
     """How a path gets past a test that was meant to end the cycle."""
     variables = sorted((each for each, _ in measure.sum.terms), key=str)
@@ -79,7 +87,8 @@ def _past(
             return f"{limit} can be None, which no count is equal to", _REACHABLE
     if least == most == 0:
         fix = f"advance {name} at the top of the loop, before anything can fail or skip it"
-        return f"{_named(path)} does not advance {name}, which line {line} tests", fix
+        reason = f"{_named(path)} does not advance {name}, which line {line} tests"
+        return reason, fix if _counts_passes(name, frame) else _COUNT
     if any(ranking.change(measure, each)[1] > 0 for each in endless):
         fix = "also count the passes in a variable that is never reset"
         return f"{name} is reset within the cycle, so its test at line {line} may never fail", fix
@@ -90,12 +99,21 @@ def _past(
     if measure not in measures_of(path):
         return (
             f"{_named(path)} skips the test of {name} at line {line}",
-            f"test {name} at the top of the loop",
+            f"test {name} at the top of the loop" if _counts_passes(name, frame) else _COUNT,
         )
     if measure.is_equality:
         fix = "test with `<` or `>=`, and start from a positive limit"
         return f"{name} can miss the one value at which line {line} ends the cycle", fix
     return None
+
+
+def _counts_passes(counter: Variable, frame: Frame) -> bool:
+    """One that only a branch, a handler or a callee advances counts something else, as errors."""
+    body = frame.slices.statements[1:]
+    storing = [e for e in body if any(name == counter.names[-1] for name, _ in changes(e))]
+    around = (each.node for one in storing for each in one.around if each in body)
+    is_plain = all(isinstance(each, ast.AugAssign | ast.Assign | Try | With) for each in around)
+    return len(storing) == 1 and is_plain and LENGTH not in counter.fields
 
 
 def _named(path: Path) -> str:

@@ -10,7 +10,7 @@ from probe.python.index import Scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import exceptions
+from probe.usage.cycles import exceptions, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
     is_generator,
@@ -200,8 +200,17 @@ class Calls:
         return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
 
     def _arguments(self, path: Path, run: Activation, reading: Expressions) -> Given:
+        frame, scope = reading.frame, run.function.scope
+        nodes = self._written(run, frame)
+        found = {name: (reading.plain(path, e), frame.holder(path, e)) for name, e in nodes.items()}
+        if scope.name == "__init__" and scope.receiver:
+            found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
+        return found
+
+    def _written(self, run: Activation, frame: Frame) -> dict[str, ast.expr]:
+        """What each parameter is given."""
         assert run.call
-        scope, call, frame = run.function.scope, run.call.given, reading.frame
+        scope, call = run.function.scope, run.call.given
         given = bind(call, positional(scope, is_bound=bool(run.function.receiver)))
         nodes = dict(given.named)
         if run.function.receiver and scope.receiver:
@@ -216,10 +225,7 @@ class Calls:
                 homes = ((scope.parent or scope).home(e) is frame.scope.home(e) for e in read)
                 if parameter.default and all(homes):
                     nodes.setdefault(name, parameter.default)
-        found = {name: (reading.plain(path, e), frame.holder(path, e)) for name, e in nodes.items()}
-        if scope.name == "__init__" and scope.receiver:
-            found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
-        return found
+        return nodes
 
     def _recursion(self, path: Path, run: Activation, reading: Expressions) -> Path:
         """A pass of a recursion ends as its parameters get their new values."""
@@ -228,6 +234,9 @@ class Calls:
         for name in scope.parameters:
             variable, (value, _) = Variable(scope, name), given.get(name, (OPAQUE, None))
             after = after if value == path.read(variable) else after.writing(variable, value)
+        for name, node in self._written(run, reading.frame).items():
+            target = Variable(scope, name)
+            after = trees.placed(path, after, target, node, reading.frame, reading.statement)
         return after
 
 

@@ -4,15 +4,15 @@ These go by names and shapes. So they only ever make a verdict `unclear`.
 """
 
 import ast
-from collections import Counter
 from collections.abc import Iterator
 from math import inf
 
+from probe.python.calls import bind, positional
 from probe.python.index import Statement
-from probe.python.syntax import For, dotted_name, evaluated, last_name
+from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, compared, name_of, names_in
+from probe.usage.cycles.effects import changes, compared, names_in
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
@@ -66,21 +66,12 @@ def _of_measure(
 
 def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
     found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame))
-    more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle, frame)
+    more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
     return next(iter((*found, *more)), None)
 
 
 def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
     tests = frame.slices.tests
-    asked = Counter(
-        ast.unparse(e)
-        for _, test in tests
-        for e in evaluated(test)
-        if isinstance(e, ast.Call) and not name_of(e) and last_name(e) not in ("len", "isinstance")
-    )
-    has_counter = bool(frame.slices.limits & frame.effects.advanced)
-    for text in (text for text, count in asked.items() if count > 1 and has_counter):
-        yield f"it may go round uncounted only if it takes `{text}` to be both true and false"
     for statement, test in tests:
         names = names_in(test)
         counted = {name for each in statement.within() for name, _ in changes(each)}
@@ -184,41 +175,26 @@ def _is_for_news(statement: Statement, cycle: Cycle, frame: Frame) -> bool:
     )
 
 
-def _of_structure(cycle: Cycle, frame: Frame) -> Iterator[str]:
-    """A recursion on a part of its data, as `child` or `text[:half]` is, may end with the data."""
-    parameters = set(cycle.scope.parameters) - {cycle.scope.receiver}
-    parts = set[str]()
-    for statement in cycle.statements:
-        for binding in statement.bindings:
-            is_item = (
-                None in binding.selectors
-                and "tool" not in ast.unparse(binding.value or binding.target)
-                and "call" not in ast.unparse(binding.value or binding.target)
-            )
-            if is_item or (binding.value and _is_part(binding.value, parameters)):
-                parts.add(dotted_name(binding.target))
-    for site in (
-        e for e in cycle.graph.sites_in(cycle.scope) if cycle.group.intersection(e.callees)
-    ):
-        given = (
-            *site.node.args,
-            *(each.value for each in site.node.keywords),
-            *([site.node.func.value] if isinstance(site.node.func, ast.Attribute) else []),
-        )
-        inner = (
-            e
-            for e in evaluated(site.node)
-            if isinstance(e, ast.Name) and site.statement.in_comprehension(e)
-        )
-        if any(inner) or any(
-            _is_part(each, parameters) or dotted_name(each).partition(".")[0] in parts
-            for each in given
-        ):
+def _of_structure(cycle: Cycle) -> Iterator[str]:
+    """A recursion on a part of its data, as `node.left` or `text[:half]` is, may end with it."""
+    scope = cycle.scope
+    for site in (each for each in cycle.graph.sites_in(scope) if scope in each.callees):
+        given = bind(site.node, positional(scope, is_bound=bool(scope.receiver))).named
+        if scope.receiver and isinstance(site.node.func, ast.Attribute):
+            given = {**given, scope.receiver: site.node.func.value}
+        if any(_is_part(each, name, site.statement) for name, each in given.items()):
             yield "it calls itself on a part of its data, and may end with the data"
 
 
-def _is_part(node: ast.expr, parameters: set[str]) -> bool:
-    is_halved = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Div)
-    return (is_halved or isinstance(node, ast.Subscript | ast.Attribute)) and bool(
-        names_in(node) & parameters
-    )
+def _is_part(node: ast.expr, whole: str, at: Statement) -> bool:
+    sources = [(node, False)]
+    if isinstance(node, ast.Name):
+        inner = at.in_comprehension(node)
+        bindings = [inner] if inner else at.scope.bindings.get(node.id, [])
+        sources = [(each.value, bool(each.selectors)) for each in bindings if each.value]
+    for source, is_item in sources:
+        is_halved = isinstance(source, ast.BinOp) and isinstance(source.op, ast.FloorDiv | ast.Div)
+        is_part = is_item or is_halved or isinstance(source, ast.Subscript | ast.Attribute)
+        if is_part and whole in names_in(source):
+            return True
+    return False

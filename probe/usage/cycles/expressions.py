@@ -9,6 +9,7 @@ from probe.python import syntax
 from probe.python.index import Statement
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
+from probe.usage.cycles import trees
 from probe.usage.cycles.effects import changes, name_of, names_in
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
@@ -19,6 +20,7 @@ from probe.usage.cycles.symbols import (
     LENGTH,
     MIRRORED,
     OPAQUE,
+    OPPOSITES,
     OTHERS,
     Opaque,
     Operator,
@@ -32,7 +34,7 @@ from probe.usage.cycles.symbols import (
     doubt_of,
 )
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, External, constants
+from probe.usage.project.values import At, Constant, External, Unknown, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
 _OPERATORS: dict[type[ast.cmpop], Operator] = {
@@ -74,7 +76,10 @@ class Expressions:
                 for each in self.call(one, node, self)
             ]
         if variable := self.frame.variable(node) if type(node) is not ast.NamedExpr else None:
-            return [(path, self.frame.read(path, variable))]
+            value = self.frame.read(path, variable)
+            if value == OPAQUE and self._is_configured(variable, node):
+                value = Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
+            return [(path, value)]
         match node:
             case ast.Constant(known):
                 return [(path, constant(known))]
@@ -85,7 +90,7 @@ class Expressions:
             ):
                 return [(one, field_of(e, (name,))) for one, e in self.value(path, inner)]
             case ast.NamedExpr(target, inner):
-                return [(self.bind(one, target, e), e) for one, e in self.value(path, inner)]
+                return [(self.bind(one, target, e, inner), e) for one, e in self.value(path, inner)]
             case ast.Compare() | ast.UnaryOp(ast.Not()):
                 return [(one, constant(holds)) for one, holds in self.test(path, node)]
             case ast.BoolOp(op, [first, *rest]):
@@ -103,6 +108,19 @@ class Expressions:
                 given = [*((OTHERS, e) for e in args), *((e.arg or OTHERS, e.value) for e in named)]
                 return self._with_fields(path, [*given, kind])
         return self._arithmetic(path, node)
+
+    def _is_configured(self, variable: Variable, node: ast.expr) -> bool:
+        """`config.max_steps` after `config = load()`: a limit whose number is written down."""
+        frame, (root, *fields) = self.frame, variable.names
+        if not fields or fields[-1] not in frame.slices.limits or LENGTH in variable.fields:
+            return False
+        if root in frame.slices.from_model or len(frame.scope.bindings.get(root, ())) != 1:
+            return False
+        values = self.reader.value(node, At(self.statement))
+        is_stored = any(isinstance(e, Unknown) and e.drift for e in values)
+        return not (is_stored or frame.effects.stored.intersection(fields)) and any(
+            isinstance(each, Constant) and type(each.value) in (int, float) for each in values
+        )
 
     def _with_fields(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
         """A record with every field, so that one that is not there was not written."""
@@ -302,12 +320,17 @@ class Expressions:
         is_spent = lists("spending", *(each.name for each in values if isinstance(each, External)))
         return Sum.between(LEAST if is_spent else 0, inf)
 
-    def bind(self, path: Path, target: ast.expr, value: Symbolic) -> Path:
+    def bind(
+        self, path: Path, target: ast.expr, value: Symbolic, source: ast.expr | None = None
+    ) -> Path:
         match target:
             case ast.Attribute(inner, name) | ast.Subscript(inner, ast.Constant(str(name))):
                 return self.frame.write(path, self.frame.holder(path, inner), (name,), value)
         variable = self.frame.variable(target)
-        return self.frame.write(path, variable, (), value) if variable else path
+        after = self.frame.write(path, variable, (), value) if variable else path
+        if source and variable and variable.root in self.frame.own:
+            return trees.placed(path, after, variable, source, self.frame, self.statement)
+        return after
 
     def test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
         match node:
@@ -341,15 +364,51 @@ class Expressions:
         match node:
             case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
                 pairs = self._pairs(path, left, right)
-                return [each for one, a, b in pairs for each in self._compare(one, node, a, b)]
+                return [
+                    (self._shrunk(after, node, holds), holds)
+                    for one, a, b in pairs
+                    for after, holds in self._compare(one, node, a, b)
+                ]
             case ast.Compare():
                 return [
                     (one, holds) for one, _ in self._other(path, node) for holds in (True, False)
                 ]
         outcomes = self.value(path, node)
         return [
-            each for one, value in outcomes for each in self._branch(one, node, value, Test("true"))
+            (self._answered(after, node, holds), holds)
+            for one, value in outcomes
+            for after, holds in self._branch(one, node, value, Test("true"))
         ]
+
+    def _answered(self, path: Path, node: ast.expr, holds: bool) -> Path:
+        """`wants_tool(reply)` hardly gives two answers. The first is kept as a field of `reply`."""
+        match node:
+            case ast.Call(_, [ast.Name() as first, *_]) if self.frame.is_root:
+                text = ast.unparse(node)
+                if text in self.frame.slices.asked_twice and (holder := self.frame.variable(first)):
+                    if path.read(holder.inside(text)) == constant(not holds):
+                        return path.doubting(f"it takes `{text}` to be both true and false")
+                    return path.writing(holder.inside(text), constant(holds))
+        return path
+
+    def _shrunk(self, path: Path, node: ast.Compare, holds: bool) -> Path:
+        """A size that must fall: once `len(new) < last`, it is that much, and `last` is above 0."""
+        operator = _OPERATORS[type(node.ops[0])]
+        sides, frame = (node.left, node.comparators[0]), self.frame
+        order = {"<": sides, ">": sides[::-1]}.get(operator if holds else OPPOSITES[operator])
+        if not (order and frame.slices.is_length(order[0])):
+            return path
+        small, large = map(frame.variable, order)
+        replaced = (frame.slices.bound & frame.own) - frame.effects.resized
+        if not (small and large and {small.names[-1], large.names[-1]} <= replaced):
+            return path
+        if not isinstance(bound := frame.read(path, large), Sum):
+            return path
+        size = bound.plus(Sum.between(-inf, -1))
+        value = Record(frozenset([(LENGTH, size)])) if small.fields else size
+        return (path.assuming(bound, Test(">", 0)) or path).writing(
+            small._replace(fields=()), value
+        )
 
     def _chain(self, path: Path, parts: list[ast.expr], settles: bool) -> list[tuple[Path, bool]]:
         settled, going = [], [path]

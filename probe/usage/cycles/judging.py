@@ -1,5 +1,6 @@
 """The verdict on one loop or recursion, from the paths round it."""
 
+from dataclasses import replace
 from functools import cache
 
 from probe.python import syntax
@@ -7,6 +8,7 @@ from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import advice, doubts, loops, resets
+from probe.usage.cycles.counting import longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (
     Effects,
@@ -22,7 +24,7 @@ from probe.usage.cycles.paths import TOO_MANY, Path, merged
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import Sum
+from probe.usage.cycles.symbols import CLOCK, Sum
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.cycles.walk import TooIntricate, Walker
 
@@ -132,7 +134,9 @@ def _verdict(
     if not any(each.calls_model for each in unattended):
         which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
         passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
-        return Judgement("driven", f"{which} waits for a person or an outside event", passes=passes)
+        passes = passes or longest_run(_counted(cycle, ranking), exits, from_event=True)
+        reason = f"{which} waits for a person or an outside event"
+        return Judgement("driven", reason, passes=passes, limits=_limits(ranking))
     # A finding must not rest on a doubtful path, not even on its reset of a counter.
     reasons = {
         each: each.doubt or doubts.of_path(each, frame, ranking, starts) for each in unattended
@@ -151,13 +155,34 @@ def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) ->
     counters = sorted(set(filter(ranking.is_changed, measured)), key=str)
     if why := next(resets.doubts(cycle, frame, ranking, counters), None):
         return Judgement("unclear", why)
-    if not counters:
-        return Judgement("covered", "no way round it that calls a model can be taken twice")
+    passes = most_passes(_counted(cycle, ranking), exits)
     names = " or ".join(map(str, counters))
-    limits = {e for one in ranking.by.values() for e, _ in one.sum.terms if e not in counters}
-    return Judgement(
-        "covered",
-        f"every way round advances {names}, and tests it",
-        passes=ranking.most_passes(exits),
-        limits=tuple(sorted(str(each).strip("`") for each in limits)),
-    )
+    if not counters:
+        reason = "no way round it that calls a model can be taken twice"
+    elif all(each.is_level for each in counters):
+        reason = f"every way round takes {names} one level further through a tree"
+    else:
+        reason = f"every way round advances {names}, and tests it"
+    return Judgement("covered", reason, passes=passes, limits=_limits(ranking))
+
+
+def _counted(cycle: Cycle, ranking: Ranking) -> Ranking:
+    """Each level of a recursion counts, since it may call a model once the inner ones return."""
+    if cycle.loop or all(each.calls_model for each in ranking.rounds):
+        return ranking
+    counted = Ranking([replace(each, calls_model=True) for each in ranking.rounds], ranking.starts)
+    counted.endless(counted.rounds)
+    return counted
+
+
+def _limits(ranking: Ranking) -> tuple[str, ...]:
+    """What each measure is held against, or else the measure itself."""
+    found: set[str] = set()
+    for measure in ranking.by.values():
+        variables = [each for each, _ in measure.sum.terms]
+        steady = [each for each in variables if not ranking.is_changed(each)]
+        names = (
+            f"depth({e.root})" if e.is_level else str(e).strip("`") for e in steady or variables
+        )
+        found.update(["time"] if CLOCK in variables else names)
+    return tuple(sorted(found))

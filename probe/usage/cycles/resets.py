@@ -35,7 +35,7 @@ def doubts(cycle: Cycle, frame: Frame, ranking: Ranking, counters: list[Variable
 def _has_other_names(variable: Variable, cycle: Cycle, frame: Frame, ranking: Ranking) -> bool:
     if variable.names[-1] in frame.unplaced:
         return True
-    if not (variable.fields and variable.scope):
+    if variable.is_level or not (variable.fields and variable.scope):
         return False
     # Objects are not told apart, so the same field of any other may be this one.
     stored = (each for path in ranking.rounds for each in path.store)

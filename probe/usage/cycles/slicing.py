@@ -10,6 +10,7 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.effects import changes, compared, names_in, names_of, operands
+from probe.usage.cycles.symbols import LEVELS
 
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
 
@@ -69,9 +70,30 @@ class Slices:
         return self.bound & self.backwards(e for one in self._results for e in names_in(one))
 
     @cached_property
+    def in_trees(self) -> set[str]:
+        """Its own variables that may be given a child or a parent."""
+
+        def is_link(name: str) -> bool:
+            return name[0] == "." and any(lists(each, name[1:]) for each in LEVELS)
+
+        return {each for each in self.bound if any(map(is_link, self.backwards([each])))}
+
+    def is_length(self, node: ast.expr) -> bool:
+        """`len(text)`, or a variable that is given nothing else."""
+        values = self._sources.get(node.id, [node]) if isinstance(node, ast.Name) else [node]
+        return {syntax.dotted_name(each) for each in values} == {"len()"}
+
+    @cached_property
     def retested(self) -> set[str]:
         """What two tests ask about, and must answer alike."""
         return {name for name, count in self._asked.items() if count > 1}
+
+    @cached_property
+    def asked_twice(self) -> set[str]:
+        """The calls that two tests make."""
+        nodes = (each for _, test in self.tests for each in syntax.evaluated(test))
+        calls = Counter(ast.unparse(each) for each in nodes if isinstance(each, ast.Call))
+        return {text for text, count in calls.items() if count > 1}
 
     @cached_property
     def limits(self) -> set[str]:

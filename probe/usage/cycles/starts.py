@@ -33,7 +33,7 @@ class Starts:
 
     def _values(self, variable: Variable) -> Values:
         reader, scope, loop = self._reader, variable.scope, self._cycle.loop
-        if scope is None or LENGTH in variable.fields:
+        if scope is None or LENGTH in variable.fields or variable.is_level:
             return _UNTOLD
         if node := variable.expression:
             return reader.value(node, At(scope.statement_at((node.lineno, node.col_offset))))

@@ -95,7 +95,7 @@ def _assign(reading: Expressions, path: Path) -> Iterator[Path]:
     for one, known in states:
         for binding in bindings:
             value = OPAQUE if binding.selectors else known.get(binding.value, OPAQUE)
-            one = reading.bind(one, binding.target, value)
+            one = reading.bind(one, binding.target, value, binding.value)
         yield one
 
 
@@ -103,7 +103,7 @@ def _bind_unknown(reading: Expressions, path: Path) -> Path:
     """A `:=` is bound as it is evaluated."""
     for binding in reading.statement.bindings:
         if binding.after is None or binding.kind != "assign":
-            path = reading.bind(path, binding.target, OPAQUE)
+            path = reading.bind(path, binding.target, OPAQUE, binding.value)
     return path
 
 

@@ -13,8 +13,11 @@ from typing import Any, Literal, NamedTuple
 from probe.python.index import Scope
 
 LENGTH = "#"
+LEVELS = ("levels_below", "levels_above")
+"""As fields of a node in a tree. Each is also the table of the links that lower it."""
 CLASS, OTHERS = "<class>", "**"
 """As fields of a record: the name of its class, and what it is a copy of."""
+_SIZES = {LENGTH, *LEVELS}
 LEAST = 1e-9
 """Stands for an amount of which it is only known that it is more than nothing."""
 
@@ -37,7 +40,11 @@ class Variable(NamedTuple):
     @property
     def names(self) -> list[str]:
         """As a function's effects know its parts."""
-        return [self.root, *(f".{each}" for each in self.fields if each != LENGTH)]
+        return [self.root, *(f".{each}" for each in self.fields if each not in _SIZES)]
+
+    @property
+    def is_level(self) -> bool:
+        return bool(self.fields) and self.fields[-1] in LEVELS
 
     def __str__(self) -> str:
         name = "".join(self.names)

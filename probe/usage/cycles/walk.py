@@ -13,9 +13,11 @@ from heapq import heappop, heappush
 from probe import limits
 from probe.python import flow
 from probe.python.index import Scope, Statement
+from probe.python.syntax import For
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import Calls, Summary
+from probe.usage.cycles.conditions import has_items
 from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
@@ -67,7 +69,10 @@ class Walker:
 
     def _slice(self, slices: Slices, interest: Interest) -> tuple[set[str], set[str]]:
         """The function's own variables that reach a test, and the switches of its waits."""
-        scope, seeds = slices.statements[0].scope, {*slices.tested, *interest.names}
+        scope, seeds = (
+            slices.statements[0].scope,
+            {*slices.tested, *slices.in_trees, *interest.names},
+        )
         switches: set[str] = set()
         for statement in slices.statements:
             for site in self._graph.sites(statement).values():
@@ -199,10 +204,12 @@ class Walker:
             yield from ((target, each) for each in _then([*first, *later], leaving))
 
     def _without_a_pass(self, loop: Statement, paths: list[Path]) -> list[Path]:
-        if isinstance(loop.node, ast.While):
+        if not isinstance(loop.node, For):
             return paths
         body = list(loop.within("body"))
-        if loops.is_never_empty(self._graph.reader, loop):
+        if loops.is_never_empty(self._graph.reader, loop) or has_items(
+            self._graph, loop, loop.node.iter
+        ):
             return paths if any(isinstance(each.node, ast.Break) for each in body) else []
         if any(self._effects.waits(e) for one in body for e in self._graph.sites(one).values()):
             return [each.doubting("it waits only if there is something to ask") for each in paths]

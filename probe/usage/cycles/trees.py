@@ -1,0 +1,52 @@
+"""A walk down a tree, or up a chain of parents, which ends as a `for` over data does.
+
+The levels that are left below or above a node are a field of it, which falls at each step. Only the
+links in `libraries.toml` are taken to form a tree: `state.next` may well lead round in a circle.
+"""
+
+import ast
+
+from probe.python.index import Statement
+from probe.python.syntax import last_name, spelling
+from probe.usage.calls.libraries import lists
+from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.paths import Path
+from probe.usage.cycles.symbols import LEVELS, Sum, Test, Variable
+
+
+def placed(
+    before: Path, after: Path, target: Variable, source: ast.expr, frame: Frame, at: Statement
+) -> Path:
+    """`target` has just been given the source, or one of its items."""
+    root, links = _way_to(source, at)
+    holder = root and frame.variable(root)
+    # A tree that the cycle adds to may have no end.
+    if not holder or any(f".{each}" in frame.effects.stored for each in links):
+        return after
+    for field in LEVELS:
+        left = before.read(holder.inside(field))
+        is_step = lists(field, *links) and not any(lists(e, *links) for e in LEVELS if e != field)
+        is_copy = not links and any(each == holder.inside(field) for each, _ in before.store)
+        if isinstance(left, Sum) and (is_step or is_copy):
+            after = after.assuming(left, Test(">", 0)) or after
+            after = after.writing(target.inside(field), left.plus(Sum.between(1, 1), -is_step))
+    return after
+
+
+def _way_to(node: ast.expr, at: Statement) -> tuple[ast.Name | None, list[str]]:
+    """The variable that an expression is a part of, and the attributes and keys on the way."""
+    match node:
+        case ast.Name() if (binding := at.in_comprehension(node)) and binding.value:
+            return _way_to(binding.value, at)
+        case ast.Name():
+            return node, []
+        case ast.Call(called, [inner, *_]) if lists("selectors", last_name(called)):
+            return _way_to(inner, at)
+        case ast.Call(ast.Attribute(inner, "get"), [key, *_]) | ast.Subscript(inner, key):
+            link = spelling(key)
+        case ast.Attribute(inner, link) | ast.Call(ast.Attribute(inner, link), [], []):
+            pass
+        case _:
+            return None, []
+    root, links = _way_to(inner, at)
+    return root, [*links, link]

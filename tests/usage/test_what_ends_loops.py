@@ -1,0 +1,213 @@
+"""What really ends a loop or sets its pace, each beside a look-alike that does not."""
+
+from textwrap import dedent
+
+import pytest
+
+HEAD = """\
+import asyncio, time, anyio, litellm, openai, requests
+def ask(*_):
+    return openai.OpenAI().chat.completions.create()
+async def aask(*_):
+    return await openai.AsyncOpenAI().chat.completions.create()
+"""
+
+# Each with the model calls that it can really make.
+COUNTED = {
+    "a flag for one retry": (2, """
+        retried = False
+        while True:
+            try:
+                ask()
+                break
+            except OSError:
+                if retried:
+                    raise
+                retried = True
+    """),
+    "two counters": (7, """
+        calls = errors = 0
+        while calls < 5 and errors < 3:
+            if ask().ok:
+                calls += 1
+            else:
+                errors += 1
+    """),
+    "retries that each step resets": (30, """
+        steps = retries = 0
+        while steps < 10:
+            try:
+                ask()
+                steps, retries = steps + 1, 0
+            except OSError:
+                retries += 1
+                if retries >= 3:
+                    raise
+    """),
+    "a delay that doubles": (4, """
+        delay = 1
+        while delay < 10:
+            ask()
+            delay *= 2
+    """),
+    "a list that must grow": (4, """
+        def run():
+            found = []
+            while len(found) < 4:
+                names = ask().names
+                if not names:
+                    break
+                for name in names:
+                    found.append(name)
+    """),
+    "a limit in a helper's own config": (6, """
+        class Config:
+            max_steps = 6
+        def load():
+            return Config()
+        def is_over(n):
+            config = load()
+            return n >= config.max_steps
+        def run():
+            n = 0
+            while not is_over(n):
+                n += 1
+                ask()
+    """),
+}  # fmt: skip
+
+COVERED = {
+    "a walk down a tree": """
+        def place(node):
+            while True:
+                name = ask().text
+                for child in node.children:
+                    if child.name == name:
+                        node = child
+                        break
+                else:
+                    return node
+    """,
+    "a climb": """
+        def report(agent):
+            ask()
+            if above := agent.data.get("parent"):
+                report(above)
+    """,
+    "each child": """
+        class Section:
+            def sum_up(self):
+                return ask([child.sum_up() for child in self.children])
+        def sum_up(node):
+            return ask([sum_up(child) for child in node.children])
+    """,
+    "a size that must fall": """
+        def shorten(text):
+            while True:
+                shorter = ask(text).text
+                if len(shorter) >= len(text):
+                    return text
+                text = shorter
+    """,
+}
+
+DRIVEN = {}
+
+RUNS_ON = {
+    "a walk round a graph": """
+        def play(state):
+            while True:
+                state = state.moves[ask().text]
+    """,
+    "a walk down and up": """
+        def browse(node):
+            while True:
+                if ask().up:
+                    node = node.parent
+                else:
+                    node = node.children[0]
+    """,
+    "a walk that starts again": """
+        def browse(root):
+            node = root
+            while True:
+                node = root if ask().lost else node.children[0]
+    """,
+    "a tree that grows": """
+        def grow(node):
+            while True:
+                node.children.append(ask())
+                node = node.children[-1]
+    """,
+    "a size that may stay": """
+        def shorten(text):
+            while True:
+                shorter = ask(text).text
+                if len(shorter) > len(text):
+                    return text
+                text = shorter
+    """,
+    "a list that is filtered after its test": """
+        def run():
+            found = []
+            while len(found) < 4:
+                names = ask().names
+                if not names:
+                    break
+                names = [each for each in names if each not in found]
+                for name in names:
+                    found.append(name)
+    """,
+    "a question that is asked twice, and ends nothing": """
+        def run(is_quiet, log):
+            n = 0
+            while ask().tool_calls:
+                n += 1
+                if is_quiet(log) and n > 5:
+                    print("slow")
+                if not is_quiet(log):
+                    print(n)
+    """,
+}
+
+
+@pytest.fixture
+def cycles(scan):
+    return lambda source: scan(HEAD + dedent(source)).cycles
+
+
+@pytest.mark.parametrize("case", COUNTED)
+def test_its_calls_are_counted(cycles, case):
+    calls, source = COUNTED[case]
+
+    assert [(each.verdict, each.calls) for each in cycles(source)] == [("covered", calls)]
+
+
+@pytest.mark.parametrize("case", COVERED)
+def test_it_ends(cycles, case):
+    assert {each.verdict for each in cycles(COVERED[case])} == {"covered"}
+
+
+@pytest.mark.parametrize("case", DRIVEN)
+def test_something_outside_sets_its_pace(cycles, case):
+    assert cycles(DRIVEN[case])[0].verdict == "driven"
+
+
+@pytest.mark.parametrize("case", RUNS_ON)
+def test_a_look_alike_runs_on(cycles, case):
+    assert "uncovered" in [each.verdict for each in cycles(RUNS_ON[case])]
+
+
+def test_no_one_is_told_to_advance_a_count_of_errors(cycles):
+    source = """
+        errors = 0
+        while errors < 3:
+            try:
+                ask()
+            except TimeoutError:
+                errors += 1
+    """
+    (found,) = cycles(source)
+
+    assert found.verdict == "uncovered"
+    assert "errors" not in found.fix
