@@ -7,7 +7,7 @@
   require_serial: true
 - id: probe-scan
   name: probe scan
-  description: Find loops that reach a model and can run on.
+  description: Find loops that reach a model and can run on, and ceilings above the baseline.
   entry: probe scan
   language: python
   files: (?i)\.(pyw?|ipynb)$

@@ -42,10 +42,16 @@ inputs:
     description: With scan, true makes a finding of what cannot be told. By default as in pyproject.toml.
     default: ""
   max-calls:
-    description: With scan, the most model calls that a limit may allow. By default as in pyproject.toml, else 500.
+    description: With scan, the most model calls that a run may make. By default as in pyproject.toml, else 500 for a limit and any for a run.
+    default: ""
+  tool-calls:
+    description: With scan, the tool calls in one reply. By default as in pyproject.toml, else 1.
+    default: ""
+  baseline:
+    description: With scan, the file of accepted findings, doubts and ceilings. By default as in pyproject.toml.
     default: ""
   fail-on-findings:
-    description: With scan, whether a finding fails the step. Failing to scan a file always does.
+    description: With scan, whether a finding or a doubt fails the step. Failing to scan a file always does.
     default: "true"
   install-only:
     description: Whether only to install probe, for later steps. Nothing is checked, and no wheel is read.
@@ -65,7 +71,7 @@ outputs:
     description: The path of the result as JSON.
     value: ${{ steps.check.outputs.json }}
   findings:
-    description: With scan, true, false, or unknown when none was found but the scan was incomplete.
+    description: With scan, true, false, or unknown when none was found but the scan was incomplete or left a doubt.
     value: ${{ steps.check.outputs.findings || 'unknown' }}
   sarif:
     description: With scan, the path of the result as SARIF.
@@ -113,6 +119,8 @@ runs:
         SCAN_PATHS: ${{ inputs.paths }}
         STRICT: ${{ inputs.strict }}
         MAX_CALLS: ${{ inputs.max-calls }}
+        TOOL_CALLS: ${{ inputs.tool-calls }}
+        BASELINE: ${{ inputs.baseline }}
         FAIL_ON_FINDINGS: ${{ inputs.fail-on-findings }}
       run: >-
         "$PROBE" action check --out "$(mktemp -d "$RUNNER_TEMP/probe-XXXXXX")"
@@ -120,4 +128,5 @@ runs:
         --against "$AGAINST" --lock-file "$LOCK_FILE" --fail-on "$FAIL_ON"
         --fail-on-drift "${FAIL_ON_DRIFT:-true}" --update-snapshots "${UPDATE_SNAPSHOTS:-false}"
         --scan "${SCAN:-false}" --paths "$SCAN_PATHS" --strict "$STRICT" --max-calls "$MAX_CALLS"
+        --tool-calls "$TOOL_CALLS" --baseline "$BASELINE"
         --fail-on-findings "${FAIL_ON_FINDINGS:-true}"

@@ -14,7 +14,7 @@ from probe.model.results import Failure, Result
 from probe.report.render import as_json, failure_text, render
 from probe.settings import Settings
 from probe.usage import view
-from probe.usage.results import LimitChange, LimitSite, ModelCycle, Scan
+from probe.usage.results import Entry, LimitChange, LimitSite, ModelCycle, Scan
 from probe.usage.sarif import sarif
 from probe.usage.scan import scan
 
@@ -26,6 +26,8 @@ class ScanInputs:
     paths: str
     strict: str
     max_calls: str
+    tool_calls: str
+    baseline: str
     against: str
     lock: str
     fail_on: str
@@ -42,7 +44,9 @@ class ScanStep:
 
     def exit_code(self, *, on_findings: bool, on_drift: bool) -> int:
         fails = (on_findings and self.findings == "true") or (on_drift and self.drift == "true")
-        return int(fails) if self.is_complete else 2
+        if not self.is_complete:
+            return 2
+        return 1 if fails else 2 if on_findings and self.findings == "unknown" else 0
 
 
 def check(settings: Settings, out: Path, inputs: ScanInputs) -> ScanStep:
@@ -68,32 +72,39 @@ def check(settings: Settings, out: Path, inputs: ScanInputs) -> ScanStep:
 
 
 def _scan(settings: Settings, inputs: ScanInputs) -> Scan:
-    strict, calls = inputs.strict.strip().lower(), inputs.max_calls.strip()
+    strict = inputs.strict.strip().lower()
     if strict not in ("", "true", "false"):
         raise InputError(f'strict is "true" or "false", not "{inputs.strict}"')
-    if calls and not calls.isdecimal():
-        raise InputError(f'max-calls is a whole number, not "{calls}"')
     return scan(
         *filter(None, map(str.strip, inputs.paths.splitlines())),
         lock=inputs.lock or None,
         against=inputs.against or None,
-        max_calls=int(calls) if calls else None,
+        max_calls=_number("max-calls", inputs.max_calls.strip()),
+        tool_calls=_number("tool-calls", inputs.tool_calls.strip()),
+        baseline=inputs.baseline.strip() or None,
         strict=strict == "true" if strict else None,
         fail_on=cast(FailOn, inputs.fail_on),
         settings=settings,
     )
 
 
+def _number(name: str, text: str) -> int | None:
+    if text and not text.isdecimal():
+        raise InputError(f'{name} is a whole number, not "{text}"')
+    return int(text) if text else None
+
+
 def _step(result: Result) -> ScanStep:
     if not isinstance(result, Scan):
         return ScanStep(runner.annotations("error", list(map(failure_text, result.errors))))
     is_complete = not (result.errors or result.skipped)
-    has_findings = any(each.finding for each in result.remarks)
+    has_findings = any(each.finding for each in result.judged)
+    has_doubts = any(each.is_doubt for each in result.judged)
     has_drift = any(not each.passed for each in result.changes)
     return ScanStep(
         render(result, "text", width=100) + _annotations(result),
         is_complete,
-        findings=_answer(has_findings, is_sure=is_complete),
+        findings=_answer(has_findings, is_sure=is_complete and not has_doubts),
         drift=_answer(has_drift, is_sure=is_complete and bool(result.against)),
     )
 
@@ -103,17 +114,17 @@ def _answer(is_found: bool, *, is_sure: bool) -> str:
 
 
 def _annotations(result: Scan) -> str:
-    doubts = [each for each in result.remarks if each.rule and not (each.finding or each.ignored)]
+    judged = sorted(result.judged, key=lambda each: each.in_test)
     errors = [Annotation(failure_text(each)) for each in result.errors]
-    errors += [_beside(each) for each in result.remarks if each.finding]
+    errors += [_beside(each, result) for each in judged if each.finding]
     warnings = [Annotation(f"Skipped: {each.reason}", file=each.file) for each in result.skipped]
-    warnings += [_beside(each) for each in result.changes if not each.passed]
-    notices = [_beside(each) for each in result.changes if each.passed]
-    notices += map(_beside, doubts)
+    warnings += [_beside(each, result) for each in result.changes if not each.passed]
+    warnings += [_beside(each, result) for each in judged if each.is_doubt]
+    notices = [_beside(each, result) for each in result.changes if each.passed]
     levels = {"error": errors, "warning": warnings, "notice": notices}
     return "".join(runner.annotations(level, notes) for level, notes in levels.items())
 
 
-def _beside(remark: LimitSite | ModelCycle | LimitChange) -> Annotation:
+def _beside(remark: LimitSite | ModelCycle | Entry | LimitChange, result: Scan) -> Annotation:
     rule = "changed-limit" if isinstance(remark, LimitChange) else remark.rule
-    return Annotation(view.message(remark), f"probe {rule}", remark.file, remark.line)
+    return Annotation(view.message(remark, result), f"probe {rule}", remark.file, remark.line)

@@ -22,6 +22,7 @@ _KEYS: dict[str, type[Any]] = {
     "max-calls": int,
     "strict": bool,
     "lock": str,
+    "baseline": str,
     "exclude": list,
     "ignore": list,
     "tool-calls": int,
@@ -37,6 +38,7 @@ class ScanOptions:
     """Where it is given, it holds the entries too. Otherwise `MAX_CALLS` holds the sites."""
     strict: bool = False
     lock: str = ""
+    baseline: str = ""
     exclude: tuple[str, ...] = ()
     """Patterns as in .gitignore, relative to `folder`."""
     ignore: tuple[str, ...] = ()
@@ -119,6 +121,10 @@ def _checked(name: str, value: Any, folder: Path) -> Any:
             raise InputError(f"{name}: {unknown('rule', stray[0], get_args(Rule))}")
     if name == "exclude":
         _patterns(value)
-    if name == "lock" and value:
+    if name in ("model-calls", "waits"):
+        for each in value:
+            if not all(map(str.isidentifier, each.split("."))):
+                raise InputError(f'{name}: "{each}" is no dotted name, such as "acme.llm.ask"')
+    if name in ("lock", "baseline") and value:
         return shown(str(folder / value))
     return tuple(value) if isinstance(value, list) else value

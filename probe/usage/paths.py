@@ -6,10 +6,10 @@ from collections.abc import Sequence
 _NAMED = 3
 
 
-def shown(path: str) -> str:
-    """Relative to the working folder, with `/`."""
+def shown(path: str, start: str = os.curdir) -> str:
+    """Relative to the working folder or to `start`, with `/`."""
     try:
-        return os.path.relpath(path).replace(os.sep, "/")
+        return os.path.relpath(path, start).replace(os.sep, "/")
     except ValueError:
         # It is on another drive.
         return path.replace(os.sep, "/")

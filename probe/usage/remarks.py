@@ -91,11 +91,13 @@ class Remarker:
         return self.decided(remark, statement, _end_of_head(statement))
 
     def entry(self, found: Entry, statement: Statement) -> Entry:
-        """Only a `max_calls` that is given holds a ceiling."""
+        """The default of `max_calls` does not hold a ceiling: only one that is given does."""
         most = self._options.max_calls
-        if most is None or (found.calls is not None and found.calls <= most):
-            return found
-        return self.decided(replace(found, rule="high-ceiling"), statement, _end_of_head(statement))
+        is_over = most is not None and (found.calls is None or found.calls > most)
+        rule: Rule | None = "high-ceiling" if is_over or self._options.baseline else None
+        held = self.decided(replace(found, rule=rule), statement, _end_of_head(statement))
+        # The baseline is compared later, and needs to know whether a rise is excused.
+        return held if is_over else replace(held, rule=None, finding=False)
 
     def decided(self, remark: R, statement: Statement, last: int) -> R:
         remark = replace(remark, name=remark.name or _qualified_name(statement))

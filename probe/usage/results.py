@@ -20,7 +20,17 @@ Rule = Literal[
     "unclear-cycle",
 ]
 DOUBTS: tuple[Rule, ...] = ("unknown-limit", "unclear-cycle")
-"""The rules that are findings only under `strict`."""
+"""The rules that say what could not be told."""
+
+
+def severity(ceiling: Ceiling, calls: int | None) -> tuple[int, int]:
+    """Orders ceilings from the lowest number to `unbounded`."""
+    return ("number", "depends", "unknown", "unbounded").index(ceiling), calls or 0
+
+
+def amount(ceiling: Ceiling, calls: int | None, formula: str) -> str:
+    """A ceiling in the fewest words."""
+    return {"number": str(calls), "depends": formula}.get(ceiling) or ceiling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +60,7 @@ class Judged(CodePlace):
     """The reason that the project gives for letting it pass."""
     accepted: bool = False
     """Whether the baseline lets it pass."""
+    in_test: bool = False
 
     @property
     def is_certain(self) -> bool:
@@ -57,8 +68,13 @@ class Judged(CodePlace):
         return self.rule not in DOUBTS
 
     @property
+    def fails(self) -> bool:
+        """As a finding, or as a doubt."""
+        return bool(self.rule) and not (self.ignored or self.accepted)
+
+    @property
     def is_doubt(self) -> bool:
-        return bool(self.rule) and not (self.finding or self.ignored or self.accepted)
+        return self.fails and not self.finding
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +96,10 @@ class LimitSite(Remark):
     locked: bool = False
     """Whether the version is the project's own, and not one that stands in."""
 
+    @property
+    def about(self) -> str:
+        return f"{self.package}.{self.fact}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelCycle(Remark):
@@ -92,6 +112,10 @@ class ModelCycle(Remark):
     """A covered `for` over data of unknown size, which has no limit to speak of."""
     path: tuple[Step, ...] | None = None
     """With `explain`."""
+
+    @property
+    def about(self) -> str:
+        return self.kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,10 +147,29 @@ class Entry(Judged):
     """What it holds under, beside one reply's tool calls and an SDK's own HTTP retries."""
     terms: tuple[Term, ...] | None = None
     """With `explain`."""
+    was: str | None = None
+    """The baseline's ceiling, where this one is above it."""
+
+    @property
+    def about(self) -> str:
+        return "entry"
 
     @property
     def is_certain(self) -> bool:
         return self.ceiling in ("number", "unbounded")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """From the baseline. It decides no exit code: the finding or the entry does."""
+
+    file: str
+    name: str
+    change: Literal["new", "higher", "lower", "gone"]
+    rule: Rule | None = None
+    """None for a ceiling."""
+    old: str | None = None
+    new: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +204,14 @@ class Scan(Result):
     changes: tuple[LimitChange, ...] = ()
     skipped: tuple[Unscanned, ...] = ()
     against: str | None = None
+    assumes: tuple[str, ...] = ()
+    """What every count holds under."""
+    max_calls: int | None = None
+    baseline: str | None = None
+    differences: tuple[Difference, ...] | None = None
+    updated: bool = False
+    """Whether the baseline now accepts all that was found."""
+    explained: bool = False
 
     @property
     def remarks(self) -> list[LimitSite | ModelCycle]:
@@ -179,5 +230,5 @@ class Scan(Result):
     @property
     def incomplete(self) -> bool:
         # What could not be read or told does not undo what was found elsewhere.
-        has_gap = bool(self.skipped) or any(each.is_doubt for each in self.entries)
+        has_gap = bool(self.skipped) or any(each.is_doubt for each in self.judged)
         return bool(self.errors) or (has_gap and not self.has_finding)

@@ -53,13 +53,13 @@ RULES = {
     "unknown-limit": RuleText(
         "A limit's value can't be told",
         "The limit comes from something that is known only at run time, so it may be high or "
-        "lifted. This is a finding only under --strict.",
+        "lifted. This is exit 2, or a finding under --strict.",
         "Pass a constant, or an environment variable with a fallback.",
     ),
     "unclear-cycle": RuleText(
         "Whether a cycle runs out can't be told",
         "A cycle calls a model, and neither a bound nor a way that escapes every bound could be "
-        "shown. This is a finding only under --strict.",
+        "shown. This is exit 2, or a finding under --strict.",
         "Add a plain count of the passes, with a limit.",
     ),
     "changed-limit": RuleText(

@@ -32,7 +32,8 @@ def step(index, tmp_path_factory):
 @pytest.mark.parametrize(
     ("files", "inputs", "passed", "findings", "drift", "complete"),
     [
-        ({"a.py": UNTOLD}, {}, True, "false", "unknown", "true"),
+        ({"a.py": UNTOLD}, {}, False, "unknown", "unknown", "true"),
+        ({"a.py": UNTOLD}, {"fail-on-findings": "false"}, True, "unknown", "unknown", "true"),
         ({"a.py": UNTOLD}, {"strict": "true"}, False, "true", "unknown", "true"),
         ({"a.py": RUNS_ON}, {"fail-on-findings": "false"}, True, "true", "unknown", "true"),
         (
@@ -67,7 +68,7 @@ def test_reports_and_annotations(step):
         "error file=loop.py,line=3,title=probe uncovered-cycle",
         "warning file=z.py,title=probe",
         "warning file=a.py,line=3,title=probe changed-limit",
-        "notice file=untold.py,line=3,title=probe unknown-limit",
+        "warning file=untold.py,line=3,title=probe unknown-limit",
     ]
     assert "can run on" in job.commands[0] and "Instead: " in job.commands[0]
     assert job.summary.read_text() == Path(job.outputs["report"]).read_text()

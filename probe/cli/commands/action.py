@@ -34,6 +34,8 @@ def action() -> None:
 @click.option("--paths", default="", metavar="LINES", help="What to scan, one path a line.")
 @click.option("--strict", default="", metavar="true|false", help="As for scan.")
 @click.option("--max-calls", default="", metavar="N", help="As for scan.")
+@click.option("--tool-calls", default="", metavar="N", help="As for scan.")
+@click.option("--baseline", default="", metavar="FILE", help="As for scan.")
 @click.option("--fail-on-findings", type=bool, default=True, help="Default: true.")
 def check(
     out: Path,

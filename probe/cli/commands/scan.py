@@ -11,6 +11,7 @@ from probe.model.results import Result
 @command(
     "probe scan",
     "probe scan src --max-calls 100 --strict",
+    "probe scan --baseline probe-baseline.json --update-baseline",
     "probe scan --against old.lock",
     keys=("entries", "sites", "cycles", "model_calls", "changes", "skipped"),
     uses=ALL,
@@ -33,13 +34,21 @@ from probe.model.results import Result
     "--max-calls",
     type=int,
     metavar="N",
-    help="The most model calls that a limit may allow. Default: 500.",
+    help="The most model calls that a run may make. Default: 500 for a limit, any for a run.",
 )
-@click.option("--strict/--no-strict", default=None, help="Also fail on what cannot be told.")
-def scan(paths: tuple[Path, ...], **options: Any) -> Result:
-    """Find what bounds each loop in your own code.
+@click.option("--tool-calls", type=int, metavar="N", help="Tool calls in one reply. Default: 1.")
+@click.option("--strict/--no-strict", default=None, help="Make a finding of what cannot be told.")
+@click.option(
+    "--baseline", type=PATH, metavar="FILE", help="Fail only on what is new or higher than in it."
+)
+@click.option("--update-baseline", is_flag=True, help="Accept what is there, and write the file.")
+# A parameter named `explain` would go to the report, and it is the scan that collects the steps.
+@click.option("--explain", "in_full", is_flag=True, help="Show each ceiling's tree and each path.")
+def scan(paths: tuple[Path, ...], in_full: bool, **options: Any) -> Result:
+    """Find the most model calls that a run of your code can make.
 
     Reads .py files and notebooks, and runs nothing. Exits with 1 when a loop that reaches a model
-    can run on. Settings may be under [tool.probe] in pyproject.toml.
+    can run on, and with 2 when that cannot be told. Settings may be under [tool.probe] in
+    pyproject.toml.
     """
-    return probe.scan(*paths, **options)
+    return probe.scan(*paths, explain=in_full, **options)
