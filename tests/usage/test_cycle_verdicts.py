@@ -414,13 +414,6 @@ UNCLEAR = {
                 if node.depth() >= max_depth:
                     break
     """,
-    "only where a reply reports that": """
-        tokens = 0
-        while tokens < 9000:
-            reply = ask()
-            if reply.usage:
-                tokens += reply.usage.total_tokens
-    """,
     "only if there is something to ask": """
         while questions := ask().questions:
             for question in questions.open:

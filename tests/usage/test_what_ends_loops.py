@@ -76,6 +76,48 @@ COUNTED = {
     """),
 }  # fmt: skip
 
+BUDGET = """
+    class Spent(Exception): ...
+    class Garbled(Exception): ...
+    class Agent:
+        def __init__(self, limit={default}):
+            self.limit, self.cost = limit, 0
+        def query(self):
+            if 0 < self.limit <= self.cost:
+                raise Spent
+            reply = dict(cost=litellm.completion_cost(litellm.completion()))
+            self.cost += reply.get("cost", 0)
+        def logged(self):
+            try:
+                self.query()
+            except Exception:
+                print("failed")
+                raise
+        def step(self):
+            try:
+                self.logged()
+            except Garbled:
+                pass
+            except Spent:
+                return {{"over": True}}
+            return {{"over": False}}
+        def run(self):
+            result = {{"over": False}}
+            while not result["over"]:
+                result = self.step()
+    Agent().run()
+"""
+CALLED = """
+    async def think():
+        while True:
+            await aask()
+    async def brief():
+        async with asyncio.timeout(5):
+            await think()
+    async def main():
+        await {call}
+"""
+
 COVERED = {
     "a walk down a tree": """
         def place(node):
@@ -101,6 +143,39 @@ COVERED = {
         def sum_up(node):
             return ask([sum_up(child) for child in node.children])
     """,
+    "tokens, where a reply reports them": """
+        tokens = 0
+        while tokens < 9000:
+            reply = ask()
+            if reply.usage:
+                tokens += reply.usage.total_tokens
+    """,
+    "a price that is worked out from the tokens": """
+        def price(usage):
+            return (usage.prompt_tokens * 3 + usage.completion_tokens * 15) / 1e6
+        class Meter:
+            def __init__(self, budget=2.0):
+                self.budget, self.total = budget, 0
+            def charge(self, amount):
+                self.total += amount
+                if self.budget and self.total > self.budget:
+                    raise OverflowError
+        def run():
+            meter = Meter()
+            while True:
+                meter.charge(price(ask().usage))
+    """,
+    "a budget that ends it through a result": BUDGET.format(default=3.0),
+    "a timeout around it": """
+        async def run():
+            with anyio.move_on_after(30):
+                while True:
+                    try:
+                        await aask()
+                    except Exception:
+                        pass
+    """,
+    "a timeout at each caller": CALLED.format(call="asyncio.wait_for(think(), timeout=60)"),
     "a size that must fall": """
         def shorten(text):
             while True:
@@ -111,9 +186,84 @@ COVERED = {
     """,
 }
 
-DRIVEN = {}
+DRIVEN = {
+    "a daemon": """
+        def answer(mails):
+            for mail in mails:
+                ask(mail)
+        def check():
+            if mails := requests.get("http://localhost/inbox").json():
+                answer(mails)
+        while True:
+            check()
+            time.sleep(5)
+    """,
+    "a worker that sleeps when it is idle": """
+        def work(jobs):
+            while True:
+                job = jobs.claim()
+                if job is None:
+                    time.sleep(1)
+                    continue
+                ask(job)
+    """,
+}
 
 RUNS_ON = {
+    "a budget that is off": BUDGET.format(default=0),
+    "a budget that failed calls do not spend": """
+        spent = 0
+        while spent < 5:
+            try:
+                spent += litellm.completion_cost(litellm.completion())
+            except Exception:
+                pass
+    """,
+    "a caller without a timeout": CALLED.format(call="think()"),
+    "a caller whose timeout is off": CALLED.format(call="asyncio.wait_for(think(), None)"),
+    "a caller that waits for a day": CALLED.format(call="asyncio.wait_for(think(), 86400)"),
+    "a swallowed cancellation": """
+        async def safely():
+            try:
+                await aask()
+            except BaseException:
+                return None
+        async def run():
+            async with asyncio.timeout(30):
+                while True:
+                    await safely()
+    """,
+    "a timeout that no await lets in": """
+        async def run():
+            async with asyncio.timeout(30):
+                while True:
+                    ask()
+    """,
+    "work that it makes for itself": """
+        def run(tasks):
+            while True:
+                if tasks:
+                    task = tasks.pop()
+                    tasks.extend(ask(task).tasks)
+                time.sleep(1)
+    """,
+    "a repair until the tests pass": """
+        def repair(suite):
+            while True:
+                failures = suite.failures()
+                if not failures:
+                    break
+                ask(failures)
+                time.sleep(1)
+    """,
+    "an agent that looks, and leaves when the model says so": """
+        def operate(screen):
+            while True:
+                picture = screen.grab()
+                if picture and ask(picture).is_done:
+                    return
+                time.sleep(1)
+    """,
     "a walk round a graph": """
         def play(state):
             while True:
@@ -190,7 +340,7 @@ def test_it_ends(cycles, case):
 
 @pytest.mark.parametrize("case", DRIVEN)
 def test_something_outside_sets_its_pace(cycles, case):
-    assert cycles(DRIVEN[case])[0].verdict == "driven"
+    assert {each.verdict for each in cycles(DRIVEN[case])} - {"covered"} == {"driven"}
 
 
 @pytest.mark.parametrize("case", RUNS_ON)
@@ -211,3 +361,17 @@ def test_no_one_is_told_to_advance_a_count_of_errors(cycles):
 
     assert found.verdict == "uncovered"
     assert "errors" not in found.fix
+
+
+@pytest.mark.parametrize("name", ["desk.next_ticket", "app.prompt"])
+def test_a_project_names_its_own_waits(scan, name):
+    source = """
+        import desk
+        def prompt():
+            return desk.next_ticket()
+        while True:
+            ask(prompt())
+    """
+    files = {"app.py": HEAD + dedent(source), "pyproject.toml": f"[tool.probe]\nwaits = ['{name}']"}
+
+    assert [each.verdict for each in scan(files).cycles] == ["driven"]

@@ -74,6 +74,8 @@ class Calls:
         if lists("clocks", *site.names):
             now = Sum.of(CLOCK).plus(Sum.between(LEAST, inf))
             return [(path.writing(CLOCK, now) if reading.is_wanted else path, now)]
+        if site.runs and self._effects.waits(site):
+            path = replace(path, waits=True)
         for callback in site.callbacks:
             path = self._as_one_step(path, callback, reading)
         for tool in site.started:
@@ -85,9 +87,19 @@ class Calls:
             return found
         path = self._outside(path, site, frame)
         if not lists("harmless", dotted_name(site.node.func)):
-            perhaps = frozenset([exceptions.UNTOLD] if site.is_unresolved else [])
+            perhaps = frozenset([exceptions.UNTOLD] if self._may_be_own(site) else [])
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
         return [*found, *self._results(path, site, reading)]
+
+    def _may_be_own(self, site: CallSite) -> bool:
+        """Whether a call that is not resolved may run the project's code, and raise its errors."""
+        called = site.node.func
+        if site.runs or not (site.is_unresolved and isinstance(called, ast.Attribute)):
+            return site.is_unresolved and not site.runs
+        files = self._graph.reader.project.having(called.attr)
+        return any(
+            e.mentions(f"def {called.attr}(") or e.mentions(f".{called.attr} =") for e in files
+        )
 
     def _outside(self, path: Path, site: CallSite, frame: Frame) -> Path:
         """After a call of code that is not the project's, or is not known."""

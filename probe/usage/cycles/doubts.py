@@ -9,7 +9,6 @@ from math import inf
 
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
-from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, names_in
@@ -46,7 +45,12 @@ def _of_measure(
     if frame.effects.advanced.isdisjoint(each.names[-1] for each in moving):
         fields = (each for each in variables if each.fields and each not in moving)
         unseen = next((each for each in fields if not constants(starts.of(each))), None)
-        if unseen and (variables[1:] or unseen.fields[1:] or lists("likely_limits", *unseen.names)):
+        is_switch = not variables[1:] and measure.sum.low == 0
+        if (
+            unseen
+            and not is_switch
+            and (variables[1:] or unseen.fields[1:] or lists("likely_limits", *unseen.names))
+        ):
             return f"line {measure.line} tests {unseen}, which other code may advance"
     least, most = ranking.change(measure, path)
     alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)
@@ -74,13 +78,6 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
     tests = frame.slices.tests
     for statement, test in tests:
         names = names_in(test)
-        counted = {name for each in statement.within() for name, _ in changes(each)}
-        if (
-            counted & frame.slices.limits
-            and "usage" in ast.unparse(test)
-            and statement is not cycle.loop
-        ):
-            yield "it may count what it spends only where a reply reports that"
         fetched = (names & frame.slices.bound) - frame.slices.from_model
         for name in sorted(fetched) if statement in frame.slices.deciding else ():
             if (
@@ -126,53 +123,17 @@ def _is_of_count(test: ast.expr, frame: Frame, counts: set[str]) -> bool:
 
 
 def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:
-    """Nothing counts it, but a consumer, a timer or outside news may set its pace."""
-    graph = cycle.graph
-    # A sleep in a handler is the pause before a retry.
-    usual = [
-        e
-        for e in cycle.statements
-        if not any(
-            isinstance(one.node, ast.ExceptHandler) and one in cycle.statements for one in e.around
-        )
-    ]
+    """Nothing counts it, but a consumer or a timer may set its pace."""
+    graph, usual = cycle.graph, cycle.usual
     can_finish = any(isinstance(each.node, ast.Break | ast.Return) for each in usual) or any(
         names_in(test) & frame.effects.stored for test in tests_of(cycle.statements[0])
     )
     if not can_finish and any(isinstance(e, ast.Yield) for each in usual for e in each.nodes):
         yield "it is a generator without an end, so its consumer decides"
-    pauses = [(e, each) for each in usual for e in each.calls if last_name(e) in ("sleep", "wait")]
-    spending = [e for e in cycle.statements if e in frame.slices.calling_model]
-    if pauses and all(_is_for_news(each, cycle, frame) for each in spending):
-        yield "it polls, and calls a model only for what it finds"
-    for pause, statement in pauses if not can_finish else ():
+    for pause, statement in cycle.pauses if not can_finish else ():
         known = constants(graph.reader.value(pause.args[0], At(statement))) if pause.args else [0]
         if not known or all(isinstance(each, int | float) and each >= _MINUTE for each in known):
             yield "it runs on a timer, and may be meant never to end"
-
-
-def _is_for_news(statement: Statement, cycle: Cycle, frame: Frame) -> bool:
-    """Whether a model call is made only for something that the pass has fetched."""
-    tests: list[ast.expr] = []
-    for each in (e for e in statement.around if e in cycle.statements[1:] and e.parent):
-        assert each.parent
-        block = each.parent.blocks[each.field]
-        skips = (
-            e
-            for e in block[: block.index(each)]
-            if any(isinstance(one.node, ast.Continue) for one in e.within())
-        )
-        tests += (test for one in (each, *skips) for test in tests_of(one))
-        tests += [each.node.iter] if isinstance(each.node, For) else ()
-    fetched = {name for each in cycle.statements if each.calls for name, _ in changes(each)}
-    return any(
-        (
-            names_in(test) & fetched
-            or (isinstance(test, ast.Call) and not lists("harmless", dotted_name(test.func)))
-        )
-        and not names_in(test) & frame.slices.from_model
-        for test in tests
-    )
 
 
 def _of_structure(cycle: Cycle) -> Iterator[str]:

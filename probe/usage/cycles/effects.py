@@ -102,8 +102,10 @@ class EffectsReader:
                 if not function or name[0] == "." or function.home(name) is not function:
                     found[kind].add(name)
             node, scope = statement.node, statement.scope
-            if isinstance(node, ast.Raise) and node.exc:
-                found["raises"] |= exceptions.raised(self._graph.reader, node.exc, At(statement))
+            if isinstance(node, ast.Raise) and node.exc and not exceptions.raised_again(statement):
+                found["raises"] |= exceptions.own_classes(
+                    self._graph.reader, node.exc, At(statement)
+                )
             for site in filter(self.waits, self._graph.sites(statement).values()):
                 found["waits"].add(syntax.dotted_name(site.node.func))
             if scope.owner and any(
@@ -137,6 +139,8 @@ class EffectsReader:
 
     def _waits(self, site: CallSite) -> bool:
         names, call = site.names, site.node
+        if self._graph.is_named(site, self._graph.options.waits):
+            return True
         # The call graph takes every `get` for a dict's.
         if syntax.last_name(call) == "get" and not call.args:
             values = self._graph.reader.value(call.func, At(site.statement))
@@ -164,6 +168,8 @@ def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, 
         elif isinstance(value, ast.BinOp | ast.Subscript | ast.Call) and name in names_in(value):
             yield "advanced", name
     match statement.node:
+        case ast.Return(ast.Dict() | ast.Call() as result):
+            yield from (("flags", name) for name in _truths_in(result))
         case ast.Return(
             ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp() | ast.Attribute() as result
         ):
@@ -172,6 +178,18 @@ def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, 
             yield from (("tested", name) for name in operands(test, fresh))
             if not isinstance(body[-1], ast.Return) or len(body) > 1:
                 yield from (("limited", name) for name in compared(test))
+
+
+def _truths_in(result: ast.Dict | ast.Call) -> Iterator[str]:
+    """`.done` for `{"done": True}`, and for `Step(done=True)`."""
+    fields: Iterable[tuple[ast.AST | None, ast.expr]] = (
+        zip(result.keys, result.values, strict=True)
+        if isinstance(result, ast.Dict)
+        else ((each, each.value) for each in result.keywords)
+    )
+    for key, value in fields:
+        if key and isinstance(value, ast.Constant) and type(value.value) is bool:
+            yield f".{syntax.spelling(key)}"
 
 
 def _is_deciding(statement: Statement) -> bool:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from math import inf
 
 from probe.python import syntax
@@ -14,6 +15,7 @@ from probe.usage.cycles.effects import changes, name_of, names_in
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
 from probe.usage.cycles.paths import Path, field_of
+from probe.usage.cycles.spending import is_cost
 from probe.usage.cycles.symbols import (
     CLASS,
     LEAST,
@@ -34,7 +36,7 @@ from probe.usage.cycles.symbols import (
     doubt_of,
 )
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, Constant, External, Unknown, constants
+from probe.usage.project.values import At, Constant, Unknown, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
 _OPERATORS: dict[type[ast.cmpop], Operator] = {
@@ -56,7 +58,7 @@ class Expressions:
         recursions: list[Path],
     ) -> None:
         """`call` makes a call, once its arguments are evaluated."""
-        self.reader, self.sites = graph.reader, graph.sites(statement)
+        self._graph, self.reader, self.sites = graph, graph.reader, graph.sites(statement)
         self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
         self.line = line_of(statement)
@@ -98,6 +100,8 @@ class Expressions:
             case ast.IfExp(test, body, other):
                 arms = ((one, body if holds else other) for one, holds in self.test(path, test))
                 return [each for one, arm in arms for each in self.value(one, arm)]
+            case ast.Call(ast.Attribute(inner, "model_copy"), [], [] | [ast.keyword("deep")]):
+                return self._copy(path, inner)
             case ast.Dict(keys, values) if all(isinstance(e, ast.Constant | None) for e in keys):
                 names = (str(e.value) if isinstance(e, ast.Constant) else OTHERS for e in keys)
                 return self._with_fields(path, [*zip(names, values, strict=True)])
@@ -121,6 +125,14 @@ class Expressions:
         return not (is_stored or frame.effects.stored.intersection(fields)) and any(
             isinstance(each, Constant) and type(each.value) in (int, float) for each in values
         )
+
+    def _copy(self, path: Path, original: ast.expr) -> Outcomes:
+        """A new object, whose followed fields start as the original's."""
+        if not (holder := self.frame.variable(original)):
+            return [(each, OPAQUE) for each in self.run([path], [original])]
+        names = (each[1:] for each in self.frame.interest.names if each[0] == ".")
+        fields = ((each, self.frame.read(path, holder.inside(each))) for each in names)
+        return [(path, Record(frozenset(fields)))]
 
     def _with_fields(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
         """A record with every field, so that one that is not there was not written."""
@@ -160,7 +172,8 @@ class Expressions:
             case ast.Call(
                 ast.Name(name), [ast.BinOp() | ast.Name() | ast.Attribute() as inner, *_]
             ):
-                if name in _SAME_AMOUNT and not self._is_steady(node):
+                is_timed = isinstance(inner, ast.BinOp) and any(self._calls_in(inner))
+                if name in _SAME_AMOUNT and (is_timed or not self._is_steady(node)):
                     return self.value(path, inner)
         return self._other(path, node)
 
@@ -306,19 +319,20 @@ class Expressions:
         if not isinstance(left, Sum):
             return Opaque(doubt=doubt_of(left))
         if isinstance(node.op, ast.Add | ast.Sub):
-            amount = right if isinstance(right, Sum) else self._amount(node.right)
-            return left.plus(amount, 1 if isinstance(node.op, ast.Add) else -1)
+            return left.plus(self._amount(node, right), 1 if isinstance(node.op, ast.Add) else -1)
         if isinstance(node.op, ast.Mult) and isinstance(right, Sum):
             for factor, other in ((right.number, left), (left.number, right)):
                 if factor is not None:
                     return Sum().plus(other, factor)
         return OPAQUE
 
-    def _amount(self, node: ast.expr) -> Sum:
+    def _amount(self, node: ast.BinOp, value: Symbolic) -> Sum:
         """What a call has cost is more than nothing. A count of what was sent may be nothing."""
-        values = self.reader.value(node, At(self.statement))
-        is_spent = lists("spending", *(each.name for each in values if isinstance(each, External)))
-        return Sum.between(LEAST if is_spent else 0, inf)
+        is_total = name_of(node.left) in dict(changes(self.statement)) and self.is_wanted
+        is_number = isinstance(value, Sum) and not value.terms
+        if is_total and not is_number and is_cost(self._graph, node.right, self.statement):
+            return Sum.between(LEAST, inf)
+        return value if isinstance(value, Sum) else Sum.between(0, inf)
 
     def bind(
         self, path: Path, target: ast.expr, value: Symbolic, source: ast.expr | None = None
@@ -354,11 +368,29 @@ class Expressions:
             case _:
                 setting, asked = test, Test("true")
         name = name_of(setting)
+        if name and lists("usages", name) and asked.operand is None and self._only_adds_up:
+            return not asked.admits(1)
         if not (name and name[0] == "." and name in self.frame.settings):
             return None
-        values = constants(self.reader.value(setting, At(self.statement))) or ()
-        outcomes = set(map(asked.admits, values))
+        values = self.reader.value(setting, At(self.statement))
+        taken = constants(values) or []
+        if self._is_own_switch(name):
+            # What a file of settings may put in place of the default is the deployment's choice.
+            taken = [each.value for each in values if isinstance(each, Constant)]
+        outcomes = set(map(asked.admits, taken))
         return not outcomes.pop() if len(outcomes) == 1 else None
+
+    def _is_own_switch(self, limit: str) -> bool:
+        """As in `0 < limit < spent`, or `limit and spent > limit`."""
+        tests = (each for each in self.statement.nodes if isinstance(each, ast.Compare))
+        pairs = (pair for each in tests for pair in pairwise([each.left, *each.comparators]))
+        return any(limit in map(name_of, e) and ast.Constant not in map(type, e) for e in pairs)
+
+    @property
+    def _only_adds_up(self) -> bool:
+        """`if reply.usage:` around a sum. A reply is taken to report what it used."""
+        inside = [type(each.node) for each in self.statement.within()]
+        return ast.AugAssign in inside and not {ast.Break, ast.Continue, ast.Return} & {*inside}
 
     def _simple_test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
         match node:
@@ -446,7 +478,7 @@ class Expressions:
         names, frame = names_in(node), self.frame
         is_named = lists("likely_limits", *names)
         if not frame.is_root:
-            return is_named and not names <= frame.slices.bound
+            return is_named and not (names <= frame.slices.bound or names & frame.slices.tallies)
         is_reply = names & frame.slices.from_model or self.statement in frame.slices.calling_model
         return is_named or not is_reply
 

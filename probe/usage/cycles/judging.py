@@ -7,7 +7,7 @@ from probe.python import syntax
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import advice, doubts, loops, resets
+from probe.usage.cycles import advice, doubts, loops, resets, timeouts
 from probe.usage.cycles.counting import longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (
@@ -21,6 +21,7 @@ from probe.usage.cycles.effects import (
 )
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.paths import TOO_MANY, Path, merged
+from probe.usage.cycles.polling import Polling
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
@@ -29,12 +30,15 @@ from probe.usage.cycles.verdicts import Judgement
 from probe.usage.cycles.walk import TooIntricate, Walker
 
 _LOST = "the way back to it could not be followed"
+_PASSED = ("covered", "driven")
+_MOST_TRIED = 6
 
 
 class Judge:
     def __init__(self, graph: CallGraph) -> None:
         self._graph, self.effects = graph, EffectsReader(graph)
         self.walker = Walker(graph, self.effects)
+        self._polling = Polling(graph)
         self.loop = cache(self._loop)
 
     def _loop(self, loop: Statement) -> Judgement:
@@ -49,28 +53,40 @@ class Judge:
         return advice.for_recursion(found)
 
     def _judge(self, cycle: Cycle) -> Judgement:
+        slices = Slices(self._graph, cycle.statements)
+        found = self._by_paths(cycle, slices)
+        if found.verdict in _PASSED:
+            return found
+        if timeouts.is_cut_short(cycle):
+            return Judgement("covered", "a timeout around it cancels it", limits=("time",))
+        if self._polling.is_daemon(cycle, slices):
+            reason = "it polls, and calls a model only for the work that it fetches"
+            return Judgement("driven", reason, passes=1)
+        return found
+
+    def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
-        effects, slices = (
-            self.effects.of_block(cycle.statements),
-            Slices(self._graph, cycle.statements),
-        )
+        effects = self.effects.of_block(cycle.statements)
         own = self._reaching_exits(slices, effects)
         # A deadline, or a budget that unread code spends, is looked for only close by.
         near = self.effects.limited_near(cycle.statements)
         limited = (effects.limited & effects.advanced) | {
             e for e in near if lists("likely_limits", e)
         }
+        found = self._try(cycle, slices, effects, own)
+        if found.verdict in _PASSED or found.reason in (TOO_MANY, _LOST) or limited <= own:
+            return found
+        found = self._try(cycle, slices, effects, own | limited)
+        # Each limit multiplies the paths, and one may be enough.
+        alone = sorted((limited - own) & effects.advanced) if found.reason == TOO_MANY else []
+        tries = (self._try(cycle, slices, effects, {*own, each}) for each in alone[:_MOST_TRIED])
+        return next((each for each in tries if each.verdict in _PASSED), found)
+
+    def _try(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
         try:
-            found = self._walk(cycle, slices, effects, own)
-            is_open = found.verdict in ("uncovered", "unclear") and found.reason not in (
-                TOO_MANY,
-                _LOST,
-            )
-            if is_open and not limited <= own:
-                found = self._walk(cycle, slices, effects, own | limited)
+            return self._walk(cycle, slices, effects, names)
         except (TooIntricate, RecursionError):
             return Judgement("unclear", TOO_MANY)
-        return found
 
     def _reaching_exits(self, slices: Slices, effects: Effects) -> set[str]:
         """The counters and flags, outside its own variables, by which it may end."""

@@ -217,7 +217,11 @@ def _counts(path: Path) -> object:
 
 def _simplified(paths: list[Path]) -> list[Path]:
     """Of paths that store the same."""
-    perhaps = frozenset[str]().union(*(each.perhaps for each in paths))
+    if any(each.perhaps for each in paths):
+        # What is raised before a model call, or after a wait, must not seem to come elsewhere.
+        groups = _grouped(paths, lambda each: (each.calls_model, each.waits))
+        pooled = ((e, frozenset[str]().union(*(one.perhaps for one in e))) for e in groups)
+        paths = [replace(each, perhaps=perhaps) for group, perhaps in pooled for each in group]
     pending = sorted(paths, key=lambda each: -len(each.guards))
     kept: list[Path] = []
     while pending:
@@ -231,11 +235,11 @@ def _simplified(paths: list[Path]) -> list[Path]:
         else:
             kept = [e for e in kept if not (_is_as_bad(path, e) and path.guards <= e.guards)]
             kept.append(path)
-    return [replace(each, perhaps=perhaps) for each in kept] if perhaps else kept
+    return kept
 
 
 def _is_as_bad(one: Path, other: Path) -> bool:
-    is_as_sure = bool(one.doubt) <= bool(other.doubt)
+    is_as_sure = bool(one.doubt) <= bool(other.doubt) and one.perhaps >= other.perhaps
     return is_as_sure and one.calls_model >= other.calls_model and one.waits <= other.waits
 
 

@@ -9,7 +9,8 @@ from probe.python import flow, syntax
 from probe.python.index import Scope, Statement, per_scope
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, compared, names_in, names_of, operands
+from probe.usage.cycles import exceptions
+from probe.usage.cycles.effects import changes, compared, name_of, names_in, names_of, operands
 from probe.usage.cycles.symbols import LEVELS
 
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
@@ -115,6 +116,12 @@ class Slices:
         return self.limits | {e for e, made in sources if ast.BinOp in map(type, made)}
 
     @cached_property
+    def tallies(self) -> set[str]:
+        """Its own variables that it counts in."""
+        made = ((name, each) for name in self.bound for each in self._sources.get(name, ()))
+        return {name for name, e in made if isinstance(e, ast.BinOp) and name_of(e.left) == name}
+
+    @cached_property
     def deciding(self) -> set[Statement]:
         """The tests by which it may leave or set a flag, and what stores or returns an outcome."""
 
@@ -165,12 +172,15 @@ def live_names(scope: Scope) -> dict[flow.Node, frozenset[str]]:
             continue
         sure = (e for e in node.statement.bindings if not e.is_conditional and e.kind != "augment")
         bound = {syntax.dotted_name(each.target) for each in sure}
+        if isinstance(node.statement.node, ast.ExceptHandler):
+            bound.add(exceptions.holder_of(node.statement.node))
         after = (
             live[e] - bound if node.binds(edge) else live[e] for edge, e in node.successors.items()
         )
         names = (each for each in node.statement.nodes if type(each) is ast.Name)
         read = (each.id for each in names if type(each.ctx) is ast.Load or each.id not in bound)
-        if (found := frozenset(read).union(*after)) != live[node]:
+        again = filter(None, [exceptions.raised_again(node.statement)])
+        if (found := frozenset(read).union(again, *after)) != live[node]:
             live[node] = found
             pending |= dict.fromkeys(each for each, _ in node.predecessors)
     return live

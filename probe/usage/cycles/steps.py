@@ -11,7 +11,7 @@ from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.effects import is_resize
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.paths import Path
-from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text
+from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
 from probe.usage.project.values import At, Class
 
 Edges = Iterator[tuple[flow.Edge, Path]]
@@ -63,6 +63,12 @@ def _run(reading: Expressions, path: Path) -> Edges:
                     yield "next", one
                 else:
                     reading.fail(one, "AssertionError")
+        case ast.Raise() if holder := exceptions.raised_again(statement):
+            match path.read(Variable(frame.scope, holder)):
+                case Text((frozenset() as names, frozenset() as perhaps)):
+                    yield "error", replace(path, raised=names, perhaps=perhaps)
+                case _:
+                    yield "error", replace(path, raised=exceptions.ANY, perhaps=exceptions.ANY)
         case ast.Raise(error):
             names = exceptions.raised(reading.reader, error, At(statement))
             for one in reading.run([path], [error] if error else []):
@@ -144,18 +150,22 @@ def _handle(reading: Expressions, handler: ast.ExceptHandler, path: Path) -> Edg
     caught = exceptions.caught(handler)
     names = set(map(syntax.last_name, caught))
     is_sure, may_be = bool(names & path.raised), exceptions.UNTOLD in path.raised
-    # No library raises a class of the project's.
-    if may_be and handler.type and not {*names, exceptions.UNTOLD} & path.perhaps:
-        classes = (e for one in caught for e in reading.reader.value(one, At(reading.statement)))
-        may_be = not all(isinstance(each, Class) for each in classes)
+    if may_be and handler.type:
+        values = [e for one in caught for e in reading.reader.value(one, At(reading.statement))]
+        own = [each.scope for each in values if isinstance(each, Class)]
+        names.update(e.name for each in own for e in reading.reader.classes.subclasses(each))
+        # No library raises a class of the project's.
+        may_be = len(own) < len(values) or bool({*names, exceptions.UNTOLD} & path.perhaps)
     if is_sure or may_be:
-        taken = _handled(
-            reading, path, f"except {ast.unparse(handler.type)}" if handler.type else "except"
-        )
+        words = f"except {ast.unparse(handler.type)}" if handler.type else "except"
+        taken = _handled(reading, path, words)
+        if any(map(exceptions.raised_again, reading.statement.within())):
+            holder = Variable(reading.frame.scope, exceptions.holder_of(handler))
+            taken = taken.writing(holder, Text((path.raised, path.perhaps)))
         taken = replace(taken, waits=True) if names <= exceptions.OF_A_PERSON else taken
         yield "true", _bind_unknown(reading, taken)
     if not is_sure:
-        yield "false", path
+        yield "false", replace(path, perhaps=path.perhaps - names)
 
 
 def _turning(reading: Expressions, path: Path, keyword: str) -> Path:

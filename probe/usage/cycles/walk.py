@@ -13,7 +13,8 @@ from heapq import heappop, heappush
 from probe import limits
 from probe.python import flow
 from probe.python.index import Scope, Statement
-from probe.python.syntax import For
+from probe.python.stores import stores
+from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import Calls, Summary
@@ -101,6 +102,8 @@ class Walker:
         # In a callee, only what also depends on the caller's interest is followed: a chop.
         sources = (e for e in scope.statements if self._bears(e, interest))
         depending = slices.forwards({*interest.names, *given}, sources)
+        stored = (store for each in stores(scope).values() for store in each)
+        depending.update(dotted_name(e.holder) for e in stored if f".{e.name}" in interest.names)
         tests = (test for _, test in slices.tests if names_in(test) & depending)
         settings.update(slices.limits & depending, *map(compared, tests))
         is_whole = interest.jumps is not None
@@ -157,7 +160,7 @@ class Walker:
 
     def _live(self, frame: Frame, node: flow.Node, paths: list[Path]) -> list[Path]:
         """Paths that differ only in what is never read again are one."""
-        if len(paths) < 2 or not frame.own:
+        if len(paths) < 2 or not any(each.store for each in paths):
             return merged(paths)
         scope, live = frame.scope, slicing.live_names(frame.scope)[node]
 

@@ -1,0 +1,67 @@
+"""Whether an amount is what a model call has cost, in tokens or money, and so more than nothing."""
+
+import ast
+from collections.abc import Iterator
+
+from probe import limits
+from probe.python.calls import bind, positional
+from probe.python.index import Statement
+from probe.python.syntax import dotted_name, spelling
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
+from probe.usage.cycles.effects import changes, name_of
+
+Source = tuple[ast.expr, Statement]
+
+
+def is_cost(graph: CallGraph, amount: ast.expr, at: Statement) -> bool:
+    """It is computed from the usage that a reply reports, or from a library's price for one."""
+    pending = [(amount, at)]
+    for node, statement in pending:
+        site = graph.sites(statement).get(node)
+        if lists("spending", _written(node), *(site.names if site else ())):
+            return True
+        if len(pending) < limits.SCAN_STEPS:
+            pending += (e for e in _sources(graph, node, statement) if e not in pending)
+    return False
+
+
+def _written(node: ast.expr) -> str:
+    match node:
+        case ast.Call(ast.Attribute(inner, "get"), [key, *_]) | ast.Call(
+            ast.Name("getattr"), [inner, key, *_]
+        ):
+            return f"{_written(inner)}.{spelling(key)}"
+    return dotted_name(node)
+
+
+def _sources(graph: CallGraph, node: ast.expr, at: Statement) -> Iterator[Source]:
+    site, name = graph.sites(at).get(node), name_of(node)
+    if isinstance(node, ast.Name):
+        home = at.scope.home(node.id)
+        yield from ((e.value, e.statement) for e in home.bindings.get(node.id, ()) if e.value)
+        for run in graph.reader.calls.callers(home) if node.id in home.parameters else ():
+            names = positional(home, is_bound=bool(run.function.receiver))
+            if run.call and (given := bind(run.call.given, names).named.get(node.id)):
+                yield given, run.call.at.statement
+    elif site and site.runs:
+        inside = (each for run in site.runs for each in run.function.scope.statements)
+        returns = ((e.node.value, e) for e in inside if isinstance(e.node, ast.Return))
+        yield from ((value, statement) for value, statement in returns if value)
+    elif name:
+        # A field travels in messages and errors, so any object's counts. Its name spares a search.
+        holders = graph.reader.project.search(name[1:]) if lists("likely_costs", name) else ()
+        yield from ((value, each) for each in holders for value in _given(name, each))
+    elif not (isinstance(node, ast.Call) and dotted_name(node.func) == "len"):
+        parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
+        yield from ((each, at) for each in parts if isinstance(each, ast.expr))
+
+
+def _given(field: str, statement: Statement) -> Iterator[ast.expr]:
+    yield from (value for name, value in changes(statement) if value and name == field)
+    for node in statement.nodes:
+        if isinstance(node, ast.keyword) and node.arg == field[1:]:
+            yield node.value
+        elif isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            yield from (value for key, value in pairs if key and spelling(key) == field[1:])
