@@ -13,9 +13,9 @@ class RuleText:
 RULES = {
     "uncovered-cycle": RuleText(
         "A cycle reaches a model, and a way round it counts nothing",
-        "A loop, recursion or retry decorator calls a model, and some way round it advances "
-        "nothing that runs out. It can run on for as long as the model or its server keeps to "
-        "that way.",
+        "A loop, recursion, retry, graph or delegation calls a model, and some way round it "
+        "advances nothing that runs out. It can run on for as long as the model or its server "
+        "keeps to that way.",
         "Count every pass before anything can fail or skip the count, and leave at a limit. Give "
         "a retry decorator a number of attempts.",
     ),

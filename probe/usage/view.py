@@ -275,7 +275,7 @@ def _summary(result: Scan) -> Line:
     if not (result.files or result.skipped):
         return [Span("Nothing was scanned", "warning"), ": all that was named is excluded."]
     said = [
-        count(len(result.model_calls), "model call"),
+        count(len(result.model_calls), "place with a model call"),
         _tally("site", [each.bound for each in result.sites]),
         _tally("cycle", [each.verdict for each in result.cycles]),
     ]

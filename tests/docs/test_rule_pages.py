@@ -31,9 +31,10 @@ def test_every_rule_has_a_page_and_a_row():
 def test_the_examples(rule):
     page = (DOCS / "rules" / f"{rule}.md").read_text("utf-8")
     bad, good = re.findall(r"```python\n(.*?)```", page, re.S)
+    options = {"max_calls": 100} if rule == "high-ceiling" else {}
     if rule == "changed-limit":
         assert [(e.old, e.new) for e in scanned(bad, against="old.txt").changes] == [(25, 10007)]
     else:
-        assert [each.rule for each in scanned(bad).remarks if each.finding] == [rule]
-    result = scanned(good, against="old.txt")
+        assert [each.rule for each in scanned(bad, **options).judged if each.finding] == [rule]
+    result = scanned(good, against="old.txt", **options)
     assert result.remarks and result.exit_code == 0, result
