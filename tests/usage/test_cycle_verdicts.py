@@ -561,7 +561,7 @@ def test_a_model_is_reached_through_methods_in_other_files(scan):
 def test_of_the_examples_only_the_retry_inside_a_loop_is_found(scan):
     shutil.copytree(EXAMPLES, "examples")
     found = scan({}, strict=True).cycles
-    loops = {"guarded_loop", "repeat_guard", "retry_inside_loop", "shared_budget"}
+    loops = {"guarded_loop", "nested_agents", "repeat_guard", "retry_inside_loop", "shared_budget"}
 
     assert {Path(each.file).stem for each in found} == loops
     assert [each.file for each in found if each.finding] == ["examples/retry_inside_loop.py"]
