@@ -59,7 +59,7 @@ class Polling:
         asked = [(at, test) for at, test, holds in conditions(statement) if _is_any(test, holds)]
         asked += ((e, e.node.iter) for e in statement.around if isinstance(e.node, For))
         found: set[str] = set()
-        for at, test in (each for each in asked if each[0] in slices.statements[1:]):
+        for at, test in (each for each in asked if each[0] in slices.statements):
             names = {each for each in slices.backwards(names_in(test)) if each[0] != "."}
             sources = [e for e in slices.statements if names.intersection(dict(changes(e)))]
             for source in (at, *sources):

@@ -21,7 +21,8 @@ def placed(
     root, links = _way_to(source, at)
     holder = root and frame.variable(root)
     # A tree that the cycle adds to may have no end.
-    if not holder or any(f".{each}" in frame.effects.stored for each in links):
+    stored = [each for each in links if f".{each}" in frame.effects.stored]
+    if not holder or any(lists(each, *stored) for each in LEVELS):
         return after
     for field in LEVELS:
         left = before.read(holder.inside(field))
