@@ -39,7 +39,7 @@ def rows(key="findings"):
         (WORKER, f"{WORKER}def other():\n{ENDLESS}", 1),
         (WORKER, {"new.py": WORKER}, 1),
         (WORKER, {"new.py": UNTOLD}, 2),
-        (WORKER, HEAD, 0),
+        (WORKER, HEAD + ASK, 0),
         (UNTOLD, f"\n\n{UNTOLD}", 0),
         (UNTOLD, UNTOLD + UNTOLD, 2),
         (LIMITED.format(900), LIMITED.format(900), 0),

@@ -64,7 +64,7 @@ def test_a_timed_call_is_still_a_call(scan):
     [
         "",
         notebook(),
-        notebook(HEAD, f"%%bash\n{LOOP}"),
+        notebook("import os", f"%%bash\n{LOOP}"),
         notebook("%%writefile notes.txt\nit's not Python"),
         notebook("x <- function() {}", kernelspec={"language": "R"}),
     ],

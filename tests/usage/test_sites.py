@@ -409,7 +409,7 @@ def test_a_teams_conditions(scan, condition, expected):
         ReActAgent.from_tools([])  # default 10
         """,
         """
-        import crewai, elsewhere
+        import crewai, elsewhere  # unknown
         elsewhere.Agent(max_iter=3)
         crewai.LiteAgent(max_iterations=3)
         """,

@@ -1,11 +1,20 @@
 """One call, and what is known of it."""
 
 import ast
+import logging
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from probe.python.index import Scope, Statement
 from probe.usage.project.calls import Invocation
 from probe.usage.project.values import Activation
+
+# Most calls are of these. Unless the project has a method of that name, the receiver plays no part.
+_STANDARD_TYPES = (str, bytes, list, dict, set, Path, logging.Logger, re.Match)
+# These are as often a thread's, an agent's or a tool's.
+_COMMON = {"__init__", "start", "handle", "translate", "expand"}
+STANDARD_METHODS = frozenset(name for each in _STANDARD_TYPES for name in dir(each)) - _COMMON
 
 
 @dataclass(eq=False)
@@ -20,16 +29,22 @@ class CallSite:
     started: list[Scope] = field(default_factory=list)
     """For an agent's run: those that the framework may call meanwhile."""
     namesakes: list[Scope] = field(default_factory=list)
-    """For a method that is not resolved: those of its name in this file, or one that it imports.
+    """For a call that is not resolved: those that it may be. They are no edges.
 
-    They can mark it as a likely model call, and no more.
+    A method of its name in this file, or one that it imports, can mark it as a likely model call.
     """
+    suspects: list[Scope] = field(default_factory=list)
+    """The rest of the namesakes, which can only raise a doubt."""
     names: list[str] = field(default_factory=list)
     """Of the libraries' functions that it may call."""
     is_unresolved: bool = False
     is_model_call: bool = False
     is_guessed: bool = False
     """Whether only its spelling, and not what that resolves to, marks it as a model call."""
+    is_posted: bool = False
+    """Whether it is plain HTTP to a chat endpoint."""
+    is_watched: bool = False
+    """Whether it is a run of a watched framework."""
     is_declared: bool = False
     """Whether the project's `model-calls` names it."""
     doubt: str | None = None

@@ -2,19 +2,19 @@
 
 import ast
 import builtins
-import logging
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
+from itertools import chain
 from typing import Protocol
 
 from probe.python.calls import Summaries, bind, positional
-from probe.python.index import File, Scope, Statement, per_scope
+from probe.python.index import Scope, Statement, per_scope
 from probe.python.stores import stores
-from probe.python.syntax import FunctionDef, dotted_name, last_name
-from probe.usage.calls import declared, implicit, model_calls
-from probe.usage.calls.call_site import CallSite
+from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
+from probe.usage.calls import chains, declared, implicit, model_calls, recognition
+from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
+from probe.usage.calls.dispatch import Dispatch
 from probe.usage.calls.libraries import lists
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
@@ -34,10 +34,6 @@ from probe.usage.project.values import (
 
 __all__ = ["CallGraph", "CallSite", "Frameworks"]
 
-# Most calls are of these. Unless the project has a method of that name, the receiver plays no part.
-_STANDARD_TYPES = (str, bytes, list, dict, set, Path, logging.Logger, re.Match)
-_STANDARD_METHODS = frozenset(name for each in _STANDARD_TYPES for name in dir(each)) - {"__init__"}
-
 
 class Frameworks(Protocol):
     """What the `scan` tables of the watched frameworks add."""
@@ -45,13 +41,16 @@ class Frameworks(Protocol):
     def is_run(self, callee: Value, call: Call) -> bool:
         """Such a call reaches a model, whatever its name."""
 
+    def sites(self, calls: Iterable[list[Invocation]]) -> Sequence[object]:
+        """Those of the calls that use a limit of theirs."""
+
     def started(self, invocations: list[Invocation]) -> list[Scope]:
         """The project's functions that a run may call: its tools, nodes and hooks."""
 
 
 class CallGraph:
     def __init__(self, reader: Evaluator, frameworks: Frameworks, options: ScanOptions) -> None:
-        self.reader, self._frameworks, self.options = reader, frameworks, options
+        self.reader, self.frameworks, self.options = reader, frameworks, options
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
         self._is_implicit = cache(self._may_run_unasked)
@@ -59,7 +58,9 @@ class CallGraph:
             each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
         }
         self._calling: dict[tuple[Scope, str], bool] = {}
-        self._model_calls = Summaries(cache(self._may_call), self._first_model_call)
+        self._model_calls = Summaries(cache(self._likely_calls), self._first_model_call)
+        self._suspicions = Summaries(cache(self._may_call), self._first_suspicion)
+        self._dispatch = Dispatch(reader.by_type)
 
     def sites_in(self, scope: Scope) -> Iterator[CallSite]:
         return (site for each in scope.statements for site in self.sites(each).values())
@@ -71,21 +72,35 @@ class CallGraph:
     def _may_call(self, scope: Scope) -> list[Scope]:
         return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in site.namesakes)]
 
+    def _likely_calls(self, scope: Scope) -> list[Scope]:
+        return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in _likely(site))]
+
     def _first_model_call(
         self, group: list[Scope], below: list[CallSite | None]
     ) -> CallSite | None:
         own = (each for scope in group for each in self.sites_in(scope) if each.is_model_call)
         return _surest([*own, *below])
 
+    def _first_suspicion(self, group: list[Scope], below: list[CallSite | None]) -> CallSite | None:
+        own = (self._suspicion(each) for scope in group for each in self.sites_in(scope))
+        return next(filter(None, chain(own, below)), None)
+
+    def _suspicion(self, site: CallSite) -> CallSite | None:
+        """The call as a doubtful model call, if one of its suspects reaches a model."""
+        for suspect in filter(self._model_calls.__getitem__, site.suspects):
+            why = f"`{dotted_name(site.node.func)}` may run {suspect.name}, which reaches a model"
+            return replace(site, is_model_call=True, doubt=why)
+        return None
+
     def model_call_of(self, scope: Scope) -> CallSite | None:
-        """One that it makes, itself or through its callees."""
-        return self._model_calls[scope]
+        """One that it makes, itself or through its callees. It has a doubt only if all do."""
+        return self._model_calls[scope] or self._suspicions[scope]
 
     def model_call_at(self, site: CallSite) -> CallSite | None:
-        if site.is_model_call and not site.doubt:
-            return site
-        below = map(self.model_call_of, (*site.callees, *site.namesakes))
-        return _surest([site if site.is_model_call else None, *below])
+        own = [site] if site.is_model_call else []
+        found = _surest([*own, *map(self.model_call_of, (*site.callees, *_likely(site)))])
+        below = (self._suspicions[each] for each in site.suspects)
+        return found or self._suspicion(site) or next(filter(None, below), None)
 
     def is_named(self, site: CallSite, names: Collection[str]) -> bool:
         """Whether it resolves to one of these dotted names, a library's or the project's."""
@@ -133,7 +148,7 @@ class CallGraph:
     def _site(self, site: CallSite) -> CallSite:
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
-        if method in _STANDARD_METHODS and method not in self._declared_methods:
+        if method in STANDARD_METHODS and method not in self._declared_methods:
             reader = reader.local
             if not self._defines(method):
                 return site
@@ -142,28 +157,29 @@ class CallGraph:
             if run := reader.calls.activation(callee, call):
                 site.runs.append(run)
                 site.callbacks += (*self._called_back(run), *self.wrappers(run.function.scope))
-            elif isinstance(callee, External | LibraryMethod):
-                site.names.append((callee if isinstance(callee, External) else callee.method).name)
+            else:
+                site.names += _library_names(reader, callee)
             site.is_unresolved |= isinstance(callee, Unknown)
-            site.is_model_call = site.is_model_call or self._frameworks.is_run(callee, call)
+            site.is_watched = site.is_watched or self.frameworks.is_run(callee, call)
         call = site.invocations[0][1]
         site.is_indirect = _parameter_of(call.given.func, at.scope) is not None
-        if site.runs and all(_is_abstract(each.function.scope) for each in site.runs):
-            site.is_unresolved = True
+        is_prompt = any(self._is_prompt(each.function.scope) for each in site.runs)
+        site.is_model_call = site.is_watched or is_prompt
+        is_told = is_prompt or not all(_is_abstract(each.function.scope) for each in site.runs)
+        site.is_unresolved |= bool(site.runs) and not is_told
+        if site.is_unresolved and method not in STANDARD_METHODS:
+            self._dispatch.add_candidates(site, call, is_told=is_told)
         if site.names or site.is_unresolved:
             site.callbacks += self._handed_out(site, call)
-            is_told = bool(site.runs) and not all(_is_abstract(e.function.scope) for e in site.runs)
-            if method and site.is_unresolved and not (is_told or method in _STANDARD_METHODS):
-                site.namesakes = self._namesakes(method, at.scope.file)
-            site.is_model_call |= model_calls.is_model_call(
-                self.reader, call, site.names, site.is_unresolved and not is_told
-            )
-        elif site.runs:
-            site.is_model_call |= model_calls.is_handed_an_endpoint(reader.local, call)
+            is_untold = site.is_unresolved and not is_told
+            recognition.recognise(self.reader, site, call, is_untold=is_untold)
+        elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
+            site.is_model_call = site.is_guessed = True
         if self.is_named(site, self.options.model_calls):
             site.is_model_call = site.is_declared = True
+            site.is_guessed, site.doubt = False, None
         if site.is_model_call and not model_calls.is_one_request(node, site.names):
-            site.started = self._frameworks.started(site.invocations)
+            site.started = self.frameworks.started(site.invocations)
         return site
 
     def _wrappers(self, function: Scope) -> list[Scope]:
@@ -175,19 +191,21 @@ class CallGraph:
         made = (reader.returned(Activation(e, None)) for e in decorators if isinstance(e, Function))
         return [e.scope for each in made for e in each if isinstance(e, Function) and e.closure]
 
-    def _namesakes(self, method: str, home: File) -> list[Scope]:
-        project = self.reader.project
-        files = (e for e in project.having(method, home) if e.mentions(f"def {method}("))
-        near = (each for each in files if each is home or each in project.imports(home))
-        found = (each.defined for file in near for each in project.mentioning(method, file))
-        return [each for each in found if each and each.owner and each.name == method]
+    def _is_prompt(self, function: Scope) -> bool:
+        made = function.definition if function.decorators else None
+        return bool(made and recognition.is_prompt(self.reader.local, made))
 
     def _handed_out(self, site: CallSite, call: Call) -> Iterator[Scope]:
-        """A lambda is taken to be run by the library that gets it, and so is what `map` gets."""
-        is_mapper = lists("mappers", dotted_name(call.given.func))
-        for given in (*call.given.args, *(each.value for each in call.given.keywords)):
-            if isinstance(given, ast.Lambda) or (is_mapper and given in call.given.args[:1]):
+        """A library is taken to run a lambda, a `key`, what `map` gets, and a chain's steps."""
+        func, args = call.given.func, call.given.args
+        is_mapper = lists("mappers", dotted_name(func)) or last_name(func) in ("filter", "reduce")
+        run = (*args[:is_mapper], keyword(call.given, "key"))
+        for given in (*args, *(each.value for each in call.given.keywords)):
+            if isinstance(given, ast.Lambda) or given in run:
                 yield from self._functions(given, call.at)
+        if isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
+            reader = self.reader.by_type
+            yield from chains.functions(reader, reader.value(func.value, call.at))
 
     def _functions(self, node: ast.expr, at: At) -> Iterator[Scope]:
         if isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call):
@@ -216,7 +234,7 @@ class CallGraph:
     def _calls(self, name: str, statement: Statement, node: ast.Call) -> bool:
         if dotted_name(self.reader.calls.as_made(node).func) == name:
             return True
-        if last_name(node) in _STANDARD_METHODS:
+        if last_name(node) in STANDARD_METHODS:
             return False
         for run in self.reader.local.calls.activations(node, At(statement)):
             scope = run.function.scope
@@ -227,6 +245,18 @@ class CallGraph:
             ):
                 return True
         return False
+
+
+def _library_names(reader: Evaluator, callee: Value) -> list[str]:
+    """To call an object that has no method for it is to call its library's base."""
+    if isinstance(callee, Instance) and not reader.classes.hooks(callee, "__call__"):
+        return [each.called().name for each in reader.classes.libraries(callee.scope)]
+    named = callee.method if isinstance(callee, LibraryMethod) else callee
+    return [named.name] if isinstance(named, External) else []
+
+
+def _likely(site: CallSite) -> list[Scope]:
+    return [each for each in site.namesakes if each not in site.suspects]
 
 
 def _surest(calls: Iterable[CallSite | None]) -> CallSite | None:
@@ -262,7 +292,7 @@ def _parameter_of(node: ast.expr, scope: Scope) -> Scope | None:
 
 def _has_effects(method: Scope) -> bool:
     called = {last_name(call) for each in method.statements for call in each.calls}
-    return bool(stores(method) or called - _STANDARD_METHODS - vars(builtins).keys())
+    return bool(stores(method) or called - STANDARD_METHODS - vars(builtins).keys())
 
 
 def _is_abstract(function: Scope) -> bool:

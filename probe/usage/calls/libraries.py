@@ -1,16 +1,26 @@
-"""Looks names up in `libraries.toml` and `models.toml`."""
+"""Looks names up in the tables beside it."""
 
 import re
 import sys
 import tomllib
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import Any, NamedTuple
 
-_TABLES: dict[str, list[str]] = {
-    table: entries
-    for name in ("libraries.toml", "models.toml")
-    for table, entries in tomllib.loads((files(__package__) / name).read_text("utf-8")).items()
-}
+
+class UnwatchedAgent(NamedTuple):
+    package: str
+    runs: str
+    limit: str
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / name).read_text("utf-8"))
+
+
+_TABLES: dict[str, list[str]] = _read("libraries.toml") | _read("models.toml")
+_UNWATCHED = [UnwatchedAgent(name, **each) for name, each in _read("unwatched.toml").items()]
+_SETTINGS = re.compile(r"\.(bind\w*|with_\w+)\(\)")
 
 
 @cache
@@ -22,6 +32,24 @@ def _pattern(table: str) -> re.Pattern[str]:
 def lists(table: str, *names: str) -> bool:
     """Whether any of the names is in that table."""
     return any(map(_pattern(table).fullmatch, names))
+
+
+@lru_cache(maxsize=65536)
+def package_of(name: str) -> str:
+    """The model's library that a name is of, or nothing."""
+    parts = name.replace("()", "").split(".")
+    is_listed = lists("packages", *(".".join(parts[:size]) for size in range(1, 5)))
+    return parts[0] if is_listed else ""
+
+
+def unwatched_agent(*names: str) -> UnwatchedAgent | None:
+    """The library whose agent one of the names runs."""
+    return next((e for e in _UNWATCHED for name in names if re.fullmatch(e.runs, name)), None)
+
+
+def without_settings(name: str) -> str:
+    """`llm.invoke` for `llm.bind_tools().invoke`."""
+    return _SETTINGS.sub("", name)
 
 
 def is_standard(name: str) -> bool:

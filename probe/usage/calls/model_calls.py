@@ -1,109 +1,205 @@
-"""Which calls into a library reach a model."""
+"""How many requests one model call makes. The count is never too low, and None if not known."""
 
 import ast
-import re
-import sys
+import builtins
+from collections.abc import Iterable, Iterator
 
-from probe.python.index import Statement
-from probe.python.stores import stores
-from probe.python.syntax import dotted_name, last_name
-from probe.usage.calls.call_site import CallSite
-from probe.usage.calls.libraries import lists
+from probe.python.syntax import dotted_name, keyword, last_name
+from probe.usage.calls import chains
+from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
+from probe.usage.calls.libraries import lists, package_of, without_settings
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Constant
+from probe.usage.project.values import (
+    MISSING,
+    NONE,
+    Activation,
+    At,
+    Call,
+    Display,
+    External,
+    Function,
+    Instance,
+    LibraryMethod,
+    Unknown,
+    Value,
+    Values,
+    constants,
+    present,
+    union,
+)
 
-_SETTINGS = re.compile(r"\.(bind\w*|with_\w+)\(\)")
-_HTTP_REACH = 30
+Count = int | None
 
-
-def is_model_call(reader: Evaluator, call: Call, names: list[str], is_unresolved: bool) -> bool:
-    """`names` are those of the libraries' functions that it may call."""
-    written = _SETTINGS.sub("", dotted_name(call.given.func))
-    if lists("requests", written, *names) or lists("hosted_runs", written, *names):
-        return not lists("not_prompts", *(each.arg or "" for each in call.given.keywords))
-    if any(map(_is_library_run, names)):
-        return True
-    if lists("senders", last_name(call.given)) and _posts_to_chat(reader, call.at.statement):
-        return True
-    return (is_unresolved or not all(map(_is_known, names))) and _is_likely(call, written)
-
-
-def _package_of(name: str) -> bool:
-    first, second, *_ = (*name.split("."), "")
-    return lists("packages", first, f"{first}.{second}")
-
-
-def _is_known(name: str) -> bool:
-    top = name.partition(".")[0].removesuffix("()")
-    return (_package_of(name) and "." in name) or top in sys.stdlib_module_names
-
-
-def _is_library_run(name: str) -> bool:
-    if not ("." in name and (_package_of(name) or lists("functions", name))):
-        return False
-    is_run = lists("runs", name.rpartition(".")[2]) and not lists(
-        "not_models", _SETTINGS.sub("", name)
-    )
-    return is_run or lists("functions", name) or lists("callables", name)
-
-
-def _is_likely(call: Call, written: str) -> bool:
-    """For code that is not at hand, the name is all that there is."""
-    *holders, method = written.replace("()", "").split(".")
-    if lists("likely_functions", method):
-        return True
-    if not (holders and lists("runs", method)):
-        return False
-    name = f"{holders[-1]}.{method}"
-    in_framework = lists("likely_invoked", name) and lists("packages", *call.at.scope.file.words)
-    return in_framework or lists("likely_methods", name)
-
-
-def _posts_to_chat(reader: Evaluator, start: Statement) -> bool:
-    """Whether a chat endpoint or its payload is among what the statement is made from."""
-    scope, pending = start.scope, [start]
-    methods = [*scope.owner.nested()] if scope.owner else []
-    stored = [e for method in methods for own in stores(method).values() for e in own]
-    for statement in pending:
-        for node in statement.nodes:
-            texts: list[object] = [node.value] if isinstance(node, ast.Constant) else []
-            if isinstance(node, ast.Dict):
-                keys = {each.value for each in node.keys if isinstance(each, ast.Constant)}
-                if "model" in keys and keys & {"messages", "prompt"}:
-                    return True
-            elif isinstance(node, ast.Name | ast.Attribute) and len(pending) < _HTTP_REACH:
-                name = last_name(node)
-                made = [e.statement for e in statement.scope.home(name).bindings.get(name, ())]
-                made += (each.statement for each in stored if each.name == name)
-                pending += (each for each in dict.fromkeys(made) if each not in pending)
-                if "url" in name.lower() or "endpoint" in name.lower():
-                    values = reader.value(node, At(statement))
-                    texts += (each.value for each in values if isinstance(each, Constant))
-            if any(isinstance(e, str) and " " not in e and lists("endpoints", e) for e in texts):
-                return True
-    return False
-
-
-def is_handed_an_endpoint(reader: Evaluator, call: Call) -> bool:
-    """`fetch(CHAT_URL, body)`, where the function is the project's own and knows of no model."""
-    given = (*call.given.args, *(each.value for each in call.given.keywords))
-    values = (
-        e
-        for one in given
-        if lists("senders", last_name(call.given))
-        for e in reader.value(one, call.at)
-    )
-    return any(isinstance(e, Constant) and lists("endpoints", str(e.value)) for e in values)
+_SENDERS = ("post", "urlopen", "request", "send", "stream")
+_LANGCHAIN_ATTEMPTS = 3
+_INSTRUCTOR_RETRIES = 3
+_GENAI_REMOTE_CALLS = 10
+# A reply that dspy cannot parse is asked for again with a schema, and then as plain JSON.
+_DSPY_ATTEMPTS = 3
 
 
 def is_one_request(node: ast.Call, names: list[str]) -> bool:
-    """Whether a model call is a single one, and not the run of an agent or of a chain."""
-    plain = [_SETTINGS.sub("", each) for each in (dotted_name(node.func), *names)]
-    is_http = last_name(node) in ("post", "urlopen", "request", "send")
-    return is_http or any(lists(each, *plain) for each in ("requests", "functions", "one_request"))
+    """Whether it is spelt as a request, and not as the run of an agent or of a chain."""
+    plain = [without_settings(each) for each in (dotted_name(node.func), *names)]
+    models = (each.rpartition(".")[0] for each in plain)
+    is_request = lists("requests", *plain) or lists("functions", *plain)
+    return is_request or last_name(node) in _SENDERS[:-1] or lists("chat_models", *models)
 
 
-def requests(reader: Evaluator, site: CallSite) -> int | None:
-    """The most requests that a model call makes, an SDK's own retries aside. None if not known."""
-    is_one = site.is_declared or is_one_request(site.node, site.names)
-    return 1 if is_one and not site.doubt else None
+def requests(reader: Evaluator, site: CallSite) -> Count:
+    """An SDK's own HTTP retries are left out. For a `batch`, it is the count of one item."""
+    if site.is_declared or site.doubt:
+        return None if site.doubt else 1
+    invocations = reader.calls.invocations(site.node, At(site.statement))
+    call = invocations[0][1]
+    if site.is_guessed:
+        is_spelt = lists("requests", dotted_name(call.given.func), *site.names)
+        is_one = is_spelt or site.is_posted
+        return _of_request(reader, External(dotted_name(call.given.func)), call) if is_one else None
+    func = call.given.func
+    is_langchain = any(each.startswith(("langchain", "|")) for each in site.names)
+    if is_langchain and isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
+        return _Steps(reader).of(reader.value(func.value, call.at))
+    outside = (each for each in invocations if not reader.calls.activation(*each))
+    return _largest(_of_callee(reader, *each) for each in outside)
+
+
+def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Count:
+    named = callee.method if isinstance(callee, LibraryMethod) else callee
+    if not isinstance(named, External):
+        # One that is not resolved is taken for what it is spelt as, or for what the others are.
+        named = External(dotted_name(call.given.func))
+        if isinstance(callee, Unknown) and callee.is_open:
+            return 0
+    name = without_settings(named.name)
+    if lists("predictors", name):
+        return _DSPY_ATTEMPTS
+    is_plain = lists("requests", name) or lists("functions", name) or lists("chat_models", name)
+    return _of_request(reader, named, call) if is_plain or _is_instructor(named, call) else None
+
+
+def _of_request(reader: Evaluator, callee: External, call: Call) -> Count:
+    calls = [call, *_makers(callee)]
+    keywords = (each.arg or "" for one in calls for each in one.given.keywords)
+    if lists("repeaters", *keywords):
+        return None
+    if _is_instructor(callee, call):
+        retries = _number(_setting(reader, calls, "max_retries"), _INSTRUCTOR_RETRIES)
+        return None if retries is None else retries + 1
+    if callee.last_name.startswith(("generate_content", "send_message")):
+        return _of_genai(reader, _setting(reader, calls, "config"))
+    return 1
+
+
+def _is_instructor(callee: External, call: Call) -> bool:
+    is_create = callee.name.startswith("instructor.") and callee.last_name.startswith("create")
+    return is_create or keyword(call.given, "response_model") is not None
+
+
+def _of_genai(reader: Evaluator, configs: Values) -> Count:
+    """It runs the Python functions among its tools itself, and then asks again."""
+
+    def entry(owners: Iterable[Value], key: str) -> Values:
+        told = (each for each in owners if each not in (MISSING, NONE))
+        return union(reader.heap.item(each, key) for each in told)
+
+    listed = (each for each in entry(configs, "tools") if each not in (MISSING, NONE))
+    tools = union(map(reader.heap.items, listed))
+    declared = (e for e in tools if isinstance(e, External) and ".types." in e.name)
+    if all(isinstance(each, Display) for each in set(tools).difference(declared)):
+        return 1
+    automatic = entry(configs, "automatic_function_calling")
+    if constants(entry(automatic, "disable")) == [True] and MISSING not in automatic:
+        return 1
+    most = (*entry(automatic, "maximum_remote_calls"), *(e for e in automatic if e is MISSING))
+    limit = _number(most, _GENAI_REMOTE_CALLS)
+    # Some releases send the last results too.
+    return None if limit is None else limit + 1
+
+
+def _makers(value: External | None) -> Iterator[Call]:
+    """The calls on the way to it, the last first."""
+    while value:
+        yield from [value.call] if value.call else ()
+        value = value.parent
+
+
+def _setting(reader: Evaluator, calls: list[Call], name: str) -> Values:
+    found: Values = (MISSING,)
+    for call in calls:
+        found = present(found, reader.calls.argument(call, name, None))
+    return found
+
+
+def _number(values: Values, default: int) -> Count:
+    given = tuple(each for each in values if each is not MISSING)
+    numbers = constants(given) if given else []
+    if numbers is None or not all(isinstance(each, int) for each in numbers):
+        return None
+    return max([0, *numbers, *([default] if len(given) < len(values) or not given else [])])
+
+
+class _Steps:
+    """The requests of one run of a LangChain runnable."""
+
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self._open: set[Value] = set()
+
+    def of(self, values: Values) -> Count:
+        # An annotation says what the values are that could not be followed.
+        is_typed = any(isinstance(e, External) and not any(_makers(e)) for e in values)
+        told = [e for e in values if e != NONE and not (is_typed and isinstance(e, Unknown))]
+        return _largest(map(self._of_step, told))
+
+    def _of_step(self, step: Value) -> Count:
+        if step in self._open:
+            return None
+        self._open.add(step)
+        try:
+            if (parts := chains.parts(self._reader, step)) is not None:
+                return _total(map(self.of, parts))
+            if isinstance(step, Function):
+                return 0 if self._is_plain(step) else None
+            if isinstance(step, Instance):
+                bases = [each.called() for each in self._reader.classes.libraries(step.scope)]
+                return self.of(tuple(bases[:1]))
+            return self._of_object(step) if isinstance(step, External) else None
+        finally:
+            self._open.remove(step)
+
+    def _of_object(self, step: External) -> Count:
+        if lists("chat_models", step.name) or lists("free_steps", step.name):
+            return int(lists("chat_models", step.name))
+        if not (step.call and (inner := chains.wrapped(self._reader, step))):
+            return None
+        count, argument = self.of(inner), self._reader.calls.argument
+        if step.last_name == "with_retry":
+            tries = _number(argument(step.call, "stop_after_attempt", None), _LANGCHAIN_ATTEMPTS)
+            return None if count is None or tries is None else count * max(tries, 1)
+        return count
+
+    def _is_plain(self, function: Function) -> bool:
+        """Whether it only works on text and data. A runnable that it returns would be run too."""
+        statements = (e for scope in function.scope.nested() for e in scope.statements)
+        called = (call.func for each in statements for call in each.calls)
+        if not all(
+            last_name(e) in (vars(builtins) if isinstance(e, ast.Name) else STANDARD_METHODS)
+            for e in called
+        ):
+            return False
+        return not any(
+            (isinstance(each, External) and package_of(each.name))
+            or (isinstance(each, Display) and isinstance(each.node, ast.BinOp))
+            for each in self._reader.returned(Activation(function, None))
+        )
+
+
+def _largest(counts: Iterable[Count]) -> Count:
+    found = list(counts)
+    return None if None in found or not found else max(each or 0 for each in found)
+
+
+def _total(counts: Iterable[Count]) -> Count:
+    found = list(counts)
+    return None if None in found else sum(each or 0 for each in found)

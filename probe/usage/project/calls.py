@@ -38,7 +38,9 @@ if TYPE_CHECKING:
 # Each calls the function at this position with the arguments that follow it.
 _RUNNERS = {
     "to_thread": 0, "submit": 0, "run_in_executor": 1, "add_task": 0, "run_in_threadpool": 0,
+    "call_soon": 0, "call_soon_threadsafe": 0, "call_later": 1, "start_soon": 0,
 }  # fmt: skip
+_TOOL_RUNS = ("invoke", "ainvoke", "run", "arun")
 # A decorator of another kind hands the function to a framework, which then calls it.
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "retry", "on_exception", "cache", "lru_cache"}
 
@@ -48,7 +50,7 @@ Invocation = tuple[Value, Call]
 class Calls:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
-        self._handed = cache(_handed)
+        self._handed, self._spread = cache(_handed), cache(_spread)
         self.calls_of = cache(self._calls_of)
 
     def invocations(self, node: ast.Call, at: At) -> list[Invocation]:
@@ -59,7 +61,31 @@ class Calls:
             call = Call(node, at, given)
         else:
             call = Call.of(node, at)
-        return [_applied(each, call) for each in value(call.given.func, at)]
+        found = [_applied(each, call) for each in value(call.given.func, at)]
+        found += [(each, made) for callee, made in found for each in self._behind(callee)]
+        return self._of_tools(call, found) if last_name(call.given.func) in _TOOL_RUNS else found
+
+    def _behind(self, callee: Value) -> Values:
+        """What else it may run: a subclass's `__call__`, or what a library's base calls back."""
+        classes = self._reader.classes
+        match callee:
+            case Instance():
+                own = classes.method(callee, "__call__")
+                found = classes.initial(callee, "__call__")
+                others = tuple(e for e in found if isinstance(e, Function) and e.scope is not own)
+                return others if own else (*others, *classes.hooks(callee, "__call__"))
+            case LibraryMethod(method, Instance() as owner):
+                return classes.hooks(owner, method.last_name)
+        return ()
+
+    def _of_tools(self, call: Call, found: list[Invocation]) -> list[Invocation]:
+        """`search.invoke(given)` is `search(**given)`, where a decorator made it a tool."""
+        if not isinstance(call.given.func, ast.Attribute):
+            return found
+        holders = self._reader.value(call.given.func.value, call.at)
+        tools = [each for each in holders if isinstance(each, Function) and each.scope.decorators]
+        spread = replace(call, given=self._spread(call.given)) if tools else call
+        return [*((each, spread) for each in tools), *(found if len(tools) < len(holders) else ())]
 
     def as_made(self, node: ast.Call) -> ast.Call:
         """`f(x)` for `to_thread(f, x)`."""
@@ -254,13 +280,23 @@ def _are_callable(values: Values) -> bool:
     )
 
 
+def _spread(call: ast.Call) -> ast.Call:
+    return ast.Call(call.func, [], [ast.keyword(None, each) for each in call.args[:1]])
+
+
+def _unpacked(listed: ast.expr) -> list[ast.expr]:
+    return [*listed.elts] if isinstance(listed, ast.Tuple | ast.List) else [ast.Starred(listed)]
+
+
 def _handed(call: ast.Call) -> ast.Call | None:
     """`f(x)` for `to_thread(f, x)`, `partial(f, x)` and `Thread(target=f, args=(x,))`."""
     name = last_name(call.func)
     if name in ("Thread", "Process") and (target := keyword(call, "target")):
         listed, named = keyword(call, "args") or ast.Tuple([]), keyword(call, "kwargs")
-        args = listed.elts if isinstance(listed, ast.Tuple | ast.List) else [ast.Starred(listed)]
-        return ast.Call(target, [*args], [ast.keyword(None, named)] if named else [])
+        return ast.Call(target, _unpacked(listed), [ast.keyword(None, named)] if named else [])
+    if name == "Timer" and call.args[1:]:
+        listed = keyword(call, "args") or next(iter(call.args[2:]), ast.Tuple([]))
+        return ast.Call(call.args[1], _unpacked(listed), [])
     is_first = name == "partial" or dotted_name(call.func).endswith("to_thread.run_sync")
     position = 0 if is_first else _RUNNERS.get(name)
     if position is None or len(call.args) <= position:

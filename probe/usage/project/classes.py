@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
+import tomllib
 from functools import cache
+from importlib.resources import files
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -26,6 +29,7 @@ from probe.usage.project.values import (
     LibraryMethod,
     Unknown,
     Values,
+    is_any,
     is_told,
     present,
     union,
@@ -38,6 +42,10 @@ _PROPERTIES = {"property", "cached_property", "computed_field"}
 _DATACLASSES = {"dataclass", "define", "frozen"}
 _ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
+_HOOKS: dict[re.Pattern[str], list[str]] = {
+    re.compile(key): names
+    for key, names in tomllib.loads((files(__package__) / "hooks.toml").read_text("utf-8")).items()
+}
 
 
 class Classes:
@@ -76,8 +84,7 @@ class Classes:
 
     def family(self, owner: Instance | Class) -> list[Scope]:
         """The classes whose code may run on it."""
-        is_any = isinstance(owner, Instance) and not owner.call
-        return [*self.mro(owner.scope), *(self.subclasses(owner.scope) if is_any else ())]
+        return [*self.mro(owner.scope), *(self.subclasses(owner.scope) if is_any(owner) else ())]
 
     def _declared(self, owner: Instance | Class, name: str) -> list[Binding]:
         order = self.mro(owner.scope)
@@ -101,8 +108,8 @@ class Classes:
 
     def members(self, owner: Instance | Class, name: str) -> list[Binding]:
         """What a look-up may find in a class body, with the overrides of subclasses."""
-        is_any = isinstance(owner, Instance) and not (owner.call or owner.after)
-        below = self.subclasses(owner.scope) if is_any else ()
+        is_super = isinstance(owner, Instance) and owner.after
+        below = self.subclasses(owner.scope) if is_any(owner) and not is_super else ()
         overrides = (
             e for cls in below if name in cls.bindings for e in self._declared(Class(cls), name)
         )
@@ -147,6 +154,12 @@ class Classes:
         if isinstance(owner, Class):
             return tuple(each.member(name) for each in bases)
         return tuple(LibraryMethod(each.called().member(name), owner) for each in bases)
+
+    def hooks(self, owner: Instance, name: str) -> Values:
+        """Its own methods that a library's base runs for one that it inherits."""
+        called = [f"{each.name}.{name}" for each in self.libraries(owner.scope)]
+        own = (e for key, names in _HOOKS.items() if any(map(key.fullmatch, called)) for e in names)
+        return union(self.initial(Instance(owner.scope, owner.call), each) for each in own)
 
     def _as_member(self, binding: Binding, owner: Instance | Class) -> Values:
         scope, reader = binding.statement.defined, self._reader

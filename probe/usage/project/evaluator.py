@@ -18,12 +18,14 @@ from probe.usage.project.classes import Classes
 from probe.usage.project.heap import Heap
 from probe.usage.project.layout import Project
 from probe.usage.project.names import Names, narrowed
+from probe.usage.project.reflection import Reflection
 from probe.usage.project.values import (
     NONE,
     Activation,
     At,
     Call,
     Class,
+    Collection,
     Constant,
     Display,
     External,
@@ -31,6 +33,7 @@ from probe.usage.project.values import (
     Instance,
     LibraryMethod,
     Module,
+    Rest,
     Unknown,
     Value,
     Values,
@@ -41,6 +44,7 @@ from probe.usage.project.values import (
 )
 
 _COMPUTED = (Unknown("it is computed at run time"),)
+_TABLE_METHODS = ("get", "pop", "copy", "keys", "values", "items")
 
 
 class Evaluator:
@@ -60,7 +64,7 @@ class Evaluator:
         self.local: Evaluator = self.below.local if self.below else self
         self.project, self.answers = project, Answers()
         self.names, self.classes = Names(self), Classes(self, config_files)
-        self.heap, self.calls = Heap(self), Calls(self)
+        self.heap, self.calls, self.reflection = Heap(self), Calls(self), Reflection(self)
 
     def value(self, node: ast.expr, at: At) -> Values:
         if type(node) is ast.Constant:
@@ -109,7 +113,11 @@ class Evaluator:
             case ast.BoolOp():
                 return self._short_circuit(node, at)
             case ast.BinOp(left, op, right) if type(op) in library.OPERATORS:
-                return library.operate(op, self.value(left, at), self.value(right, at))
+                sides = self.value(left, at), self.value(right, at)
+                is_list = any(isinstance(e, Display | Rest) for side in sides for e in side)
+                if is_list and isinstance(op, ast.Add):
+                    return (Display(node, at),)
+                return library.operate(op, *sides)
             case ast.UnaryOp(op, inner) if type(op) in library.OPERATORS:
                 return library.compute(library.OPERATORS[type(op)], [self.value(inner, at)])
             case ast.Lambda() if node in at.statement.scopes:
@@ -173,7 +181,13 @@ class Evaluator:
                 selves = self.calls.parameter(at.scope, at.scope.receiver, at.run)
                 instances = (each for each in selves if isinstance(each, Instance))
                 return tuple(Instance(each.scope, each.call, at.scope.owner) for each in instances)
-            case ast.Call(ast.Attribute(holder, "get" | "pop" | "copy" | "values" as method), args):
+            case ast.Call(ast.Attribute(holder, "__subclasses__")):
+                bases = self.value(holder, at)
+                below = (
+                    Class(e.scope, True) if isinstance(e, Class) else _COMPUTED[0] for e in bases
+                )
+                return (Collection(tuple(below), False),)
+            case ast.Call(ast.Attribute(holder, method), args) if method in _TABLE_METHODS:
                 owners = self.value(holder, at)
                 default = self.later(args[1], at) if args[1:] else [NONE]
                 if any(map(self.heap.is_table, owners)):
@@ -186,8 +200,8 @@ class Evaluator:
 
     def _result(self, callee: Value, call: Call) -> Values:
         match callee:
-            case Class(scope):
-                return (Instance(scope, call),)
+            case Class(scope, is_any):
+                return (Instance(scope, None if is_any else call),)
             case External():
                 known = library.result(self, callee.name, call)
                 return (callee.called(call),) if known is None else known
@@ -196,6 +210,8 @@ class Evaluator:
             case Unknown():
                 return (Unknown(callee.why),)
         run = self.calls.activation(callee, call)
+        if not run and isinstance(callee, Instance) and self.classes.hooks(callee, "__call__"):
+            return ()
         return self.returned(run) if run else (Unknown(f"{dotted_name(call.node)} is called"),)
 
     def returned(self, run: Activation) -> Values:

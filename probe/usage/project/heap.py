@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from probe.python.calls import positional
 from probe.python.index import Selectors
-from probe.python.stores import stores
 from probe.python.syntax import dotted_name
 from probe.usage.project import data_files
-from probe.usage.project.mutations import Mutations
+from probe.usage.project.mutations import Change, Mutations
+from probe.usage.project.reflection import NAMED
 from probe.usage.project.values import (
     MISSING,
     Activation,
     At,
+    Call,
     Class,
     Collection,
     Constant,
@@ -24,6 +26,7 @@ from probe.usage.project.values import (
     Instance,
     Loaded,
     Module,
+    Pair,
     Rest,
     Unknown,
     Value,
@@ -35,6 +38,11 @@ from probe.usage.project.values import (
 
 if TYPE_CHECKING:
     from probe.usage.project.evaluator import Evaluator
+
+# Each gives the items of its first argument, `enumerate` with a count.
+_ITERATORS = ("sorted()", "reversed()", "set()", "frozenset()", "enumerate()")
+_COUNT = Unknown("it is a count")
+FOREIGN = Unknown("it is taken out of a library's object")
 
 
 class Heap:
@@ -65,7 +73,8 @@ class Heap:
         if isinstance(owner, External):
             return (owner.member(name),)
         unset = (Unknown(f"{owner.scope.name} is not seen to set {name}"),)
-        return reader.classes.inherited(owner, name) or unset
+        missing = reader.reflection.missing(owner, name) if isinstance(owner, Instance) else ()
+        return (*reader.classes.inherited(owner, name), *missing) or unset
 
     def item(self, owner: Value, key: object, use: At | None = None) -> Values:
         """An entry of a dict, or what a library's object was given under that name."""
@@ -102,6 +111,10 @@ class Heap:
                 return tuple(self.in_each(original, at, key))
             case Collection(items):
                 return items
+            case Pair(both) if key in (0, 1):
+                return both[key == 1]
+            case Display(ast.DictComp()):
+                return (*self.any_entry(owner), Unknown(f"{key} may be among its computed keys"))
             case Constant(None):
                 return (MISSING,)
             case Unknown():
@@ -127,7 +140,7 @@ class Heap:
                         e for one in call.given.args[:1] for e in self.in_each(one, call.at, key)
                     )
                     return present(given, copied if call.given.args else [MISSING])
-        return (Unknown(f"{key} is looked up in something that cannot be followed"),)
+        return _untold(owner, f"{key} is looked up in something that cannot be followed")
 
     def _takes_entries(self, owner: External | Instance) -> bool:
         """`dict(k=1)`, a library's settings, or a TypedDict."""
@@ -166,42 +179,78 @@ class Heap:
                 return union([*(self._spread(each, at) for each in parts), self._added(owner)])
             case Collection(items, False):
                 return items
+            case Display(ast.Dict()):
+                return self._keys(owner)
             case Display(ast.ListComp(part) | ast.SetComp(part) | ast.GeneratorExp(part), at):
                 return reader.value(part, at)
-            case Display(ast.Call(ast.Attribute(table, "values")), at):
-                return union(map(self.any_entry, reader.value(table, at)))
+            case Display(ast.BinOp(left, ast.Add(), right), at):
+                return union(
+                    self.items(e) for side in (left, right) for e in reader.value(side, at)
+                )
+            case Display(ast.Call(ast.Attribute(table, "keys" | "values" | "items" as view)), at):
+                return union(self._viewed(each, view) for each in reader.value(table, at))
+            case External(name, _, Call(at=at, given=ast.Call(args=[first, *_]))) if (
+                name in _ITERATORS
+            ):
+                items = union(map(self.items, reader.value(first, at)))
+                return (Pair(((_COUNT,), items)),) if name == "enumerate()" else items
             case Rest(Activation(function, call), False) if call:
                 taken = positional(function.scope, is_bound=bool(function.receiver))
                 return union(self._spread(each, call.at) for each in call.given.args[len(taken) :])
-        return (Unknown("it is an item of something that cannot be followed"),)
+            case Unknown():
+                return (owner.derived,)
+        return _untold(owner, "it is an item of something that cannot be followed")
+
+    def _viewed(self, table: Value, view: str) -> Values:
+        if view != "items":
+            return self._keys(table) if view == "keys" else self.any_entry(table)
+        return (Pair((self._keys(table), self.any_entry(table))),)
+
+    def _keys(self, table: Value) -> Values:
+        match table:
+            case Display(ast.Dict(keys), at) if all(keys) and not self.additions(table):
+                return union(self._reader.value(each, at) for each in keys if each)
+        return (Unknown("it is a key of something that cannot be followed"),)
 
     def any_entry(self, owner: Value) -> Values:
         """What a key that is not known may find."""
+        return self._reader.answers.get((owner, ...), lambda: self._any_entry(owner))
+
+    def _entries(self, table: ast.expr, at: At) -> Values:
+        return union(map(self.any_entry, self._reader.value(table, at)))
+
+    def _any_entry(self, owner: Value) -> Values:
         match owner:
-            case Display(ast.Dict(keys, values), at) if all(keys):
-                return union(
-                    [*(self._reader.value(each, at) for each in values), self._added(owner)]
+            case Display(ast.Dict(keys, values), at):
+                written = (
+                    self._reader.value(each, at) if key else self._entries(each, at)
+                    for key, each in zip(keys, values, strict=True)
                 )
+                return union([*written, self._added(owner)])
+            case Display(ast.BinOp(left, ast.BitOr(), right), at):
+                return union(self._entries(each, at) for each in (left, right))
+            case External("dict()", _, Call(at=at, given=given)):
+                named = (self._reader.value(e.value, at) for e in given.keywords if e.arg)
+                copied = (*given.args, *(e.value for e in given.keywords if not e.arg))
+                return union([*named, *(self._entries(e, at) for e in copied), self._added(owner)])
             case Collection(items):
                 return items
+            case Module() | Instance():
+                return (NAMED,)
             case Display(ast.DictComp(_, value), at):
-                return self._reader.value(value, at)
+                return union([self._reader.value(value, at), self._added(owner)])
             case Loaded(dict() as content, file):
                 return tuple(data_files.part(each, file) for each in content.values())
         return self.items(owner)
 
-    def _added(self, owner: Display) -> Iterator[Value]:
+    def additions(self, owner: Value) -> list[Change]:
         """`tools.append(tool)` and `agents[name] = agent`."""
-        reader, file = self._reader, owner.at.scope.file
-        if reader.local is reader:
-            return
-        named = (e for own in stores(owner.at.scope).values() for e in own if e.kind == "item")
-        changes = (
-            self.mutations.changes(owner, name, None) for name in {None, *(e.name for e in named)}
-        )
-        for store, at, _ in dict.fromkeys(
-            e for each in changes for e in each if e.at.scope.file is file
-        ):
+        is_local = self._reader.local is self._reader
+        return [] if is_local else self.mutations.changes(owner, None, None)
+
+    def _added(self, owner: Value) -> Iterator[Value]:
+        reader = self._reader
+        for store, at, _ in self.additions(owner):
             values = reader.value(store.value, at) if store.value else ()
             if store.kind in ("extend", "merge"):
                 values = union(map(self.any_entry, values))
@@ -218,3 +267,10 @@ class Heap:
             return isinstance(value.node, ast.Dict | ast.DictComp | ast.Call | ast.BinOp)
         is_dict = isinstance(value, External) and value.name == "dict()"
         return is_dict or isinstance(value, Loaded | Rest | Collection)
+
+
+def _untold(owner: Value, why: str) -> Values:
+    """Python's own containers hold the project's objects, and another library's hold its own."""
+    top, dot, _ = owner.name.partition(".") if isinstance(owner, External) else ("", "", "")
+    is_foreign = dot and top.isidentifier() and top not in sys.stdlib_module_names
+    return (FOREIGN if is_foreign else Unknown(why),)

@@ -15,6 +15,7 @@ from probe import limits
 from probe.python.syntax import keyword, last_name
 from probe.usage.project import data_files
 from probe.usage.project.answers import Pending
+from probe.usage.project.reflection import LOADED
 from probe.usage.project.values import (
     MISSING,
     NONE,
@@ -61,6 +62,12 @@ _PURE: dict[str, Callable[..., Any]] = {
     "pathlib.Path": os.path.join,
 }
 _SAME = {"asyncio.run", "list", "tuple"}
+# Each gives what behaves as its first argument does.
+_WRAPPERS = {
+    "asyncio.wait_for", "asyncio.shield", "functools.cache", "functools.lru_cache()",
+    "functools.wraps()", "asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync",
+}  # fmt: skip
+_LOADS_MODULE = {"importlib.util.module_from_spec", "runpy.run_path", "runpy.run_module"}
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
 _OPTIONS = {"typer.Option", "typer.Argument"}
@@ -124,6 +131,8 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
         return (Display(call.given, at),) if any(map(reader.heap.is_table, values)) else values
     if name in _SAME or name == "typing.cast":
         return reader.value(args[-1], at)
+    if name in _WRAPPERS:
+        return reader.value(args[0], at)
     if name == "functools.partial":
         return reader.calls.partials(call)
     if name in _ENVIRONMENT:
@@ -132,7 +141,21 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
         return tuple(data_files.overridden(each, str(variable)) for each in fallback)
     if name in _LOADERS and reader.by_type is not reader:
         return union(_loaded(reader, each, at) for each in reader.value(args[0], at))
-    return None
+    return _looked_up(reader, name, args, at)
+
+
+def _looked_up(reader: Evaluator, name: str, args: list[ast.expr], at: At) -> Values | None:
+    """What is picked by its name, or out of a list."""
+    default = (
+        each for one in args[2 if name == "getattr" else 1 :] for each in reader.value(one, at)
+    )
+    if name == "getattr" and args[1:]:
+        return union([reader.reflection.attribute(args[0], args[1], at), default])
+    if name in ("next", "random.choice"):
+        return union([*map(reader.heap.items, reader.value(args[0], at)), default])
+    if name in ("importlib.import_module", "__import__"):
+        return reader.reflection.module(args[0], at)
+    return (LOADED,) if name in _LOADS_MODULE else None
 
 
 def _loaded(reader: Evaluator, opened: Value, at: At) -> Values:

@@ -54,6 +54,7 @@ class Mutations:
         self._reader = reader
         self._keyed, self._unkeyed = cache(self._stores_of), cache(self._stores_with_any_key)
         self._computed = cache(lambda file: [*filter(_is_by_computed_name, self._unkeyed(file))])
+        self._into = cache(self._stores_into)
         self._is_exact = reader.by_type is not reader
 
     def stored(
@@ -181,6 +182,8 @@ class Mutations:
         else:
             found = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
             found = [each for each in found if key is None or each.kind not in ("add", "extend")]
+        if key is None or isinstance(owner, Display):
+            found += self._by_holder(owner, key)
         if isinstance(key, str):
             is_far = self._is_exact or isinstance(owner, External)
             searched = project.having(key, home) if is_far else dict.fromkeys(files)
@@ -191,7 +194,24 @@ class Mutations:
             found = [
                 e for e in found if e.statement.scope in scopes or last_name(e.holder) in names
             ]
-        return (each for each in found if not self._is_elsewhere(each, owner))
+        return (each for each in dict.fromkeys(found) if not self._is_elsewhere(each, owner))
+
+    def _by_holder(self, owner: Value, key: object) -> Iterator[Store]:
+        """Those into a table under the name that it was given, in any file: a registry's."""
+        if made := self._making(owner):
+            for name in (last_name(each.target) for each in made.statement.bindings):
+                is_private = made.scope.is_function and name in made.scope.bindings
+                home = made.scope.file
+                for file in [home] if is_private else self._reader.project.having(name, home):
+                    found = self._into(name, file)
+                    yield from (
+                        e for e in found if key is None or (e.name is None and e.kind == "item")
+                    )
+
+    def _stores_into(self, holder: str, file: File) -> list[Store]:
+        statements = self._reader.project.mentioning(holder, file)
+        found = (each for one in statements for each in stores(one.scope).get(one, ()))
+        return [e for e in found if e.kind != "attribute" and last_name(e.holder) == holder]
 
     def _is_elsewhere(self, store: Store, owner: Value) -> bool:
         """Most stores are into `self`, and are told apart by their class alone."""
@@ -241,10 +261,17 @@ class Mutations:
             return (MISSING,)
         if store.value is None:
             return (Unknown(f"{key} is changed at run time"),)
-        if table := store.value if store.kind == "merge" else keys is None and _copied(store):
+        if table := store.value if store.kind == "merge" else _copied(store):
             return tuple(reader.heap.in_each(table, at, key))
         if keys is None:
-            return (Unknown(f"a computed key is set at line {at.statement.line}"), MISSING)
+            untold = Unknown(f"a computed key is set at line {at.statement.line}")
+            is_entry = store.kind != "attribute"
+            values = reader.value(store.value, at) if is_entry else ()
+            return (
+                untold,
+                *(e for e in values if isinstance(e, Function | Class | Instance)),
+                MISSING,
+            )
         found = reader.heap.selected(reader.value(store.value, at), store.selectors)
         if isinstance(node := at.statement.node, ast.AnnAssign) and (
             NONE in found or not is_told(found)

@@ -100,8 +100,11 @@ class Names:
         if isinstance(statement.node, ast.ImportFrom):
             return self._imported_from(statement, alias.name)
         name = alias.name if alias.asname else alias.name.partition(".")[0]
-        stems = self._reader.project.modules(statement.scope.file, name)
-        return (Module(stems[0], name) if stems else External(name),)
+        return (self.module(statement.scope.file, name),)
+
+    def module(self, importer: File, name: str) -> Module | External:
+        stems = self._reader.project.modules(importer, name)
+        return Module(stems[0], name) if stems else External(name)
 
     def _imported_from(self, statement: Statement, name: str) -> Values:
         """A project's `agents` folder does not hide the library `agents` if it lacks the name."""

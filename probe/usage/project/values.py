@@ -135,6 +135,8 @@ class Function:
 @dataclass(frozen=True)
 class Class:
     scope: Scope
+    is_any: bool = False
+    """Whether it stands for its subclasses too, as an item of `Tool.__subclasses__()` does."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,13 @@ class Collection:
 
 
 @dataclass(frozen=True)
+class Pair:
+    """An item of `table.items()` or of `enumerate(items)`."""
+
+    parts: tuple[Values, Values]
+
+
+@dataclass(frozen=True)
 class Rest:
     """`*args` or `**kwargs`, as the call that filled it."""
 
@@ -201,7 +210,7 @@ MISSING = Missing()
 NONE = Constant(None)
 Value = (
     Constant | Unknown | External | Module | Function | Class | Instance | LibraryMethod | Partial
-    | Display | Collection | Rest | Loaded | Missing
+    | Display | Collection | Pair | Rest | Loaded | Missing
 )  # fmt: skip
 Values = tuple[Value, ...]
 
@@ -216,6 +225,11 @@ def present(values: Values, otherwise: Iterable[Value]) -> Values:
     if MISSING not in values:
         return values
     return union([(each for each in values if each is not MISSING), otherwise])
+
+
+def is_any(owner: Instance | Class) -> bool:
+    """Whether it may be of a subclass."""
+    return owner.is_any if isinstance(owner, Class) else not owner.call
 
 
 def is_told(values: Values) -> bool:

@@ -1,0 +1,145 @@
+"""Which of the project's functions a call may run, where its callee is not resolved."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from probe.python.calls import bind, positional
+from probe.python.index import File, Scope, Statement
+from probe.python.syntax import FunctionDef, keyword, last_name
+from probe.usage.calls.call_site import CallSite
+from probe.usage.project.evaluator import Evaluator
+from probe.usage.project.heap import FOREIGN
+from probe.usage.project.reflection import LOADED, NAMED
+from probe.usage.project.values import Activation, At, Call, Function, Instance, Unknown, Value
+
+
+class Dispatch:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader, self._project = reader, reader.project
+        self._set_as = cache(self._functions_set_as)
+        self._named, self._stored = cache(self._functions_named), cache(self._used_as_values)
+
+    def add_candidates(self, site: CallSite, call: Call, *, is_told: bool) -> None:
+        """`is_told` says that some of its callees are known, and are not abstract."""
+        func, home = call.given.func, call.at.scope.file
+        is_method = isinstance(func, ast.Attribute)
+        holders = self._reader.value(func.value, call.at) if isinstance(func, ast.Attribute) else ()
+        # An annotation says what the receivers are that could not be followed.
+        is_typed = any(isinstance(each, Instance) and not each.call for each in holders)
+        if site.runs and _untold(holders) and not is_typed:
+            site.runs += self._siblings(site, call)
+        methods = [e for e in self._named(last_name(func), home) if e.owner] if is_method else []
+        if not is_told:
+            near = (home, *self._project.imports(home)) if methods else ()
+            site.namesakes = [each for each in methods if each.file in near]
+        causes = () if site.is_indirect else _untold(callee for callee, _ in site.invocations)
+        if LOADED.why in causes and is_method:
+            found = self._named(last_name(func), home)
+        elif _untold(holders):
+            found = [] if is_told else methods
+        elif NAMED.why in causes:
+            found = list(self._by_any_name(call.at))
+        elif causes and any(isinstance(each, Instance) for each in holders):
+            found = self._set_as(last_name(func), home)
+        elif causes and _is_looked_up(func, call.at.statement):
+            found = [e for file in (home, *self._project.imports(home)) for e in self._stored(file)]
+        else:
+            return
+        known = {call.at.scope, *site.namesakes, *(each.function.scope for each in site.runs)}
+        site.suspects = [each for each in found if each not in known and _takes(each, call.given)]
+        site.namesakes += site.suspects
+
+    def _siblings(self, site: CallSite, call: Call) -> list[Activation]:
+        """Where one receiver is the project's, the unknown ones are taken to share its base."""
+        classes, name = self._reader.classes, last_name(call.given.func)
+        owners = filter(None, (each.function.scope.owner for each in site.runs))
+        orders = ([e for e in classes.mro(owner) if name in e.bindings] for owner in owners)
+        bases = dict.fromkeys(each[-1] for each in orders if each)
+        found = (each for base in bases for each in classes.initial(Instance(base), name))
+        known = {each.function.scope for each in site.runs}
+        others = (each for each in found if isinstance(each, Function) and each.scope not in known)
+        return [Activation(each, call) for each in others]
+
+    def _functions_named(self, name: str, home: File) -> list[Scope]:
+        files = (e for e in self._project.having(name, home) if e.mentions(f"def {name}("))
+        found = (each.defined for file in files for each in self._project.mentioning(name, file))
+        return [each for each in found if each and each.name == name]
+
+    def _functions_set_as(self, field: str, home: File) -> list[Scope]:
+        """Those that are given that name anywhere: `Tool(run=search)` or `tool.run = search`."""
+        found: list[Scope] = []
+        for statement in self._project.search(field, home):
+            passed = (keyword(each, field) for each in statement.calls)
+            stored = (each.value for each in statement.bindings if last_name(each.target) == field)
+            for given in filter(None, (*passed, *stored)):
+                values = self._reader.local.value(given, At(statement))
+                found += (each.scope for each in values if isinstance(each, Function))
+        return found
+
+    def _by_any_name(self, at: At) -> Iterator[Scope]:
+        """The functions of each object that this function looks into by a computed name."""
+        reader = self._reader
+        for statement in at.scope.statements:
+            here = At(statement)
+            lookups = (e for e in statement.calls if last_name(e) in ("getattr", "globals", "vars"))
+            for owner in (e for one in lookups for e in reader.value([*one.args, one][0], here)):
+                yield from reader.reflection.functions(owner)
+
+    def _used_as_values(self, file: File) -> list[Scope]:
+        """Its functions that are handed on or stored, and its objects that can be called."""
+        scopes = list(file.scope.nested())
+        statements = [each for scope in scopes for each in scope.statements]
+        called = {call.func for each in statements for call in each.calls}
+        used = {last_name(e) for one in statements for e in one.nodes if _is_value(e, called)}
+        return [
+            each
+            for each in scopes
+            if isinstance(each.node, FunctionDef)
+            and (each.name in used or each.name == "__call__" or self._is_registered(each))
+        ]
+
+    def _is_registered(self, function: Scope) -> bool:
+        assert isinstance(function.node, FunctionDef) and function.definition
+        at = At(function.definition)
+        written = (e.func if isinstance(e, ast.Call) else e for e in function.node.decorator_list)
+        found = (e for one in written for e in self._reader.local.value(one, at))
+        return any(isinstance(each, Function) for each in found)
+
+
+def _is_looked_up(callee: ast.expr, statement: Statement) -> bool:
+    """Whether it is taken out of a table or a list, here or where its variable is set."""
+    if not isinstance(callee, ast.Name):
+        is_got = isinstance(callee, ast.Call) and last_name(callee) not in ("getattr", "type")
+        return is_got or isinstance(callee, ast.Subscript)
+    bindings = statement.scope.home(callee.id).bindings.get(callee.id, [])
+    values = (each.value for each in bindings if not isinstance(each.value, ast.Name))
+    is_item = bool(statement.in_comprehension(callee)) or any(each.selectors for each in bindings)
+    return is_item or any(each and _is_looked_up(each, statement) for each in values)
+
+
+def _is_value(node: ast.AST, called: set[ast.expr]) -> bool:
+    is_name = type(node) is ast.Name or type(node) is ast.Attribute
+    return is_name and node not in called
+
+
+def _untold(values: Iterable[Value]) -> list[str]:
+    """Why some are not known. What only code outside the project supplies is not its function."""
+    unknown = (each for each in values if isinstance(each, Unknown) and not each.is_open)
+    return [each.why for each in unknown if each.why != FOREIGN.why]
+
+
+def _takes(function: Scope, call: ast.Call) -> bool:
+    """Whether Python would accept the arguments."""
+    given = bind(call, positional(function, is_bound=bool(function.receiver)))
+    kinds = {each.kind for each in function.parameters.values()}
+    needed = {
+        name
+        for name, each in function.parameters.items()
+        if each.kind not in ("*", "**") and not each.default and name != function.receiver
+    }
+    return (
+        ("*" in kinds or not given.surplus)
+        and ("**" in kinds or given.named.keys() <= function.parameters.keys())
+        and bool(given.starred or given.mappings or needed <= given.named.keys())
+    )
