@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 HEAD = """\
-import asyncio, time, anyio, litellm, openai, requests
+import asyncio, queue, time, anyio, litellm, openai, requests
 def ask(*_):
     return openai.OpenAI().chat.completions.create()
 async def aask(*_):
@@ -74,8 +74,46 @@ COUNTED = {
                 n += 1
                 ask()
     """),
+    "a count that comes back in a tuple": (10, """
+        class Agent:
+            n = 0
+            def step(self):
+                self.n += 1
+                if self.n > 10:
+                    return "over", True
+                return ask().text, False
+            def run(self):
+                done = False
+                while not done:
+                    text, done = self.step()
+    """),
+    "a state of an enum": (5, """
+        import enum
+        class State(enum.Enum):
+            BUSY = enum.auto()
+            DONE = enum.auto()
+            FAILED = enum.auto()
+        class Agent:
+            n, state = 0, State.BUSY
+            def step(self):
+                ask()
+                self.n += 1
+                if self.n >= 5:
+                    self.state = State.FAILED
+            def run(self):
+                while self.state not in (State.DONE, State.FAILED):
+                    self.step()
+    """),
 }  # fmt: skip
 
+HELPER = """
+    class Agent:
+        def __init__(self, depth=0):
+            self.depth = {kept}
+        def run(self):
+            if ask().hands_down and self.depth < 2:
+                Agent(self.depth + 1).run()
+"""
 BUDGET = """
     class Spent(Exception): ...
     class Garbled(Exception): ...
@@ -166,6 +204,23 @@ COVERED = {
                 meter.charge(price(ask().usage))
     """,
     "a budget that ends it through a result": BUDGET.format(default=3.0),
+    "a depth that each new agent is given": HELPER.format(kept="depth"),
+    "a deadline in a helper": """
+        class Agent:
+            def check(self):
+                if int(time.monotonic() - self.began) > 300:
+                    raise TimeoutError
+            def run(self):
+                while True:
+                    self.check()
+                    ask()
+    """,
+    "a text that is cut from the front": """
+        def translate(text):
+            while text:
+                ask(text[:100])
+                text = text[100:]
+    """,
     "a timeout around it": """
         async def run():
             with anyio.move_on_after(30):
@@ -187,6 +242,24 @@ COVERED = {
 }
 
 DRIVEN = {
+    "a page that changes": """
+        last = None
+        while True:
+            page = requests.get("http://localhost").text
+            if page != last:
+                ask(page)
+                last = page
+            time.sleep(30)
+    """,
+    "a queue that is asked again after a second": """
+        def work(jobs: queue.Queue):
+            while True:
+                try:
+                    job = jobs.get(timeout=1)
+                except Exception:
+                    continue
+                ask(job)
+    """,
     "a daemon": """
         def answer(mails):
             for mail in mails:
@@ -210,6 +283,24 @@ DRIVEN = {
 }
 
 RUNS_ON = {
+    "a depth that a new agent forgets": HELPER.format(kept="0"),
+    "a model that is asked whenever the queue is empty": """
+        def work(jobs: queue.Queue):
+            while True:
+                try:
+                    jobs.get(timeout=1)
+                except queue.Empty:
+                    ask()
+    """,
+    "a helper that repairs until the tests pass": """
+        def mend(suite):
+            if not (failures := suite.failures()):
+                return True
+            ask(failures)
+        def repair(suite):
+            while not mend(suite):
+                time.sleep(1)
+    """,
     "a budget that is off": BUDGET.format(default=0),
     "a budget that failed calls do not spend": """
         spent = 0

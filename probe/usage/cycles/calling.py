@@ -14,7 +14,6 @@ from probe.usage.cycles import exceptions, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
     is_generator,
-    is_timed,
     name_of,
     names_in,
     operands,
@@ -82,11 +81,22 @@ class Calls:
             path = self._start(path, tool, site, reading)
         # In a helper, what a parameter does is counted where it was passed.
         runs = [] if site.is_indirect and not frame.is_root else site.runs
+        if frame.interest.group.intersection(site.callees) and _is_one_of_many(site):
+            written = dotted_name(site.node.func)
+            path = path.doubting(
+                f"`{written}` holds one of several functions, and may not lead back"
+            )
         found = [each for run in runs for each in self._enter(path, run, reading)]
         if runs and not (site.names or site.is_model_call):
             return found
-        path = self._outside(path, site, frame)
-        if not lists("harmless", dotted_name(site.node.func)):
+        before, path = path, self._outside(path, site, frame)
+        if (
+            path.waits > before.waits
+            and (site.node.args or site.node.keywords)
+            and last_name(site.node) == "get"
+        ):
+            reading.raised.append(replace(before, raised=exceptions.ANY))
+        elif not lists("harmless", dotted_name(site.node.func)):
             perhaps = frozenset([exceptions.UNTOLD] if self._may_be_own(site) else [])
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
         return [*found, *self._results(path, site, reading)]
@@ -118,7 +128,7 @@ class Calls:
                     f"it waits on `{written}`, which both it and other tasks may fill"
                 )
             return replace(path, waits=True)
-        if lists("likely_waits", written) and not is_timed(site.node):
+        if lists("likely_waits", written):
             return path.doubting(f"`{written}` may wait for a person or an event")
         return path
 
@@ -195,7 +205,7 @@ class Calls:
             path = self._as_one_step(path, scope, reading)
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
             is_made = scope.name == "__init__" and reading.is_wanted
-            return [(path, reading.record(path, bind(run.call.given).named) if is_made else OPAQUE)]
+            return [(path, reading.made(path, run.call.given, scope) if is_made else OPAQUE)]
         frame.settings |= summary.frame.settings
         frame.unplaced |= summary.frame.unplaced
         given = self._arguments(path, run, reading)
@@ -279,6 +289,12 @@ def _applied(path: Path, later: Path, callee: Scope, given: Given, frame: Frame)
         else:
             after = after.writing(variable, substituted(value, read))
     return after
+
+
+def _is_one_of_many(site: CallSite) -> bool:
+    """`hook.func()`, where each object of a class holds another function."""
+    names = {each.function.scope.name for each in site.runs}
+    return isinstance(site.node.func, ast.Attribute) and len(names) > 1
 
 
 def _answers(function: Scope) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from probe.python.index import Statement
 from probe.python.syntax import dotted_name, start
 from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles.effects import changes, name_of, names_in
 
 _JUMPS = (ast.Break, ast.Continue, ast.Return, ast.Raise)
@@ -40,9 +41,18 @@ def _parts(
 
 
 def has_items(graph: CallGraph, statement: Statement, items: ast.expr) -> bool:
-    """Whether a test has shown that it is not empty, here or in the function that returns it."""
-    call = items.value if isinstance(items, ast.Await) else items
-    if (site := graph.sites(statement).get(call)) and site.runs and not site.is_unresolved:
+    """A reply's stream has, and so has what a test finds true, here or in the callee."""
+    made = statement.scope.bindings.get(dotted_name(items), [])
+    at, call = (
+        (made[0].statement, made[0].value)
+        if len(made) == 1 and not made[0].selectors
+        else (statement, items)
+    )
+    call = call.value if isinstance(call, ast.Await) else call
+    site = graph.sites(at).get(call) if call else None
+    if site and site.is_model_call and lists("requests", dotted_name(site.node.func)):
+        return True
+    if site and at is statement and site.runs and not site.is_unresolved:
         ends = (each.function.scope.body[-1] for each in site.runs)
         inside = (e for each in site.runs for e in each.function.scope.statements)
         return all(isinstance(each.node, ast.Return) for each in ends) and all(

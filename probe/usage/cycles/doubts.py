@@ -9,6 +9,7 @@ from math import inf
 
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
+from probe.python.syntax import last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, names_in
@@ -17,7 +18,7 @@ from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, doubt_of
+from probe.usage.cycles.symbols import LEAST, Opaque, doubt_of
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, constants
 
@@ -63,7 +64,9 @@ def _of_measure(
         return f"{moving[0]} moves by an amount that may be nothing"
     if not is_reply and (isinstance(after, Opaque) or moving[1:]):
         return f"{moving[0]} is set anew, and may or may not advance"
-    if LENGTH in moving[0].fields and dict(measure.sum.terms)[moving[0]] > 0:
+    name = moving[0].names[-1]
+    is_rebuilt = any(e.comprehensions and name in dict(changes(e)) for e in frame.slices.statements)
+    if dict(measure.sum.terms)[moving[0]] > 0 and (is_rebuilt or name in frame.effects.resized):
         return f"it works through {moving[0]}, to which it also adds"
     return None
 
@@ -85,6 +88,11 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
                 and name not in frame.effects.advanced
             ):
                 yield f"it ends with `{name}`, which comes from outside"
+            values = (value for e in cycle.statements for one, value in changes(e) if one == name)
+            if any(
+                last_name(each) in ("pop", "next") for each in values if isinstance(each, ast.Call)
+            ):
+                yield f"it ends when there is no `{name}` left to take"
 
 
 def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:

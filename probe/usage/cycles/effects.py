@@ -24,7 +24,7 @@ Change = tuple[str, ast.expr | None]
 ARITHMETIC = ("len", "min", "max", "abs", "int", "float", "round", "bool", "Decimal")
 _NONE = Names()
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-_TELLING = (ast.Constant, ast.Compare, ast.BoolOp, ast.UnaryOp)
+_TELLING = (ast.Compare, ast.BoolOp, ast.UnaryOp)
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,20 @@ class EffectsReader:
         sites = (site for each in statements for site in self._graph.sites(each).values())
         return Effects.of_all(self.of_function[each] for site in sites for each in site.callees)
 
-    def limited_near(self, statements: list[Statement]) -> Names:
-        """By the callees of these, and by what those call within their own files."""
+    def limits_near(self, statements: list[Statement]) -> Names:
+        """Deadlines, and budgets that unread code may spend: in callees, and within their files."""
         sites = (site for each in statements for site in self._graph.sites(each).values())
         pending = list(dict.fromkeys(each for site in sites for each in site.callees))
         for function in pending:
             below = self._graph.callees(function)
             pending += (e for e in below if e.file is function.file and e not in pending)
-        return _NONE.union(*(self.own(each).limited for each in pending))
+        return frozenset(
+            name
+            for function in pending
+            for name in self.own(function).limited
+            if lists("likely_limits", name)
+            or any(lists("clocks", *each.names) for each in self._graph.sites_in(function))
+        )
 
     def of_block(self, statements: list[Statement]) -> Effects:
         """With its own variables too."""
@@ -142,7 +148,11 @@ class EffectsReader:
         if self._graph.is_named(site, self._graph.options.waits):
             return True
         # The call graph takes every `get` for a dict's.
-        if syntax.last_name(call) == "get" and not call.args:
+        if (
+            syntax.last_name(call) == "get"
+            and not name_of(call)
+            and all(type(e) is ast.Constant for e in call.args[:1])
+        ):
             values = self._graph.reader.value(call.func, At(site.statement))
             names = [each.name for each in values if isinstance(each, External)]
         if not (names and lists("waits", *names)) or is_timed(call):
@@ -153,17 +163,18 @@ class EffectsReader:
 
 
 def is_timed(wait: ast.Call) -> bool:
-    """A timeout or `block=False` lets it go on by itself."""
-    return syntax.last_name(wait) in ("get", "wait") and bool(wait.args or wait.keywords)
+    """A timeout lets it go on by itself. A queue's `get` raises then, and returns only an item."""
+    return syntax.last_name(wait) == "wait" and bool(wait.args or wait.keywords)
 
 
 def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, str]]:
     """Each name, with the field of `Effects` that it belongs in."""
     for name, value in changes(statement):
         yield "stored", name
-        if value is None:
+        is_cut = isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice)
+        if value is None or (is_cut and name in names_in(value)):
             yield from (("advanced", name), ("resized", name))
-        elif isinstance(value, _TELLING):
+        elif isinstance(value, _TELLING) or is_constant(value):
             yield "flags", name
         elif isinstance(value, ast.BinOp | ast.Subscript | ast.Call) and name in names_in(value):
             yield "advanced", name
@@ -206,7 +217,12 @@ def tests_its_arguments(function: Scope) -> bool:
 def _concludes(statement: Statement) -> bool:
     if isinstance(statement.node, ast.Raise | ast.Return):
         return True
-    return any(name[0] == "." and isinstance(e, ast.Constant) for name, e in changes(statement))
+    return any(name[0] == "." and is_constant(e) for name, e in changes(statement))
+
+
+def is_constant(node: ast.expr | None) -> bool:
+    """`True`, or `State.DONE`."""
+    return isinstance(node, ast.Constant) or bool(node and syntax.spelling(node).isupper())
 
 
 def name_of(node: ast.AST) -> str | None:

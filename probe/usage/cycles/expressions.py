@@ -7,7 +7,9 @@ from itertools import pairwise
 from math import inf
 
 from probe.python import syntax
-from probe.python.index import Statement
+from probe.python.calls import bind, positional
+from probe.python.index import Scope, Statement
+from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import trees
@@ -36,7 +38,7 @@ from probe.usage.cycles.symbols import (
     doubt_of,
 )
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, Constant, Unknown, constants
+from probe.usage.project.values import At, Class, Constant, External, Unknown, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
 _OPERATORS: dict[type[ast.cmpop], Operator] = {
@@ -77,11 +79,9 @@ class Expressions:
                 for one in self.run([path], [node.value])
                 for each in self.call(one, node, self)
             ]
-        if variable := self.frame.variable(node) if type(node) is not ast.NamedExpr else None:
-            value = self.frame.read(path, variable)
-            if value == OPAQUE and self._is_configured(variable, node):
-                value = Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
-            return [(path, value)]
+        variable = self.frame.variable(node) if type(node) is not ast.NamedExpr else None
+        if variable and not (variable.fields and any(self._calls_in(node, properties=False))):
+            return [(path, self._enum_member(node) or self._read(path, variable, node))]
         match node:
             case ast.Constant(known):
                 return [(path, constant(known))]
@@ -112,6 +112,26 @@ class Expressions:
                 given = [*((OTHERS, e) for e in args), *((e.arg or OTHERS, e.value) for e in named)]
                 return self._with_fields(path, [*given, kind])
         return self._arithmetic(path, node)
+
+    def _enum_member(self, node: ast.expr) -> Symbolic | None:
+        """`State.DONE` or `State.DONE.value`, which differs from any other member."""
+        match node:
+            case ast.Attribute(ast.Attribute() as inner, "value"):
+                return self._enum_member(inner)
+            case ast.Attribute(holder, name) if name[0].isupper():
+                at, reader = At(self.statement), self.reader.local
+                classes = (e.scope for e in reader.value(holder, at) if isinstance(e, Class))
+                if any(
+                    e.name.startswith("enum.") for c in classes for e in reader.classes.libraries(c)
+                ):
+                    return constant((constants(reader.value(node, at)) or [name])[0])
+        return None
+
+    def _read(self, path: Path, variable: Variable, node: ast.expr) -> Symbolic:
+        value = self.frame.read(path, variable)
+        if value == OPAQUE and self._is_configured(variable, node):
+            return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
+        return value
 
     def _is_configured(self, variable: Variable, node: ast.expr) -> bool:
         """`config.max_steps` after `config = load()`: a limit whose number is written down."""
@@ -177,19 +197,19 @@ class Expressions:
                     return self.value(path, inner)
         return self._other(path, node)
 
-    def _calls_in(self, node: ast.expr) -> Iterator[ast.Call]:
-        calls = (each for each in syntax.evaluated(node) if isinstance(each, ast.Call))
-        pure = ("len", "min", "max", "abs", *_SAME_AMOUNT)
-        properties = (
-            self.sites[e].node
-            for e in syntax.evaluated(node)
-            if type(e) is ast.Attribute and e in self.sites
-        )
-        return (
-            e
-            for e in (*calls, *properties)
-            if syntax.dotted_name(e.func) not in pure and not name_of(e)
-        )
+    def _calls_in(self, node: ast.expr, *, properties: bool = True) -> Iterator[ast.expr]:
+        """Those that may give another answer each time."""
+        for each in syntax.evaluated(node):
+            match each:
+                case ast.Call(ast.Attribute(holder, "get")) if name_of(each):
+                    # `requests.get("url")` is spelt as `state.get("n")` is.
+                    values = self.reader.local.value(holder, At(self.statement))
+                    if all(isinstance(e, External) and not lists("tables", e.name) for e in values):
+                        yield each
+                case ast.Call(called) if not lists("pure", syntax.dotted_name(called)):
+                    yield each
+                case ast.Attribute() if properties and each in self.sites:
+                    yield each
 
     def _is_steady(self, node: ast.expr) -> bool:
         changing = self.frame.slices.bound | self.frame.effects.stored
@@ -236,6 +256,8 @@ class Expressions:
 
     def plain(self, path: Path, node: ast.expr) -> Symbolic:
         """The value of a part that has been run, where that takes no call and no choice."""
+        if (site := self.sites.get(node)) and [each.name for each in site.callees] == ["__init__"]:
+            return self.made(path, site.node, site.callees[0])
         found = [] if any(self._calls_in(node)) else self.value(path, node)
         return found[0][1] if len(found) == 1 else self._setting(node)
 
@@ -249,6 +271,9 @@ class Expressions:
 
     def _record(self, path: Path, node: ast.expr) -> Symbolic:
         match node:
+            case ast.Tuple(parts) if ast.Starred not in map(type, parts):
+                known = self.record(path, {str(at): each for at, each in enumerate(parts)}).fields
+                return Record(known | {(LENGTH, size_of(node))})
             case ast.List() | ast.Tuple():
                 return Record(frozenset([(LENGTH, size_of(node))]))
             case ast.Subscript(inner, ast.Slice(lower, upper)) if holder := self.frame.variable(
@@ -268,7 +293,16 @@ class Expressions:
                     return Record(frozenset([(LENGTH, size.plus(cut, -1 if lower else 1))]))
         return OPAQUE
 
-    def record(self, path: Path, fields: dict[str, ast.expr]) -> Symbolic:
+    def made(self, path: Path, call: ast.Call, constructor: Scope) -> Record:
+        """A new object, with the arguments that its `__init__` keeps as they are."""
+        given = bind(call, positional(constructor, is_bound=True)).named
+        kept = (each for own in stores(constructor).values() for each in own if each.value)
+        sources = (
+            (str(each.name), given.get(syntax.dotted_name(each.value or call))) for each in kept
+        )
+        return self.record(path, {name: node for name, node in sources if node})
+
+    def record(self, path: Path, fields: dict[str, ast.expr]) -> Record:
         wanted = (name for name, node in fields.items() if self._is_kept(name, node))
         return Record(frozenset((name, self.plain(path, fields[name])) for name in wanted))
 
@@ -320,11 +354,19 @@ class Expressions:
             return Opaque(doubt=doubt_of(left))
         if isinstance(node.op, ast.Add | ast.Sub):
             return left.plus(self._amount(node, right), 1 if isinstance(node.op, ast.Add) else -1)
-        if isinstance(node.op, ast.Mult) and isinstance(right, Sum):
-            for factor, other in ((right.number, left), (left.number, right)):
-                if factor is not None:
-                    return Sum().plus(other, factor)
+        if isinstance(node.op, ast.Mult | ast.Div) and isinstance(right, Sum):
+            if factor := self._factor(node.right, right):
+                return Sum().plus(left, factor if isinstance(node.op, ast.Mult) else 1 / factor)
+            if isinstance(node.op, ast.Mult) and (factor := self._factor(node.left, left)):
+                return Sum().plus(right, factor)
         return OPAQUE
+
+    def _factor(self, node: ast.expr, value: Sum) -> float | None:
+        """A number, or a constant such as a price."""
+        is_constant = value.terms and syntax.spelling(node).isupper() and self._is_steady(node)
+        known = constants(self.reader.value(node, At(self.statement))) if is_constant else None
+        first, *others = known or [value.number]
+        return first if isinstance(first, int | float) and not others else None
 
     def _amount(self, node: ast.BinOp, value: Symbolic) -> Sum:
         """What a call has cost is more than nothing. A count of what was sent may be nothing."""
@@ -355,6 +397,13 @@ class Expressions:
             case ast.Compare(left, [_, _, *_] as ops, others):
                 links = zip([left, *others], ops, others, strict=False)
                 return self._chain(path, [ast.Compare(a, [op], [b]) for a, op, b in links], False)
+            case ast.Compare(
+                left,
+                [ast.In() | ast.NotIn() as op],
+                [ast.Tuple(parts) | ast.List(parts) | ast.Set(parts)],
+            ) if name_of(left) in self.frame.effects.flags:
+                found = self._chain(path, [ast.Compare(left, [ast.Eq()], [e]) for e in parts], True)
+                return [(one, holds == isinstance(op, ast.In)) for one, holds in found]
         ruled_out = self._ruled_out(node)
         return [each for each in self._simple_test(path, node) if each[1] is not ruled_out]
 

@@ -6,8 +6,8 @@ from functools import cache
 from probe.python import syntax
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import advice, doubts, loops, resets, timeouts
+from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.counting import longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (
@@ -38,7 +38,7 @@ class Judge:
     def __init__(self, graph: CallGraph) -> None:
         self._graph, self.effects = graph, EffectsReader(graph)
         self.walker = Walker(graph, self.effects)
-        self._polling = Polling(graph)
+        self._polling = Polling(graph, self.effects)
         self.loop = cache(self._loop)
 
     def _loop(self, loop: Statement) -> Judgement:
@@ -67,12 +67,12 @@ class Judge:
     def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
         effects = self.effects.of_block(cycle.statements)
-        own = self._reaching_exits(slices, effects)
-        # A deadline, or a budget that unread code spends, is looked for only close by.
-        near = self.effects.limited_near(cycle.statements)
-        limited = (effects.limited & effects.advanced) | {
-            e for e in near if lists("likely_limits", e)
-        }
+        own = self._reaching_exits(slices, effects) | self._given_to_new_objects(cycle)
+        # A callee that calls the model may also say, by its result, that a count has run out.
+        sites = (e for one in slices.calling_model for e in self._graph.sites(one).values())
+        told = (self.effects.of_result[each] for site in sites for each in site.callees)
+        limited = effects.limited.union(*told) & (effects.advanced - effects.resized)
+        limited |= effects.limited & effects.resized | self.effects.limits_near(cycle.statements)
         found = self._try(cycle, slices, effects, own)
         if found.verdict in _PASSED or found.reason in (TOO_MANY, _LOST) or limited <= own:
             return found
@@ -111,6 +111,15 @@ class Judge:
         # What nothing is seen to store may be a limit that other code advances.
         steady = slices.limits - effects.stored
         return {e for e in shared if e in effects.advanced or e in effects.flags or e in steady}
+
+    def _given_to_new_objects(self, cycle: Cycle) -> set[str]:
+        """`.depth`, where `if self.depth < 2` guards `Agent(depth=self.depth + 1).run()`."""
+        sites = [site for each in cycle.group for site in self._graph.sites_in(each)]
+        made = (each for site in sites for each in site.callees if each.name == "__init__")
+        going_on = (each.statement for each in sites if cycle.group.intersection(each.callees))
+        tests = (test for each in going_on for _, test, _ in conditions(each))
+        asked = set[str]().union(*map(names_in, tests))
+        return asked & {f".{name}" for each in made for name in each.parameters}
 
     def _walk(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
         head = None if cycle.loop else cycle.scope

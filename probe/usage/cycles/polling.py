@@ -5,44 +5,45 @@ from functools import cache
 
 from probe.python.calls import Summaries
 from probe.python.index import Scope, Statement
-from probe.python.syntax import For, last_name
+from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, names_in, names_of
+from probe.usage.cycles.effects import EffectsReader, changes, names_in, names_of
 from probe.usage.cycles.slicing import Slices
 from probe.usage.project.values import At, External
 
 
 class Polling:
-    def __init__(self, graph: CallGraph) -> None:
-        self._graph, self._is_idle = graph, cache(self._may_be_idle)
+    def __init__(self, graph: CallGraph, effects: EffectsReader) -> None:
+        self._graph, self._effects, self._is_idle = graph, effects, cache(self._may_be_idle)
         self._fetching = Summaries(graph.callees, self._any_fetches)
         self._asking: set[Scope] = set()
 
     def is_daemon(self, cycle: Cycle, slices: Slices) -> bool:
         """It stays when there is no work. One that leaves then is working towards a goal."""
-        if not (cycle.loop and cycle.pauses):
+        written = (dotted_name(call.func) for each in cycle.usual for call in each.calls)
+        if not (cycle.loop and (cycle.pauses or lists("likely_waits", *written))):
             return False
         own = (e for e in slices.statements if isinstance(e.node, ast.Break | ast.Return))
-        leaving = [each for each in own if not _is_inner_break(each, cycle.loop)]
-        tests = (
-            test for each in (*leaving, slices.statements[1]) for _, test, _ in conditions(each)
-        )
-        ending = slices.backwards(name for test in tests for name in names_in(test))
-        work = {name for each in slices.calling_model for name in self._work_of(each, slices)}
-        is_for_work = self._only_for_work(slices)
-        return (
-            is_for_work
-            and ending.isdisjoint(work | slices.from_model)
-            and not any(self._work_of(each, slices) & work for each in leaving)
-        )
+        ending = set(names_of(cycle.loop))
+        if cycle.loop in slices.calling_model:
+            return False
+        for leaving in (each for each in own if not _is_inner_break(each, cycle.loop)):
+            tests = [(at, e) for at, e, _ in conditions(leaving) if at in slices.statements[1:]]
+            is_failure = leaving not in cycle.usual
+            if not (tests or is_failure) or any(at in slices.calling_model for at, _ in tests):
+                return False
+            ending.update(*(names_in(test) for _, test in tests))
+        ending = slices.backwards(ending)
+        flags = self._effects.of_callees([*slices.calling_model]).flags & names_of(cycle.loop)
+        return not (flags or ending & slices.from_model) and self._only_for_work(slices, ending)
 
-    def _only_for_work(self, slices: Slices) -> bool:
+    def _only_for_work(self, slices: Slices, ending: set[str]) -> bool:
         return all(
-            self._work_of(statement, slices)
+            self._work_of(statement, slices) - ending
             or (not site.is_model_call and site.callees and all(map(self._is_idle, site.callees)))
             for statement in slices.calling_model
             for site in filter(self._graph.model_call_at, self._graph.sites(statement).values())
@@ -52,7 +53,7 @@ class Polling:
         if function in self._asking:
             return False
         self._asking.add(function)
-        return self._only_for_work(Slices(self._graph, function.statements))
+        return self._only_for_work(Slices(self._graph, function.statements), set())
 
     def _work_of(self, statement: Statement, slices: Slices) -> set[str]:
         """The variables that must hold something fetched, for a statement to be reached."""
@@ -81,7 +82,11 @@ class Polling:
         names = [each.name for each in values if isinstance(each, External)]
         if lists("harmless", last_name(site.node), *names) and last_name(site.node) != "get":
             return False
-        return site.is_unresolved or lists("fetches", *names) or not all(map(is_standard, names))
+        return (
+            site.is_unresolved
+            or lists("fetches", last_name(site.node), *names)
+            or not all(map(is_standard, names))
+        )
 
 
 def _is_any(test: ast.expr, holds: bool) -> bool:

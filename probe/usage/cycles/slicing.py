@@ -10,7 +10,15 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
-from probe.usage.cycles.effects import changes, compared, name_of, names_in, names_of, operands
+from probe.usage.cycles.effects import (
+    changes,
+    compared,
+    is_constant,
+    name_of,
+    names_in,
+    names_of,
+    operands,
+)
 from probe.usage.cycles.symbols import LEVELS
 
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
@@ -126,7 +134,7 @@ class Slices:
         """The tests by which it may leave or set a flag, and what stores or returns an outcome."""
 
         def concludes(statement: Statement) -> bool:
-            flags = (name for name, e in changes(statement) if isinstance(e, ast.Constant))
+            flags = (name for name, e in changes(statement) if is_constant(e))
             return isinstance(statement.node, _JUMPS) or not self.tested.isdisjoint(flags)
 
         def decides(statement: Statement) -> bool:

@@ -10,7 +10,7 @@ from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.effects import is_resize
 from probe.usage.cycles.expressions import Expressions
-from probe.usage.cycles.paths import Path
+from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
 from probe.usage.project.values import At, Class
 
@@ -100,7 +100,10 @@ def _assign(reading: Expressions, path: Path) -> Iterator[Path]:
         ]
     for one, known in states:
         for binding in bindings:
-            value = OPAQUE if binding.selectors else known.get(binding.value, OPAQUE)
+            value = known.get(binding.value, OPAQUE)
+            if binding.selectors:
+                places = tuple(map(str, binding.selectors))
+                value = field_of(value, places) if isinstance(value, Record) else OPAQUE
             one = reading.bind(one, binding.target, value, binding.value)
         yield one
 
