@@ -52,6 +52,15 @@ EDGES = {
         f"from langchain_core.runnables import RunnableLambda\n{TOOL}",
         "RunnableLambda(summarise).with_retry().invoke('a')",
     ),
+    "a library's wrapper": loop(f"import memo\n{TOOL}kept = memo.cached()(summarise)", "kept('a')"),
+    "a tool that is made of it": loop(
+        f"from langchain_core.tools import Tool\n{TOOL}", "Tool(func=summarise).invoke('a')"
+    ),
+    "a table of pairs": loop(f"{TOOL}tools = dict([('a', summarise)])", "tools[name]('a')"),
+    "a module's members": {
+        "app.py": loop("import inspect, lib", "dict(inspect.getmembers(lib))[name]('a')"),
+        "lib.py": TOOL,
+    },
     "a sort's key": loop(TOOL, "sorted(texts, key=summarise)"),
     "a timer": loop(f"import threading\n{TOOL}", "threading.Timer(1, summarise, ['a']).start()"),
     "joined lists": loop(f"{TOOL}tools = [print] + [summarise]", "tools[at]('a')"),
@@ -96,6 +105,26 @@ DOUBTS = {
         "shelf.keep(run=summarise)",
         "Spec().run('a')",
     ),
+    "a name that is evaluated": loop(TOOL, "eval(word)('a')"),
+    "a global that may be missing": loop(TOOL, "globals().get(word)('a')"),
+    "a job from a queue": loop(
+        f"import collections\n{TOOL}jobs = collections.deque([summarise])", "jobs.popleft()('a')"
+    ),
+    "an SDK's function that is mapped": loop("import ollama", "pool.map(ollama.generate, texts)"),
+    "any function of a plugin": {
+        "app.py": loop("import importlib", "getattr(importlib.import_module(a), b)('a')"),
+        "p/lib.py": TOOL,
+    },
+    "what may follow a protocol": {
+        "app.py": "from typing import Protocol\nclass Usable(Protocol):\n"
+        "    def use(self, text): ...\ndef run(tool: Usable):\n  while True:\n    tool.use('a')",
+        "tools.py": FAMILY,
+    },
+    "what a framework hands back": {
+        "app.py": "from pydantic_ai import RunContext\n"
+        "def run(ctx: RunContext):\n  while True:\n    ctx.deps.tool.use('a')",
+        "tools.py": FAMILY,
+    },
     "any global": loop(TOOL, "globals()[word]('a')"),
     "a plugin that is loaded by its name": {
         "app.py": loop("import importlib", "importlib.import_module(f'p.{n}').summarise('a')"),
@@ -140,6 +169,7 @@ def test_it_reaches_a_model(scan, case):
 def test_it_may_reach_one(scan, case):
     (cycle,) = scan(DOUBTS[case]).cycles
     assert (cycle.call.file, cycle.call.line) == (cycle.file, cycle.line + 1)
+    assert cycle.verdict in ("uncovered", "unclear")
 
 
 @pytest.mark.parametrize("case", APART)

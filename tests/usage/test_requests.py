@@ -17,6 +17,8 @@ from google import genai
 from google.genai import types
 from langchain.agents import create_agent
 from langchain_core.language_models import BaseChatModel
+from langchain.chains import LLMChain
+from langchain_core.messages import HumanMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import RunnableLambda, RunnableParallel, RunnablePassthrough
@@ -45,6 +47,8 @@ CASES = {
     "({'a': llm, 'b': RunnablePassthrough()} | prompt | llm).invoke('a')": 2,
     "RunnableParallel(a=llm, b=prompt | llm).invoke('a')": 2,
     "RunnablePassthrough.assign(a=llm).assign(b=llm).pipe(llm).invoke({})": 3,
+    "(RunnableLambda(lambda given: [HumanMessage('a')] + given) | llm).invoke([])": 1,
+    "LLMChain(llm=llm.with_retry(), prompt=prompt).run('a')": 3,
     "(llm | ask).invoke('a')": None,
     "(llm | RunnableLambda(route)).invoke('a')": None,
     "(llm | create_agent('m')).invoke('a')": None,

@@ -29,10 +29,17 @@ def parts(reader: Evaluator, step: Value) -> list[Values] | None:
     return None
 
 
+def is_pipe(value: Value) -> bool:
+    node = value.node if isinstance(value, Display) else None
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr)
+
+
 def wrapped(reader: Evaluator, step: External) -> Values:
     """The one step that it runs with other settings, or again."""
     if step.call and step.last_name == "RunnableWithMessageHistory":
         return reader.calls.argument(step.call, "runnable", 0)
+    if step.call and step.last_name == "LLMChain":
+        return reader.calls.argument(step.call, "llm", None)
     is_same = lists("same_step", step.last_name) or step.last_name == "with_retry"
     return _receiver(reader, step) if is_same else ()
 

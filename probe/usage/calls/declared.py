@@ -19,7 +19,7 @@ def is_called(reader: Evaluator, site: CallSite, name: str) -> bool:
 
 def _definitions(reader: Evaluator, site: CallSite) -> Iterator[tuple[Scope, list[str]]]:
     """What it may run: each function, or a class with the name of its method."""
-    for run in site.runs:
+    for run in filter(None, (reader.calls.activation(*each) for each in site.invocations)):
         yield run.function.scope, []
         yield from _as_method(reader, run.function)
     for callee, _ in site.invocations:

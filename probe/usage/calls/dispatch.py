@@ -11,13 +11,22 @@ from probe.usage.calls.call_site import CallSite
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.heap import FOREIGN
 from probe.usage.project.reflection import LOADED, NAMED
-from probe.usage.project.values import Activation, At, Call, Function, Instance, Unknown, Value
+from probe.usage.project.values import (
+    Activation,
+    At,
+    Call,
+    Function,
+    Instance,
+    Module,
+    Unknown,
+    Value,
+)
 
 
 class Dispatch:
     def __init__(self, reader: Evaluator) -> None:
         self._reader, self._project = reader, reader.project
-        self._set_as = cache(self._functions_set_as)
+        self._set_as, self._plugins = cache(self._functions_set_as), cache(self._never_imported)
         self._named, self._stored = cache(self._functions_named), cache(self._used_as_values)
 
     def add_candidates(self, site: CallSite, call: Call, *, is_told: bool) -> None:
@@ -34,9 +43,9 @@ class Dispatch:
             near = (home, *self._project.imports(home)) if methods else ()
             site.namesakes = [each for each in methods if each.file in near]
         causes = () if site.is_indirect else _untold(callee for callee, _ in site.invocations)
-        if LOADED.why in causes and is_method:
-            found = self._named(last_name(func), home)
-        elif _untold(holders):
+        if LOADED.why in causes:
+            found = self._named(last_name(func), home) if is_method else self._plugins()
+        elif _untold(holders) or (site.runs and not is_told):
             found = [] if is_told else methods
         elif NAMED.why in causes:
             found = list(self._by_any_name(call.at))
@@ -77,14 +86,24 @@ class Dispatch:
                 found += (each.scope for each in values if isinstance(each, Function))
         return found
 
+    def _never_imported(self) -> list[Scope]:
+        """The functions of the files that are no scripts, and that only a loader can reach."""
+        files = [each for each in self._project.files.values() if each not in self._project.tests]
+        imported = {each for file in files for each in self._project.imports(file)}
+        left = (each for each in files if each not in imported and "__main__" not in each.words)
+        defined = (each.defined for file in left for each in file.scope.body)
+        return [each for each in defined if each and each.is_function]
+
     def _by_any_name(self, at: At) -> Iterator[Scope]:
         """The functions of each object that this function looks into by a computed name."""
         reader = self._reader
         for statement in at.scope.statements:
-            here = At(statement)
-            lookups = (e for e in statement.calls if last_name(e) in ("getattr", "globals", "vars"))
-            for owner in (e for one in lookups for e in reader.value([*one.args, one][0], here)):
-                yield from reader.reflection.functions(owner)
+            for call in statement.calls:
+                if last_name(call) in ("globals", "eval"):
+                    yield from reader.reflection.functions(Module.of(at.scope.file))
+                elif last_name(call) in ("getattr", "vars") and call.args:
+                    owners = reader.value(call.args[0], At(statement))
+                    yield from (e for owner in owners for e in reader.reflection.functions(owner))
 
     def _used_as_values(self, file: File) -> list[Scope]:
         """Its functions that are handed on or stored, and its objects that can be called."""

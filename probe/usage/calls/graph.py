@@ -169,10 +169,12 @@ class CallGraph:
         site.is_unresolved |= bool(site.runs) and not is_told
         if site.is_unresolved and method not in STANDARD_METHODS:
             self._dispatch.add_candidates(site, call, is_told=is_told)
+            # What runs in place of an abstract method is one of them.
+            site.runs = site.runs if is_told or not site.namesakes else []
         if site.names or site.is_unresolved:
-            site.callbacks += self._handed_out(site, call)
             is_untold = site.is_unresolved and not is_told
             recognition.recognise(self.reader, site, call, is_untold=is_untold)
+            self._add_handed_out(site, call)
         elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
             site.is_model_call = site.is_guessed = True
         if self.is_named(site, self.options.model_calls):
@@ -195,25 +197,23 @@ class CallGraph:
         made = function.definition if function.decorators else None
         return bool(made and recognition.is_prompt(self.reader.local, made))
 
-    def _handed_out(self, site: CallSite, call: Call) -> Iterator[Scope]:
-        """A library is taken to run a lambda, a `key`, what `map` gets, and a chain's steps."""
-        func, args = call.given.func, call.given.args
-        is_mapper = lists("mappers", dotted_name(func)) or last_name(func) in ("filter", "reduce")
-        run = (*args[:is_mapper], keyword(call.given, "key"))
-        for given in (*args, *(each.value for each in call.given.keywords)):
-            if isinstance(given, ast.Lambda) or given in run:
-                yield from self._functions(given, call.at)
+    def _add_handed_out(self, site: CallSite, call: Call) -> None:
+        """What a library runs of the functions that it was given."""
+        reader, func = self.reader.by_type, call.given.func
+        handed = [e for node, at in _run_by_library(site, call) for e in self._callables(node, at)]
+        site.callbacks += (each.scope for each in handed if isinstance(each, Function))
         if isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
-            reader = self.reader.by_type
-            yield from chains.functions(reader, reader.value(func.value, call.at))
+            site.callbacks += chains.functions(reader, reader.value(func.value, call.at))
+        site.callbacks = list(dict.fromkeys(site.callbacks))
+        if not site.is_model_call and any(map(recognition.is_model_function, handed)):
+            site.is_model_call = True
+            site.doubt = f"`{dotted_name(func)}` runs a model's function that it was handed"
 
-    def _functions(self, node: ast.expr, at: At) -> Iterator[Scope]:
-        if isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call):
-            for value in (
-                () if _parameter_of(node, at.scope) else self.reader.by_type.value(node, at)
-            ):
-                function = value.function if isinstance(value, Partial) else value
-                yield from [function.scope] if isinstance(function, Function) else ()
+    def _callables(self, node: ast.expr, at: At) -> Iterator[Value]:
+        is_callable = isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call)
+        if is_callable and not _parameter_of(node, at.scope):
+            values = self.reader.by_type.value(node, at)
+            yield from (each.function if isinstance(each, Partial) else each for each in values)
 
     def _called_back(self, run: Activation) -> Iterator[Scope]:
         assert run.call
@@ -221,7 +221,8 @@ class CallGraph:
         given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
         for name, node in given.named.items():
             if name in scope.parameters and self._calls_parameter(scope, name):
-                yield from self._functions(node, run.call.at)
+                passed = self._callables(node, run.call.at)
+                yield from (each.scope for each in passed if isinstance(each, Function))
 
     def _calls_parameter(self, function: Scope, name: str) -> bool:
         """Itself, in a function inside it, or in one that it hands the parameter to."""
@@ -245,6 +246,22 @@ class CallGraph:
             ):
                 return True
         return False
+
+
+def _run_by_library(site: CallSite, call: Call) -> Iterator[tuple[ast.expr, At]]:
+    """A lambda, a `key`, what `map` gets, and what a wrapper or a tool was made of."""
+    func, args = call.given.func, call.given.args
+    is_mapper = lists("mappers", dotted_name(func)) or last_name(func) in ("filter", "reduce")
+    run = (*args[:is_mapper], keyword(call.given, "key"))
+    yield from ((e, call.at) for e in _arguments(call) if isinstance(e, ast.Lambda) or e in run)
+    for callee in (each for each, _ in site.invocations if isinstance(each, External)):
+        wrapper = callee.parent if lists("step_runs", callee.last_name) else callee
+        if wrapper and wrapper.call and not site.is_model_call:
+            yield from ((each, wrapper.call.at) for each in _arguments(wrapper.call))
+
+
+def _arguments(call: Call) -> list[ast.expr]:
+    return [*call.given.args, *(each.value for each in call.given.keywords)]
 
 
 def _library_names(reader: Evaluator, callee: Value) -> list[str]:

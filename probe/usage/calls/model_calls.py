@@ -1,13 +1,12 @@
 """How many requests one model call makes. The count is never too low, and None if not known."""
 
 import ast
-import builtins
 from collections.abc import Iterable, Iterator
 
 from probe.python.syntax import dotted_name, keyword, last_name
 from probe.usage.calls import chains
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
-from probe.usage.calls.libraries import lists, package_of, without_settings
+from probe.usage.calls.libraries import is_standard, lists, package_of, without_settings
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     MISSING,
@@ -149,8 +148,8 @@ class _Steps:
     def of(self, values: Values) -> Count:
         # An annotation says what the values are that could not be followed.
         is_typed = any(isinstance(e, External) and not any(_makers(e)) for e in values)
-        told = [e for e in values if e != NONE and not (is_typed and isinstance(e, Unknown))]
-        return _largest(map(self._of_step, told))
+        told = [e for e in values if not (isinstance(e, Unknown) and (is_typed or e.is_open))]
+        return _largest(self._of_step(each) for each in told if each != NONE)
 
     def _of_step(self, step: Value) -> Count:
         if step in self._open:
@@ -181,18 +180,17 @@ class _Steps:
 
     def _is_plain(self, function: Function) -> bool:
         """Whether it only works on text and data. A runnable that it returns would be run too."""
-        statements = (e for scope in function.scope.nested() for e in scope.statements)
-        called = (call.func for each in statements for call in each.calls)
-        if not all(
-            last_name(e) in (vars(builtins) if isinstance(e, ast.Name) else STANDARD_METHODS)
-            for e in called
-        ):
-            return False
-        return not any(
-            (isinstance(each, External) and package_of(each.name))
-            or (isinstance(each, Display) and isinstance(each.node, ast.BinOp))
-            for each in self._reader.returned(Activation(function, None))
-        )
+        for statement in (e for scope in function.scope.nested() for e in scope.statements):
+            for call in (e for e in statement.calls if last_name(e) not in STANDARD_METHODS):
+                callees = self._reader.value(call.func, At(statement))
+                names = [each.name for each in callees if isinstance(each, External)]
+                is_free = all(is_standard(each) or lists("modelless", each) for each in names)
+                if len(names) < len(callees) or not is_free:
+                    return False
+        returned = self._reader.returned(Activation(function, None))
+        made = (each.name for each in returned if isinstance(each, External))
+        is_runnable = any(package_of(each) and not lists("modelless", each) for each in made)
+        return not (is_runnable or any(map(chains.is_pipe, returned)))
 
 
 def _largest(counts: Iterable[Count]) -> Count:

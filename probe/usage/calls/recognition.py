@@ -11,7 +11,7 @@ from probe.python.syntax import Definition, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import lists, package_of, unwatched_agent, without_settings
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Constant, External
+from probe.usage.project.values import At, Call, Constant, External, Value
 
 _HTTP_REACH = 30
 
@@ -52,17 +52,24 @@ def _kind(resolved: str) -> Literal["model", "harmless", "doubt", "foreign"]:
         return "model"
     if lists("suspects", name):
         return "doubt"
-    if lists("modelless", name) or lists("parts", name):
+    if lists("modelless", name) or lists("parts", holder):
         return "harmless"
     if lists("runs", method):
         return "model"
     is_harmless = lists("harmless_verbs", method) or lists("harmless_calls", name)
-    return "harmless" if is_harmless or _reads_reply(name) else "doubt"
+    return "harmless" if is_harmless or _is_within(name) else "doubt"
 
 
-def _reads_reply(name: str) -> bool:
-    earlier = (name[:at] for at in range(len(name)) if name.startswith("().", at))
-    return any(_kind(each) in ("model", "doubt") for each in earlier)
+def _is_within(name: str) -> bool:
+    """Whether it is of something inside a reply, or inside what is no model."""
+    holders = [name[:at] for at, letter in enumerate(name) if letter == "."]
+    made_by = (each.removesuffix("()") for each in holders if each.endswith("()"))
+    return lists("parts", *holders) or any(_kind(each) in ("model", "doubt") for each in made_by)
+
+
+def is_model_function(value: Value) -> bool:
+    """Whether to call it would reach a model."""
+    return isinstance(value, External) and not value.call and _kind(value.name) == "model"
 
 
 def _is_decorator(site: CallSite) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from probe import limits
 from probe.python.index import Scope
-from probe.python.syntax import Comprehension, FunctionDef, dotted_name
+from probe.python.syntax import Comprehension, FunctionDef, dotted_name, last_name
 from probe.usage.project import annotations, library
 from probe.usage.project.answers import Answers
 from probe.usage.project.calls import Calls, Decorated
@@ -190,7 +190,7 @@ class Evaluator:
             case ast.Call(ast.Attribute(holder, method), args) if method in _TABLE_METHODS:
                 owners = self.value(holder, at)
                 default = self.later(args[1], at) if args[1:] else [NONE]
-                if any(map(self.heap.is_table, owners)):
+                if any(map(self.heap.is_table, owners)) or last_name(holder) == "globals":
                     if args:
                         return self._entry(holder, args[0], at, default)
                     return (Display(call, at),) if method != "pop" else _COMPUTED

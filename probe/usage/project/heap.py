@@ -217,7 +217,11 @@ class Heap:
         return self._reader.answers.get((owner, ...), lambda: self._any_entry(owner))
 
     def _entries(self, table: ast.expr, at: At) -> Values:
-        return union(map(self.any_entry, self._reader.value(table, at)))
+        """The values of a table, or of a list of pairs."""
+        return union(
+            self.selected((each,), (None, 1)) if _is_list(each) else self.any_entry(each)
+            for each in self._reader.value(table, at)
+        )
 
     def _any_entry(self, owner: Value) -> Values:
         match owner:
@@ -267,6 +271,12 @@ class Heap:
             return isinstance(value.node, ast.Dict | ast.DictComp | ast.Call | ast.BinOp)
         is_dict = isinstance(value, External) and value.name == "dict()"
         return is_dict or isinstance(value, Loaded | Rest | Collection)
+
+
+def _is_list(value: Value) -> bool:
+    if isinstance(value, Display):
+        return isinstance(value.node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp)
+    return isinstance(value, Collection) and not value.is_mapping
 
 
 def _untold(owner: Value, why: str) -> Values:

@@ -6,6 +6,7 @@ import ast
 import math
 import operator
 import os
+import re
 import sys
 from collections.abc import Callable
 from itertools import product
@@ -15,7 +16,7 @@ from probe import limits
 from probe.python.syntax import keyword, last_name
 from probe.usage.project import data_files
 from probe.usage.project.answers import Pending
-from probe.usage.project.reflection import LOADED
+from probe.usage.project.reflection import LOADED, NAMED
 from probe.usage.project.values import (
     MISSING,
     NONE,
@@ -68,6 +69,9 @@ _WRAPPERS = {
     "functools.wraps()", "asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync",
 }  # fmt: skip
 _LOADS_MODULE = {"importlib.util.module_from_spec", "runpy.run_path", "runpy.run_module"}
+_TAKES = re.compile(r"(collections|queue|asyncio)\.\w*(deque|Queue|[dD]ict)\(\)\.(get|pop)\w*")
+# A framework hands the program's own object back under these names.
+_HANDED_BACK = re.compile(r".*(Context|ContextWrapper|Runtime)\(\)\.(deps|context)")
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
 _OPTIONS = {"typer.Option", "typer.Argument"}
@@ -121,6 +125,8 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
     args, at, argument = call.given.args, call.at, reader.calls.argument
     if name in _OPTIONS:
         return _option(argument(call, "default", 0), "an option of the command")
+    if _TAKES.fullmatch(name):
+        return (Unknown("it is taken out of a container"),)
     if not args:
         return None
     if name in _PURE and not call.given.keywords:
@@ -155,6 +161,10 @@ def _looked_up(reader: Evaluator, name: str, args: list[ast.expr], at: At) -> Va
         return union([*map(reader.heap.items, reader.value(args[0], at)), default])
     if name in ("importlib.import_module", "__import__"):
         return reader.reflection.module(args[0], at)
+    if name == "inspect.getmembers":
+        return reader.reflection.members(args[0], at)
+    if name == "eval":
+        return (NAMED,)
     return (LOADED,) if name in _LOADS_MODULE else None
 
 
@@ -173,6 +183,8 @@ def member(reader: Evaluator, owner: External, name: str) -> Values:
     """`math.inf`; or `args.max_steps`, from the `add_argument` in the file that parsed it."""
     if (constant := _NAMED.get(f"{owner.name}.{name}")) is not None:
         return (Constant(constant),)
+    if name in ("deps", "context") and _HANDED_BACK.fullmatch(f"{owner.name}.{name}"):
+        return (Unknown(f"it is the run's {name}"),)
     if not (owner.call and owner.name.endswith(".parse_args()")):
         return ()
     for statement in reader.project.mentioning("add_argument", owner.call.at.scope.file):

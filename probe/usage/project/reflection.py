@@ -13,10 +13,12 @@ from probe.usage.project.values import (
     At,
     Call,
     Class,
+    Collection,
     Constant,
     Function,
     Instance,
     Module,
+    Pair,
     Unknown,
     Value,
     Values,
@@ -50,7 +52,19 @@ class Reflection:
             if pattern and pattern.fullmatch(each.name)
         )
         is_whole = found and not any(isinstance(each, Unknown) for each in owners)
-        return found if is_whole else (*found, NAMED)
+        return found if is_whole else (*found, LOADED if LOADED in owners else NAMED)
+
+    def members(self, holder: ast.expr, at: At) -> Values:
+        """`inspect.getmembers(holder)`, as far as its functions go."""
+        owners = self._reader.value(holder, at)
+        found = union(
+            self._reader.member(owner, each.name, at)
+            for owner in owners
+            for each in self.functions(owner)
+            if not each.name.startswith("_") and each is not at.scope
+        )
+        others = LOADED if LOADED in owners else Unknown("it is a member that is found at run time")
+        return (Collection((Pair(((NAMED,), (*found, others))),), False),)
 
     def functions(self, owner: Value) -> list[Scope]:
         """Those that it defines."""
