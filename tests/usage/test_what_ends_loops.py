@@ -114,6 +114,22 @@ HELPER = """
             if ask().hands_down and self.depth < 2:
                 Agent(self.depth + 1).run()
 """
+EDITOR = """
+    class Coder:
+        def __init__(self, boss=None):
+            self.boss = boss
+        def start(self):
+            self.rounds = 0
+            {more}
+        def run(self):
+            while self.rounds < 3:
+                self.rounds += 1
+                ask()
+                editor = make(self)
+                editor.start()
+    def make(boss):
+        return Coder(boss)
+"""
 BUDGET = """
     class Spent(Exception): ...
     class Garbled(Exception): ...
@@ -221,6 +237,16 @@ COVERED = {
                 ask(text[:100])
                 text = text[100:]
     """,
+    "a count that a new object has too": EDITOR.format(more="pass"),
+    "a count that skips the call": """
+        class Warmer:
+            def run(self):
+                while True:
+                    if self.left <= 0:
+                        continue
+                    self.left -= 1
+                    ask()
+    """,
     "a timeout around it": """
         async def run():
             with anyio.move_on_after(30):
@@ -242,6 +268,21 @@ COVERED = {
 }
 
 DRIVEN = {
+    "a prompt that is set up first, and may fail": """
+        import watcher
+        def line():
+            try:
+                watcher.start()
+                return input()
+            except Exception:
+                return ""
+        def session(first=None):
+            if first:
+                return ask(first)
+            ask(line())
+        while True:
+            session()
+    """,
     "a page that changes": """
         last = None
         while True:
@@ -283,6 +324,14 @@ DRIVEN = {
 }
 
 RUNS_ON = {
+    "a model that is asked whenever a wait times out": """
+        async def work(jobs: asyncio.Queue):
+            while True:
+                try:
+                    await asyncio.wait_for(jobs.get(), 1)
+                except TimeoutError:
+                    await aask()
+    """,
     "a depth that a new agent forgets": HELPER.format(kept="0"),
     "a model that is asked whenever the queue is empty": """
         def work(jobs: queue.Queue):
@@ -437,6 +486,22 @@ def test_something_outside_sets_its_pace(cycles, case):
 @pytest.mark.parametrize("case", RUNS_ON)
 def test_a_look_alike_runs_on(cycles, case):
     assert "uncovered" in [each.verdict for each in cycles(RUNS_ON[case])]
+
+
+def test_a_new_object_may_reset_its_maker(cycles):
+    (found,) = cycles(EDITOR.format(more="self.boss.rounds = 0"))
+
+    assert found.verdict in ("unclear", "uncovered")
+
+
+@pytest.mark.parametrize(("given", "verdict"), [("tools", "uncovered"), ("BASIC", "unclear")])
+def test_a_helper_may_lack_the_tool_that_starts_helpers(cycles, given, verdict):
+    source = f"""
+        def agent(tools):
+            if ask(tools).hands_down:
+                agent({given})
+    """
+    assert [each.verdict for each in cycles(source)] == [verdict]
 
 
 def test_no_one_is_told_to_advance_a_count_of_errors(cycles):

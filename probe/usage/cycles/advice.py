@@ -37,6 +37,14 @@ def explain(
     for measure in tested:
         moving = (each for each, _ in measure.sum.terms if ranking.is_changed(each))
         is_counted = any(each.names[-1] in frame.effects.advanced for each in moving)
+        # A test of a count that nothing moves towards it was never meant to end the cycle.
+        is_counted &= any(ranking.change(measure, e)[0] < 0 for e in ranking.rounds) or not any(
+            ranking.change(measure, e)[1] > 0 for e in ranking.rounds
+        )
+        is_counted &= all(
+            LENGTH not in e.fields or e.names[-1] in frame.slices.sized
+            for e, _ in measure.sum.terms
+        )
         if is_counted and (found := _past(measure, path, endless, ranking, frame, starts)):
             return found
     if any("continue" not in each for each in path.turns):

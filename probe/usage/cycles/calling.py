@@ -10,7 +10,7 @@ from probe.python.index import Scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import exceptions, trees
+from probe.usage.cycles import exceptions, ownership, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
     is_generator,
@@ -86,16 +86,18 @@ class Calls:
             path = path.doubting(
                 f"`{written}` holds one of several functions, and may not lead back"
             )
-        found = [each for run in runs for each in self._enter(path, run, reading)]
+        unplaced = set(frame.unplaced)
+        found = [each for run in runs for each in self._enter(path, run, site, reading)]
+        if frame.unplaced - unplaced and ownership.is_on_new_object(self._graph, site):
+            stored = ownership.stored_elsewhere(self._graph, self._effects, site.callees)
+            frame.unplaced &= unplaced | stored
         if runs and not (site.names or site.is_model_call):
             return found
         before, path = path, self._outside(path, site, frame)
-        if (
-            path.waits > before.waits
-            and (site.node.args or site.node.keywords)
-            and last_name(site.node) == "get"
-        ):
-            reading.raised.append(replace(before, raised=exceptions.ANY))
+        is_timed_get = last_name(site.node) == "get" and (site.node.args or site.node.keywords)
+        if (is_timed_get and path.waits > before.waits) or lists("waits_with_timeout", *site.names):
+            # It gives up when nothing has come.
+            reading.raised.append(replace(path, raised=exceptions.ANY, waits=False))
         elif not lists("harmless", dotted_name(site.node.func)):
             perhaps = frozenset([exceptions.UNTOLD] if self._may_be_own(site) else [])
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
@@ -123,6 +125,8 @@ class Calls:
             )
             if last_name(called) == "wait" and not is_resized:
                 return path.doubting(f"`{written}` waits only while its event is not set")
+            if is_resized and last_name(called) == "get" and (site.node.args or site.node.keywords):
+                return path
             if is_resized and last_name(called) != "wait":
                 return path.doubting(
                     f"it waits on `{written}`, which both it and other tasks may fill"
@@ -170,13 +174,13 @@ class Calls:
             given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
             given.args += [ast.Starred(site.node)]
             call = Call(site.node, At(site.statement), given)
-            self._enter(path, Activation(Function(tool), call), reading)
+            self._enter(path, Activation(Function(tool), call), site, reading)
         reading.frame.unplaced |= (
             self._effects.of_function[tool].stored & reading.frame.interest.names
         )
         return path
 
-    def _enter(self, path: Path, run: Activation, reading: Expressions) -> Outcomes:
+    def _enter(self, path: Path, run: Activation, site: CallSite, reading: Expressions) -> Outcomes:
         assert run.call
         scope, frame = run.function.scope, reading.frame
         effects, interest = self._effects.of_function[scope], frame.interest
@@ -189,7 +193,8 @@ class Calls:
             for name, each in named.items()
             if any(e in frame.handed and frame.follows(e) for e in operands(each, set()))
         )
-        is_asked = reading.is_wanted and effects.waits and _answers(scope)
+        may_wait = any(self._effects.of_function[each].waits for each in site.callees)
+        is_asked = reading.is_wanted and may_wait and _answers(scope)
         is_remembered = bool(scope.decorators & {"cache", "lru_cache"})
         waits = not is_remembered and (is_asked or self._effects.can_always_wait(scope))
         summary = None
@@ -299,5 +304,6 @@ def _is_one_of_many(site: CallSite) -> bool:
 
 def _answers(function: Scope) -> bool:
     """Whether its result may tell which way it went."""
-    nodes = (each.node for each in function.statements)
-    return any(isinstance(e, ast.Return) and isinstance(e.value, ast.Constant) for e in nodes)
+    results = [e.node.value for e in function.statements if isinstance(e.node, ast.Return)]
+    is_stub = len(function.body) <= 2 and not any(each.calls for each in function.statements)
+    return is_stub or any(not each or isinstance(each, ast.Constant) for each in results)

@@ -9,7 +9,7 @@ from math import inf
 
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
-from probe.python.syntax import last_name
+from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, names_in
@@ -147,6 +147,16 @@ def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:
 def _of_structure(cycle: Cycle) -> Iterator[str]:
     """A recursion on a part of its data, as `node.left` or `text[:half]` is, may end with it."""
     scope = cycle.scope
+    for site in (each for function in cycle.group for each in cycle.graph.sites_in(function)):
+        again = (
+            e for e in site.callees if e is scope or (e.name, e.owner) == ("__init__", scope.owner)
+        )
+        for callee in again:
+            given = bind(site.node, positional(callee, is_bound=bool(callee.receiver))).named
+            own = site.statement.scope.bindings
+            offers = ((name, each) for name, each in given.items() if lists("offers", name))
+            if any(last_name(each) != name or dotted_name(each) in own for name, each in offers):
+                yield "it starts itself with other tools, which may lack the one that leads back"
     for site in (each for each in cycle.graph.sites_in(scope) if scope in each.callees):
         given = bind(site.node, positional(scope, is_bound=bool(scope.receiver))).named
         if scope.receiver and isinstance(site.node.func, ast.Attribute):

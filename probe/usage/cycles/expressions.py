@@ -60,7 +60,7 @@ class Expressions:
         recursions: list[Path],
     ) -> None:
         """`call` makes a call, once its arguments are evaluated."""
-        self._graph, self.reader, self.sites = graph, graph.reader, graph.sites(statement)
+        self.graph, self.reader, self.sites = graph, graph.reader, graph.sites(statement)
         self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
         self.line = line_of(statement)
@@ -372,7 +372,7 @@ class Expressions:
         """What a call has cost is more than nothing. A count of what was sent may be nothing."""
         is_total = name_of(node.left) in dict(changes(self.statement)) and self.is_wanted
         is_number = isinstance(value, Sum) and not value.terms
-        if is_total and not is_number and is_cost(self._graph, node.right, self.statement):
+        if is_total and not is_number and is_cost(self.graph, node.right, self.statement):
             return Sum.between(LEAST, inf)
         return value if isinstance(value, Sum) else Sum.between(0, inf)
 

@@ -14,6 +14,7 @@ from probe.usage.cycles.effects import (
     Effects,
     EffectsReader,
     changes,
+    compared,
     fresh_in,
     names_in,
     operands,
@@ -60,7 +61,7 @@ class Judge:
         if timeouts.is_cut_short(cycle):
             return Judgement("covered", "a timeout around it cancels it", limits=("time",))
         if self._polling.is_daemon(cycle, slices):
-            reason = "it polls, and calls a model only for the work that it fetches"
+            reason = "it calls a model only for work that it has just fetched from outside"
             return Judgement("driven", reason, passes=1)
         return found
 
@@ -92,6 +93,13 @@ class Judge:
         """The counters and flags, outside its own variables, by which it may end."""
         deciding = [(each, test) for each, test in slices.tests if each in slices.deciding]
         fresh = fresh_in(slices.statements)
+        # A test that skips the model call limits the calls as well as one that leaves.
+        skips = (each for one in slices.calling_model for each in conditions(one))
+        deciding += (
+            (at, e)
+            for at, e, _ in skips
+            if compared(e) & effects.advanced and at in slices.statements
+        )
         names = slices.backwards(e for _, test in deciding for e in operands(test, fresh))
         # For `while not self.is_done()`, what `is_done` tests.
         stores = (e for e in slices.statements if any(name in names for name, _ in changes(e)))

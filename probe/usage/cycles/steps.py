@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from probe.python import flow, syntax
 from probe.python.stores import stores
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.effects import is_resize
@@ -165,10 +166,24 @@ def _handle(reading: Expressions, handler: ast.ExceptHandler, path: Path) -> Edg
         if any(map(exceptions.raised_again, reading.statement.within())):
             holder = Variable(reading.frame.scope, exceptions.holder_of(handler))
             taken = taken.writing(holder, Text((path.raised, path.perhaps)))
-        taken = replace(taken, waits=True) if names <= exceptions.OF_A_PERSON else taken
+        if names <= exceptions.OF_A_PERSON or _is_of_a_wait(reading):
+            taken = replace(taken, waits=True)
         yield "true", _bind_unknown(reading, taken)
     if not is_sure:
         yield "false", replace(path, perhaps=path.perhaps - names)
+
+
+def _is_of_a_wait(reading: Expressions) -> bool:
+    """Whether a handler is for a prompt that fails. What sets it up is taken for a part of it."""
+    block = reading.statement.parent.within("body") if reading.statement.parent else ()
+    sites = [site for each in block for site in reading.graph.sites(each).values()]
+    names = [name for site in sites for name in site.names]
+    is_alone = not (
+        lists("waits_with_timeout", *names) or any(map(reading.graph.model_call_at, sites))
+    )
+    return is_alone and any(
+        lists("waits", each) and not each.endswith((".get", ".wait")) for each in names
+    )
 
 
 def _turning(reading: Expressions, path: Path, keyword: str) -> Path:

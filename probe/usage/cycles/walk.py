@@ -17,8 +17,8 @@ from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
-from probe.usage.cycles.calling import Calls, Summary
-from probe.usage.cycles.conditions import has_items
+from probe.usage.cycles.calling import RESULT, Calls, Summary
+from probe.usage.cycles.conditions import conditions, has_items
 from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
@@ -77,9 +77,13 @@ class Walker:
         switches: set[str] = set()
         for statement in slices.statements:
             for site in self._graph.sites(statement).values():
-                if self._effects.waits(site):
+                if self._effects.waits(site) or any(
+                    map(self._effects.can_always_wait, site.callees)
+                ):
                     tests = (test for each in statement.around for test in slicing.tests_of(each))
                     switches.update(*map(names_in, tests))
+                    passed = (name for _, e, _ in conditions(statement) for name in names_in(e))
+                    switches.update(each for each in passed if each in scope.parameters)
                 if not interest.group.isdisjoint(site.callees):
                     seeds |= names_in(site.node)
         names = slices.backwards(seeds)
@@ -120,10 +124,8 @@ class Walker:
                 variable.root in scope.parameters and bool(variable.fields)
             )
 
-        ends = (
-            *(region.exits.get(e, []) for e in (graph.returns, graph.raises)),
-            region.recursions,
-        )
+        raises = [each.keeping(RESULT.__ne__) for each in region.exits.get(graph.raises, [])]
+        ends = (region.exits.get(graph.returns, []), raises, region.recursions)
         return Summary(frame, *(merged(each.keeping(lasts) for each in paths) for paths in ends))
 
     def _bears(self, statement: Statement, interest: Interest) -> bool:
