@@ -159,6 +159,9 @@ class ScanTable:
     detours: Sequence[Any] = ()
     stoppers: Any = None
     graph: Any = None
+    flow: Any = None
+    cost: Any = None
+    budgets: Mapping[str, str] = {}
     config_file: Any = None
     unlimited_in: str | None = None
     passes_on: bool = False
@@ -203,6 +206,53 @@ class GraphTable:
     others: Sequence[str] = ()
     jumps: Mapping[str, str] = {}
     routers: Mapping[str, list[str]] = {}
+    entry: str | None = None
+    entry_branches: str | None = None
+    tasks: Sequence[str] = ()
+    update: str = ""
+    state: str = ""
+    input: str = ""
+    states: Mapping[str, list[str]] = {}
+    merges: Sequence[str] = ()
+    retry_in: Sequence[str] = ()
+    tries: Sequence[str] = ()
+    defer: str | None = None
+    pauses: Sequence[str] = ()
+    served_by: str | None = None
+    given: str | None = None
+
+
+class FlowTable:
+    starts: Sequence[str] = ()
+    listens: Sequence[str] = ()
+    routers: Sequence[str] = ()
+    pauses: Sequence[str] = ()
+    all_of: str = ""
+    steps: Sequence[str] = ()
+    contexts: Sequence[str] = ()
+    sends: Sequence[str] = ()
+
+
+class CostTable:
+    tools: Sequence[str] = ("tools",)
+    agents: Sequence[str] = ()
+    hooks: Sequence[str] = ()
+    once: Sequence[str] = ()
+    uncounted: Sequence[str] = ()
+    tries: int = 1
+    reruns: str | None = None
+    shared: str | None = None
+    repeats: Mapping[str, str] = {}
+    counted_as: str | None = None
+    crew: Any = None
+
+
+class CrewTable:
+    made_by: Sequence[str]
+    run_by: Sequence[str]
+    jobs: str
+    members: str
+    member: str
 
 
 class ConfigFileTable:

@@ -9,7 +9,10 @@ from packaging.utils import canonicalize_name
 
 from probe.catalog.tables import (
     ConfigFileTable,
+    CostTable,
+    CrewTable,
     DetourTable,
+    FlowTable,
     GraphTable,
     LifterTable,
     Mistake,
@@ -23,11 +26,16 @@ from probe.catalog.tables import (
 )
 from probe.errors import unknown
 from probe.model.uses import (
+    FACTORY,
     PIPE,
     ConfigFile,
+    CostRule,
+    Crew,
     Detour,
+    FlowShape,
     GraphShape,
     Lifter,
+    Role,
     Slot,
     Special,
     Stoppers,
@@ -67,6 +75,11 @@ def parse_use(item: object) -> Use:
         detours=_each("detours", partial(_detour, scan=table), table.detours),
         stoppers=_one("stoppers", _stoppers, table.stoppers),
         graph=_one("graph", _graph, table.graph),
+        flow=_one("flow", _flow, table.flow),
+        cost=_each("cost", _cost, [table.cost or {}])[0],
+        budgets=tuple(
+            zip(_each("budgets", slot, table.budgets), table.budgets.values(), strict=True)
+        ),
         config_file=_one("config_file", _config_file, table.config_file),
         unlimited_in=_one("unlimited_in", specifier, table.unlimited_in),
         passes_on=table.passes_on,
@@ -164,7 +177,9 @@ def _detour(item: object, scan: ScanTable) -> Detour:
     if len(table.unless) > 1:
         raise Mistake("takes one keyword", "unless")
     return Detour(
-        methods=_each("methods", partial(_among, "method", [*scan.run_by, PIPE]), table.methods),
+        methods=_each(
+            "methods", partial(_among, "method", [*scan.run_by, PIPE, FACTORY]), table.methods
+        ),
         package=canonicalize_name(package),
         fact=fact,
         unread=_each("unread", partial(_among, "call", ["made", "run", *scan.keeps]), table.unread),
@@ -192,13 +207,19 @@ def _graph(item: object) -> GraphShape:
     edges = _signature("edges", table.edges, 2)
     branches = _signature("branches", table.branches, 3)
     sequence = _signature("sequence", table.sequence, 1) if table.sequence else None
+    entry = _signature("entry", table.entry, 1) if table.entry else None
+    routed = _signature("entry_branches", table.entry_branches, 2) if table.entry_branches else None
+    if len(table.tries) not in (0, 2):
+        raise Mistake('takes an argument and a fact: ["attempts@0", "retry_attempts"]', "tries")
     jumps = _each("jumps", _argument, table.jumps.values())
     return GraphShape(
         nodes=nodes[0],
         edges=edges[0],
         branches=branches[0],
         sequence=sequence[0] if sequence else None,
-        parameters=dict(filter(None, [nodes, edges, branches, sequence])),
+        entry=entry[0] if entry else None,
+        entry_branches=routed[0] if routed else None,
+        parameters=dict(filter(None, [nodes, edges, branches, sequence, entry, routed])),
         builds=table.builds,
         others=_each("others", _method, table.others),
         terminals=tuple(table.terminals),
@@ -207,7 +228,69 @@ def _graph(item: object) -> GraphShape:
         wrappers=tuple(table.wrappers),
         tools=tuple(table.tools),
         outward=table.outward,
+        tasks=tuple(table.tasks),
+        update=table.update,
+        state=table.state,
+        input=table.input,
+        states=table.states,
+        merges=tuple(table.merges),
+        retry_in=tuple(table.retry_in),
+        tries=(_each("tries", _argument, table.tries[:1])[0], table.tries[1])
+        if table.tries
+        else None,
+        defer=table.defer,
+        pauses=tuple(table.pauses),
+        served_by=table.served_by,
+        given=_one("given", _argument, table.given),
     )
+
+
+def _flow(item: object) -> FlowShape:
+    return FlowShape(**vars(checked(FlowTable, item)))
+
+
+def _cost(item: object) -> CostRule:
+    table = checked(CostTable, item)
+    tools, agents = _each("tools", _held, table.tools), _each("agents", _held, table.agents)
+    if type(table.tries) is not int or table.tries < 1:
+        raise Mistake("must be a whole number, and at least 1", "tries")
+    words: dict[Role, Iterable[str]] = {
+        "hook": table.hooks,
+        "once": table.once,
+        "tool": (each.argument for each in tools),
+        "agent": (each.argument for each in agents),
+    }
+    repeats = _each("repeats", _with_default, table.repeats.values())
+    return CostRule(
+        tools=tools,
+        agents=agents,
+        roles={word: role for role, own in words.items() for word in own},
+        uncounted=tuple(table.uncounted),
+        tries=table.tries,
+        reruns=table.reruns,
+        shared=table.shared,
+        repeats=dict(zip(table.repeats, repeats, strict=True)),
+        counted_as=table.counted_as,
+        crew=_one("crew", _crew, table.crew),
+    )
+
+
+def _held(text: str) -> Slot:
+    """`tools`, of any call; or with the position that one function has for it: `make.tools@1`."""
+    text = text if "." in text else f"made.{text}"
+    return _slot(text, (text.partition(".")[0],))
+
+
+def _with_default(text: str) -> tuple[str, int]:
+    if not (found := re.fullmatch(r"(\w+)=(\d{1,9})", text)):
+        raise Mistake(f'"{text}" is not a keyword with its default, such as "attempts=3"')
+    return found[1], int(found[2])
+
+
+def _crew(item: object) -> Crew:
+    table = checked(CrewTable, item)
+    made_by, run_by = _each("made_by", _call, table.made_by), _each("run_by", _method, table.run_by)
+    return Crew(**{**vars(table), "made_by": made_by, "run_by": run_by})
 
 
 def _signature(key: str, text: str, count: int) -> tuple[str, tuple[str, ...]]:

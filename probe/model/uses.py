@@ -1,10 +1,14 @@
 """How a user's code comes to use a limit: which calls do, and where the limit is written."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 Special = Literal["None", "0", "negative"]
-PIPE = "|"
+Role = Literal["tool", "agent", "once", "hook"]
+"""A reply calls some tools. Any other function may run on each turn, unless it is known not to."""
+PIPE, FACTORY = "|", "factory"
+"""Ways of running that are no method: in a pipe, and served as a function's result."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +65,16 @@ class Stoppers:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GraphShape:
-    """The builder's methods, by which a graph can be seen to have no cycle."""
+    """The methods by which a graph is built, and what its nodes may return."""
 
     nodes: str
     edges: str
     branches: str
     sequence: str | None
+    entry: str | None
+    entry_branches: str | None
     parameters: dict[str, tuple[str, ...]]
-    """Of each of those four."""
+    """Of each of those."""
     builds: str
     others: tuple[str, ...]
     """Methods that add no way back."""
@@ -84,6 +90,24 @@ class GraphShape:
     """The names, with `*` for any text, of libraries' tools that never jump."""
     outward: str | None = None
     """The keyword by which a jump goes to a node of the graph around its own."""
+    tasks: tuple[str, ...] = ()
+    """The jumps that each start a task with a state of its own."""
+    update: str = ""
+    state: str = ""
+    input: str = ""
+    """The parameters for a jump's changes to the state, the builder's class of it, and a run's."""
+    states: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The library's classes of state, with their keys that gather messages."""
+    merges: tuple[str, ...] = ()
+    """The reducers that do."""
+    retry_in: tuple[str, ...] = ()
+    tries: tuple[Slot, str] | None = None
+    """A node's keywords for a policy; where that has its number, and the fact of its default."""
+    defer: str | None = None
+    pauses: tuple[str, ...] = ()
+    served_by: str | None = None
+    given: Slot | None = None
+    """Where the object that is run takes the graph, if it is not itself what is built."""
 
     @property
     def adding(self) -> tuple[str, ...]:
@@ -93,6 +117,56 @@ class GraphShape:
     def methods(self) -> tuple[str, ...]:
         """Those that return the builder."""
         return (*self.adding, *self.others)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FlowShape:
+    """The decorators by which a class's methods are the nodes of a graph."""
+
+    starts: Sequence[str] = ()
+    listens: Sequence[str] = ()
+    routers: Sequence[str] = ()
+    pauses: Sequence[str] = ()
+    all_of: str = ""
+    steps: Sequence[str] = ()
+    """Those whose methods take and return events."""
+    contexts: Sequence[str] = ()
+    sends: Sequence[str] = ()
+    """The classes of parameters that are no event, and the methods that send one besides."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Crew:
+    """An object that runs each of its jobs by one of its members."""
+
+    made_by: tuple[str, ...]
+    run_by: tuple[str, ...]
+    jobs: str
+    members: str
+    member: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CostRule:
+    """What a run costs besides its own turns."""
+
+    tools: tuple[Slot, ...] = ()
+    agents: tuple[Slot, ...] = ()
+    """Those that share its turns, or have a limit of their own."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """By the keyword, method or decorator that hands it a function."""
+    uncounted: tuple[str, ...] = ()
+    """The keywords and classes that add model calls, of which the number is not known."""
+    tries: int = 1
+    """The requests for each that the limit counts, where bad replies are asked again."""
+    reruns: str | None = None
+    """The fact, and keyword, by which a run that failed is made again."""
+    shared: str | None = None
+    repeats: Mapping[str, tuple[str, int]] = field(default_factory=dict)
+    """The methods that retry a whole run, with their keyword and its default."""
+    counted_as: str | None = None
+    """The fact whose measured rule holds for this one, being the same loop."""
+    crew: Crew | None = None
 
 
 @dataclass(frozen=True)
@@ -121,6 +195,10 @@ class Use:
     detours: tuple[Detour, ...] = ()
     stoppers: Stoppers | None = None
     graph: GraphShape | None = None
+    flow: FlowShape | None = None
+    cost: CostRule = CostRule()
+    budgets: tuple[tuple[Slot, str], ...] = ()
+    """What ends a run whose limit is lifted, each with its unit."""
     config_file: ConfigFile | None = None
     unlimited_in: str | None = None
     """The releases that have neither the setting nor any limit."""

@@ -1,10 +1,10 @@
 """One reading of a project: its sites, cycles and entries."""
 
-import ast
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
-from probe.errors import ProbeError
+from probe.errors import InputError, ProbeError
 from probe.locks.pins import Lock
 from probe.locks.tighter import FailOn
 from probe.model.facts import Target
@@ -12,23 +12,27 @@ from probe.model.results import Failure
 from probe.python.index import Statement
 from probe.read.workspace import Workspace
 from probe.usage import upgrades
-from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.model_calls import is_one_request
+from probe.usage.calls.graph import CallGraph
+from probe.usage.ceilings import framework_cycles
+from probe.usage.ceilings.entries import EntryFinder, FoundEntry
+from probe.usage.ceilings.framework_cycles import GraphUse
+from probe.usage.ceilings.functions import Context
+from probe.usage.ceilings.runs import Runs
+from probe.usage.ceilings.weighing import weighed
 from probe.usage.cycles.finding import CycleFinder
 from probe.usage.listing import Listing
 from probe.usage.options import MAX_CALLS, ScanOptions
 from probe.usage.paths import shown, some
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.files import ProjectFile
+from probe.usage.project.files import ProjectFile, file_of
 from probe.usage.project.layout import Project
 from probe.usage.project.values import At
 from probe.usage.project_locks import ProjectLocks
 from probe.usage.remarks import Remarker
-from probe.usage.results import LimitChange, LimitSite, ModelCycle, Scan, Unscanned
-from probe.usage.sites import nesting, watched
+from probe.usage.results import Entry, LimitChange, LimitSite, ModelCycle, Scan, Unscanned
+from probe.usage.sites import nesting, served, watched
 from probe.usage.sites.finding import SiteFinder
-from probe.usage.sites.graphs import Graphs
 from probe.usage.sites.limits import Limit, LimitReader
 from probe.usage.sites.routes import FoundSite
 
@@ -50,31 +54,42 @@ class Scanner:
         self._notes: dict[str, None] = {}
         self._errors: dict[Failure, None] = {}
         self._reader = Evaluator(project, _config_files(self._targets))
-        self._finder, self._graphs = (
-            SiteFinder(self._reader, self._targets.values()),
-            Graphs(self._reader),
-        )
+        self._finder = SiteFinder(self._reader, self._targets.values())
         self._calls = CallGraph(self._reader, self._finder, options)
-        self._limits = LimitReader(
-            self._graphs, space, self._targets, options.max_calls or MAX_CALLS
-        )
+        self._limits = LimitReader(self._reader, space, self._targets)
         self._remarker = Remarker(options, self._notes.setdefault)
         self._listing = Listing(self._calls)
         self._locks = ProjectLocks(lock, self._notes.setdefault)
-        self._cycle_finder = CycleFinder(self._calls, self._cost)
-        self._run_calls: dict[ast.Call, int | None] = {}
+        self._cycle_finder = CycleFinder(
+            self._calls, lambda site: self._finder.shares_budget(site.invocations)
+        )
+        self._runs = Runs(
+            self._calls, self._cycle_finder, self._finder, self._limits, self._lock_of
+        )
+        self._options = options
 
     def run(self, old: Lock | None, fail_on: FailOn) -> Scan:
         wanted = self._wanted.values()
         read = sum(code.is_readable for code in wanted)
-        found = self._find_sites()
-        sites, changes = self._sites(found, old, fail_on)
+        by_server = [*self._served()]
+        found, made = self._find_sites([site for _, site in by_server])
+        limits = {site: self._weighed(site) for site in found if self._bears_on_report(site)}
+        sites, uses = self._sites(limits)
+        changes = [
+            change
+            for site, own in limits.items()
+            if old and self._is_listed(site)
+            for change in self._changes(site, old, own, fail_on)
+        ]
         cycles = [each for file in wanted for each in self._guarded(file, self._cycles)]
+        cycles += self._framework_cycles(found, [*uses, *map(GraphUse, made)])
+        entries = self._entries(by_server)
         calls = [each for file in wanted for each in self._guarded(file, self._listing.model_calls)]
         sites += (self._remarker.decided(*each) for each in self._listing.unwatched(wanted))
         self._note_unread()
         return Scan(
             files=read,
+            entries=tuple(sorted(entries, key=lambda each: (each.file, each.line))),
             sites=tuple(sorted(sites, key=lambda each: (each.file, each.line))),
             cycles=tuple(sorted(cycles, key=lambda each: (each.file, each.line, each.kind))),
             model_calls=tuple(calls),
@@ -100,19 +115,43 @@ class Scanner:
             for site in self._calls.sites(statement).values():
                 yield self._reader.calls.deferred(site.node, At(statement)) or site.invocations
 
-    def _find_sites(self) -> list[FoundSite]:
+    def _is_wanted(self, statement: Statement) -> bool:
+        return statement.scope.file.path in self._wanted
+
+    def _is_listed(self, site: FoundSite) -> bool:
+        """A flow's limit is told with its cycle, at its class."""
+        return self._is_wanted(site.statement) and not site.use.flow
+
+    def _bears_on_report(self, site: FoundSite) -> bool:
+        """A run in another file decides what ends a graph that is made in this one."""
+        made = (each.made.call for each in site.routes if each.made and site.is_of_graph)
+        classes = (each.heir.scope.body[0] for each in site.routes if each.heir)
+        places = (site.statement, *(each.at.statement for each in made if each), *classes)
+        return any(map(self._is_wanted, places))
+
+    def _served(self) -> Iterator[tuple[str, FoundSite]]:
+        for use, manifest in served.manifests(self._wanted.values(), self._finder.uses):
+            try:
+                yield from served.sites(self._reader, self._finder, use, manifest)
+            except InputError as error:
+                self._errors[Failure(None, str(error))] = None
+
+    def _find_sites(self, by_server: list[FoundSite]) -> tuple[list[FoundSite], list[FoundSite]]:
+        """And the calls that make graphs."""
+
         def in_file(file: ProjectFile) -> Iterator[list[Invocation]]:
             return self._invocations(e for scope in file.scope.nested() for e in scope.statements)
 
         calls = [each for file in self._wanted.values() for each in self._guarded(file, in_file)]
-        found = self._finder.sites(calls)
+        found, graphs = self._finder.sites(calls), self._finder.graphs(calls)
         # A run elsewhere may pass a limit to an object that is made here, or lie around a run.
-        if methods := {name for each in found for name in each.use.run_by}:
+        if methods := {name for each in (*found, *graphs) for name in each.use.run_by}:
             others = (e for name in sorted(methods) for e in self._project.search(name))
-            more = dict.fromkeys(e for e in others if e.scope.file.path not in self._wanted)
+            more = dict.fromkeys(each for each in others if not self._is_wanted(each))
             found = self._finder.sites([*calls, *self._invocations(more)]) if more else found
-        nesting.link(self._graphs, self._calls, found)
-        return found
+        found += by_server
+        nesting.link(self._finder.holder, self._calls, found)
+        return found, graphs
 
     def _note_unread(self) -> None:
         others = (code for path, code in self._project.files.items() if path not in self._wanted)
@@ -120,27 +159,28 @@ class Scanner:
             self._notes[f"calls are not followed into what cannot be read: {some(unread)}"] = None
 
     def _sites(
-        self, found: list[FoundSite], old: Lock | None, fail_on: FailOn
-    ) -> tuple[list[LimitSite], list[LimitChange]]:
+        self, limits: dict[FoundSite, list[Limit]]
+    ) -> tuple[list[LimitSite], list[GraphUse]]:
         sites: list[LimitSite] = []
-        changes: list[LimitChange] = []
-        for site in found:
-            if site.statement.scope.file.path not in self._wanted:
-                continue
-            limits = self._limits_of(site)
-            sites += (self._remarker.site(site, each) for each in limits)
-            runs = [each.run.call.node for each in site.routes if each.run and each.run.call]
-            self._run_calls |= dict.fromkeys(
-                [site.call, *runs], limits[0].calls if len(limits) == 1 else None
-            )
-            if old:
-                changes += self._changes(site, old, limits, fail_on)
-        return sites, changes
+        uses: list[GraphUse] = []
+        for site, limit in ((site, each) for site, own in limits.items() for each in own):
+            remark = self._remarker.site(site, limit)
+            sites += [remark] * self._is_listed(site)
+            is_test = site.statement.scope.file in self._project.tests
+            uses.append(GraphUse(site, limit, bool(remark.ignored), is_test))
+        return sites, uses
+
+    def _weighed(self, site: FoundSite) -> list[Limit]:
+        most = self._options.max_calls or MAX_CALLS
+        found = (weighed(self._runs, site, each, most) for each in self._limits_of(site))
+        return self._guarded(file_of(site.statement), lambda _: found)
+
+    def _lock_of(self, site: FoundSite) -> Lock | None:
+        return self._locks.of(site.statement.scope.file.path)
 
     def _limits_of(self, site: FoundSite, lock: Lock | None = None) -> list[Limit]:
         try:
-            lock = lock or self._locks.of(site.statement.scope.file.path)
-            return self._limits.limits(site, lock)
+            return self._limits.limits(site, lock or self._lock_of(site))
         except ProbeError as error:
             self._errors[Failure(site.target.name, str(error))] = None
             reason = f"the default of {site.target.name} could not be read: {error}"
@@ -160,11 +200,36 @@ class Scanner:
             return []
         return upgrades.changes(site, before, limits, fail_on)
 
-    def _cost(self, site: CallSite) -> int | None:
-        return self._run_calls.get(site.node, 1 if is_one_request(site.node, site.names) else None)
-
     def _cycles(self, file: ProjectFile) -> Iterator[ModelCycle]:
-        return map(self._remarker.cycle, self._cycle_finder.cycles(file))
+        for cycle in self._cycle_finder.cycles(file):
+            is_counted = cycle.judgement.verdict == "covered" and cycle.judgement.passes
+            calls = self._runs.costs.of_cycle(cycle.statement).number if is_counted else None
+            yield self._remarker.cycle(replace(cycle, calls=calls or None))
+
+    def _framework_cycles(
+        self, sites: list[FoundSite], uses: list[GraphUse]
+    ) -> Iterator[ModelCycle]:
+        graphs = framework_cycles.graphs(self._runs.graphs, self._cycle_finder, uses)
+        delegations = framework_cycles.delegations(self._finder, self._calls, sites)
+        found = (each for each in (*graphs, *delegations) if self._is_wanted(each.statement))
+        return map(self._remarker.cycle, found)
+
+    def _entries(self, by_server: list[tuple[str, FoundSite]]) -> list[Entry]:
+        wanted = self._wanted.values()
+        finder = EntryFinder(self._calls, self._cycle_finder, self._runs.costs, wanted)
+        scopes = {file: self._guarded(file, finder.read) for file in wanted}
+        found: list[FoundEntry] = []
+        for name, site in by_server:
+            for route in site.routes:
+                held = self._finder.holder.functions(site.use, route)
+                finder.note_calls(site.statement.scope, held)
+            if self._is_wanted(site.statement):
+                cost = self._runs.of_site(site, Context())
+                found.append(FoundEntry(site.statement, site.call.lineno, name, cost))
+        for file in wanted:
+            found += self._guarded(file, lambda own: finder.among(scopes[own]))
+        reported = ((e.reported(explain=self._options.explain), e.statement) for e in found)
+        return [self._remarker.entry(*each) for each in reported]
 
 
 def _config_files(targets: dict[str, Target]) -> dict[str, tuple[str, str]]:

@@ -298,7 +298,7 @@ COVERED = {
                 case 1 if ask():
                     pass
     """),
-    "a flag for each retry": (None, """
+    "a flag for each retry": (3, """
         def send(*, renewed=False, resent=False):
             try:
                 return ask()
@@ -331,7 +331,7 @@ COVERED = {
                 while not self.step()["over"]:
                     pass
     """),
-    "a depth": (None, """
+    "a depth": (5, """
         def turn(depth=0):
             if depth < 5 and ask().tool_calls:
                 turn(depth + 1)

@@ -132,13 +132,6 @@ def test_a_builder_within_a_function(scan, more, rule):
     assert [each.rule for each in scan({"app.py": source, **OTHERS}).sites] == [rule]
 
 
-@pytest.mark.parametrize(("back", "calls", "rule"), [("a", 450, None), ("b", None, "high-limit")])
-def test_a_node_that_leads_to_itself_may_call_a_model_in_each_step(scan, back, calls, rule):
-    run = 'g.compile().invoke({}, {"recursion_limit": 900})'
-    (site,) = scan({"app.py": f'{START}g.add_edge("b", "{back}")\n{run}', **OTHERS}).sites
-    assert (site.calls, site.rule) == (calls, rule)
-
-
 def test_a_jump_in_a_tool_that_a_caller_hands_in(scan):
     source = f"""{START}
 def run(tools):

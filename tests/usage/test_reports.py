@@ -60,7 +60,7 @@ def test_a_run_that_cannot_start_is_exit_2_in_every_format(report, arguments):
 def test_findings_come_first_and_the_summary_last(report):
     text = report(PROJECT).stdout
     headings = re.findall(r"^[A-Z][a-z ]+$", text, re.M)
-    assert headings == ["Findings", "Could not tell", "Ignored", "Bounded", "Skipped"]
+    assert headings == ["Ceilings", "Findings", "Could not tell", "Ignored", "Bounded", "Skipped"]
     assert "can run on" in text and "instead: " in text and "probe verify --command" in text
     assert not re.search(r"\bwill\b", text)
     assert text.split("\n\n")[-1].startswith("2 findings and 1 doubt in 5 files")
@@ -69,8 +69,8 @@ def test_findings_come_first_and_the_summary_last(report):
 def test_loops_over_data_are_only_counted(report):
     loops = "".join(f"for row in load({n}):\n    {ASK}\n" for n in range(200))
     text = report({"a.py": HEAD + loops, "b.py": STOPS, "c.py": STOPS}).stdout
-    assert "200 loops" in text and "a.py" not in text and len(text.splitlines()) < 10
-    assert text.count("at most 4 model calls") == 1 and "b.py:3" in text and "c.py:3" in text
+    assert "200 loops" in text and text.count("a.py") == 1 and len(text.splitlines()) < 25
+    assert "b.py:3, c.py:3" in text
 
 
 def test_a_bounded_site_shows_its_value(report):

@@ -1,21 +1,23 @@
-"""Every cycle that reaches a model, with its verdict and the calls that it allows."""
+"""Every loop, retry and recursion that reaches a model, with its verdict."""
 
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 from probe.python.calls import components
 from probe.python.index import File, Scope, Statement
-from probe.python.syntax import Loop
+from probe.python.syntax import Loop, dotted_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.cycles import loops, retries
-from probe.usage.cycles.costs import Cost, Costs
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
+from probe.usage.project.values import At, Function
 from probe.usage.results import CycleKind, Rule
 
 _LARGEST_GROUP = 8
+Steps = tuple[tuple[Statement, str], ...]
 
 
 @dataclass(frozen=True)
@@ -25,83 +27,160 @@ class FoundCycle:
     kind: CycleKind
     judgement: Judgement
     model_call: CallSite
-    each: Cost = None
+    calls: int | None = None
     rule: Rule | None = None
     """Where it does not follow from the verdict."""
-    path: tuple[tuple[Statement, str], ...] = ()
+    path: Steps = ()
     """Each step from the cycle to its model call."""
 
-    @property
-    def calls(self) -> Cost:
-        return self.judgement.passes * self.each if self.judgement.passes and self.each else None
+
+@dataclass(frozen=True)
+class Recursion:
+    judgement: Judgement
+    group: list[Scope]
+    route: str
+    """Such as `ask → delegate → ask`."""
+    is_delegation: bool
+    """Whether a framework makes one of its calls."""
 
 
 class CycleFinder:
-    def __init__(self, graph: CallGraph, of_model_call: Callable[[CallSite], Cost]) -> None:
-        self._graph, self._judge = graph, Judge(graph)
-        self._costs = Costs(graph, self._judge, of_model_call)
+    def __init__(self, graph: CallGraph, shares_budget: Callable[[CallSite], bool]) -> None:
+        self._graph, self._shares_budget, self.judge = graph, shares_budget, Judge(graph)
         self._groups: dict[Scope, list[Scope]] = {}
+        self.recursion, self.retry = cache(self._recursion), cache(self._retry)
 
     def cycles(self, file: File) -> Iterator[FoundCycle]:
         for scope in file.scope.nested():
             yield from self._loops(scope)
-            if (
-                scope.is_function
-                and scope.definition
-                and (call := self._graph.model_call_of(scope))
-            ):
+            yield from self._retries(scope)
+            where, call = scope.definition, scope.is_function and self._graph.model_call_of(scope)
+            if where and call:
                 if retry := retries.of_function(self._graph.reader, scope):
-                    each = self._costs.longest(scope, None) if retry.passes else None
-                    yield FoundCycle(scope.definition, scope.line, "decorator", retry, call, each)
-                if recursion := self._recursion(scope):
-                    yield FoundCycle(scope.definition, scope.line, "recursion", recursion, call)
+                    yield self._found(where, "decorator", retry, scope.statements)
+                if found := self.recursion(scope):
+                    kind: CycleKind = "delegation" if found.is_delegation else "recursion"
+                    yield self._found(where, kind, found.judgement, scope.statements)
+
+    def _found(
+        self, statement: Statement, kind: CycleKind, judgement: Judgement, body: list[Statement]
+    ) -> FoundCycle:
+        way = self.way_to_model(body)
+        assert way
+        call, path = way
+        if judgement.verdict == "uncovered" and call.doubt:
+            judgement = Judgement("unclear", f"{judgement.reason}, and {call.doubt}")
+        return FoundCycle(statement, statement.line, kind, judgement, call, path=path)
+
+    def way_to_model(self, body: list[Statement]) -> tuple[CallSite, Steps] | None:
+        """The surest model call that these statements reach, and the calls that lead to it."""
+        graph, path = self._graph, list[CallSite]()
+        sites = [site for each in body for site in graph.sites(each).values()]
+        call = min(
+            filter(None, map(graph.model_call_at, sites)), key=lambda e: bool(e.doubt), default=None
+        )
+        if call is None:
+            return None
+        while call not in sites and (
+            site := next(
+                (e for e in sites if graph.model_call_at(e) is call and e not in path), None
+            )
+        ):
+            path.append(site)
+            sites = [e for one in (*site.callees, *site.namesakes) for e in graph.sites_in(one)]
+        steps = ((e.statement, f"calls `{dotted_name(e.node.func)}`") for e in (*path, call))
+        return call, tuple(steps)
 
     def _loops(self, scope: Scope) -> Iterator[FoundCycle]:
-        found: dict[Statement, CallSite] = {}
+        found: dict[Statement, list[Statement]] = {}
         for statement in scope.statements:
             sites = self._graph.sites(statement).values()
             own = [statement] if sites and loops.draws_for_ever(self._graph, statement) else []
-            if around := [*own, *_loops_around(statement)]:
-                calls = map(self._graph.model_call_at, sites)
-                if call := next(filter(None, calls), None):
-                    found |= {each: call for each in around if each not in found}
-        for loop, call in found.items():
-            judgement = self._judge.loop(loop)
+            around = [*own, *_loops_around(statement)]
+            for each in around if around and any(map(self._graph.model_call_at, sites)) else ():
+                found.setdefault(each, []).append(statement)
+        for loop, body in found.items():
+            judgement = self.judge.loop(loop)
             outer = next((each for each in _loops_around(loop) if each is not loop), None)
             if (
                 judgement.verdict == "uncovered"
                 and outer
-                and self._judge.loop(outer).verdict == "covered"
+                and self.judge.loop(outer).verdict == "covered"
             ):
                 more = f"; the limit of the loop at line {line_of(outer)} does not count this one"
                 judgement = replace(judgement, reason=judgement.reason + more)
-            each = self._costs.of_pass(loop) if judgement.verdict == "covered" else None
-            yield FoundCycle(loop, loop.line, "loop", judgement, call, each)
+            yield self._found(loop, "loop", judgement, body)
+
+    def _retries(self, scope: Scope) -> Iterator[FoundCycle]:
+        for site in self._graph.sites_in(scope):
+            if found := self.retry(site):
+                yield self._found(site.statement, "decorator", found[0], found[1].statements)
+
+    def _retry(self, site: CallSite) -> tuple[Judgement, Scope] | None:
+        """A retrier that is applied by a call, with the function that it tries again."""
+        reader, node, at = self._graph.reader, site.node, At(site.statement)
+        if not any("retr" in each.lower() for each in (*site.names, dotted_name(node.func))):
+            return None
+        if not (judgement := retries.applied(reader, node, at)):
+            return None
+        tried = (
+            node.args[0]
+            if node.args or not isinstance(node.func, ast.Attribute)
+            else node.func.value
+        )
+        functions = (e.scope for e in reader.by_type.value(tried, at) if isinstance(e, Function))
+        return next(((judgement, e) for e in functions if self._graph.model_call_of(e)), None)
 
     def _callees(self, scope: Scope) -> list[Scope]:
         return [each for each in self._graph.callees(scope) if self._graph.model_call_of(each)]
 
-    def _recursion(self, scope: Scope) -> Judgement | None:
-        """Functions that call one another are reported once, at the one nearest to the model.
-
-        Any cycle that does not pass through that one is then judged in the same way.
-        """
+    def group(self, scope: Scope) -> list[Scope]:
+        """Itself, and the functions that it leads to and that lead back to it."""
         if scope not in self._groups:
             for group in components(
                 [scope], lambda one: (e for e in self._callees(one) if e not in self._groups)
             ):
                 self._groups |= dict.fromkeys(group, group)
-        group = self._groups[scope]
+        return self._groups[scope]
+
+    def _recursion(self, scope: Scope) -> Recursion | None:
+        """Functions that call one another are reported once, at the one nearest to the model.
+
+        Any cycle that does not pass through that one is then judged in the same way.
+        """
+        group = self.group(scope)
         while len(group) > 1 or scope in self._callees(scope):
             head = min(group, key=self._preference)
             if head is scope:
-                if len(group) > _LARGEST_GROUP:
-                    return Judgement(
-                        "unclear", f"it is one of {len(group)} functions that call one another"
-                    )
-                return self._judge.recursion(scope, group)
+                return self._of_group(scope, group)
             group = self._group_among(scope, [each for each in group if each is not head])
         return None
+
+    def _of_group(self, head: Scope, group: list[Scope]) -> Recursion:
+        sites = [site for each in group for site in self._graph.sites_in(each)]
+        inner = [each for each in sites if not set(each.callees).isdisjoint(group)]
+        if all(map(self._shares_budget, inner)):
+            judgement = Judgement(
+                "covered", "its runs count against one limit", limits=("that limit",)
+            )
+        elif len(group) > _LARGEST_GROUP:
+            judgement = Judgement(
+                "unclear", f"it is one of {len(group)} functions that call one another"
+            )
+        else:
+            judgement = self.judge.recursion(head, group)
+        is_delegation = any(not set(each.started).isdisjoint(group) for each in inner)
+        return Recursion(judgement, group, self._route(head, group), is_delegation)
+
+    def _route(self, head: Scope, group: list[Scope]) -> str:
+        """The shortest way back to it."""
+        ways = [[head]]
+        for way in ways:
+            if head in self._callees(way[-1]):
+                return " → ".join(each.name for each in (*way, head))
+            seen = {each[-1] for each in ways}
+            ways += ([*way, e] for e in self._callees(way[-1]) if e in group and e not in seen)
+        return head.name
 
     def _group_among(self, scope: Scope, functions: list[Scope]) -> list[Scope]:
         *_, group = components(

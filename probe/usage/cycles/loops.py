@@ -1,7 +1,6 @@
 """What the items of a `for` say of how often it runs."""
 
 import ast
-import math
 
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
@@ -14,7 +13,8 @@ from probe.usage.cycles import retries
 from probe.usage.cycles.effects import name_of
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Display, External, Function, Instance, Value, constants
+from probe.usage.project.values import At, External, Function, Instance, Value, constants
+from probe.usage.sizes import Sizes
 
 _WRAPPERS = {"enumerate", "tqdm", "reversed", "list", "sorted", "track"}
 
@@ -31,14 +31,14 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
     """None where the items never end, and so the body decides."""
     reader, items = graph.reader, _items(loop)
     values, written = reader.value(items, At(loop)), loop.scope.file.excerpt(items)
-    if retrier := next(filter(None, (retries.judge(reader, each) for each in values)), None):
+    if retrier := retries.among(reader, values):
         return retrier
     if any(map(_is_endless, values)):
         return None
-    if sizes := _sizes(reader, loop):
-        if max(sizes) >= BEYOND_REACH:
+    if (size := Sizes(reader).of(items, At(loop)).number) is not None:
+        if size >= BEYOND_REACH:
             return None
-        return Judgement("covered", f"it runs over `{written}`", passes=max(sizes))
+        return Judgement("covered", f"it runs over `{written}`", passes=size)
     if _is_added_to(graph, loop, items):
         return Judgement("unclear", f"it works through `{written}`, to which it also adds")
     if any(
@@ -52,6 +52,14 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
         return Judgement("unclear", f"`{written}` is a generator that may never end")
     is_range = last_name(items) in ("range", "trange")
     return Judgement("covered", f"it runs {'over' if is_range else 'once for each of'} `{written}`")
+
+
+def is_over_items(graph: CallGraph, loop: Statement) -> bool:
+    """Whether it is the number of its items that ends it."""
+    if not isinstance(loop.node, For):
+        return False
+    is_retry = retries.among(graph.reader, graph.reader.value(_items(loop), At(loop)))
+    return not is_retry and by_items(graph, loop) is not None
 
 
 def _is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
@@ -89,7 +97,14 @@ def draws_for_ever(graph: CallGraph, statement: Statement) -> bool:
 
 
 def is_never_empty(reader: Evaluator, loop: Statement) -> bool:
-    return min(_sizes(reader, loop), default=0) > 0
+    match _items(loop):
+        case ast.Call(called, [*firsts, last]) if last_name(called) == "range" and not firsts[1:]:
+            given = [constants(reader.value(each, At(loop))) or [None] for each in (*firsts, last)]
+            is_known = all(type(each) is int for one in given for each in one)
+            return is_known and min(given[-1]) > (max(given[0]) if firsts else 0)
+        case ast.List([first, *_]) | ast.Tuple([first, *_]):
+            return not isinstance(first, ast.Starred)
+    return False
 
 
 def _is_endless(items: Value) -> bool:
@@ -108,30 +123,6 @@ def _is_events(items: Value) -> bool:
 def waits_for_items(reader: Evaluator, loop: Statement) -> bool:
     """As `for line in sys.stdin` does."""
     return any(map(_is_events, reader.by_type.value(_items(loop), At(loop))))
-
-
-def _sizes(reader: Evaluator, loop: Statement) -> list[int]:
-    """Each number of items that it may have. Empty where that is not known."""
-    items, at = _items(loop), At(loop)
-    if isinstance(items, ast.Call) and last_name(items) in ("range", "trange"):
-        given = [constants(reader.value(each, at)) or [None] for each in items.args]
-        if not 0 < len(given) <= 3 or not all(type(e) is int for one in given for e in one):
-            return []
-        first, last, steps = [[0], *given, [1]] if len(given) == 1 else [*given, [1]][:3]
-        spans = ((end - start) / step for start in first for end in last for step in steps if step)
-        return [max(math.ceil(each), 0) for each in spans]
-    sizes = [_size(each, items) for each in reader.value(items, at)]
-    return [] if None in sizes else [each for each in sizes if each is not None]
-
-
-def _size(value: Value, written: ast.expr) -> int | None:
-    """A list under a name may have grown since it was written."""
-    match value:
-        case Display(ast.Tuple(parts) | ast.List(parts) as node) if (
-            node is written or type(node) is ast.Tuple
-        ):
-            return None if any(isinstance(each, ast.Starred) for each in parts) else len(parts)
-    return None
 
 
 def _may_never_end(function: Value) -> bool:

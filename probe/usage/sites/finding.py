@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from probe import limits
 from probe.model.facts import Fact, Target
 from probe.model.uses import PIPE, Use
 from probe.python.index import Scope, Statement
@@ -12,16 +13,20 @@ from probe.python.syntax import dotted_name, last_name
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
+    Activation,
+    At,
     Call,
     Class,
     Constant,
     Display,
     External,
+    Function,
     Instance,
     LibraryMethod,
     Unknown,
     Value,
 )
+from probe.usage.sites.holdings import Holder
 from probe.usage.sites.patterns import called_name, is_imported, is_made_by
 from probe.usage.sites.routes import FoundSite, Route, read
 
@@ -40,12 +45,45 @@ class SiteFinder:
             for fact in target.facts
             if fact.use and is_imported(reader.project, fact.use)
         ]
+        self.uses = [each.use for each in self._finders]
+        self.holder = Holder(reader, self.as_site)
 
     def is_run(self, callee: Value, call: Call) -> bool:
-        return any(any(each.routes(callee, call)) for each in self._finders)
+        return any(any(e.routes(callee, call)) or e.crew(callee) for e in self._finders)
+
+    def runs(self, invocations: list[Invocation]) -> list[FoundSite]:
+        """A call as a run of each kind of agent that it may be of, wherever their sites are."""
+        found = (each.as_run(invocations) for each in self._finders if invocations)
+        return list(filter(None, found))
+
+    def crews(self, invocations: list[Invocation]) -> list[tuple[Use, External]]:
+        """The objects that it runs, which have no limit but their members'."""
+        found = ((e.use, e.crew(callee)) for e in self._finders for callee, _ in invocations)
+        return [(use, crew) for use, crew in found if crew]
+
+    def as_site(self, value: Value) -> FoundSite | None:
+        """An object as a site, for a run that no call of the project's makes."""
+        return next(filter(None, (each.of_object(value) for each in self._finders)), None)
+
+    def untold(self, use: Use, statement: Statement, run: ast.Call) -> FoundSite:
+        """A run of which nothing can be followed."""
+        finder = next(each for each in self._finders if each.use is use)
+        return replace(finder.site(statement, run, []), is_open=True)
 
     def started(self, invocations: list[Invocation]) -> list[Scope]:
-        return []
+        held = [(site.use, e) for site in self.runs(invocations) for e in site.known_routes]
+        held += ((use, Route(crew)) for use, crew in self.crews(invocations))
+        return list(dict.fromkeys(e for each in held for e in self.holder.functions(*each)))
+
+    def graphs(self, calls: Invocations) -> list[FoundSite]:
+        """Where each graph is made, whether or not it is seen to be run."""
+        finders = [each for each in self._finders if each.use.graph or each.use.flow]
+        return [site for each in calls for one in finders if each and (site := one.as_made(each))]
+
+    def shares_budget(self, invocations: list[Invocation]) -> bool:
+        """Whether it is a run that counts against the limit of the run around it."""
+        runs = self.runs(invocations)
+        return bool(runs) and all(each.shares_budget for each in runs)
 
     def sites(self, calls: Invocations) -> list[FoundSite]:
         """One for each call that is one."""
@@ -74,7 +112,7 @@ class _FactFinder:
         self._reader, self._target, self._fact, self.use = reader, target, fact, use
         self._chained = use.graph.methods if use.graph else ()
 
-    def _site(self, statement: Statement, node: ast.Call, routes: list[Route]) -> FoundSite:
+    def site(self, statement: Statement, node: ast.Call, routes: list[Route]) -> FoundSite:
         return FoundSite(self._target, self._fact, self.use, statement, node, routes)
 
     def sites(self, calls: list[list[Invocation]]) -> Iterator[FoundSite]:
@@ -90,7 +128,35 @@ class _FactFinder:
                 call = invocations[0][1]
                 # As any call of its function makes it, since the site is one line for all of them.
                 own = [replace(each, made=made.made) for each in by_maker.get(call.node, ())]
-                yield self._site(call.at.statement, call.node, own or [made])
+                yield self.site(call.at.statement, call.node, own or [made])
+
+    def as_run(self, invocations: list[Invocation]) -> FoundSite | None:
+        return self._run(invocations) if self.use.run_by else self.as_made(invocations)
+
+    def as_made(self, invocations: list[Invocation]) -> FoundSite | None:
+        routes = list(filter(None, (self._made(*each) for each in invocations)))
+        call = invocations[0][1]
+        return self.site(call.at.statement, call.node, routes) if routes else None
+
+    def of_object(self, value: Value) -> FoundSite | None:
+        route = next(self._routes(value, External(""), ""), None)
+        if not (route and route.made and route.made.call):
+            return None
+        call = route.made.call
+        return self.site(call.at.statement, call.node, [replace(route, run=None, path=None)])
+
+    def crew(self, callee: Value) -> External | None:
+        crew = self.use.cost.crew
+        if (
+            crew
+            and isinstance(callee, External)
+            and callee.last_name in crew.run_by
+            and not callee.call
+        ):
+            return (
+                callee.parent if callee.parent and is_made_by(callee.parent, crew.made_by) else None
+            )
+        return None
 
     def _made(self, callee: Value, call: Call) -> Route | None:
         """For a call that hands arguments to the framework's constructor.
@@ -118,7 +184,7 @@ class _FactFinder:
         if not routes:
             return None
         call = invocations[0][1]
-        return replace(self._site(call.at.statement, call.node, routes), is_open=bool(untold))
+        return replace(self.site(call.at.statement, call.node, routes), is_open=bool(untold))
 
     def routes(self, callee: Value, call: Call) -> Iterator[Route]:
         """The ways in which calling this value runs the fact's object."""
@@ -133,7 +199,7 @@ class _FactFinder:
 
     def _routes(self, value: Value, run: External, path: str) -> Iterator[Route]:
         if isinstance(value, Instance) and not self._reader.classes.method(value, run.name):
-            if route := self._of_subclass(value, value.call):
+            if route := self._of_subclass(value, self._construction(value)):
                 yield replace(route, run=run, path=path)
         elif isinstance(value, Display):
             for part in self._piped(value, set()):
@@ -144,6 +210,26 @@ class _FactFinder:
             patterns = self.use.made_by if made.call else (*self.use.made_by, *self.use.types)
             if is_made_by(made, patterns, self._chained):
                 yield Route(made, kept, run, path)
+
+    def _construction(self, heir: Instance) -> Call | None:
+        """The call that reaches the library's constructor, through any of the project's."""
+        call, calls = heir.call, self._reader.calls
+        own = self._reader.classes.method(heir, "__init__")
+        run = Activation(Function(own, heir), call) if own and call else None
+        while run and run.depth < limits.SCAN_NESTING:
+            written = (
+                (e, At(one, run)) for one in run.function.scope.statements for e in one.calls
+            )
+            above = [
+                e
+                for each in written
+                if last_name(each[0]) == "__init__"
+                for e in calls.invocations(*each)
+            ]
+            if len(above) != 1:
+                return None
+            call, run = above[0][1], calls.activation(*above[0])
+        return call
 
     def _piped(self, value: Value, seen: set[ast.expr]) -> Iterator[Value]:
         """The parts of `a | b | c`. In a loop, `a = a | b` is a part of itself."""

@@ -1,4 +1,4 @@
-"""A site's limit: its value, the model calls that it allows, and whether that is a finding."""
+"""A site's limit: its value, and the model calls that it allows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,23 +8,24 @@ from probe.errors import InputError
 from probe.locks.pins import Lock
 from probe.model.facts import CallsRule, Fact, Target, admits
 from probe.model.readings import Reading
-from probe.model.uses import PIPE
+from probe.model.uses import FACTORY, PIPE
 from probe.read import allowances
 from probe.read.workspace import Workspace
 from probe.report import phrases
 from probe.usage.paths import shown
+from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import Constant
 from probe.usage.results import BoundKind, Rule
 from probe.usage.sites import caps
 from probe.usage.sites.defaults import Defaults
 from probe.usage.sites.given import Setting
-from probe.usage.sites.graphs import Graphs
 from probe.usage.sites.patterns import is_imported
 from probe.usage.sites.releases import ProjectReleases
 from probe.usage.sites.routes import FoundSite
 from probe.usage.sites.settings import SettingReader
 
-_RUNS_ON = "so the loop can run on"
+_PATHS = {PIPE: "in a pipe", FACTORY: "to a graph that a function makes for the server"}
+RUNS_ON = ", so the loop can run on"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +39,18 @@ class Limit:
     reason: str
     rule: Rule | None = None
     is_locked: bool = False
+    most_calls: int | None = None
+    """Also where its unit is not the fact's, and each of them is only at most one turn."""
+    runs_on: bool = False
+
+    @property
+    def is_budget(self) -> bool:
+        return self.unit in ("token", "second", "US dollar")
 
 
 class LimitReader:
-    def __init__(
-        self, graphs: Graphs, space: Workspace, targets: Mapping[str, Target], max_calls: int
-    ) -> None:
-        self._reader, self._graphs = graphs.reader, graphs
-        self._space, self._targets = space, targets
-        self._max_calls = max_calls
+    def __init__(self, reader: Evaluator, space: Workspace, targets: Mapping[str, Target]) -> None:
+        self._reader, self._space, self._targets = reader, space, targets
         self._releases = ProjectReleases(space, filter(self._is_used, targets))
         self._defaults = Defaults(space, targets, self._releases)
         self._borne_out: dict[tuple[str, str], bool] = {}
@@ -61,24 +65,30 @@ class LimitReader:
         return self._releases.notes
 
     def limits(self, site: FoundSite, lock: Lock | None) -> list[Limit]:
-        """One for each release in the lock that gives another answer."""
-        return [
-            self._among_others(self._weighed(each, site), site, lock)
-            for each in self._own(site, lock)
-        ]
+        return [self._among_others(each, site, lock) for each in self.own(site, lock)]
 
-    def _own(self, site: FoundSite, lock: Lock | None) -> list[Limit]:
+    def own(self, site: FoundSite, lock: Lock | None) -> list[Limit]:
+        """One for each release in the lock that gives another answer."""
         found = {}
         for release in self._releases.of(lock, site.target, site.fact):
-            limit = self._limit(site, lock, release.version)
+            limit = self.with_calls(self._limit(site, lock, release.version), site)
             found[limit.bound, limit.value] = replace(limit, is_locked=release.is_locked)
         return list(found.values())
+
+    def default(self, site: FoundSite, fact_id: str, lock: Lock | None) -> int | None:
+        """Of another fact of the site's package."""
+        if (fact := site.target.fact(fact_id)) is None:
+            return None
+        versions = (each.version for each in self._releases.of(lock, site.target, site.fact))
+        answers = [self._defaults.reading(lock, site.target, fact, e).answer for e in versions]
+        known = [each.applied for each in answers if each.is_told and type(each.applied) is int]
+        return max(known) if len(known) == len(answers) else None
 
     def _among_others(self, limit: Limit, site: FoundSite, lock: Lock | None) -> Limit:
         """Unknown, where the number of another site may apply in its place."""
         outer = self._inherited_from(site, limit, lock)
         for other in (*site.rivals, *outer):
-            if limit.value is None or all(e.value == limit.value for e in self._own(other, lock)):
+            if limit.value is None or all(e.value == limit.value for e in self.own(other, lock)):
                 continue
             why = f"it may also run an object of {other.target.name}, which has another limit"
             if other in outer:
@@ -90,9 +100,9 @@ class LimitReader:
 
     def _inherited_from(self, site: FoundSite, limit: Limit, lock: Lock | None) -> list[FoundSite]:
         """The runs around it, and those around any of them that inherits in turn."""
-        found = list(site.outer) if _inherits(site, limit) else []
+        found = list(site.outer) if inherits(site, limit) else []
         for each in found:
-            if any(_inherits(each, own) for own in self._own(each, lock)):
+            if any(inherits(each, own) for own in self.own(each, lock)):
                 found += [other for other in each.outer if other not in found]
         return found
 
@@ -108,8 +118,8 @@ class LimitReader:
         assert given
         origin = self._origin(given, site)
         if setting.bound == "disabled":
-            reason = f"`{name}={given.value}`{origin} lifts the limit, {_RUNS_ON}"
-            return replace(base, reason=reason, env=given.env, rule="disabled-limit")
+            reason = f"`{name}={given.value}`{origin} lifts the limit{RUNS_ON}"
+            return replace(base, reason=reason, env=given.env, rule="disabled-limit", runs_on=True)
         reason = f"`{setting.why or name}` is {_amount(given.value, unit)}{origin}"
         return replace(base, value=given.value, env=given.env, reason=reason)
 
@@ -123,8 +133,8 @@ class LimitReader:
             base = replace(base, rule="misplaced-limit")
         unlimited_in = site.use.unlimited_in
         if reading.is_unlimited or (unlimited_in and admits(unlimited_in, base.version)):
-            reason = f"{lead}, and {source} has no default for `{name}`, {_RUNS_ON}"
-            return replace(base, reason=reason, rule=base.rule or "no-limit")
+            reason = f"{lead}, and {source} has no default for `{name}`{RUNS_ON}"
+            return replace(base, reason=reason, rule=base.rule or "no-limit", runs_on=True)
         if reading.answer.is_told and isinstance(value, int | float):
             reason = f"{lead}, so `{name}` is {_amount(value, base.unit)}, the default of {source}"
             if site.use.keeps and not (setting.detour or any(e.maker for e in site.routes)):
@@ -150,47 +160,29 @@ class LimitReader:
                 f"which is not watched; correct it, or add [{named}] to the targets"
             )
         version = self._releases.of(lock, target, fact)[-1].version
-        path = "in a pipe" if setting.path == PIPE else f"under `{setting.path}`"
+        path = _PATHS.get(str(setting.path), f"under `{setting.path}`")
         reading = self._defaults.reading(lock, target, fact, version)
         return reading, f"{target.name} {version}, which applies {path}"
 
-    def _weighed(self, limit: Limit, site: FoundSite) -> Limit:
-        """With the model calls that it allows, and a finding if those are too many."""
-        if limit.value is None:
+    def with_calls(self, limit: Limit, site: FoundSite) -> Limit:
+        """The model calls that it allows. Those of a graph depend on its nodes."""
+        if limit.value is None or site.is_of_graph:
             return limit
         is_own_unit = limit.unit == _unit(site, limit.version)
-        rule = self._rule(site.target, site.fact, limit.version) if is_own_unit else None
-        if rule == "unbounded":
-            reason = f"{limit.reason}, but that does not limit the model calls, {_RUNS_ON}"
-            return replace(limit, reason=reason, rule=limit.rule or "no-limit")
-        if self._is_acyclic(site):
-            return replace(limit, reason=f"{limit.reason}; its graph has no cycle")
-        calls = allowances.allowed(rule, int(limit.value)) if rule else None
-        reason = limit.reason
-        if calls is not None and calls < limit.value and self._repeats_a_node(site):
-            calls, reason = None, f"{reason}; a node leads to itself, so each may be a model call"
+        fact = site.target.fact(site.use.cost.counted_as or site.fact.id) or site.fact
+        rule = self._rule(site.target, fact, limit.version)
+        if rule == "unbounded" and is_own_unit:
+            reason = f"{limit.reason}, but that does not limit the model calls{RUNS_ON}"
+            return replace(limit, reason=reason, rule=limit.rule or "no-limit", runs_on=True)
+        most = allowances.allowed(rule, int(limit.value)) if rule and not limit.is_budget else None
+        calls, reason = most if is_own_unit else None, limit.reason
         cap = caps.of(self._reader, site, limit.version)
         if cap and cap[0] < (limit.value if calls is None else calls):
-            calls = cap[0]
+            calls = most = cap[0]
             reason += f"; its `{cap[1]}` allows {phrases.count(calls, 'model call')}"
         elif calls is not None and (calls != limit.value or limit.unit != "model call"):
-            about = " in a loop of model and tools" if "/" in str(rule) else ""
-            reason += f"; that allows {phrases.count(calls, 'model call')}{about}"
-        is_of_steps = limit.unit not in ("token", "second")
-        if is_of_steps and (limit.value if calls is None else calls) > self._max_calls:
-            reason += f", so it can run on past {self._max_calls}"
-            return replace(limit, calls=calls, reason=reason, rule=limit.rule or "high-limit")
-        return replace(limit, calls=calls, reason=reason)
-
-    def _is_acyclic(self, site: FoundSite) -> bool:
-        shape = site.use.graph
-        if shape is None or site.rivals or site.is_open:
-            return False
-        return all(self._graphs.is_acyclic(shape, e.made) for e in site.known_routes)
-
-    def _repeats_a_node(self, site: FoundSite) -> bool:
-        shape, made = site.use.graph, (each.made for each in site.known_routes)
-        return bool(shape and any(self._graphs.repeats_a_node(shape, e) for e in made))
+            reason += f"; that allows {phrases.count(calls, 'model call')}"
+        return replace(limit, calls=calls, most_calls=most, reason=reason)
 
     def _rule(self, target: Target, fact: Fact, version: str) -> CallsRule | None:
         if not (fact.calls and admits(fact.calls.releases, version)):
@@ -222,7 +214,7 @@ class LimitReader:
         return f"{shown(path)}:{line}" if line else shown(path)
 
 
-def _inherits(site: FoundSite, limit: Limit) -> bool:
+def inherits(site: FoundSite, limit: Limit) -> bool:
     when = site.use.inherits
     is_able = when if isinstance(when, bool) else admits(when, limit.version)
     return is_able and limit.bound in ("default", "misplaced")

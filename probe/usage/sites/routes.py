@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from probe.model.facts import Fact, Target, admits
 from probe.model.uses import Slot, Use
 from probe.python.index import Statement
+from probe.python.syntax import dotted_name, keyword
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     MISSING,
@@ -15,6 +16,7 @@ from probe.usage.project.values import (
     Values,
     union,
 )
+from probe.usage.sites.patterns import chain_of
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,28 @@ class FoundSite:
     def known_routes(self) -> list[Route]:
         """An annotation adds nothing where the call that made the object is known."""
         return [each for each in self.routes if each.maker] or self.routes
+
+    @property
+    def agent(self) -> str:
+        """As it is written: `coder` of `coder.as_tool()`, and of `coder = Agent()`."""
+        called, bound = self.call.func, self.statement.bindings
+        if isinstance(called, ast.Attribute):
+            return dotted_name(called.value)
+        return dotted_name(bound[0].target if bound else called)
+
+    @property
+    def is_of_graph(self) -> bool:
+        """Whether it may run a graph of the project's own, and not only a library's loop."""
+        is_built = (len(chain_of(e.made)) != 1 for e in self.known_routes)
+        shape = self.use.graph
+        return bool(self.use.flow or (shape and not shape.given and any(is_built)))
+
+    @property
+    def shares_budget(self) -> bool:
+        """As with `usage=ctx.usage`."""
+        name = self.use.cost.shared
+        given = keyword(self.call, name) if name else None
+        return isinstance(given, ast.Attribute) and given.attr == name
 
 
 def read(reader: Evaluator, call: External, slot: Slot) -> Values:

@@ -62,7 +62,8 @@ class SettingReader:
     def _of_route(self, route: Route, detour: Detour | None) -> Iterator[Setting]:
         lost = [each for each in self._use.set_in if detour and each.call in detour.unread]
         for value in self._given(route, [each for each in self._use.set_in if each not in lost]):
-            if (value == MISSING or self._lifts(value)) and (stopped := self._stopped(route)):
+            is_off = self._lifts(value) or (value == MISSING and self._use.stoppers)
+            if is_off and (stopped := self._stopped(route)):
                 yield stopped
             elif value != MISSING:
                 yield self._of_value(value)
@@ -96,6 +97,11 @@ class SettingReader:
         return next(filter(None, (changed_at(self._reader, route, each) for each in slots)), None)
 
     def _stopped(self, route: Route) -> Setting | None:
+        for slot, unit in self._use.budgets:
+            for _, call in route.places([slot], self._version):
+                given = read(self._reader, call, slot)
+                if len(given) == 1 and isinstance(given[0], Constant) and number_of(given[0]):
+                    return Setting("explicit", given[0], slot.name, unit)
         if not (self._use.stoppers and route.made):
             return None
         return StopperReader(self._reader, self._use.stoppers).setting(route.made)

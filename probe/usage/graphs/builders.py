@@ -7,23 +7,12 @@ from functools import cache
 from probe.model.uses import GraphShape
 from probe.python.index import File
 from probe.python.syntax import dotted_name, last_name
+from probe.usage.graphs.graph import NotPlain
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Call, Class, External, Function, Unknown, Value
-from probe.usage.sites.patterns import called_name
+from probe.usage.sites.patterns import called_name, root_of
 
 _ONLY_LOOKING = ("print", "type", "isinstance", "repr", "str", "dir")
-
-
-class NotPlain(Exception):
-    """Something about the graph cannot be seen, so it may have a cycle."""
-
-
-def root_of(value: Value) -> External | None:
-    """The first call on the way to a library's object: `Builder()` of `Builder().build()`."""
-    root, step = None, value if isinstance(value, External) else None
-    while step:
-        root, step = step if step.call else root, step.parent
-    return root
 
 
 class Builders:

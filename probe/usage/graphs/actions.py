@@ -2,10 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from probe.model.uses import GraphShape
 from probe.python.index import Scope
+from probe.python.syntax import last_name
+from probe.usage.graphs.graph import Graph, NotPlain
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
@@ -18,9 +21,10 @@ from probe.usage.project.values import (
     Function,
     Instance,
     Partial,
+    Unknown,
     Value,
+    Values,
 )
-from probe.usage.sites.builders import NotPlain
 from probe.usage.sites.patterns import called_name
 
 
@@ -93,7 +97,54 @@ def _is_data(reader: Evaluator, shape: GraphShape, result: ast.expr, at: At) -> 
             bases = reader.classes.libraries(value.scope)
             return not any(each.last_name in shape.jumps for each in bases)
         if isinstance(value, External):
+            # A jump of its own is read where it is written.
+            if value.call and value.last_name in shape.jumps:
+                return value.call.at.scope is at.scope
             return value.name == "dict()" or value.name.rpartition(".")[2] in shape.terminals
         return isinstance(value, Constant) or reader.heap.is_table(value)
 
     return isinstance(result, ast.JoinedStr) or all(map(is_plain, reader.value(result, at)))
+
+
+def function_of(reader: Evaluator, shape: GraphShape | None, code: Value) -> Function | None:
+    """The one function of the project's that a node or a router is, under any wrapper."""
+    match code:
+        case Function():
+            return code
+        case Instance() if method := reader.classes.method(code, "__call__"):
+            return Function(method, code)
+        case Partial(function, call) if not call.given.args:
+            return function_of(reader, shape, function)
+        case External(call=Call(_, at, ast.Call(_, [one]))) if (
+            shape and code.last_name in shape.wrappers
+        ):
+            inner = reader.value(one, at)
+            return function_of(reader, shape, inner[0]) if len(inner) == 1 else None
+    return None
+
+
+def results(reader: Evaluator, code: Value) -> Values:
+    """What it may return, whatever its annotation says."""
+    function = function_of(reader, None, code)
+    found = reader.returned(Activation(function, None)) if function else ()
+    return found or (Unknown("it cannot be followed"),)
+
+
+def tools_of(reader: Evaluator, shape: GraphShape | None, action: Value) -> list[Value] | None:
+    """The project's code in a library's node, if the node is known to run nothing else."""
+    with suppress(NotPlain):
+        if shape and (isinstance(action, Partial) or called_name(action) in shape.wrappers):
+            return list(wrapped(reader, shape, action))
+    return None
+
+
+def makes_jumps(reader: Evaluator, graph: Graph, tool: Value) -> bool:
+    """Whether it may return one, where the code that it can reach has any."""
+    if not (graph.shape and isinstance(tool, Function | Instance)):
+        return False
+    files = reader.project.with_imported([tool.scope.file])
+    is_known = any(name in each.words for each in files for name in graph.shape.jumps)
+    own = isinstance(tool, Function) and any(
+        last_name(call) in graph.shape.jumps for e in tool.scope.statements for call in e.calls
+    )
+    return own or (is_known and may_jump(reader, graph.shape, tool))

@@ -1,0 +1,1 @@
+"""The most model calls that one run can make."""

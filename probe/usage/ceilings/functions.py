@@ -1,0 +1,340 @@
+"""The model calls of one call of a function: the longest path of its control-flow graph.
+
+A function has one cost for all its callers. It is worked out again for one call only where its
+counts or callees depend on what it is given.
+"""
+
+import ast
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, replace
+
+from probe import limits
+from probe.python import flow
+from probe.python.index import Scope, Statement, per_scope
+from probe.python.syntax import Comprehension, FunctionDef, dotted_name, evaluated, last_name
+from probe.usage import amounts
+from probe.usage.amounts import ZERO, Amount, largest, product, total
+from probe.usage.calls.graph import CallGraph, CallSite
+from probe.usage.cycles import loops, retries
+from probe.usage.cycles.finding import CycleFinder, Recursion
+from probe.usage.cycles.verdicts import Judgement
+from probe.usage.project.calls import Decorated
+from probe.usage.project.values import Activation, At, Call, Function, Unknown
+from probe.usage.sizes import Sizes, reads_variables
+
+_MAPS = ("map", "imap", "imap_unordered", "starmap")
+_DEEPEST = 1000
+
+
+@dataclass(frozen=True)
+class Context:
+    run: Activation | None = None
+    heads: frozenset[Scope] = frozenset()
+    """The recursive functions that are being solved for. A call of one costs a symbol."""
+    is_handed: bool = False
+    """Whether an argument is a function that reaches a model."""
+    inherited: int | None = None
+    budget: int | None = None
+    """The limit of the run around it: for a run that is given none, and for one that shares it."""
+
+
+class Costs:
+    def __init__(
+        self,
+        graph: CallGraph,
+        cycles: CycleFinder,
+        sizes: Sizes,
+        of_model_call: Callable[[CallSite, Context], Amount],
+        held: Container[Scope],
+    ) -> None:
+        """`held` are the functions that are counted with the run of an agent or a graph."""
+        self._held = held
+        self._graph, self._reader, self._cycles = graph, graph.reader, cycles
+        self._sizes, self._of_model_call = sizes, of_model_call
+        self._known: dict[tuple[Scope, Context], Amount] = {}
+        self._wrapped: dict[Scope, Amount] = {}
+        """While a decorator's wrapper is read: what the function under it costs."""
+        self._refined = 0
+
+    def of_function(self, scope: Scope, context: Context) -> Amount:
+        if scope in self._wrapped:
+            return self._wrapped[scope]
+        if scope in context.heads:
+            return amounts.named(_symbol(scope))
+        heads = frozenset(e for e in context.heads if scope in self._recursion(e).group)
+        key = (scope, replace(context, heads=heads))
+        if key not in self._known:
+            where = scope.definition or scope.body[0]
+            self._known[key] = amounts.unknown(f"`{scope.name}` may be led to call itself", where)
+            found = self._solved(*key).called(f"`{scope.name}`", where, scope.line)
+            self._known[key] = found
+            if self._wrapped and context.is_handed:
+                del self._known[key]
+            return found
+        return self._known[key]
+
+    def of_callee(self, run: Activation, context: Context, *, is_handed: bool = False) -> Amount:
+        scope, general = run.function.scope, replace(context, run=None, is_handed=False)
+        if not is_handed:
+            found = self.of_function(scope, general)
+            if not found.is_relative or (found.gap and found.gap.kind == "unbounded"):
+                return replace(found, is_relative=False)
+        if run.depth > limits.SCAN_CALLS_DEEP or self._refined > limits.SCAN_CONTEXTS:
+            return replace(
+                self.of_function(scope, replace(general, is_handed=is_handed)), is_relative=False
+            )
+        self._refined += 1
+        return self.of_function(scope, replace(context, run=run, is_handed=is_handed))
+
+    def _recursion(self, head: Scope) -> Recursion:
+        found = self._cycles.recursion(head)
+        assert found
+        return found
+
+    def _solved(self, scope: Scope, context: Context) -> Amount:
+        """With `a + b × itself` to a depth of n, it is `a × (1 + b + ... + b^(n-1))`."""
+        recursion = self._cycles.recursion(scope) if scope.is_function else None
+        if not (recursion and scope.definition):
+            return self._decorated(scope, context)
+        depth = self.passes(recursion.judgement, recursion.route, scope.definition)
+        if depth.gap:
+            return depth
+        # Its parameters change from one level to the next, so no one call settles them.
+        body = self._decorated(scope, replace(context, run=None, heads=context.heads | {scope}))
+        own, breadth = body.split(_symbol(scope))
+        own = replace(own.called("each call of it", scope.definition), is_relative=False)
+        if breadth.number in (0, 1):
+            return product(depth, own)
+        if breadth.number and depth.number is not None and depth.number <= _DEEPEST:
+            calls = (breadth.number**depth.number - 1) // (breadth.number - 1)
+            return product(amounts.number(calls).assuming(*depth.assumes), own)
+        return product(amounts.named(f"calls of {scope.name}"), own)
+
+    def passes(self, judgement: Judgement, cycle: str, statement: Statement) -> Amount:
+        if judgement.verdict == "uncovered":
+            return amounts.unbounded(cycle, statement)
+        if judgement.verdict == "unclear":
+            return amounts.unknown(f"{cycle} may not end", statement)
+        conditions = ["for each event"] * (judgement.verdict == "driven")
+        if judgement.passes is not None:
+            return amounts.number(judgement.passes).assuming(*conditions)
+        within = " and ".join(judgement.limits)
+        name = f"passes within {within}" if within else f"passes of {cycle}"
+        return amounts.named(f"({name})").assuming(*conditions)
+
+    def _decorated(self, scope: Scope, context: Context) -> Amount:
+        found = self.of_body(scope, context)
+        if not (found and isinstance(scope.node, FunctionDef) and scope.definition):
+            return found
+        at = At(scope.definition)
+        for decorator in reversed(scope.node.decorator_list):
+            values = self._reader.value(decorator, at)
+            if retry := retries.among(self._reader, values):
+                tries = self.passes(retry, f"the retry of `{scope.name}`", at.statement)
+                found = product(tries, found)
+            elif wrappers := [*self._wrappers(decorator, at)]:
+                self._wrapped[scope] = found
+                try:
+                    costs = [
+                        self.of_body(
+                            e.scope, replace(context, run=Activation(e, None), is_handed=True)
+                        )
+                        for e in wrappers
+                    ]
+                finally:
+                    del self._wrapped[scope]
+                found = replace(largest([*costs, found]), is_relative=found.is_relative)
+            elif "retr" in last_name(decorator).lower():
+                why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
+                return amounts.unknown(why, at.statement)
+        return found
+
+    def _wrappers(self, decorator: ast.expr, at: At) -> Iterator[Function]:
+        """What one of the project's own puts in the function's place."""
+        call = Call.of(ast.copy_location(ast.Call(decorator, [Decorated()], []), decorator), at)
+        for value in self._reader.value(decorator, at):
+            made = (
+                self._reader.returned(Activation(value, call))
+                if isinstance(value, Function)
+                else ()
+            )
+            yield from (each for each in made if isinstance(each, Function) and each.closure)
+
+    def of_body(self, scope: Scope, context: Context) -> Amount:
+        graph = flow.graph(scope)
+        return largest(self._longest(scope, None, graph.entry, context).values())
+
+    def _longest(
+        self, scope: Scope, head: flow.Node | None, start: flow.Node, context: Context
+    ) -> dict[flow.Node, Amount]:
+        """Through one pass of a loop, or through the function: by the node at which it leaves."""
+        best: dict[flow.Node, Amount] = {start: ZERO}
+        for node in _regions(scope).get(head, ()):
+            if node.statement is None or (before := best.pop(node, None)) is None:
+                continue
+            if node.is_head:
+                ways = self._through_loop(node, context)
+            else:
+                is_run = node.kind in ("run", "test")
+                own = self._of_statement(node.statement, context) if is_run else ZERO
+                ways = dict.fromkeys(node.successors.values(), own)
+            for target, own in ways.items():
+                after = total(before, own) if own or own.is_relative else before
+                known = best.get(target, after)
+                best[target] = after if known is after else largest([known, after])
+        return best
+
+    def of_cycle(self, cycle: Statement) -> Amount:
+        """Of a loop, or of a function with its retries and its recursion."""
+        if cycle.defined:
+            return self.of_function(cycle.defined, Context())
+        head = flow.graph(cycle.scope).heads.get(cycle)
+        return largest(self._through_loop(head, Context()).values()) if head else ZERO
+
+    def _through_loop(self, head: flow.Node, context: Context) -> dict[flow.Node, Amount]:
+        """All passes but the last come round again. The last may leave by a dearer way."""
+        loop = head.statement
+        assert loop
+        test = self._of_statement(loop, context) if isinstance(loop.node, ast.While) else ZERO
+        ways = self._longest(loop.scope, head, head.successors["true"], context)
+        ways = {target: total(test, each) for target, each in ways.items()}
+        again = ways.pop(head, ZERO)
+        done = {e: test for edge, e in head.successors.items() if edge != "true" and e not in ways}
+        if not again:
+            return ways | done
+        passes = self._passes_of(At(loop, context.run))
+
+        def leaving(last: Amount) -> Amount:
+            if largest([again, last]) == again and not test:
+                return product(passes, again)
+            if passes.number is None or test:
+                return total(product(passes, again), last)
+            return total(product(amounts.number(passes.number - 1), again), last).assuming(
+                *passes.assumes
+            )
+
+        return {e: leaving(last).called("this loop", loop) for e, last in (ways | done).items()}
+
+    def _passes_of(self, at: At) -> Amount:
+        judgement = self._cycles.judge.loop(at.statement)
+        if judgement.verdict == "covered" and loops.is_over_items(self._graph, at.statement):
+            return self._sizes.of_loop(at)
+        cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
+        return self.passes(judgement, cycle, at.statement)
+
+    def _of_statement(self, statement: Statement, context: Context) -> Amount:
+        sites = {
+            node: site
+            for node, site in self._graph.sites(statement).items()
+            if self._graph.model_call_at(site)
+            or self._cycles.retry(site)
+            or (context.is_handed and _may_call_argument(site))
+        }
+        if not sites:
+            return ZERO
+        at = At(statement, context.run)
+        if loops.draws_for_ever(self._graph, statement):
+            return product(self._passes_of(at), amounts.named("calls for each item"))
+        unseen = [self._of_site(each, context) for each in sites.values() if each.is_unseen]
+
+        def of(node: ast.AST) -> Amount:
+            site = sites.get(node) if isinstance(node, ast.expr) else None
+            own = self._of_site(site, context) if site and not site.is_unseen else ZERO
+            match node:
+                case ast.IfExp(test, body, other):
+                    return total(of(test), largest([of(body), of(other)]))
+                case _ if isinstance(node, Comprehension):
+                    first = node.generators[0].iter
+                    inner = [e for e in _parts(node) if e is not node.generators[0]]
+                    each = total(*map(of, (*inner, *node.generators[0].ifs)))
+                    size = self._sizes.of_clauses(node.generators, at) if each else ZERO
+                    return total(of(first), product(size, each))
+            return total(*map(of, _parts(node)), own)
+
+        return total(*unseen, of(statement.node))
+
+    def _of_site(self, site: CallSite, context: Context) -> Amount:
+        graph, statement, written = self._graph, site.statement, dotted_name(site.node.func)
+        if any(map(graph.model_call_of, site.namesakes)):
+            return amounts.unknown(f"what `{written}` runs cannot be told", statement)
+        if retry := self._cycles.retry(site):
+            return self._of_retry(site, *retry, context)
+        handed = [each for each in site.callbacks if graph.model_call_of(each) or context.is_handed]
+        runs = self._runs(site, context)
+        wrappers = {each for run in runs for each in graph.wrappers(run.function.scope)}
+        handed = [each for each in handed if each not in wrappers]
+        is_handed = bool(handed) or (context.is_handed and _may_call_argument(site))
+        found = [self.of_callee(each, context, is_handed=is_handed) for each in runs]
+        found += [self._of_model_call(site, context)] if site.is_model_call else []
+        called_back = self._of_callbacks(site, handed, context) if not runs else ZERO
+        cost = total(largest(found), called_back)
+        is_relative = cost.is_relative or len(set(found)) > 1
+        return replace(cost, is_relative=is_relative and reads_variables(site.node, At(statement)))
+
+    def _of_retry(self, site: CallSite, retry: Judgement, tried: Scope, context: Context) -> Amount:
+        tries = self.passes(retry, f"the retry of `{tried.name}`", site.statement)
+        found = product(tries, self.of_callee(Activation(Function(tried), None), context))
+        if any(each.endswith(("Retrying()", "retry_call")) for each in site.names):
+            return found
+        why = f"the calls of `{tried.name}` with its retry are not followed"
+        return total(found, amounts.unknown(why, site.statement))
+
+    def _runs(self, site: CallSite, context: Context) -> list[Activation]:
+        at = At(site.statement, context.run)
+        if (
+            context.run
+            and site.invocations
+            and (site.runs[1:] or site.is_indirect or _is_on_self(site))
+        ):
+            invoked = self._reader.calls.invocations(site.node, at)
+            if invoked and not any(isinstance(callee, Unknown) for callee, _ in invoked):
+                return list(filter(None, (self._reader.calls.activation(*e) for e in invoked)))
+        return [replace(e, call=e.call and replace(e.call, at=at)) for e in site.runs]
+
+    def _of_callbacks(self, site: CallSite, callbacks: list[Scope], context: Context) -> Amount:
+        """Those that a library is handed. How often it calls them is known only for a few."""
+        closure = context.run if context.is_handed else None
+        runs = (
+            Activation(Function(each, None, closure), None)
+            for each in callbacks
+            if each not in self._held
+        )
+        each = largest(self.of_callee(e, context, is_handed=context.is_handed) for e in runs)
+        if not each or site.is_unseen:
+            return each
+        if last_name(site.node) in _MAPS and site.node.args[1:]:
+            return product(self._sizes.of(site.node.args[1], At(site.statement, context.run)), each)
+        if last_name(site.node) in ("call", "run") and not site.is_unresolved:
+            return each
+        why = f"how often `{dotted_name(site.node.func)}` calls what it is handed cannot be told"
+        return total(amounts.unknown(why, site.statement), each)
+
+
+def _symbol(head: Scope) -> str:
+    return f"{head.name} at {head.file.path}:{head.line}"
+
+
+def _may_call_argument(site: CallSite) -> bool:
+    scope = site.statement.scope
+    given = (*site.node.args, *(each.value for each in site.node.keywords))
+    passes_on = any(isinstance(e, ast.Name) and e.id in scope.home(e.id).parameters for e in given)
+    return site.is_indirect or bool(site.callbacks) or (passes_on and bool(site.runs))
+
+
+def _is_on_self(site: CallSite) -> bool:
+    return dotted_name(site.node.func).partition(".")[0] == site.statement.scope.receiver
+
+
+def _parts(node: ast.AST) -> list[ast.AST]:
+    """Those that run with it."""
+    inside = set(evaluated(node))
+    return [each for each in ast.iter_child_nodes(node) if each in inside]
+
+
+@per_scope
+def _regions(scope: Scope) -> dict[flow.Node | None, list[flow.Node]]:
+    """By the head of their loop. Each node comes before those that it leads to."""
+    found: dict[flow.Node | None, list[flow.Node]] = {}
+    for node in reversed(flow.graph(scope).nodes):
+        found.setdefault(node.loop, []).append(node)
+    return found

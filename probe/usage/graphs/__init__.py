@@ -1,0 +1,1 @@
+"""The graphs that frameworks run: their nodes and edges, and whether they end."""

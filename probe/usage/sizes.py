@@ -1,0 +1,217 @@
+"""The most items that an iterable may have, as a number or by name."""
+
+import ast
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from probe.python.calls import bind, positional
+from probe.python.index import Statement
+from probe.python.stores import stores
+from probe.python.syntax import Comprehension, For, evaluated, last_name
+from probe.usage import amounts
+from probe.usage.amounts import Amount
+from probe.usage.project.evaluator import Evaluator
+from probe.usage.project.values import At, Constant, Display, Loaded, Unknown, Value, constants
+
+# Each gives no more items than its first argument has, or than the object whose method it is.
+_WRAPPERS = {"enumerate", "tqdm", "reversed", "list", "tuple", "set", "sorted", "track", "zip"}
+_VIEWS = {"items", "keys", "values", "copy"}
+# Where the SDKs keep a reply's tool calls, and how they mark one among its other parts.
+_TOOL_CALLS = {"tool_calls", "function_calls"}
+_TOOL_CALL_TYPES = {"tool_use", "function_call", "tool_call"}
+_MOST_STEPS = 8
+
+
+class Sizes:
+    def __init__(self, reader: Evaluator, tool_calls: int = 1) -> None:
+        self._reader, self._tool_calls = reader, amounts.number(tool_calls)
+
+    def of_loop(self, at: At) -> Amount:
+        assert isinstance(at.statement.node, For)
+        tests = (e.node.test for e in at.statement.blocks["body"] if isinstance(e.node, ast.If))
+        if any(map(_picks_tool_calls, tests)):
+            return self._tool_calls
+        return self.of(at.statement.node.iter, at)
+
+    def of_clauses(self, clauses: list[ast.comprehension], at: At, steps: int = 0) -> Amount:
+        sizes = (
+            self._tool_calls if any(map(_picks_tool_calls, e.ifs)) else self.of(e.iter, at, steps)
+            for e in clauses
+        )
+        return amounts.product(*sizes)
+
+    def of(self, items: ast.expr, at: At, steps: int = 0) -> Amount:
+        found = self._by_form(items, at, steps + 1) if steps < _MOST_STEPS else None
+        return _relative(_name(items, at, "len") if found is None else found, items, at)
+
+    def _by_form(self, items: ast.expr, at: At, steps: int) -> Amount | None:
+        match items:
+            case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
+                spread = [self.of(e.value, at, steps) for e in parts if isinstance(e, ast.Starred)]
+                return amounts.total(amounts.number(len(parts) - len(spread)), *spread)
+            case ast.Dict(keys) if all(keys):
+                return amounts.number(len(keys))
+            case _ if isinstance(items, Comprehension):
+                return self.of_clauses(items.generators, at, steps)
+            case ast.BoolOp(_, parts):
+                return amounts.largest(self.of(each, at, steps) for each in parts)
+            case ast.Subscript(whole, ast.Slice(_, upper)):
+                return self._first(whole, upper, at, steps)
+            case ast.Call(called, [whole, upper]) if last_name(called) == "islice":
+                return self._first(whole, upper, at, steps)
+            case ast.Call(called, args) if last_name(called) in ("range", "trange") and args:
+                return self._of_range(args, at, steps)
+            case ast.Call(ast.Name(name), [whole, *_]) if name in _WRAPPERS:
+                return None if isinstance(whole, ast.Starred) else self.of(whole, at, steps)
+            case ast.Call(ast.Attribute(whole, name), []) if name in _VIEWS:
+                return self.of(whole, at, steps)
+        return self._by_value(items, at, steps)
+
+    def _by_value(self, items: ast.expr, at: At, steps: int) -> Amount | None:
+        if not _TOOL_CALLS.isdisjoint(_keys(items)):
+            return self._tool_calls
+        if self._may_grow(last_name(items), at):
+            return None
+        if origin := _origin(items, at):
+            found = self.of(*origin, steps)
+            # `len(questions)` reads better than `len(ask(topic).splitlines())`.
+            is_opaque = found == _name(*origin, "len") and origin[1].scope is at.scope
+            values = self._reader.value(items, at)
+            is_grown = any(isinstance(e, Display) and self._is_changed(e, at) for e in values)
+            return None if is_opaque or is_grown else found
+        sizes = [self.of_value(each, at, steps) for each in self._reader.value(items, at)]
+        return None if None in sizes else amounts.largest(filter(None, sizes))
+
+    def of_value(self, value: Value, use: At, steps: int = 0) -> Amount | None:
+        match value:
+            case Display(node, at) if not isinstance(node, ast.BinOp):
+                return None if self._is_changed(value, use) else self.of(node, at, steps)
+            case Loaded(list() | dict() as content):
+                return amounts.number(len(content))
+            case Constant(None):
+                return amounts.ZERO
+        return None
+
+    def _is_changed(self, value: Display, use: At) -> bool:
+        if isinstance(value.node, ast.Tuple):
+            return False
+        names = (last_name(each.target) for each in value.at.statement.bindings)
+        changes = self._reader.heap.mutations.changes(value, None, use)
+        return any(e.store.kind != "remove" for e in changes) or any(
+            self._may_grow(name, value.at) for name in names
+        )
+
+    def _may_grow(self, name: str, at: At) -> bool:
+        """By any store into what has that name, as far as the name can be seen."""
+        project, home = self._reader.project, at.scope.home(name)
+        if home.is_function:
+            near: Iterator[Statement] = (e for one in home.nested() for e in stores(one))
+        else:
+            near = project.search(name, at.scope.file)
+        made = (each for one in near for each in stores(one.scope).get(one, ()))
+        return any(
+            last_name(each.holder) == name and each.kind not in ("remove", "attribute")
+            for each in made
+        )
+
+    def _first(self, whole: ast.expr, upper: ast.expr | None, at: At, steps: int) -> Amount:
+        """Of `whole[:upper]`. A bound that may be negative or None leaves nearly all."""
+        size, known = self.of(whole, at, steps), upper and constants(self._reader.value(upper, at))
+        if not (upper and known and all(type(each) is int and each >= 0 for each in known)):
+            return _relative(size, upper or whole, at)
+        most = self.count(upper, at)
+        return size if size.number is not None and size.number < max(known) else most
+
+    def _of_range(self, args: list[ast.expr], at: At, steps: int) -> Amount:
+        values = [self._reader.value(each, at) for each in args]
+        given = [constants(each) or [None] for each in values]
+        first, last, strides = [[0], *given, [1]] if len(given) == 1 else [*given, [1]][:3]
+        if all(type(each) is int for one in given for each in one):
+            spans = ((b - a) / step for a in first for b in last for step in strides if step)
+            conditions = (e for node in args for e in self.conditions(node, at))
+            return amounts.number(math.ceil(max(spans, default=0))).assuming(*conditions)
+        if all(type(each) is int and each >= 0 for each in (*first, *strides)):
+            return self.count(args[len(args) > 1], at, steps)
+        return _name(ast.Call(ast.Name("range"), args, []), at, "len")
+
+    def count(self, node: ast.expr, at: At, steps: int = 0) -> Amount:
+        """The most that a whole number may be."""
+        known = constants(self._reader.value(node, at))
+        if known and all(type(each) is int for each in known):
+            found = amounts.number(max(known)).assuming(*self.conditions(node, at))
+            return _relative(found, node, at)
+        match node:
+            case ast.Call(ast.Name("len"), [items]):
+                return self.of(items, at, steps)
+            case ast.Call(ast.Name("min"), [_, _, *_] as parts):
+                counts = (self.count(each, at, steps) for each in parts)
+                return min(
+                    counts, key=lambda each: math.inf if each.number is None else each.number
+                )
+            case ast.BinOp(left, ast.Add(), right):
+                return amounts.total(self.count(left, at, steps), self.count(right, at, steps))
+        origin = _origin(node, at) if steps < _MOST_STEPS else None
+        is_passed = origin and (origin[1].scope is not at.scope or last_name(origin[0]) == "min")
+        found = self.count(*origin, steps + 1) if origin and is_passed else _name(node, at, "")
+        return _relative(found, node, at)
+
+    def conditions(self, node: ast.expr, at: At) -> Iterator[str]:
+        """Where a number is only a default."""
+        for value in self._reader.value(node, at):
+            if isinstance(value, Constant) and value.env:
+                yield f"{value.env} is not set"
+            elif isinstance(value, Unknown) and value.is_open:
+                names = (e for e in evaluated(node) if isinstance(e, ast.Name | ast.Attribute))
+                yield f"`{at.scope.file.excerpt(next(names, node))}` keeps its default"
+
+
+def _picks_tool_calls(test: ast.expr) -> bool:
+    return any(isinstance(e, ast.Constant) and e.value in _TOOL_CALL_TYPES for e in evaluated(test))
+
+
+def _keys(node: ast.expr) -> list[object]:
+    """`k` of `x.k`, `x["k"]`, `x.get("k")` and `getattr(x, "k")`."""
+    match node:
+        case ast.Attribute(_, name):
+            return [name]
+        case (
+            ast.Subscript(_, ast.Constant(key))
+            | ast.Call(ast.Attribute(_, "get"), [ast.Constant(key), *_])
+            | ast.Call(ast.Name("getattr"), [_, ast.Constant(key), *_])
+        ):
+            return [key]
+    return []
+
+
+def _origin(node: ast.expr, at: At) -> tuple[ast.expr, At] | None:
+    """The one expression that a function's variable stands for."""
+    scope, run = at.scope, at.run
+    if not (isinstance(node, ast.Name) and scope.is_function and scope.home(node.id) is scope):
+        return None
+    if at.statement.in_comprehension(node) or scope.rebindings(node.id):
+        return None
+    match scope.bindings.get(node.id, []):
+        case [one] if one.value and not one.selectors and node.id not in scope.parameters:
+            return (one.value, At(one.statement, run)) if one.kind == "assign" else None
+        case [] if run and run.call and not run.call.earlier:
+            names = positional(scope, is_bound=bool(run.function.receiver))
+            given = bind(run.call.given, names).named.get(node.id)
+            return (given, run.call.at) if given else None
+    return None
+
+
+def _name(node: ast.expr, at: At, function: str) -> Amount:
+    written = ast.unparse(node) if not hasattr(node, "lineno") else at.scope.file.excerpt(node)
+    is_plain = isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    return amounts.named(written if is_plain and not function else f"{function}({written})")
+
+
+def _relative(amount: Amount, node: ast.expr, at: At) -> Amount:
+    return replace(amount, is_relative=reads_variables(node, at))
+
+
+def reads_variables(node: ast.AST, at: At) -> bool:
+    """Whether it reads one of a function's, and so may differ from one call to the next."""
+    names = (each.id for each in evaluated(node) if isinstance(each, ast.Name))
+    return any(at.scope.home(each).is_function for each in names)

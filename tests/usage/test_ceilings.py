@@ -1,0 +1,290 @@
+"""The ceiling of each entry: exact where it can be, and never too low."""
+
+from textwrap import dedent
+
+import pytest
+
+SDK = """
+import asyncio, functools, json, os, sys
+from concurrent.futures import ThreadPoolExecutor
+from openai import OpenAI
+client = OpenAI()
+def ask(text="?"):
+    return client.chat.completions.create(model="m", messages=[text]).choices[0].message
+"""
+PINS = """
+crewai==1.15.44
+dspy==3.5.1
+langchain==1.7.1
+langgraph==1.3.6
+openai-agents==0.28.0
+pydantic-ai-slim==2.82.0
+smolagents==1.26.0
+"""
+
+
+@pytest.fixture
+def entry(scan):
+    def of_main(source, **options):
+        files = {"app.py": SDK + dedent(source), "requirements.txt": PINS}
+        (found,) = (e for e in scan(files, **options).entries if e.name in ("main", "<module>"))
+        return found
+
+    return of_main
+
+
+def ceiling(entry):
+    return entry.calls if entry.ceiling == "number" else entry.ceiling
+
+
+PLAIN = {
+    "one after another": ("def main(): ask(); ask(ask())", 3),
+    "the dearer branch": ("def main(x):\n if x: ask()\n else: ask(); ask()\n ask()", 3),
+    "the dearer arm": ("def main(x): return ask() if x else [ask(), ask()]", 2),
+    "a handler after the call": ("def main():\n try: ask()\n except OSError: ask()", 2),
+    "loops in loops": ("def main():\n for _ in range(4):\n  for _ in range(1, 4): ask()", 12),
+    "a dear way out": (
+        "def main():\n for _ in range(10):\n  if ask():\n   ask(); ask()\n   break",
+        12,
+    ),
+    "a loop's else": ("def main():\n for _ in range(3):\n  if ask(): break\n else: ask()", 4),
+    "a call in the test": ("def main():\n n = 0\n while ask() and n < 3: n += 1", 5),
+    "a list under a name": ("T = ['a', 'b', 'c']\ndef main():\n for t in T: ask(t)", 3),
+    "a list that grows": (
+        "T = ['a']\ndef more(x): T.append(x)\ndef main():\n for t in T: ask(t)",
+        "depends",
+    ),
+    "a list that a helper fills": (
+        "def fill(x): x.extend(input())\ndef main():\n t = [1]\n fill(t)\n for _ in t: ask()",
+        "depends",
+    ),
+    "a table that grows": (
+        "T = {'a': 1}\nT['b'] = 2\ndef main():\n for t in T.items(): ask(t)",
+        "depends",
+    ),
+    "a slice": ("def main():\n parts = ask().content.split()[:4]\n for p in parts: ask(p)", 5),
+    "all but the last": ("def main(parts):\n for p in parts[:-1]: ask(p)", "depends"),
+    "the lesser of two": ("def main(xs):\n for _ in range(min(len(xs), 5)): ask()", 5),
+    "a comprehension": (
+        "def main(): return [ask(a) for a in 'x y'.split()[:2] for b in (1, 2, 3)]",
+        6,
+    ),
+    "a pool": ("def main(): return list(ThreadPoolExecutor().map(ask, ['a', 'b', 'c']))", 3),
+    "a key of a sort": ("def main(xs): return sorted(xs, key=lambda x: ask(x))", "unknown"),
+    "each caller's own count": (
+        "def tries(n):\n for _ in range(n): ask()\ndef other(): tries(50)\n"
+        "def main(): tries(2); tries(3)",
+        5,
+    ),
+    "a count two calls down": (
+        "def a(n):\n for _ in range(n): ask()\ndef b(m): a(m)\ndef other(): b(9)\ndef main(): b(2)",
+        2,
+    ),
+    "each object's own count": (
+        "class A:\n def __init__(self, n): self.n = n\n def go(self):\n"
+        "  for _ in range(self.n): ask()\ndef other(): A(9).go()\ndef main(): A(2).go()",
+        2,
+    ),
+    "a function that is handed in": (
+        "def thrice(f):\n for _ in range(3): f()\ndef main(): thrice(lambda: thrice(ask))",
+        9,
+    ),
+    "a decorator of the project's": (
+        "def again(n):\n def wrap(f):\n  def run(*a):\n   for _ in range(n): f(*a)\n  return run\n"
+        " return wrap\n@again(4)\ndef two(): ask(); ask()\n@again(9)\ndef other(): ask()\n"
+        "def main(): two()",
+        8,
+    ),
+    "two retriers": (
+        "from tenacity import retry, stop_after_attempt\nimport backoff\n"
+        "@retry(stop=stop_after_attempt(3))\n@backoff.on_exception(1, OSError, max_tries=2)\n"
+        "def main(): ask()",
+        6,
+    ),
+    "a retrier that is not known": ("import x\n@x.retrying\ndef main(): ask()", "unknown"),
+    "a reply's tool calls": (
+        "def main():\n for _ in range(5):\n  for call in ask().tool_calls or []: ask(call)",
+        10,
+    ),
+    "a depth": ("def main(n=0):\n if n < 4:\n  ask()\n  main(n + 1)", 4),
+    "a depth and a breadth": (
+        "def go(n):\n if n == 0: return\n ask()\n go(n - 1); go(n - 1)\ndef main(): go(4)",
+        15,
+    ),
+    "two functions in turn": (
+        "def a(n):\n if n >= 3: return\n ask()\n b(n)\ndef b(n): ask(); a(n + 1)\ndef main(): a(0)",
+        6,
+    ),
+    "no depth": ("def main():\n if ask(): main()", "unbounded"),
+    "no count": ("def main():\n while ask(): pass", "unbounded"),
+    "each event": ("def main():\n while True:\n  ask(input())\n  ask()", 2),
+    "a deadline": (
+        "import time\ndef main():\n end = time.time() + 9\n while time.time() < end: ask()",
+        "depends",
+    ),
+}
+
+AGENTS = "from agents import Agent, Runner, function_tool, input_guardrail\n"
+PYDANTIC = "from pydantic_ai import Agent, UsageLimits\na, b = Agent('m'), Agent('m')\n"
+CREW = "from crewai import Agent, Crew, Task\n"
+FRAMEWORKS = {
+    "the dearest tool": (
+        AGENTS + "def one(): ask()\ndef two(): ask(); ask()\n"
+        "def main(): Runner.run_sync(Agent(tools=[one, function_tool(two)]), '', max_turns=3)",
+        9,
+    ),
+    "a tool of an agent that it hands off to": (
+        AGENTS + "inner = Agent(tools=[ask])\nouter = Agent(handoffs=[inner])\n"
+        "def main(): Runner.run_sync(outer, '', max_turns=3)",
+        6,
+    ),
+    "a tool that is added later": (
+        AGENTS
+        + "a = Agent()\na.tools.append(ask)\ndef main(): Runner.run_sync(a, '', max_turns=3)",
+        6,
+    ),
+    "a guardrail runs once": (
+        AGENTS + "@input_guardrail\ndef check(c, a, x): ask()\n"
+        "def main(): Runner.run_sync(Agent(input_guardrails=[check]), '', max_turns=3)",
+        4,
+    ),
+    "tools that can't be told": (
+        AGENTS + "def main(tools): Runner.run_sync(Agent(tools=tools), '', max_turns=3)",
+        "unknown",
+    ),
+    "an agent that can't be told": (
+        AGENTS + "def main(agent): Runner.run_sync(agent, '', max_turns=3)",
+        "unknown",
+    ),
+    "each caller's own agent": (
+        AGENTS + "def go(agent, n): Runner.run_sync(agent, '', max_turns=n)\n"
+        "def main(): go(Agent(tools=[ask]), 2); go(Agent(), 5)",
+        9,
+    ),
+    "agents as tools, three deep": (
+        AGENTS + "c = Agent()\nb = Agent(tools=[c.as_tool('c', '', max_turns=2)])\n"
+        "a = Agent(tools=[b.as_tool('b', '', max_turns=3)])\n"
+        "def main(): Runner.run_sync(a, '', max_turns=4)",
+        40,
+    ),
+    "a limit that is lifted": (
+        AGENTS + "def main(): Runner.run_sync(Agent(), '', max_turns=None)",
+        "unbounded",
+    ),
+    "a validator runs on each turn": (
+        PYDANTIC + "@a.output_validator\ndef check(x): ask()\n"
+        "def main(): a.run_sync('', usage_limits=UsageLimits(request_limit=3))",
+        6,
+    ),
+    "a shared budget with a higher limit": (
+        PYDANTIC + "@a.tool\ndef t(ctx):\n"
+        " b.run_sync('', usage=ctx.usage, usage_limits=UsageLimits(request_limit=4))\n"
+        "def main(): a.run_sync('', usage_limits=UsageLimits(request_limit=3))",
+        6,
+    ),
+    "a budget of tokens": (
+        PYDANTIC + "def main():\n"
+        " a.run_sync('', usage_limits=UsageLimits(request_limit=None, total_tokens_limit=99))",
+        "depends",
+    ),
+    "a last call after the steps": (
+        "from smolagents import CodeAgent\ninner = CodeAgent([], max_steps=10)\n"
+        "def main(): CodeAgent([], managed_agents=[inner], max_steps=10).run('')",
+        121,
+    ),
+    "calls that the rule leaves out": (
+        "from smolagents import CodeAgent\ndef main(): CodeAgent([], planning_interval=2).run('')",
+        "unknown",
+    ),
+    "a subclass that forwards its arguments": (
+        "from smolagents import CodeAgent\nclass Mine(CodeAgent):\n"
+        " def __init__(self, n): super().__init__([ask], max_steps=n)\n"
+        "def main(): Mine(3).run('')",
+        7,
+    ),
+    "a retry around a run": (
+        "from langchain.agents import create_agent\nagent = create_agent('m', [ask])\n"
+        "def main(): agent.with_retry().invoke({}, {'recursion_limit': 4})",
+        12,
+    ),
+    "a batch of runs": (
+        "from langchain.agents import create_agent\nagent = create_agent('m')\n"
+        "def main(): agent.batch([{}, {}, {}], {'recursion_limit': 4})",
+        6,
+    ),
+    "a tool that is a class": (
+        "from langchain.agents import create_agent\nfrom langchain_core.tools import BaseTool\n"
+        "class T(BaseTool):\n def _run(self): self.twice()\n def twice(self): ask(); ask()\n"
+        "def main(): create_agent('m', [T()]).invoke({}, {'recursion_limit': 4})",
+        6,
+    ),
+    "a library's tool that is given a model": (
+        "from langchain.agents import create_agent\nfrom kit import Toolkit\n"
+        "agent = create_agent('m', Toolkit(llm=client).tools())\n"
+        "def main(): agent.invoke({}, {'recursion_limit': 4})",
+        "unknown",
+    ),
+    "a crew, with its reruns": (
+        CREW + "a = Agent(max_iter=2, max_retry_limit=1)\n"
+        "def main(): Crew(agents=[a], tasks=[Task(agent=a), Task(agent=a)]).kickoff()",
+        18,
+    ),
+    "a crew whose members delegate": (
+        CREW + "a = Agent(max_iter=2, allow_delegation=True)\n"
+        "def main(): Crew(agents=[a], tasks=[Task(agent=a)]).kickoff()",
+        "unknown",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"), [*PLAIN.values(), *FRAMEWORKS.values()], ids=[*PLAIN, *FRAMEWORKS]
+)
+def test_the_ceiling(entry, source, wanted):
+    assert ceiling(entry(source)) == wanted
+
+
+def test_a_formula_names_its_inputs(entry):
+    source = (
+        "def each(items):\n for x in items: ask(); ask()\ndef main(tickets): ask(); each(tickets)"
+    )
+    assert entry(source).formula == "1 + 2 × len(tickets)"
+
+
+def test_the_arithmetic_and_its_tree(entry):
+    source = FRAMEWORKS["the dearest tool"][0]
+    found = entry(source, explain=True)
+    (run,) = found.terms
+    assert found.formula == "3 × (1 + 2)"
+    assert [each.what for each in run.terms] == ["`two`"]
+
+
+def test_more_tool_calls_a_reply(entry):
+    assert entry(FRAMEWORKS["the dearest tool"][0], tool_calls=3).calls == 21
+    assert entry(PLAIN["a reply's tool calls"][0], tool_calls=3).calls == 20
+
+
+def test_a_default_is_said_to_be_one(entry):
+    found = entry("def main():\n for _ in range(int(os.getenv('N', 3))): ask()")
+    assert (found.calls, len(found.assumes)) == (3, 1)
+    assert "N" in found.assumes[0]
+
+
+def test_entries_are_what_nothing_calls(scan):
+    source = SDK + dedent("""
+        def helper(): ask()
+        def route(): helper(); helper()
+        def tree(n=0):
+            if n < 2: ask(); tree(n + 1)
+        def idle(): print()
+        if __name__ == "__main__":
+            helper(); ask(); ask()
+    """)
+    files = {"app.py": source, "tests/test_app.py": "from app import route\ndef test(): route()"}
+    found = {each.name: each.calls for each in scan(files).entries}
+    assert found == {"route": 2, "tree": 2, "<module>": 3}
+
+
+def test_a_function_that_another_file_calls_is_no_entry(scan):
+    files = {"app.py": SDK, "main.py": "from app import ask\nask()", "pyproject.toml": ""}
+    assert scan(files, "app.py").entries == ()
