@@ -268,6 +268,19 @@ COVERED = {
 }
 
 DRIVEN = {
+    "housekeeping between messages": """
+        def tidy(store):
+            for session in store.expired():
+                ask(session)
+        async def serve(inbox: asyncio.Queue, store):
+            while True:
+                try:
+                    message = await asyncio.wait_for(inbox.get(), 1)
+                except TimeoutError:
+                    tidy(store)
+                    continue
+                ask(message)
+    """,
     "a prompt that is set up first, and may fail": """
         import watcher
         def line():
@@ -502,6 +515,16 @@ def test_a_helper_may_lack_the_tool_that_starts_helpers(cycles, given, verdict):
                 agent({given})
     """
     assert [each.verdict for each in cycles(source)] == [verdict]
+
+
+def test_a_way_back_through_a_pool_is_not_hidden_by_a_counted_one(cycles):
+    source = """
+        def solve(task, tries=0):
+            if (reply := ask(task)).failed and tries < 3:
+                return solve(task, tries + 1)
+            return list(map(solve, reply.parts))
+    """
+    assert cycles(source)[0].verdict in ("unclear", "uncovered")
 
 
 def test_no_one_is_told_to_advance_a_count_of_errors(cycles):

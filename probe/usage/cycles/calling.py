@@ -37,6 +37,7 @@ from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")
 _NOT_NONE = Opaque(frozenset([Test("!=", None)]))
+_PRESENT = Opaque(frozenset([Test("true")]))
 
 Given = dict[str, tuple[Symbolic, Variable | None]]
 """For each parameter: its value, and the object that a store into it changes."""
@@ -142,7 +143,7 @@ class Calls:
             return [(path, OPAQUE)]
         if site.is_model_call and lists("requests", written):
             # An SDK raises where it has no response to give.
-            return [(path, Opaque(frozenset([Test("true")])))]
+            return [(path, _PRESENT)]
         if lists("parsers", written):
             why = f"it goes round uncounted only if `{written}` reads a null"
             return [(path, _NOT_NONE), (path.doubting(why), Text(None))]
@@ -156,9 +157,8 @@ class Calls:
         """For a callee that bears on nothing, or whose summary cannot be had."""
         frame = reading.frame
         head, stored = frame.interest.head, self._effects.of_function[callee].stored
-        if callee is not head:
-            frame.unplaced |= stored & frame.interest.names
-        if head and callee in frame.interest.group and callee is not head:
+        frame.unplaced |= stored & frame.interest.names
+        if head and callee in frame.interest.group:
             unknown = frozenset((Variable(head, each), OPAQUE) for each in head.parameters)
             lost = replace(path, store=unknown)
             reading.recursions.append(lost.doubting("the way back to it could not be followed"))
@@ -207,7 +207,12 @@ class Calls:
         elif names & (frame.effects.stored | effects.limited) or handed or waits:
             summary = self._summary(scope, Interest(names, interest.lists & names), handed)
         if summary is None:
-            path = self._as_one_step(path, scope, reading)
+            is_head = scope is interest.head
+            path = (
+                replace(path, calls_model=True)
+                if is_head
+                else self._as_one_step(path, scope, reading)
+            )
             reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
             is_made = scope.name == "__init__" and reading.is_wanted
             return [(path, reading.made(path, run.call.given, scope) if is_made else OPAQUE)]
@@ -232,6 +237,9 @@ class Calls:
         found = {name: (reading.plain(path, e), frame.holder(path, e)) for name, e in nodes.items()}
         if scope.name == "__init__" and scope.receiver:
             found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
+            # With `Child(parent=self)`, `parent or Parent()` makes no second parent.
+            makers = (name for name, e in nodes.items() if dotted_name(e) == frame.scope.receiver)
+            found |= {name: (_PRESENT, found[name][1]) for name in makers if name != scope.receiver}
         return found
 
     def _written(self, run: Activation, frame: Frame) -> dict[str, ast.expr]:

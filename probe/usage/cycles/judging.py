@@ -22,7 +22,6 @@ from probe.usage.cycles.effects import (
 )
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.paths import TOO_MANY, Path, merged
-from probe.usage.cycles.polling import Polling
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
@@ -39,7 +38,6 @@ class Judge:
     def __init__(self, graph: CallGraph) -> None:
         self._graph, self.effects = graph, EffectsReader(graph)
         self.walker = Walker(graph, self.effects)
-        self._polling = Polling(graph, self.effects)
         self.loop = cache(self._loop)
 
     def _loop(self, loop: Statement) -> Judgement:
@@ -60,10 +58,7 @@ class Judge:
             return found
         if timeouts.is_cut_short(cycle):
             return Judgement("covered", "a timeout around it cancels it", limits=("time",))
-        if self._polling.is_daemon(cycle, slices):
-            reason = "it calls a model only for work that it has just fetched from outside"
-            return Judgement("driven", reason, passes=1)
-        return found
+        return self.walker.polling.judge(cycle, slices) or found
 
     def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""

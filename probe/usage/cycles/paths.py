@@ -219,7 +219,7 @@ def _simplified(paths: list[Path]) -> list[Path]:
     """Of paths that store the same."""
     if any(each.perhaps for each in paths):
         # What is raised before a model call, or after a wait, must not seem to come elsewhere.
-        groups = _grouped(paths, lambda each: (each.calls_model, each.waits))
+        groups = _grouped(paths, lambda each: (each.calls_model, each.waits, bool(each.doubt)))
         pooled = ((e, frozenset[str]().union(*(one.perhaps for one in e))) for e in groups)
         paths = [replace(each, perhaps=perhaps) for group, perhaps in pooled for each in group]
     pending = sorted(paths, key=lambda each: -len(each.guards))

@@ -1,11 +1,10 @@
 """A daemon, which sleeps, and calls a model only for work that it has just fetched from outside."""
 
 import ast
-from functools import cache
 
 from probe.python.calls import Summaries
 from probe.python.index import Scope, Statement
-from probe.python.syntax import For, dotted_name, last_name
+from probe.python.syntax import For, Loop, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import is_standard, lists
@@ -13,47 +12,69 @@ from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import EffectsReader, changes, names_in, names_of
 from probe.usage.cycles.slicing import Slices
+from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.values import At, External
 
 
 class Polling:
     def __init__(self, graph: CallGraph, effects: EffectsReader) -> None:
-        self._graph, self._effects, self._is_idle = graph, effects, cache(self._may_be_idle)
+        self._graph, self._effects = graph, effects
         self._fetching = Summaries(graph.callees, self._any_fetches)
-        self._asking: set[Scope] = set()
+        self._found: dict[Scope, list[CallSite]] = {}
 
-    def is_daemon(self, cycle: Cycle, slices: Slices) -> bool:
-        """It stays when there is no work. One that leaves then is working towards a goal."""
+    def judge(self, cycle: Cycle, slices: Slices) -> Judgement | None:
+        """A daemon stays when there is no work. A loop that leaves then is after a goal."""
         written = (dotted_name(call.func) for each in cycle.usual for call in each.calls)
         if not (cycle.loop and (cycle.pauses or lists("likely_waits", *written))):
-            return False
-        own = (e for e in slices.statements if isinstance(e.node, ast.Break | ast.Return))
-        ending = set(names_of(cycle.loop))
-        if cycle.loop in slices.calling_model:
-            return False
-        for leaving in (each for each in own if not _is_inner_break(each, cycle.loop)):
-            tests = [(at, e) for at, e, _ in conditions(leaving) if at in slices.statements[1:]]
-            is_failure = leaving not in cycle.usual
-            if not (tests or is_failure) or any(at in slices.calling_model for at, _ in tests):
-                return False
-            ending.update(*(names_in(test) for _, test in tests))
-        ending = slices.backwards(ending)
+            return None
+        deciding = [cycle.loop]
+        for leaving in (each for each in slices.statements if _leaves(each, cycle.loop)):
+            tests = [at for at, _, _ in conditions(leaving) if at in slices.statements[1:]]
+            if not tests and leaving in cycle.usual:
+                return None
+            deciding += tests
+        ending = slices.backwards(name for each in deciding for name in names_of(each))
         flags = self._effects.of_callees([*slices.calling_model]).flags & names_of(cycle.loop)
-        return not (flags or ending & slices.from_model) and self._only_for_work(slices, ending)
+        if flags or ending & slices.from_model or slices.calling_model.intersection(deciding):
+            return None
+        reason = "it calls a model only for work that it has just fetched from outside"
+        if not (others := self._without_work(slices, ending)):
+            return Judgement("driven", reason, passes=1)
+        is_doubtful = all(each.doubt for each in others)
+        return Judgement("unclear", f"it polls, and {others[0].doubt}") if is_doubtful else None
 
-    def _only_for_work(self, slices: Slices, ending: set[str]) -> bool:
-        return all(
-            self._work_of(statement, slices) - ending
-            or (not site.is_model_call and site.callees and all(map(self._is_idle, site.callees)))
-            for statement in slices.calling_model
-            for site in filter(self._graph.model_call_at, self._graph.sites(statement).values())
+    def is_housekeeping(self, handler: Statement) -> bool:
+        """Whether it looks for other work when a wait times out, and then waits again."""
+        block = handler.parent.within("body") if handler.parent else ()
+        sites = [site for each in block for site in self._graph.sites(each).values()]
+        return (
+            any(lists("waits_with_timeout", *each.names) for each in sites)
+            and isinstance(handler.blocks["body"][-1].node, ast.Continue)
+            and not any(map(self._graph.model_call_at, sites))
+            and not self._without_work(Slices(self._graph, list(handler.within())), set())
         )
 
-    def _may_be_idle(self, function: Scope) -> bool:
-        if function in self._asking:
-            return False
-        self._asking.add(function)
-        return self._only_for_work(Slices(self._graph, function.statements), set())
+    def _without_work(self, slices: Slices, ending: set[str]) -> list[CallSite]:
+        """The model calls that it may make when nothing has been fetched."""
+        found: list[CallSite] = []
+        for statement in slices.statements:
+            sites = self._graph.sites(statement).values()
+            calls = [(each, call) for each in sites if (call := self._graph.model_call_at(each))]
+            for site, call in (
+                calls if calls and not self._work_of(statement, slices) - ending else ()
+            ):
+                is_own = site.is_model_call or not any(map(self._graph.model_call_of, site.callees))
+                found += [call] if is_own else (e for one in site.callees for e in self._below(one))
+        return found
+
+    def _below(self, function: Scope) -> list[CallSite]:
+        if function not in self._found:
+            # Within a recursion, any of its model calls may be one.
+            self._found[function] = list(filter(None, [self._graph.model_call_of(function)]))
+            if self._found[function]:
+                slices = Slices(self._graph, function.statements)
+                self._found[function] = list(dict.fromkeys(self._without_work(slices, set())))
+        return self._found[function]
 
     def _work_of(self, statement: Statement, slices: Slices) -> set[str]:
         """The variables that must hold something fetched, for a statement to be reached."""
@@ -96,6 +117,7 @@ def _is_any(test: ast.expr, holds: bool) -> bool:
     return holds
 
 
-def _is_inner_break(statement: Statement, loop: Statement) -> bool:
-    loops = (each for each in statement.around if isinstance(each.node, For | ast.While))
-    return isinstance(statement.node, ast.Break) and next(loops) is not loop
+def _leaves(statement: Statement, loop: Statement) -> bool:
+    if isinstance(statement.node, ast.Break):
+        return next(each for each in statement.around if isinstance(each.node, Loop)) is loop
+    return isinstance(statement.node, ast.Return)

@@ -145,10 +145,10 @@ class Slices:
 
     @cached_property
     def calling_model(self) -> set[Statement]:
-        graph = self._graph
-        return {
-            e for e in self.statements if any(map(graph.model_call_at, graph.sites(e).values()))
-        }
+        """Surely, or if no statement does, perhaps."""
+        sites = ((e, site) for e in self.statements for site in self._graph.sites(e).values())
+        calls = [(each, call) for each, site in sites if (call := self._graph.model_call_at(site))]
+        return {each for each, call in calls if not call.doubt} or {each for each, _ in calls}
 
     @cached_property
     def from_model(self) -> set[str]:

@@ -6,7 +6,7 @@ other call is one step, which may call a model and may raise.
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from heapq import heappop, heappush
 
@@ -23,6 +23,7 @@ from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_i
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.paths import Path, merged, repeated
+from probe.usage.cycles.polling import Polling
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import Sum, Variable
 
@@ -47,6 +48,7 @@ class Region:
 class Walker:
     def __init__(self, graph: CallGraph, effects: EffectsReader) -> None:
         self._graph, self._effects = graph, effects
+        self.polling = Polling(graph, effects)
         self._calls = Calls(graph, effects, self._summary)
         self._summaries: dict[tuple[Scope, Interest, frozenset[str]], Summary | None] = {}
         self._work = 0
@@ -183,10 +185,13 @@ class Walker:
             paths = [
                 after for path in paths for after, _ in self._calls.make(path, unseen, reading)
             ]
+        is_handler = frame.is_root and isinstance(node.statement.node, ast.ExceptHandler)
+        is_paced = is_handler and self.polling.is_housekeeping(node.statement)
         for path in paths:
             for edge, after in steps.take(reading, node, path, is_judged=is_judged):
                 if edge in node.successors:
-                    yield node.successors[edge], after
+                    waits = is_paced and edge == "true"
+                    yield node.successors[edge], replace(after, waits=True) if waits else after
         yield from ((node.successors["error"], each) for each in dict.fromkeys(reading.raised))
 
     def _through_loop(
