@@ -10,7 +10,7 @@ import yaml
 
 from probe.automation.runner import Annotation, annotations
 from tests.automation.runner import ROOT, Hub, Job
-from tests.usage.programs import GRAPH, RUNS_ON, STOPS, UNTOLD, notebook
+from tests.usage.programs import ASK, GRAPH, HEAD, RUNS_ON, STOPS, UNTOLD, notebook
 
 OLD = {"a.py": GRAPH, "requirements.txt": "langgraph==1.0.5", "other": "langgraph==1.1.4"}
 UPGRADE = {"against": "requirements.txt", "lock-file": "other", "max-calls": "9999"}
@@ -105,3 +105,23 @@ def test_the_pre_commit_hook(run, files, code):
         Path(name).write_text(text)
     passed = [name for name in files if re.search(hook["files"], name)]
     assert passed and run(*shlex.split(hook["entry"])[1:], *passed).exit_code == code
+
+
+def test_a_baseline_passes_what_it_accepts_and_the_summary_says_what_rose(step, run):
+    def program(passes):
+        return f"{HEAD}def main():\n    for _ in range({passes}):\n        {ASK}\n"
+
+    files = {"app.py": program(16), "loop.py": RUNS_ON, "untold.py": UNTOLD}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    run("scan", "--offline", "--baseline", "accepted.json", "--update-baseline")
+    files["accepted.json"] = Path("accepted.json").read_text()
+    inputs = {"baseline": "accepted.json", "tool-calls": "1"}
+
+    same = step(files, inputs)
+    assert (same.passed, same.outputs["findings"], same.commands) == (True, "false", [])
+    higher = step(files | {"app.py": program(195)}, inputs)
+    assert (higher.passed, higher.outputs["findings"]) == (False, "true")
+    assert "main: 16 → 195" in higher.summary.read_text("utf-8")
+    (command,) = higher.commands
+    assert command.startswith("::error file=app.py,line=3,title=probe high-ceiling::")
