@@ -220,7 +220,7 @@ class Scan(Result):
 
     @property
     def judged(self) -> list[LimitSite | ModelCycle | Entry]:
-        return [*self.entries, *self.remarks]
+        return [*self.remarks, *self.entries]
 
     @property
     def has_finding(self) -> bool:

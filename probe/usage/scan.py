@@ -72,7 +72,9 @@ def scan(
     found = sources.gather(named, options)
     with _room(), open_workspace(settings or Settings()) as space:
         project = Project([*found.wanted, *found.around])
-        result = Scanner(space, project, found.wanted, options, new).run(old, fail_on)
+        result = Scan(against=old.name if old else None)
+        if found.wanted:
+            result = Scanner(space, project, found.wanted, options, new).run(old, fail_on)
         notes = (*(space.notes or ()), *found.notes, *(result.notes or ()))
     skipped = (*result.skipped, *found.skipped)
     tests = {shown(file.path) for file in project.tests} if result.judged else set()

@@ -132,12 +132,12 @@ def _ceiling_row(entry: Entry, result: Scan) -> blocks.Entry:
 
 
 def _ceiling(entry: Entry) -> Line:
-    holds = f" ({'; '.join(entry.assumes)})" if entry.assumes else ""
+    holds = spans(sentence(f" ({'; '.join(entry.assumes)})")) if entry.assumes else []
     if entry.calls is not None:
         most = Span(f"at most {count(entry.calls, 'model call')}", "strong")
-        return [most, f" = {entry.formula}" if entry.formula else "", holds]
+        return [most, f" = {entry.formula}" if entry.formula else "", *holds]
     tone: Tone = "bad" if entry.ceiling == "unbounded" else "warning"
-    return [Span(entry.ceiling, tone), ": ", *spans(sentence(entry.formula)), holds]
+    return [Span(entry.ceiling, tone), ": ", *spans(sentence(entry.formula)), *holds]
 
 
 def _breach(entry: Entry, result: Scan) -> str:
@@ -275,10 +275,12 @@ def _summary(result: Scan) -> Line:
     if not (result.files or result.skipped):
         return [Span("Nothing was scanned", "warning"), ": all that was named is excluded."]
     said = [
-        count(len(result.model_calls), "place with a model call"),
         _tally("site", [each.bound for each in result.sites]),
         _tally("cycle", [each.verdict for each in result.cycles]),
     ]
+    # The loops of a few files often reach a model in another, where "0" would mislead.
+    if result.model_calls or not result.judged:
+        said.insert(0, count(len(result.model_calls), "place with a model call"))
     if accepted := sum(each.accepted for each in result.judged):
         said.append(f"{accepted} accepted")
     if ignored := sum(bool(each.ignored) for each in result.judged):

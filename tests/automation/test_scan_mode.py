@@ -66,14 +66,16 @@ def test_reports_and_annotations(step):
     job = step(OLD | {"loop.py": RUNS_ON, "untold.py": UNTOLD, "z.py": "("}, UPGRADE)
     assert [each.split("::")[1] for each in job.commands] == [
         "error file=loop.py,line=3,title=probe uncovered-cycle",
+        "error file=loop.py,line=3,title=probe high-ceiling",
         "warning file=z.py,title=probe",
         "warning file=a.py,line=3,title=probe changed-limit",
         "warning file=untold.py,line=3,title=probe unknown-limit",
+        "warning file=untold.py,line=3,title=probe high-ceiling",
     ]
     assert "can run on" in job.commands[0] and "Instead: " in job.commands[0]
     assert job.summary.read_text() == Path(job.outputs["report"]).read_text()
     assert json.loads(Path(job.outputs["json"]).read_text())["changes"][0]["new"] == 10007
-    assert len(json.loads(Path(job.outputs["sarif"]).read_text())["runs"][0]["results"]) == 3
+    assert len(json.loads(Path(job.outputs["sarif"]).read_text())["runs"][0]["results"]) == 5
 
 
 def test_a_files_name_forms_no_command_and_ten_are_annotated(step):
