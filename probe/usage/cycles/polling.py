@@ -56,14 +56,13 @@ class Polling:
 
     def _without_work(self, slices: Slices, ending: set[str]) -> list[CallSite]:
         """The model calls that it may make when nothing has been fetched."""
-        found: list[CallSite] = []
-        for statement in slices.statements:
-            sites = self._graph.sites(statement).values()
-            calls = [(each, call) for each in sites if (call := self._graph.model_call_at(each))]
-            for site, call in (
-                calls if calls and not self._work_of(statement, slices) - ending else ()
-            ):
-                is_own = site.is_model_call or not any(map(self._graph.model_call_of, site.callees))
+        graph, found = self._graph, list[CallSite]()
+        is_helper = slices.statements is slices.statements[0].scope.statements
+        for site in (each for one in slices.statements for each in graph.sites(one).values()):
+            # In a helper, what a parameter does is counted where it was passed.
+            call = None if site.is_indirect and is_helper else graph.model_call_at(site)
+            if call and not self._work_of(site.statement, slices) - ending:
+                is_own = site.is_model_call or not any(map(graph.model_call_of, site.callees))
                 found += [call] if is_own else (e for one in site.callees for e in self._below(one))
         return found
 
