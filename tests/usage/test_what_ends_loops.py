@@ -337,6 +337,20 @@ DRIVEN = {
 }
 
 RUNS_ON = {
+    "a total whose first value is no default": """
+        class Agent:
+            steps = misses = 0
+            def __init__(self, patience):
+                self.patience = patience
+            def run(self):
+                while self.steps < 5:
+                    self.steps += 1
+                    self.misses += len(ask().misses)
+                    self.forgive()
+            def forgive(self):
+                if 0 < self.misses < self.patience:
+                    self.steps = 0
+    """,
     "a model that is asked whenever a wait times out": """
         async def work(jobs: asyncio.Queue):
             while True:

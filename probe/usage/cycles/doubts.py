@@ -46,12 +46,10 @@ def _of_measure(
     if frame.effects.advanced.isdisjoint(each.names[-1] for each in moving):
         fields = (each for each in variables if each.fields and each not in moving)
         unseen = next((each for each in fields if not constants(starts.of(each))), None)
-        is_switch = not variables[1:] and measure.sum.low == 0
-        if (
-            unseen
-            and not is_switch
-            and (variables[1:] or unseen.fields[1:] or lists("likely_limits", *unseen.names))
-        ):
+        # Alone, as in `max_steps > 0`, a ceiling is held against nothing.
+        names = unseen.names if unseen else []
+        is_meter = len(names) > 2 or lists("likely_limits", *names)
+        if unseen and (variables[1:] or (is_meter and not lists("likely_ceilings", names[-1]))):
             return f"line {measure.line} tests {unseen}, which other code may advance"
     least, most = ranking.change(measure, path)
     alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 from math import inf
 
 from probe.python import syntax
@@ -17,6 +16,7 @@ from probe.usage.cycles.effects import changes, name_of, names_in
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
 from probe.usage.cycles.paths import Path, field_of
+from probe.usage.cycles.settings import Settings
 from probe.usage.cycles.spending import is_cost
 from probe.usage.cycles.symbols import (
     CLASS,
@@ -24,10 +24,10 @@ from probe.usage.cycles.symbols import (
     LENGTH,
     MIRRORED,
     OPAQUE,
+    OPERATORS,
     OPPOSITES,
     OTHERS,
     Opaque,
-    Operator,
     Record,
     Sum,
     Symbolic,
@@ -38,13 +38,9 @@ from probe.usage.cycles.symbols import (
     doubt_of,
 )
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, Class, Constant, External, Unknown, constants
+from probe.usage.project.values import At, External, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
-_OPERATORS: dict[type[ast.cmpop], Operator] = {
-    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
-    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
-}  # fmt: skip
 _SAME_AMOUNT = ("int", "float", "round", "Decimal")
 
 
@@ -63,7 +59,7 @@ class Expressions:
         self.graph, self.reader, self.sites = graph, graph.reader, graph.sites(statement)
         self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
-        self.line = line_of(statement)
+        self.line, self._settings = line_of(statement), Settings(graph.reader, frame, statement)
         is_test = isinstance(statement.node, ast.If | ast.While | ast.Assert | ast.Return)
         self.is_wanted = is_test or any(frame.follows(name) for name, _ in changes(statement))
         """Whether a value in this statement may reach a test."""
@@ -81,7 +77,7 @@ class Expressions:
             ]
         variable = self.frame.variable(node) if type(node) is not ast.NamedExpr else None
         if variable and not (variable.fields and any(self._calls_in(node, properties=False))):
-            return [(path, self._enum_member(node) or self._read(path, variable, node))]
+            return [(path, self._settings.enum_member(node) or self._read(path, variable, node))]
         match node:
             case ast.Constant(known):
                 return [(path, constant(known))]
@@ -113,38 +109,11 @@ class Expressions:
                 return self._with_fields(path, [*given, kind])
         return self._arithmetic(path, node)
 
-    def _enum_member(self, node: ast.expr) -> Symbolic | None:
-        """`State.DONE` or `State.DONE.value`, which differs from any other member."""
-        match node:
-            case ast.Attribute(ast.Attribute() as inner, "value"):
-                return self._enum_member(inner)
-            case ast.Attribute(holder, name) if name[0].isupper():
-                at, reader = At(self.statement), self.reader.local
-                classes = (e.scope for e in reader.value(holder, at) if isinstance(e, Class))
-                if any(
-                    e.name.startswith("enum.") for c in classes for e in reader.classes.libraries(c)
-                ):
-                    return constant((constants(reader.value(node, at)) or [name])[0])
-        return None
-
     def _read(self, path: Path, variable: Variable, node: ast.expr) -> Symbolic:
         value = self.frame.read(path, variable)
-        if value == OPAQUE and self._is_configured(variable, node):
+        if value == OPAQUE and self._settings.is_configured(variable, node):
             return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
         return value
-
-    def _is_configured(self, variable: Variable, node: ast.expr) -> bool:
-        """`config.max_steps` after `config = load()`: a limit whose number is written down."""
-        frame, (root, *fields) = self.frame, variable.names
-        if not fields or fields[-1] not in frame.slices.limits or LENGTH in variable.fields:
-            return False
-        if root in frame.slices.from_model or len(frame.scope.bindings.get(root, ())) != 1:
-            return False
-        values = self.reader.value(node, At(self.statement))
-        is_stored = any(isinstance(e, Unknown) and e.drift for e in values)
-        return not (is_stored or frame.effects.stored.intersection(fields)) and any(
-            isinstance(each, Constant) and type(each.value) in (int, float) for each in values
-        )
 
     def _copy(self, path: Path, original: ast.expr) -> Outcomes:
         """A new object, whose followed fields start as the original's."""
@@ -296,11 +265,9 @@ class Expressions:
     def made(self, path: Path, call: ast.Call, constructor: Scope) -> Record:
         """A new object, with the arguments that its `__init__` keeps as they are."""
         given = bind(call, positional(constructor, is_bound=True)).named
-        kept = (each for own in stores(constructor).values() for each in own if each.value)
-        sources = (
-            (str(each.name), given.get(syntax.dotted_name(each.value or call))) for each in kept
-        )
-        return self.record(path, {name: node for name, node in sources if node})
+        kept = (each for own in stores(constructor).values() for each in own)
+        sources = {str(each.name): syntax.dotted_name(each.value or call) for each in kept}
+        return self.record(path, {name: given[e] for name, e in sources.items() if e in given})
 
     def record(self, path: Path, fields: dict[str, ast.expr]) -> Record:
         wanted = (name for name, node in fields.items() if self._is_kept(name, node))
@@ -404,46 +371,12 @@ class Expressions:
             ) if name_of(left) in self.frame.effects.flags:
                 found = self._chain(path, [ast.Compare(left, [ast.Eq()], [e]) for e in parts], True)
                 return [(one, holds == isinstance(op, ast.In)) for one, holds in found]
-        ruled_out = self._ruled_out(node)
+        ruled_out = self._settings.ruled_out(node)
         return [each for each in self._simple_test(path, node) if each[1] is not ruled_out]
-
-    def _ruled_out(self, test: ast.expr) -> bool | None:
-        """The outcome that no value of a setting gives. To drop it now spares many paths."""
-        match test:
-            case ast.Compare(setting, [op], [ast.Constant(known)]) if type(op) in _OPERATORS:
-                asked = Test(_OPERATORS[type(op)], known)
-            case ast.Compare(ast.Constant(known), [op], [setting]) if type(op) in _OPERATORS:
-                asked = Test(MIRRORED.get(_OPERATORS[type(op)], _OPERATORS[type(op)]), known)
-            case _:
-                setting, asked = test, Test("true")
-        name = name_of(setting)
-        if name and lists("usages", name) and asked.operand is None and self._only_adds_up:
-            return not asked.admits(1)
-        if not (name and name[0] == "." and name in self.frame.settings):
-            return None
-        values = self.reader.value(setting, At(self.statement))
-        taken = constants(values) or []
-        if self._is_own_switch(name):
-            # What a file of settings may put in place of the default is the deployment's choice.
-            taken = [each.value for each in values if isinstance(each, Constant)]
-        outcomes = set(map(asked.admits, taken))
-        return not outcomes.pop() if len(outcomes) == 1 else None
-
-    def _is_own_switch(self, limit: str) -> bool:
-        """As in `0 < limit < spent`, or `limit and spent > limit`."""
-        tests = (each for each in self.statement.nodes if isinstance(each, ast.Compare))
-        pairs = (pair for each in tests for pair in pairwise([each.left, *each.comparators]))
-        return any(limit in map(name_of, e) and ast.Constant not in map(type, e) for e in pairs)
-
-    @property
-    def _only_adds_up(self) -> bool:
-        """`if reply.usage:` around a sum. A reply is taken to report what it used."""
-        inside = [type(each.node) for each in self.statement.within()]
-        return ast.AugAssign in inside and not {ast.Break, ast.Continue, ast.Return} & {*inside}
 
     def _simple_test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
         match node:
-            case ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
+            case ast.Compare(left, [op], [right]) if type(op) in OPERATORS:
                 pairs = self._pairs(path, left, right)
                 return [
                     (self._shrunk(after, node, holds), holds)
@@ -474,7 +407,7 @@ class Expressions:
 
     def _shrunk(self, path: Path, node: ast.Compare, holds: bool) -> Path:
         """A size that must fall: once `len(new) < last`, it is that much, and `last` is above 0."""
-        operator = _OPERATORS[type(node.ops[0])]
+        operator = OPERATORS[type(node.ops[0])]
         sides, frame = (node.left, node.comparators[0]), self.frame
         order = {"<": sides, ">": sides[::-1]}.get(operator if holds else OPPOSITES[operator])
         if not (order and frame.slices.is_length(order[0])):
@@ -487,9 +420,8 @@ class Expressions:
             return path
         size = bound.plus(Sum.between(-inf, -1))
         value = Record(frozenset([(LENGTH, size)])) if small.fields else size
-        return (path.assuming(bound, Test(">", 0)) or path).writing(
-            small._replace(fields=()), value
-        )
+        path = path.assuming(bound, Test(">", 0)) or path
+        return path.writing(small._replace(fields=()), value)
 
     def _chain(self, path: Path, parts: list[ast.expr], settles: bool) -> list[tuple[Path, bool]]:
         settled, going = [], [path]
@@ -502,7 +434,7 @@ class Expressions:
     def _compare(
         self, path: Path, node: ast.Compare, left: Symbolic, right: Symbolic
     ) -> list[tuple[Path, bool]]:
-        operator, sides = _OPERATORS[type(node.ops[0])], (node.left, node.comparators[0])
+        operator, sides = OPERATORS[type(node.ops[0])], (node.left, node.comparators[0])
         if isinstance(right, Text) or isinstance(left, Text):
             at = int(isinstance(left, Text) and not isinstance(right, Text))
             value, known = (right, left) if at else (left, right)

@@ -31,7 +31,6 @@ from probe.usage.cycles.walk import TooIntricate, Walker
 
 _LOST = "the way back to it could not be followed"
 _PASSED = ("covered", "driven")
-_MOST_TRIED = 6
 
 
 class Judge:
@@ -72,11 +71,7 @@ class Judge:
         found = self._try(cycle, slices, effects, own)
         if found.verdict in _PASSED or found.reason in (TOO_MANY, _LOST) or limited <= own:
             return found
-        found = self._try(cycle, slices, effects, own | limited)
-        # Each limit multiplies the paths, and one may be enough.
-        alone = sorted((limited - own) & effects.advanced) if found.reason == TOO_MANY else []
-        tries = (self._try(cycle, slices, effects, {*own, each}) for each in alone[:_MOST_TRIED])
-        return next((each for each in tries if each.verdict in _PASSED), found)
+        return self._try(cycle, slices, effects, own | limited)
 
     def _try(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
         try:

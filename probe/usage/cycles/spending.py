@@ -52,9 +52,14 @@ def _sources(graph: CallGraph, node: ast.expr, at: Statement) -> Iterator[Source
         # A field travels in messages and errors, so any object's counts. Its name spares a search.
         holders = graph.reader.project.search(name[1:]) if lists("likely_costs", name) else ()
         yield from ((value, each) for each in holders for value in _given(name, each))
-    elif not (isinstance(node, ast.Call) and dotted_name(node.func) == "len"):
+    elif not _may_be_nothing(node):
         parts = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
         yield from ((each, at) for each in parts if isinstance(each, ast.expr))
+
+
+def _may_be_nothing(node: ast.expr) -> bool:
+    is_less = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Mod)
+    return is_less or isinstance(node, ast.Compare) or dotted_name(node) == "len()"
 
 
 def _given(field: str, statement: Statement) -> Iterator[ast.expr]:

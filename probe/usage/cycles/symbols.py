@@ -103,6 +103,10 @@ _OPERATIONS: dict[Operator, Callable[[Any, Any], Any]] = {
     "false": lambda value, _: not value,
     "raises": lambda value, _: value is None,
 }
+OPERATORS: dict[type[ast.cmpop], Operator] = {
+    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
+}  # fmt: skip
 OPPOSITES: dict[Operator, Operator] = {"<": ">=", ">": "<=", "==": "!=", "true": "false"}
 OPPOSITES |= {other: one for one, other in OPPOSITES.items()}
 MIRRORED: dict[Operator, Operator] = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
