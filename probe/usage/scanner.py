@@ -82,7 +82,9 @@ class Scanner:
             for change in self._changes(site, old, own, fail_on)
         ]
         cycles = [each for file in wanted for each in self._guarded(file, self._cycles)]
-        cycles += self._framework_cycles(found, [*uses, *map(GraphUse, made)])
+        cycles += self._framework_cycles(
+            found, [*uses, *(GraphUse(e, is_test=self._is_test(e)) for e in made)]
+        )
         entries = self._entries(by_server)
         calls = [each for file in wanted for each in self._guarded(file, self._listing.model_calls)]
         sites += (self._remarker.decided(*each) for each in self._listing.unwatched(wanted))
@@ -166,9 +168,11 @@ class Scanner:
         for site, limit in ((site, each) for site, own in limits.items() for each in own):
             remark = self._remarker.site(site, limit)
             sites += [remark] * self._is_listed(site)
-            is_test = site.statement.scope.file in self._project.tests
-            uses.append(GraphUse(site, limit, bool(remark.ignored), is_test))
+            uses.append(GraphUse(site, limit, bool(remark.ignored), self._is_test(site)))
         return sites, uses
+
+    def _is_test(self, site: FoundSite) -> bool:
+        return site.statement.scope.file in self._project.tests
 
     def _weighed(self, site: FoundSite) -> list[Limit]:
         most = self._options.max_calls or MAX_CALLS

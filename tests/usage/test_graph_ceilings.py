@@ -81,6 +81,15 @@ ENDS = {
         loop(router="lambda s: END if over(s) else 'a'", more="def over(s): return s['n'] > 4"),
         5,
     ),
+    "a count within a key": (
+        loop(
+            "lambda s: {'t': llm.invoke(''), 'talk': {'count': s['talk']['count'] + 1}}",
+            "lambda s: END if over(s) else 'a'",
+            "{'talk': {'count': 0}}",
+            more="def over(s): return s['talk']['count'] > 1",
+        ),
+        2,
+    ),
     "a table of labels": (loop(router="lambda s: s['n'] < 2, {True: 'a', False: END}"), 2),
     "a flag": (
         loop(
@@ -239,6 +248,17 @@ def test_a_graph_that_is_not_seen_to_run_is_doubt(scan):
     assert cycle.verdict == "unclear"
 
 
+def test_a_run_in_a_node_has_the_limit_of_the_run_around_it(scan):
+    inner = "def b(s, config): return create_react_agent(llm, []).invoke(s, config)\n"
+    result = run(scan, inner + edges({"a": "ask", "b": "b"}, "g.add_edge('a', 'b')", 6))
+    assert ([each.value for each in result.sites], result.exit_code) == ([6, 6], 0)
+
+
+def test_a_builder_that_is_built_twice_is_one_cycle(scan):
+    result = run(scan, loop("ask") + "\nspare = g.compile()")
+    assert [each.rule for each in result.cycles] == ["high-limit"]
+
+
 def test_the_site_excuses_its_graph(scan):
     assert run(scan, loop("ask") + "  # probe: ignore it is meant to").exit_code == 0
 
@@ -250,6 +270,7 @@ def test_the_site_excuses_its_graph(scan):
         ("ToolNode([print])", 3),
         ("create_react_agent(llm, [])", 12),
         ("lambda s: create_react_agent(llm, []).invoke(s)", 12),
+        ("lambda s, config: create_react_agent(llm, []).invoke(s, config)", 12),
         ("library.node", "unknown"),
     ],
 )

@@ -179,7 +179,7 @@ def test_a_run_method_that_is_handed_over(scan, source):
 
 
 @pytest.mark.parametrize(
-    ("config", "inner"), [("{}", "default 10007"), ('{"recursion_limit": 8}', "unknown")]
+    ("config", "inner"), [("{}", "default 10007"), ('{"recursion_limit": 8}', "default 8")]
 )
 def test_a_graph_inside_a_node_inherits_the_outer_limit(scan, config, inner):
     source = f"""
@@ -208,12 +208,14 @@ def test_a_graph_inside_a_node_inherits_the_outer_limit(scan, config, inner):
 )
 def test_each_kind_of_node_inherits_the_outer_limit(scan, code, node):
     head = GRAPH + "import functools\nfrom langgraph.graph import StateGraph\n"
-    code = re.sub(r"(?m)invoke\(\w+\)$", r"\g<0>  # unknown", code)
+    # A helper may have other callers, so only a node's own run surely inherits.
+    said = "unknown" if "n)" in code else "default 8"
+    code = re.sub(r"(?m)invoke\(\w+\)$", rf"\g<0>  # {said}", code)
     outer = f'StateGraph(dict).add_node("a", {node}).compile()'
     check(scan, f'{head}{code}\n{outer}.invoke({{}}, {{"recursion_limit": 8}})  # explicit 8')
 
 
-@pytest.mark.parametrize(("release", "inner"), [("1.0.4", "unknown"), ("1.0.5", "default 10000")])
+@pytest.mark.parametrize(("release", "inner"), [("1.0.4", "default 8"), ("1.0.5", "default 10000")])
 def test_create_agent_inherited_until_it_set_its_own_limit(scan, release, inner):
     source = f"""
         from langgraph.graph import StateGraph
@@ -227,7 +229,7 @@ def test_create_agent_inherited_until_it_set_its_own_limit(scan, release, inner)
 def test_a_graph_inside_a_tool_inherits_the_outer_limit(scan):
     source = """
         from langchain.agents import create_agent
-        def ask(text): return loop.invoke(text)  # unknown
+        def ask(text): return loop.invoke(text)  # default 9999
         create_agent("m", [ask]).invoke({})  # default 9999
     """
     check(scan, GRAPH + dedent(source))
@@ -248,7 +250,7 @@ def test_a_graph_inside_a_tool_inherits_the_outer_limit(scan):
         from langgraph.prebuilt import create_react_agent
         def f(old):
             either = create_react_agent("m", []) if old else loop
-            either.invoke({})  # unknown
+            either.invoke({})  # default 10007
             either.invoke({}, {"recursion_limit": 8})  # explicit 8
         """,
     ],

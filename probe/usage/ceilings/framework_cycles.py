@@ -11,7 +11,6 @@ from probe.usage.ceilings.graphs import GraphRun, GraphRuns
 from probe.usage.cycles.finding import CycleFinder, FoundCycle
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.graphs import ending
-from probe.usage.graphs.graph import Graph
 from probe.usage.results import Rule
 from probe.usage.sites.finding import SiteFinder
 from probe.usage.sites.limits import Limit
@@ -32,14 +31,13 @@ class GraphUse:
 
 def graphs(runs: GraphRuns, finder: CycleFinder, uses: list[GraphUse]) -> Iterator[FoundCycle]:
     """Each by its worst run. Those of tests count only where there is no other."""
-    by_graph: dict[Graph, list[tuple[GraphRun, GraphUse]]] = {}
+    by_origin: dict[ast.AST, list[tuple[GraphRun, GraphUse]]] = {}
     for use in uses:
-        pending = list(filter(None, runs.of_site(use.site)))
-        for run in pending:
-            # A graph that is a node of another gets the same limit.
-            pending += filter(None, run.inner)
-            by_graph.setdefault(run.graph, []).append((run, use))
-    for graph, seen in by_graph.items():
+        for run in filter(None, runs.of_site(use.site)):
+            by_origin.setdefault(run.graph.origin, []).append((run, use))
+    for seen in by_origin.values():
+        # Of a builder that is built twice, the place is the program's own and not a test's.
+        graph = min(seen, key=lambda each: (each[1].is_test, each[1].limit is not None))[0].graph
         code = [each for function in seen[0][0].steps.functions for each in function.statements]
         if not (ending.cycles(graph) and (way := finder.way_to_model(code))):
             continue

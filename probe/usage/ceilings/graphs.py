@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from math import inf
 from typing import Protocol
 
-from probe.model.uses import Use
+from probe.model.uses import GraphShape, Use
 from probe.python.index import Scope, Statement
 from probe.python.syntax import dotted_name
 from probe.usage import amounts
@@ -55,10 +55,9 @@ class GraphRun:
     """Of the nodes that have steps of their own. None for one that can't be read."""
 
     @property
-    def ends(self) -> bool:
-        """Whether it, and each graph within it, ends whatever the limit is."""
-        is_ended = self.judgement.verdict in ("covered", "driven")
-        return is_ended and all(each and each.ends for each in self.inner)
+    def with_inner(self) -> list[GraphRun | None]:
+        """They all get the same limit."""
+        return [self, *(e for each in self.inner for e in (each.with_inner if each else [None]))]
 
 
 class GraphRuns:
@@ -70,8 +69,9 @@ class GraphRuns:
         self._run = cache(self._analysed)
 
     def of_site(self, site: FoundSite) -> list[GraphRun | None]:
-        has_graph = site.use.graph or site.use.flow
-        return [self.of(site, each) for each in site.known_routes if has_graph]
+        """Those that it may run, and those within them."""
+        own = (self.of(site, e) for e in site.known_routes if site.use.graph or site.use.flow)
+        return [each for run in own for each in (run.with_inner if run else [None])]
 
     def of(self, site: FoundSite, route: Route) -> GraphRun | None:
         """None where the graph cannot be read."""
@@ -94,21 +94,24 @@ class GraphRuns:
                 if use.flow and isinstance(key, Scope):
                     graph = flows.read(self._reader, use.flow, key)
                 elif use.graph and made and made.call and chain_of(made)[1:]:
-                    reading = BuiltGraph(self._reader, use.graph, made.call)
-                    graph = reading.read(self._builders, chain_of(made)[-1])
+                    reading = BuiltGraph(self._reader, use.graph, made.call, chain_of(made)[-1])
+                    graph = reading.read(self._builders)
                 else:
                     return None
-                self._steps[key] = graph, Steps(self._calls, self._judge, graph, self._writes)
+                writes = partial(self._writes, graph.shape)
+                self._steps[key] = graph, Steps(self._calls, self._judge, graph, writes)
         return self._steps[key]
 
-    def _writes(self, action: Value) -> set[str] | None:
+    def _writes(self, shape: GraphShape | None, action: Value) -> set[str] | None:
         """The keys of the state that a node which is not the project's may write."""
         site = self._finder.as_site(action)
         read = site and site.is_of_graph and self._read(site, site.routes[0])
         if read:
             return read[1].written
-        is_tools = isinstance(action, External) and action.call and not site
-        return {"messages"} if is_tools or (site and not site.is_of_graph) else None
+        is_tools = actions.tools_of(self._reader, shape, action) is not None
+        is_agent = site and not site.is_of_graph
+        gathering = {key for keys in shape.states.values() for key in keys} if shape else set()
+        return gathering if is_tools or is_agent else None
 
     def _analysed(self, graph: Graph, steps: Steps, given: Values) -> GraphRun:
         @cache

@@ -57,7 +57,9 @@ class Runs:
             here = self._reader.calls.invocations(site.node, at)
             invocations = here if self._finder.runs(here) else invocations
         general = replace(context, run=None, is_handed=False)
-        found = [self.of_site(each, general) for each in self._finder.runs(invocations)]
+        is_inside = bool(context.inherited) and at.scope in self._finder.holder.held
+        sites = (replace(each, is_only_inside=is_inside) for each in self._finder.runs(invocations))
+        found = [self.of_site(each, general) for each in sites]
         found += (
             self._of_crew(*each, site.statement, general)
             for each in self._finder.crews(invocations)

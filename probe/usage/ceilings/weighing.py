@@ -11,6 +11,15 @@ from probe.usage.sites.routes import FoundSite
 
 
 def weighed(runs: Runs, site: FoundSite, limit: Limit, max_calls: int) -> Limit:
+    """A finding holds whatever else the site may run. A pass does not."""
+    found = _weighed(runs, site, limit, max_calls)
+    if limit.rival and found.rule:
+        return replace(found, reason=f"{found.reason}; {limit.rival}")
+    doubt = f"`{site.fact.name}` can't be told: {limit.rival}"
+    return found.in_doubt(doubt) if limit.rival else found
+
+
+def _weighed(runs: Runs, site: FoundSite, limit: Limit, max_calls: int) -> Limit:
     graphs = runs.graphs.of_site(site)
     if site.is_of_graph and any(graphs):
         limit = replace(limit, calls=runs.under(site, limit).number)
@@ -25,7 +34,7 @@ def weighed(runs: Runs, site: FoundSite, limit: Limit, max_calls: int) -> Limit:
     if most <= max_calls:
         return replace(limit, reason=reason)
     doubts = [e.judgement.reason for e in graphs if e and e.judgement.verdict == "unclear"]
-    if doubts and all(e and (e.ends or e.judgement.verdict == "unclear") for e in graphs):
+    if doubts and all(each and each.judgement.verdict != "uncovered" for each in graphs):
         reason += f", and its graph may not end sooner: {doubts[0]}"
         return replace(limit, reason=reason, rule=limit.rule or "unknown-limit")
     reason += f", so it can run on past {max_calls}"
@@ -33,7 +42,7 @@ def weighed(runs: Runs, site: FoundSite, limit: Limit, max_calls: int) -> Limit:
 
 
 def _why_unreached(graphs: list[GraphRun | None], max_steps: int) -> str | None:
-    ended = [each for each in graphs if each and each.ends]
+    ended = [each for each in graphs if each and each.judgement.verdict in ("covered", "driven")]
     if not ended or len(ended) < len(graphs):
         return None
     cyclic = [each for each in ended if ending.cycles(each.graph)]

@@ -34,16 +34,22 @@ from probe.usage.project.values import (
 class BuiltGraph:
     """Raises NotPlain unless every edge can be seen."""
 
-    def __init__(self, reader: Evaluator, shape: GraphShape, built: Call) -> None:
+    def __init__(
+        self, reader: Evaluator, shape: GraphShape, built: Call, builder: External
+    ) -> None:
+        assert builder.call
         self._reader, self._shape, self._built = reader, shape, built
+        self._builder, self._made = builder, builder.call
         self._targets = TargetReader(reader, shape)
         line = built.node.func.end_lineno or built.node.lineno
-        self._graph = Graph(built.at.statement, line, shape, results=frozenset(shape.jumps))
+        self._graph = Graph(
+            built.at.statement, line, builder.call.node, shape, results=frozenset(shape.jumps)
+        )
         self._graph.nodes[START] = Node(START, built.at.statement)
 
-    def read(self, builders: Builders, builder: External) -> Graph:
+    def read(self, builders: Builders) -> Graph:
         graph, shape = self._graph, self._shape
-        calls = list(builders.calls(shape, builder))
+        calls = list(builders.calls(shape, self._builder))
         for call in sorted(
             calls, key=lambda e: last_name(e.node) not in (shape.nodes, shape.sequence)
         ):
@@ -63,8 +69,7 @@ class BuiltGraph:
             listed = given[0] if len(given) == 1 and isinstance(given[0], Display) else NONE
             for node in self._nodes((listed,)):
                 node.pauses = True
-        assert builder.call
-        graph.schemas = list(self._schemas(builder.call))
+        graph.schemas = list(self._schemas(self._made))
         return graph
 
     def _schemas(self, made: Call) -> Iterator[Scope | External]:

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
+from probe.python.calls import components
 from probe.python.index import Scope, Statement
 from probe.python.syntax import last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles.calling import RESULT, Summary
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, names_of, operands
+from probe.usage.cycles.effects import changes, name_of, names_in, names_of, operands
 from probe.usage.cycles.frames import Interest
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.paths import TOO_MANY, Path, in_order, substituted
@@ -49,7 +50,21 @@ class NodeCode:
             e for each in parts if isinstance(each, ast.IfExp) for e in operands(each.test, set())
         )
         names = slices.tested.union(slices.backwards(arms), *asked)
+        # For `state["debate"]["count"]`, a new `debate` is a new count.
+        names |= self._holders(names, function)
         return (each for each in names if each[0] == "." or function.home(each) is not function)
+
+    def _holders(self, names: set[str], function: Scope) -> set[str]:
+        """Those through which it, or a function that it asks, reads any of the names."""
+        calls = self._calls
+
+        def asked(scope: Scope) -> list[Scope]:
+            return [each for each in calls.callees(scope) if not calls.model_call_of(each)]
+
+        scopes = (each for group in components([function], asked) for each in group)
+        nodes = (e for scope in scopes for statement in scope.statements for e in statement.nodes)
+        reads = (each for each in nodes if name_of(each) in names and type(each) is not ast.Name)
+        return {name for each in reads for name in names_in(each) if name[0] == "."}
 
     def outcomes(self, function: Scope, before: Path, *, is_task: bool = False) -> list[Outcome]:
         """A task is handed a state of its own, of which nothing is known."""

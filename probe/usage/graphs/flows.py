@@ -23,7 +23,7 @@ def read(reader: Evaluator, shape: FlowShape, cls: Scope) -> Graph:
     nodes = methods(reader, shape, cls)
     if not nodes or any(each in one.file.words for one in nodes for each in shape.sends):
         raise NotPlain
-    graph = Graph(cls.definition, cls.line, None)
+    graph = Graph(cls.definition, cls.line, cls.node, None)
     graph.nodes[START] = Node(START, cls.definition)
     for each in nodes:
         action = Function(each, Instance(cls))

@@ -1,5 +1,6 @@
 """A framework's graph, however it was declared."""
 
+import ast
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,6 +66,8 @@ class Node:
 class Graph:
     statement: Statement
     line: int
+    origin: ast.AST
+    """Its class, or the call that made its builder, which may be built more than once."""
     shape: GraphShape | None
     """None for a class whose methods are the nodes. Each trigger then runs its listener anew."""
     nodes: dict[str, Node] = field(default_factory=dict)

@@ -42,6 +42,12 @@ class Limit:
     most_calls: int | None = None
     """Also where its unit is not the fact's, and each of them is only at most one turn."""
     runs_on: bool = False
+    rival: str | None = None
+    """Why another limit may apply, where the call may run objects of several frameworks."""
+
+    def in_doubt(self, reason: str) -> "Limit":
+        unknown = replace(self, value=None, calls=None, most_calls=None)
+        return replace(unknown, bound="unknown", reason=reason, rule="unknown-limit")
 
     @property
     def is_budget(self) -> bool:
@@ -85,17 +91,31 @@ class LimitReader:
         return max(known) if len(known) == len(answers) else None
 
     def _among_others(self, limit: Limit, site: FoundSite, lock: Lock | None) -> Limit:
-        """Unknown, where the number of another site may apply in its place."""
-        outer = self._inherited_from(site, limit, lock)
-        for other in (*site.rivals, *outer):
-            if limit.value is None or all(e.value == limit.value for e in self.own(other, lock)):
-                continue
-            why = f"it may also run an object of {other.target.name}, which has another limit"
-            if other in outer:
+        """Where the number of another site may apply in its place."""
+        name = _name(site, limit.version)
+        outer = [(e, self.own(e, lock)) for e in self._inherited_from(site, limit, lock)]
+        passed = [
+            (e, own)
+            for e, limits in outer
+            for own in limits
+            if not (e.is_only_inside and inherits(e, own))
+        ]
+        for other, own in passed if limit.value is not None else ():
+            if own.value != limit.value:
                 where = self._place(other.statement.scope.file.path, other.call.lineno, site)
+                if (
+                    site.is_only_inside
+                    and own.value
+                    and {e.value for _, e in passed} == {own.value}
+                ):
+                    reason = f"`{name}` is {_amount(own.value, limit.unit)}, which it inherits from the run at {where}"
+                    return self.with_calls(replace(limit, value=own.value, reason=reason), site)
                 why = f"it may run inside the run at {where}, and then inherits that one's limit"
-            doubt = _unknown(limit, f"`{_name(site, limit.version)}` can't be told: {why}")
-            return replace(doubt, value=None, calls=None)
+                return limit.in_doubt(f"`{name}` can't be told: {why}")
+        for other in site.rivals if limit.value is not None else ():
+            if any(each.value != limit.value for each in self.own(other, lock)):
+                why = f"it may also run an object of {other.target.name}, which has another limit"
+                return replace(limit, rival=why)
         return limit
 
     def _inherited_from(self, site: FoundSite, limit: Limit, lock: Lock | None) -> list[FoundSite]:
@@ -111,7 +131,7 @@ class LimitReader:
         name, unit = _name(site, version), setting.unit or _unit(site, version)
         base = Limit(version=version, bound=setting.bound, unit=unit, reason="")
         if setting.bound == "unknown":
-            return _unknown(base, f"`{name}` can't be told: {setting.why}")
+            return base.in_doubt(f"`{name}` can't be told: {setting.why}")
         if setting.bound in ("default", "misplaced"):
             return self._by_default(base, site, setting, lock)
         given = setting.given
@@ -143,7 +163,7 @@ class LimitReader:
         why = reading.reason if reading.status == "unresolved" else " ".join(reading.conditions)
         why = (why or f"there it is {phrases.answer(reading)}").rstrip(".")
         reason = f"{lead}, and the default of `{name}` in {source} can't be told: {why}"
-        return replace(base, reason=reason) if base.rule else _unknown(base, reason)
+        return replace(base, reason=reason) if base.rule else base.in_doubt(reason)
 
     def _default(
         self, site: FoundSite, setting: Setting, lock: Lock | None, version: str
@@ -218,10 +238,6 @@ def inherits(site: FoundSite, limit: Limit) -> bool:
     when = site.use.inherits
     is_able = when if isinstance(when, bool) else admits(when, limit.version)
     return is_able and limit.bound in ("default", "misplaced")
-
-
-def _unknown(limit: Limit, reason: str) -> Limit:
-    return replace(limit, bound="unknown", reason=reason, rule="unknown-limit")
 
 
 def _name(site: FoundSite, version: str) -> str:

@@ -71,6 +71,8 @@ class FoundSite:
     """The same call as a site of other facts, where it may run an object of either kind."""
     outer: list["FoundSite"] = field(default_factory=list)
     """The runs within which this one may be made, and whose limit it then inherits."""
+    is_only_inside: bool = False
+    """Whether it is in one of their nodes or tools, which nothing else calls."""
 
     @property
     def known_routes(self) -> list[Route]:

@@ -1,12 +1,16 @@
 """What a site is given, in one release of its framework."""
 
+import ast
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.model.facts import admits
 from probe.model.uses import Detour, Slot, Special
+from probe.python.calls import bind
 from probe.python.index import Statement
+from probe.python.stores import stores
+from probe.python.syntax import dotted_name
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.files import line_of
 from probe.usage.project.values import (
@@ -79,7 +83,7 @@ class SettingReader:
         return found
 
     def _in_slot(self, route: Route, slot: Slot, call: External) -> Iterator[Value]:
-        found = read(self._reader, call, slot)
+        found = (MISSING,) if self._is_handed_on(slot, call) else read(self._reader, call, slot)
         if slot.call != "run" and (change := self._change(route)):
             found = (Unknown(f"it is changed by line {line_of(change)}"),)
         if route.heir and slot.call == "made" and not slot.keys:
@@ -91,6 +95,21 @@ class SettingReader:
         for each in found:
             is_unset = isinstance(each, Constant) and not each.env and _special(each) in unset
             yield MISSING if is_unset else each
+
+    def _is_handed_on(self, slot: Slot, call: External) -> bool:
+        """`inner.invoke(state, config)`, with the config that the framework gave its node."""
+        if not (
+            self._site.is_only_inside and self._use.inherits and slot.call == "run" and call.call
+        ):
+            return False
+        names = [*[""] * (slot.position or 0), slot.argument]
+        given, scope = bind(call.call.given, names).named.get(slot.argument), call.call.at.scope
+        is_parameter = (
+            isinstance(given, ast.Name)
+            and given.id in scope.parameters.keys() - scope.bindings.keys()
+        )
+        stored = (e.holder for own in stores(scope).values() for e in own)
+        return is_parameter and dotted_name(given or ast.Pass()) not in map(dotted_name, stored)
 
     def _change(self, route: Route) -> Statement | None:
         slots = (each for each in self._use.set_in if each.call == "made" and each.keys)
