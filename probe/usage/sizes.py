@@ -12,7 +12,17 @@ from probe.python.syntax import Comprehension, For, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import Amount
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Constant, Display, Loaded, Unknown, Value, constants
+from probe.usage.project.values import (
+    At,
+    Call,
+    Constant,
+    Display,
+    External,
+    Loaded,
+    Unknown,
+    Value,
+    constants,
+)
 
 # Each gives no more items than its first argument has, or than the object whose method it is.
 _WRAPPERS = {"enumerate", "tqdm", "reversed", "list", "tuple", "set", "sorted", "track", "zip"}
@@ -87,6 +97,8 @@ class Sizes:
         match value:
             case Display(node, at) if not isinstance(node, ast.BinOp):
                 return None if self._is_changed(value, use) else self.of(node, at, steps)
+            case External("range()", _, Call(node, at)):
+                return self.of(node, at, steps)
             case Loaded(list() | dict() as content):
                 return amounts.number(len(content))
             case Constant(None):

@@ -8,7 +8,8 @@ from openai import OpenAI
 client = OpenAI(max_retries=0)
 def ask():
     messages = [{"role": "user", "content": "Go on."}]
-    return client.chat.completions.create(model="m", messages=messages).choices[0].message.content or ""
+    reply = client.chat.completions.create(model="m", messages=messages)
+    return reply.choices[0].message.content or ""
 def says_done():
     return "done" in ask()
 """

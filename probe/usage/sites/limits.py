@@ -71,7 +71,9 @@ class LimitReader:
         return self._releases.notes
 
     def limits(self, site: FoundSite, lock: Lock | None) -> list[Limit]:
-        return [self._among_others(each, site, lock) for each in self.own(site, lock)]
+        """Where the number of another site may apply in its place, with that."""
+        found = (self._inherited(each, site, lock) for each in self.own(site, lock))
+        return [self._with_rivals(each, site, lock) for each in found]
 
     def own(self, site: FoundSite, lock: Lock | None) -> list[Limit]:
         """One for each release in the lock that gives another answer."""
@@ -90,28 +92,27 @@ class LimitReader:
         known = [each.applied for each in answers if each.is_told and type(each.applied) is int]
         return max(known) if len(known) == len(answers) else None
 
-    def _among_others(self, limit: Limit, site: FoundSite, lock: Lock | None) -> Limit:
-        """Where the number of another site may apply in its place."""
-        name = _name(site, limit.version)
-        outer = [(e, self.own(e, lock)) for e in self._inherited_from(site, limit, lock)]
+    def _inherited(self, limit: Limit, site: FoundSite, lock: Lock | None) -> Limit:
+        """That of the run around it, or unknown where it may also run by itself."""
         passed = [
-            (e, own)
-            for e, limits in outer
-            for own in limits
-            if not (e.is_only_inside and inherits(e, own))
+            (outer, each.value)
+            for outer in self._inherited_from(site, limit, lock)
+            for each in self.own(outer, lock)
+            if not (outer.is_only_inside and inherits(outer, each))
         ]
-        for other, own in passed if limit.value is not None else ():
-            if own.value != limit.value:
-                where = self._place(other.statement.scope.file.path, other.call.lineno, site)
-                if (
-                    site.is_only_inside
-                    and own.value
-                    and {e.value for _, e in passed} == {own.value}
-                ):
-                    reason = f"`{name}` is {_amount(own.value, limit.unit)}, which it inherits from the run at {where}"
-                    return self.with_calls(replace(limit, value=own.value, reason=reason), site)
-                why = f"it may run inside the run at {where}, and then inherits that one's limit"
-                return limit.in_doubt(f"`{name}` can't be told: {why}")
+        values = {value for _, value in passed}
+        if limit.value is None or values <= {limit.value}:
+            return limit
+        outer, value = next(each for each in passed if each[1] != limit.value)
+        name = _name(site, limit.version)
+        where = self._place(outer.statement.scope.file.path, outer.call.lineno, site)
+        if site.is_only_inside and value and len(values) == 1:
+            reason = f"`{name}` is {_amount(value, limit.unit)}, inherited from the run at {where}"
+            return self.with_calls(replace(limit, value=value, reason=reason), site)
+        why = f"it may run inside the run at {where}, and then inherits that one's limit"
+        return limit.in_doubt(f"`{name}` can't be told: {why}")
+
+    def _with_rivals(self, limit: Limit, site: FoundSite, lock: Lock | None) -> Limit:
         for other in site.rivals if limit.value is not None else ():
             if any(each.value != limit.value for each in self.own(other, lock)):
                 why = f"it may also run an object of {other.target.name}, which has another limit"
