@@ -56,6 +56,10 @@ EDGES = {
     "a tool that is made of it": loop(
         f"from langchain_core.tools import Tool\n{TOOL}", "Tool(func=summarise).invoke('a')"
     ),
+    "the last of very many": loop(
+        TOOL + "".join(f"def f{n}(text): return text\n" for n in range(40)),
+        f"[{', '.join(f'f{n}' for n in range(40))}, summarise][at]('a')",
+    ),
     "a table of pairs": loop(f"{TOOL}tools = dict([('a', summarise)])", "tools[name]('a')"),
     "a module's members": {
         "app.py": loop("import inspect, lib", "dict(inspect.getmembers(lib))[name]('a')"),

@@ -34,9 +34,7 @@ class Dispatch:
         func, home = call.given.func, call.at.scope.file
         is_method = isinstance(func, ast.Attribute)
         holders = self._reader.value(func.value, call.at) if isinstance(func, ast.Attribute) else ()
-        # An annotation says what the receivers are that could not be followed.
-        is_typed = any(isinstance(each, Instance) and not each.call for each in holders)
-        if site.runs and _untold(holders) and not is_typed:
+        if site.runs and _untold(holders):
             site.runs += self._siblings(site, call)
         methods = [e for e in self._named(last_name(func), home) if e.owner] if is_method else []
         if not is_told:
@@ -62,7 +60,9 @@ class Dispatch:
     def _siblings(self, site: CallSite, call: Call) -> list[Activation]:
         """Where one receiver is the project's, the unknown ones are taken to share its base."""
         classes, name = self._reader.classes, last_name(call.given.func)
-        owners = filter(None, (each.function.scope.owner for each in site.runs))
+        receivers = (each.function.receiver for each in site.runs)
+        # One that is known by an annotation stands for its subclasses already.
+        owners = (each.scope for each in receivers if isinstance(each, Instance) and each.call)
         orders = ([e for e in classes.mro(owner) if name in e.bindings] for owner in owners)
         bases = dict.fromkeys(each[-1] for each in orders if each)
         found = (each for base in bases for each in classes.initial(Instance(base), name))

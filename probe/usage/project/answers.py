@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from probe import limits
-from probe.usage.project.values import Unknown, Values
+from probe.usage.project.values import Class, Function, Instance, Unknown, Value, Values, union
 
 _TOO_FAR = Unknown("it leads too far to follow")
 # A question that was cut short is tried again only within the first steps of another.
@@ -56,7 +56,7 @@ class Answers:
             found = tuple(e for e in found if not (isinstance(e, Pending) and e.question == key))
             is_whole = is_whole and Pending not in map(type, found)
         if len(found) > limits.SCAN_VALUES:
-            found = (*found[: limits.SCAN_VALUES], Unknown("it has too many possible values"))
+            found = _widened(found)
         # Asked by itself, a question that was cut short here may well be answered.
         (self._known if is_whole or depth == self._start else self._cut)[key] = found
         return found
@@ -69,3 +69,19 @@ class Answers:
             yield
         finally:
             self._start, self._steps, self._cuts = kept
+
+
+def _widened(values: Values) -> Values:
+    """Fewer values. The project's code stays among them, or a call of it would be lost."""
+    first, rest = values[: limits.SCAN_VALUES], values[limits.SCAN_VALUES :]
+    code = [each for each in rest if isinstance(each, Function | Class | Instance)]
+    lost = [Unknown("it has too many possible values")] if len(code) < len(rest) else []
+    return union([first, map(_general, code), lost])
+
+
+def _general(value: Function | Class | Instance) -> Value:
+    """Without the call that made it, of which there may be any number."""
+    if isinstance(value, Function):
+        receiver = value.receiver
+        return Function(value.scope, receiver and type(receiver)(receiver.scope))
+    return Instance(value.scope) if isinstance(value, Instance) else value

@@ -54,7 +54,7 @@ class Mutations:
         self._reader = reader
         self._keyed, self._unkeyed = cache(self._stores_of), cache(self._stores_with_any_key)
         self._computed = cache(lambda file: [*filter(_is_by_computed_name, self._unkeyed(file))])
-        self._into = cache(self._stores_into)
+        self._into, self._patching = cache(self._stores_into), cache(self._stores_into_modules)
         self._is_exact = reader.by_type is not reader
 
     def stored(
@@ -178,7 +178,8 @@ class Mutations:
         if isinstance(owner, Module | Class | Instance):
             # A helper elsewhere may be handed the object.
             setting = project.having("setattr", home) if self._is_exact else ()
-            found = [e for file in dict.fromkeys([*files, *setting]) for e in self._computed(file)]
+            computed = self._patching if isinstance(owner, Module) else self._computed
+            found = [e for file in dict.fromkeys([*files, *setting]) for e in computed(file)]
         else:
             found = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
             found = [each for each in found if key is None or each.kind not in ("add", "extend")]
@@ -222,6 +223,16 @@ class Mutations:
             isinstance(owner, Instance | Class)
             and scope.owner in self._reader.classes.family(owner)
         )
+
+    def _stores_into_modules(self, file: File) -> list[Store]:
+        """Those by a computed name. Each imported name is held against them, and few are such."""
+        reader = self._reader.below or self._reader
+        return [
+            store
+            for store in self._computed(file)
+            if not self._reader.below
+            or Module in map(type, reader.value(store.holder, At(store.statement)))
+        ]
 
     def _stores_of(self, key: str, file: File) -> list[Store]:
         statements = self._reader.project.mentioning(key, file)
