@@ -80,7 +80,7 @@ class Baseline:
         self._options, self._update = options, update
         self._folder = os.path.realpath(path.parent)
         self._named = [Path(os.path.realpath(e) if e.is_dir() else _real(str(e))) for e in named]
-        self._file = StoredFile(path, Accepted, _check, 140, "probe scan --update-baseline")
+        self._file = StoredFile(path, Accepted, _check, 200, "probe scan --update-baseline")
         is_blank = update and path.is_file() and not path.stat().st_size
         stored = None if is_blank else self._file.load()
         if stored is None and not update:

@@ -1,5 +1,6 @@
 """A scan's ceilings first, then its findings, what bounds every other loop, and the count."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -42,6 +43,7 @@ _SETTLE_IT = (
     "`--baseline FILE --update-baseline`."
 )
 _ACCEPT_IT = " To accept what is new or higher, run with `--update-baseline`."
+_LONGEST_FORMULA = 120
 _LISTED = 6
 """Of each kind of ceiling, beside those that break a rule."""
 
@@ -111,10 +113,10 @@ def _ceilings(result: Scan) -> list[Block]:
     rows = [_ceiling_row(each, result) for each in listed]
     if result.explained:
         for entry, row in zip(listed, rows, strict=True):
-            head: tuple[int, Line] = (0, [*row.label, " ", *row.summary])
+            head: tuple[int, Line] = (0, [*row.label, "  ", *row.summary])
             report.append(_tree([head, *((1, e) for e in row.places), *_terms(entry.terms, 1)]))
     else:
-        report.append(Entries(("Where", "Ceiling", "Rule"), rows))
+        report.append(Entries(("Entry", "Ceiling", "Rule"), rows))
     said = [assumptions(result)]
     if cut:
         tally = _tally("more entry", [each.ceiling for each in cut])
@@ -128,7 +130,7 @@ def _ceiling_row(entry: Entry, result: Scan) -> blocks.Entry:
         notes.append([Span(entry.rule, _tone(entry)), f": {_breach(entry, result)}"])
     if entry.ignored or entry.accepted:
         notes.append(f"ignored: {entry.ignored}" if entry.ignored else "accepted by the baseline")
-    return blocks.Entry([_where(entry)], [code(entry.name), "  ", *_ceiling(entry)], places=notes)
+    return blocks.Entry([_where(entry), "  ", code(entry.name)], _ceiling(entry), places=notes)
 
 
 def _ceiling(entry: Entry) -> Line:
@@ -137,7 +139,9 @@ def _ceiling(entry: Entry) -> Line:
         most = Span(f"at most {count(entry.calls, 'model call')}", "strong")
         return [most, f" = {entry.formula}" if entry.formula else "", *holds]
     tone: Tone = "bad" if entry.ceiling == "unbounded" else "warning"
-    return [Span(entry.ceiling, tone), ": ", *spans(sentence(entry.formula)), *holds]
+    formula = textwrap.shorten(entry.formula, _LONGEST_FORMULA, placeholder=" ...")
+    said = formula if entry.ceiling == "depends" else sentence(entry.formula)
+    return [Span(entry.ceiling, tone), ": ", *spans(said), *holds]
 
 
 def _breach(entry: Entry, result: Scan) -> str:
@@ -165,9 +169,9 @@ def _tree(lines: Sequence[tuple[int, Line]]) -> Block:
 def _differences(result: Scan) -> list[Block]:
     order = ("higher", "new", "lower", "gone")
     ranked = sorted(result.differences or (), key=lambda each: order.index(each.change))
-    rows: list[list[Line]] = [[[code(e.file)], e.change, [code(_difference(e))]] for e in ranked]
+    rows: list[list[Line]] = [[e.change, [code(e.file), " ", code(_difference(e))]] for e in ranked]
     title = f"{'Written to' if result.updated else 'Differences from'} {result.baseline}"
-    return [Heading(title), Table(("File", "Change", "What"), rows)] if rows else []
+    return [Heading(title), Table(("Change", "What"), rows)] if rows else []
 
 
 def _difference(one: Difference) -> str:
@@ -221,8 +225,8 @@ def _accepted(remarks: Remarks, explained: bool) -> list[Block]:
     title = "Accepted by the baseline"
     if explained or not remarks:
         return _in_full(title, remarks)
-    rows: list[list[Line]] = [[[_where(e)], [f"{e.rule} in ", code(e.name)]] for e in remarks]
-    return [Heading(title), Table(("Where", "What"), rows)]
+    rows: list[list[Line]] = [[str(e.rule), [_where(e), " in ", code(e.name)]] for e in remarks]
+    return [Heading(title), Table(("Rule", "Where"), rows)]
 
 
 def _entry(remark: LimitSite | ModelCycle) -> blocks.Entry:
