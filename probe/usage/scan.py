@@ -77,7 +77,7 @@ def scan(
             result = Scanner(space, project, found.wanted, options, new).run(old, fail_on)
         notes = (*(space.notes or ()), *found.notes, *(result.notes or ()))
     skipped = (*result.skipped, *found.skipped)
-    tests = {shown(file.path) for file in project.tests} if result.judged else set()
+    tests = {shown(file.path) for file in project.tests}
     result = replace(
         result,
         entries=_marked(result.entries, tests),

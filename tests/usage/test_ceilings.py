@@ -101,6 +101,15 @@ PLAIN = {
         "def main(): ask()",
         6,
     ),
+    "a retrier that is called": (
+        "from tenacity import Retrying, stop_after_attempt\n"
+        "def go(): Retrying(stop=stop_after_attempt(4))(ask, 'x')\ndef main(): go()",
+        4,
+    ),
+    "a retrier that is called, with no stop": (
+        "from retry.api import retry_call\ndef go(): retry_call(ask)\ndef main(): go()",
+        "unbounded",
+    ),
     "a retrier that is not known": ("import x\n@x.retrying\ndef main(): ask()", "unknown"),
     "a reply's tool calls": (
         "def main():\n for _ in range(5):\n  for call in ask().tool_calls or []: ask(call)",
@@ -181,6 +190,34 @@ FRAMEWORKS = {
         " b.run_sync('', usage=ctx.usage, usage_limits=UsageLimits(request_limit=4))\n"
         "def main(): a.run_sync('', usage_limits=UsageLimits(request_limit=3))",
         6,
+    ),
+    "an agent whose tool runs it again": (
+        PYDANTIC + "@a.tool_plain\ndef t(): a.run_sync('')\ndef main(): a.run_sync('')",
+        "unbounded",
+    ),
+    "two agents whose tools run each other": (
+        PYDANTIC
+        + "@a.tool_plain\ndef s(): b.run_sync('')\n@b.tool_plain\ndef t(): a.run_sync('')\n"
+        "def main(): a.run_sync('')",
+        "unbounded",
+    ),
+    "a delegation with a depth": (
+        PYDANTIC + "TWO = UsageLimits(request_limit=2)\n@a.tool\ndef t(ctx):\n"
+        " if ctx.deps < 2: a.run_sync('', deps=ctx.deps + 1, usage_limits=TWO)\n"
+        "def main(): a.run_sync('', deps=0, usage_limits=TWO)",
+        "depends",
+    ),
+    "a delegation with a depth in its context": (
+        AGENTS + "def t(ctx):\n n = ctx.context['n']\n if n >= 2: return\n"
+        " Runner.run_sync(a, '', context={'n': n + 1}, max_turns=2)\na = Agent(tools=[t])\n"
+        "def main(): Runner.run_sync(a, '', context={'n': 0}, max_turns=2)",
+        "depends",
+    ),
+    "a delegation whose depth is tested, and never advanced": (
+        AGENTS + "def t(ctx):\n n = ctx.context['n']\n if n >= 2: return\n"
+        " Runner.run_sync(a, '', context={'n': 0}, max_turns=2)\na = Agent(tools=[t])\n"
+        "def main(): Runner.run_sync(a, '', context={'n': 0}, max_turns=2)",
+        "unbounded",
     ),
     "a budget of tokens": (
         PYDANTIC + "def main():\n"

@@ -251,7 +251,7 @@ class CallGraph:
 def _run_by_library(site: CallSite, call: Call) -> Iterator[tuple[ast.expr, At]]:
     """A lambda, a `key`, what `map` gets, and what a wrapper or a tool was made of."""
     func, args = call.given.func, call.given.args
-    is_mapper = lists("mappers", dotted_name(func)) or last_name(func) in ("filter", "reduce")
+    is_mapper = lists("mappers", dotted_name(func), *site.names)
     run = (*args[:is_mapper], keyword(call.given, "key"))
     yield from ((e, call.at) for e in _arguments(call) if isinstance(e, ast.Lambda) or e in run)
     for callee in (each for each, _ in site.invocations if isinstance(each, External)):

@@ -5,7 +5,6 @@ from probe.usage.remarks import place
 from probe.usage.results import Term
 
 _LONGEST_FORMULA = 60
-_MOST_TERMS_SHOWN = 4
 
 
 def formula(cost: Amount) -> str:
@@ -40,9 +39,8 @@ def _polynomial(cost: Amount) -> str:
     def spelled(names: Monomial, factor: int) -> str:
         return " × ".join([*[str(factor)] * (factor != 1 or not names), *names])
 
-    terms = [spelled(*each) for each in sorted(cost.terms, key=lambda e: (len(e[0]), e[0]))]
-    shown = terms if len(terms) <= _MOST_TERMS_SHOWN else [*terms[:_MOST_TERMS_SHOWN], "..."]
-    return " + ".join(shown)
+    in_order = sorted(cost.terms, key=lambda term: (len(term[0]), term[0]))
+    return " + ".join(spelled(*term) for term in in_order)
 
 
 def terms(cost: Amount, seen: set[Label]) -> tuple[Term, ...]:

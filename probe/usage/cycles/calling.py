@@ -167,14 +167,14 @@ class Calls:
     def _start(self, path: Path, tool: Scope, site: CallSite, reading: Expressions) -> Path:
         """A tool's first parameter may be the run's context: `ctx.deps` for `run(deps=...)`."""
         if tool in reading.frame.interest.group:
-            plain = [
-                e for e in site.node.keywords if e.arg and ast.Call not in map(type, ast.walk(e))
-            ]
-            context = ast.Dict([ast.Constant(e.arg) for e in plain], [e.value for e in plain])
+            named = [each for each in site.node.keywords if each.arg]
+            context = ast.Dict([ast.Constant(e.arg) for e in named], [e.value for e in named])
             given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
             given.args += [ast.Starred(site.node)]
             call = Call(site.node, At(site.statement), given)
-            self._enter(path, Activation(Function(tool), call), site, reading)
+            # A tool runs only because a model asked for it.
+            asked = replace(path, calls_model=True)
+            self._enter(asked, Activation(Function(tool), call), site, reading)
         reading.frame.unplaced |= (
             self._effects.of_function[tool].stored & reading.frame.interest.names
         )

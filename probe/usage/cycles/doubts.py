@@ -145,6 +145,11 @@ def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:
 def _of_structure(cycle: Cycle) -> Iterator[str]:
     """A recursion on a part of its data, as `node.left` or `text[:half]` is, may end with it."""
     scope = cycle.scope
+    factories = (each.parent for each in cycle.group if each.parent and each.parent.is_function)
+    for factory in factories:
+        tests = (e for one in factory.statements for e in one.nodes if isinstance(e, ast.Compare))
+        if any(compared(each) & factory.parameters.keys() for each in tests):
+            yield f"`{factory.name}` may leave out the tool that leads back, at some depth"
     for site in (each for function in cycle.group for each in cycle.graph.sites_in(function)):
         again = (
             e for e in site.callees if e is scope or (e.name, e.owner) == ("__init__", scope.owner)

@@ -38,7 +38,7 @@ from probe.usage.cycles.symbols import (
     doubt_of,
 )
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, External, constants
+from probe.usage.project.values import At, Class, External, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
 _SAME_AMOUNT = ("int", "float", "round", "Decimal")
@@ -225,9 +225,15 @@ class Expressions:
 
     def plain(self, path: Path, node: ast.expr) -> Symbolic:
         """The value of a part that has been run, where that takes no call and no choice."""
-        if (site := self.sites.get(node)) and [each.name for each in site.callees] == ["__init__"]:
+        site, has_calls = self.sites.get(node), any(self._calls_in(node))
+        if site and [each.name for each in site.callees] == ["__init__"]:
             return self.made(path, site.node, site.callees[0])
-        found = [] if any(self._calls_in(node)) else self.value(path, node)
+        if site and any(isinstance(callee, Class) for callee, _ in site.invocations):
+            return self.record(path, bind(site.node).named)
+        if has_calls and isinstance(node, ast.Dict) and {*map(type, node.keys)} == {ast.Constant}:
+            entries = zip(filter(None, node.keys), node.values, strict=True)
+            return Record(frozenset((syntax.spelling(k), self.plain(path, e)) for k, e in entries))
+        found = [] if has_calls else self.value(path, node)
         return found[0][1] if len(found) == 1 else self._setting(node)
 
     def _setting(self, node: ast.expr) -> Symbolic:

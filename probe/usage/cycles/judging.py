@@ -1,5 +1,6 @@
 """The verdict on one loop or recursion, from the paths round it."""
 
+import ast
 from dataclasses import replace
 from functools import cache
 
@@ -62,7 +63,7 @@ class Judge:
     def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
         effects = self.effects.of_block(cycle.statements)
-        own = self._reaching_exits(slices, effects) | self._given_to_new_objects(cycle)
+        own = self._reaching_exits(slices, effects) | self._handed_down(cycle, slices)
         # A callee that calls the model may also say, by its result, that a count has run out.
         sites = (e for one in slices.calling_model for e in self._graph.sites(one).values())
         told = (self.effects.of_result[each] for site in sites for each in site.callees)
@@ -110,14 +111,22 @@ class Judge:
         steady = slices.limits - effects.stored
         return {e for e in shared if e in effects.advanced or e in effects.flags or e in steady}
 
-    def _given_to_new_objects(self, cycle: Cycle) -> set[str]:
-        """`.depth`, where `if self.depth < 2` guards `Agent(depth=self.depth + 1).run()`."""
+    def _handed_down(self, cycle: Cycle, slices: Slices) -> set[str]:
+        """The fields in which a recursion may carry its depth to the next level.
+
+        That is `.depth`, where `if self.depth < 2` guards `Agent(depth=self.depth + 1).run()`.
+        """
         sites = [site for each in cycle.group for site in self._graph.sites_in(each)]
+        going_on = [site for site in sites if cycle.group.intersection(site.callees)]
+        tests = (test for site in going_on for _, test, _ in conditions(site.statement))
+        asked = slices.backwards(name for test in tests for name in names_in(test))
         made = (each for site in sites for each in site.callees if each.name == "__init__")
-        going_on = (each.statement for each in sites if cycle.group.intersection(each.callees))
-        tests = (test for each in going_on for _, test, _ in conditions(each))
-        asked = set[str]().union(*map(names_in, tests))
-        return asked & {f".{name}" for each in made for name in each.parameters}
+        found = asked & {f".{name}" for each in made for name in each.parameters}
+        for site in (each for each in going_on if each.started):
+            for given in site.node.keywords:
+                if fields := asked & {f".{syntax.spelling(e)}" for e in ast.walk(given)}:
+                    found |= {f".{given.arg}", *fields}
+        return found
 
     def _walk(self, cycle: Cycle, slices: Slices, effects: Effects, names: set[str]) -> Judgement:
         head = None if cycle.loop else cycle.scope

@@ -210,7 +210,8 @@ class Classes:
             MISSING,
         )
         found = present(given or outside, default)
-        return found if is_told(found) else union([found, typed])
+        # What can't be told may be a table that lacks the field, as in `Config(**loaded)`.
+        return found if is_told(found) else union([found, default, typed])
 
     def _config_file(self, owner: Instance | Class, name: str) -> Values:
         """An attribute that a library's class decorator fills from a file."""

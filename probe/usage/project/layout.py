@@ -35,7 +35,7 @@ class Project:
 
     @cached_property
     def tests(self) -> set[File]:
-        root = os.path.commonpath([os.path.dirname(each) for each in self.files])
+        root = os.path.commonpath([os.path.dirname(each) for each in self.files] or [os.sep])
         return {file for path, file in self.files.items() if is_test(path[len(root) :])}
 
     def having(self, word: str, home: File | None = None) -> list[ProjectFile]:
