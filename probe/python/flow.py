@@ -241,6 +241,17 @@ class Definitions:
         found = graph(next(iter(self._made)).scope).reaching(self._hiding, use, decided)
         return [*inline, *(e for one in found for e in (_last(self._made[one]) if one else [None]))]
 
+    def seen_within(self, closure: Statement) -> list[Binding | None]:
+        """Those that a function may see: what reaches its definition, and what may come later."""
+        loops = {each for each in closure.around if isinstance(each.node, syntax.Loop)}
+        later = (
+            made
+            for statement, made in self._made.items()
+            if syntax.start(statement.node) >= syntax.start(closure.node)
+            or loops.intersection(statement.around)
+        )
+        return [*self.reaching(closure), *(each for made in later for each in made)]
+
 
 def _last(bindings: list[Binding]) -> list[Binding]:
     """The last one that is surely made, and those after it."""

@@ -124,6 +124,20 @@ PLAIN = {
         "def a(n):\n if n >= 3: return\n ask()\n b(n)\ndef b(n): ask(); a(n + 1)\ndef main(): a(0)",
         6,
     ),
+    "tries that a setting decides": (
+        "from langchain_openai import ChatOpenAI\n"
+        "def main(n): ChatOpenAI().with_retry(stop_after_attempt=n).invoke('')",
+        "depends",
+    ),
+    "a closure sees no other branch's value": (
+        "def main(x):\n if x:\n  n = 9\n else:\n  n = 2\n  def go():\n"
+        "   for _ in range(n): ask()\n  go()",
+        2,
+    ),
+    "a closure sees a later value": (
+        "def main():\n n = 2\n def go():\n  for _ in range(n): ask()\n n = 9\n go()",
+        9,
+    ),
     "no depth": ("def main():\n if ask(): main()", "unbounded"),
     "no count": ("def main():\n while ask(): pass", "unbounded"),
     "each event": ("def main():\n while True:\n  ask(input())\n  ask()", 2),

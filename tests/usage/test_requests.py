@@ -85,4 +85,4 @@ def test_the_requests_of_one_call(source):
     scopes = reader.project.files[str(path)].scope.nested()
     sites = [each for scope in scopes for each in graph.sites_in(scope) if each.is_model_call]
     (site,) = (each for each in sites if each.node.lineno > HEAD.count("\n"))
-    assert requests(reader, site) == CASES[source]
+    assert requests(reader, site).number == CASES[source]

@@ -1,9 +1,11 @@
-"""How many requests one model call makes. The count is never too low, and None if not known."""
+"""How many requests one model call makes. The count is never too low."""
 
 import ast
 from collections.abc import Iterable, Iterator
 
 from probe.python.syntax import dotted_name, keyword, last_name
+from probe.usage import amounts
+from probe.usage.amounts import ONE, ZERO, Amount, Gap, number, product, total
 from probe.usage.calls import chains
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.libraries import is_standard, lists, package_of, without_settings
@@ -14,6 +16,7 @@ from probe.usage.project.values import (
     Activation,
     At,
     Call,
+    Constant,
     Display,
     External,
     Function,
@@ -27,7 +30,7 @@ from probe.usage.project.values import (
     union,
 )
 
-Count = int | None
+UNTOLD = Amount(gap=Gap("unknown", "", None))
 
 _SENDERS = ("post", "urlopen", "request", "send", "stream")
 _LANGCHAIN_ATTEMPTS = 3
@@ -45,16 +48,17 @@ def is_one_request(node: ast.Call, names: list[str]) -> bool:
     return is_request or last_name(node) in _SENDERS[:-1] or lists("chat_models", *models)
 
 
-def requests(reader: Evaluator, site: CallSite) -> Count:
+def requests(reader: Evaluator, site: CallSite) -> Amount:
     """An SDK's own HTTP retries are left out. For a `batch`, it is the count of one item."""
     if site.is_declared or site.doubt:
-        return None if site.doubt else 1
+        return UNTOLD if site.doubt else ONE
     invocations = reader.calls.invocations(site.node, At(site.statement))
     call = invocations[0][1]
     if site.is_guessed:
         is_spelt = lists("requests", dotted_name(call.given.func), *site.names)
-        is_one = is_spelt or site.is_posted
-        return _of_request(reader, External(dotted_name(call.given.func)), call) if is_one else None
+        if not (is_spelt or site.is_posted):
+            return UNTOLD
+        return _of_request(reader, External(dotted_name(call.given.func)), call)
     func = call.given.func
     is_langchain = any(each.startswith(("langchain", "|")) for each in site.names)
     if is_langchain and isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
@@ -63,31 +67,31 @@ def requests(reader: Evaluator, site: CallSite) -> Count:
     return _largest(_of_callee(reader, *each) for each in outside)
 
 
-def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Count:
+def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Amount:
     named = callee.method if isinstance(callee, LibraryMethod) else callee
     if not isinstance(named, External):
         # One that is not resolved is taken for what it is spelt as, or for what the others are.
         named = External(dotted_name(call.given.func))
         if isinstance(callee, Unknown) and callee.is_open:
-            return 0
+            return ZERO
     name = without_settings(named.name)
     if lists("predictors", name):
-        return _DSPY_ATTEMPTS
+        return number(_DSPY_ATTEMPTS)
     is_plain = lists("requests", name) or lists("functions", name) or lists("chat_models", name)
-    return _of_request(reader, named, call) if is_plain or _is_instructor(named, call) else None
+    return _of_request(reader, named, call) if is_plain or _is_instructor(named, call) else UNTOLD
 
 
-def _of_request(reader: Evaluator, callee: External, call: Call) -> Count:
+def _of_request(reader: Evaluator, callee: External, call: Call) -> Amount:
     calls = [call, *_makers(callee)]
     keywords = (each.arg or "" for one in calls for each in one.given.keywords)
     if lists("repeaters", *keywords):
-        return None
+        return UNTOLD
     if _is_instructor(callee, call):
-        retries = _number(_setting(reader, calls, "max_retries"), _INSTRUCTOR_RETRIES)
-        return None if retries is None else retries + 1
+        given = _setting(reader, calls, "max_retries")
+        return total(ONE, _count(given, "max_retries", _INSTRUCTOR_RETRIES))
     if callee.last_name.startswith(("generate_content", "send_message")):
         return _of_genai(reader, _setting(reader, calls, "config"))
-    return 1
+    return ONE
 
 
 def _is_instructor(callee: External, call: Call) -> bool:
@@ -95,7 +99,7 @@ def _is_instructor(callee: External, call: Call) -> bool:
     return is_create or keyword(call.given, "response_model") is not None
 
 
-def _of_genai(reader: Evaluator, configs: Values) -> Count:
+def _of_genai(reader: Evaluator, configs: Values) -> Amount:
     """It runs the Python functions among its tools itself, and then asks again."""
 
     def entry(owners: Iterable[Value], key: str) -> Values:
@@ -106,14 +110,13 @@ def _of_genai(reader: Evaluator, configs: Values) -> Count:
     tools = union(map(reader.heap.items, listed))
     declared = (e for e in tools if isinstance(e, External) and ".types." in e.name)
     if all(isinstance(each, Display) for each in set(tools).difference(declared)):
-        return 1
+        return ONE
     automatic = entry(configs, "automatic_function_calling")
     if constants(entry(automatic, "disable")) == [True] and MISSING not in automatic:
-        return 1
+        return ONE
     most = (*entry(automatic, "maximum_remote_calls"), *(e for e in automatic if e is MISSING))
-    limit = _number(most, _GENAI_REMOTE_CALLS)
     # Some releases send the last results too.
-    return None if limit is None else limit + 1
+    return total(_count(most, "maximum_remote_calls", _GENAI_REMOTE_CALLS), ONE)
 
 
 def _makers(value: External | None) -> Iterator[Call]:
@@ -130,12 +133,13 @@ def _setting(reader: Evaluator, calls: list[Call], name: str) -> Values:
     return found
 
 
-def _number(values: Values, default: int) -> Count:
-    given = tuple(each for each in values if each is not MISSING)
-    numbers = constants(given) if given else []
-    if numbers is None or not all(isinstance(each, int) for each in numbers):
-        return None
-    return max([0, *numbers, *([default] if len(given) < len(values) or not given else [])])
+def _count(values: Values, name: str, default: int) -> Amount:
+    """A setting that is not known stands under its name. One that is an object may be endless."""
+    known = constants(present(values or (MISSING,), [Constant(default)]))
+    if known and all(isinstance(each, int) for each in known):
+        return number(max(known))
+    is_object = any(isinstance(e, Instance | External) and e.call for e in values)
+    return UNTOLD if is_object else amounts.named(name)
 
 
 class _Steps:
@@ -145,38 +149,41 @@ class _Steps:
         self._reader = reader
         self._open: set[Value] = set()
 
-    def of(self, values: Values) -> Count:
+    def of(self, values: Values) -> Amount:
         # An annotation says what the values are that could not be followed.
         is_typed = any(isinstance(e, External) and not any(_makers(e)) for e in values)
         told = [e for e in values if not (isinstance(e, Unknown) and (is_typed or e.is_open))]
-        return _largest(self._of_step(each) for each in told if each != NONE)
+        return _largest(self._of_step(each) for each in told)
 
-    def _of_step(self, step: Value) -> Count:
+    def _of_step(self, step: Value) -> Amount:
+        if isinstance(step, Constant):
+            # A setting beside the steps, such as a name.
+            return ZERO
         if step in self._open:
-            return None
+            return UNTOLD
         self._open.add(step)
         try:
             if (parts := chains.parts(self._reader, step)) is not None:
-                return _total(map(self.of, parts))
+                return total(*map(self.of, parts))
             if isinstance(step, Function):
-                return 0 if self._is_plain(step) else None
+                return ZERO if self._is_plain(step) else UNTOLD
             if isinstance(step, Instance):
                 bases = [each.called() for each in self._reader.classes.libraries(step.scope)]
                 return self.of(tuple(bases[:1]))
-            return self._of_object(step) if isinstance(step, External) else None
+            return self._of_object(step) if isinstance(step, External) else UNTOLD
         finally:
             self._open.remove(step)
 
-    def _of_object(self, step: External) -> Count:
+    def _of_object(self, step: External) -> Amount:
         if lists("chat_models", step.name) or lists("free_steps", step.name):
-            return int(lists("chat_models", step.name))
+            return ONE if lists("chat_models", step.name) else ZERO
         if not (step.call and (inner := chains.wrapped(self._reader, step))):
-            return None
-        count, argument = self.of(inner), self._reader.calls.argument
-        if step.last_name == "with_retry":
-            tries = _number(argument(step.call, "stop_after_attempt", None), _LANGCHAIN_ATTEMPTS)
-            return None if count is None or tries is None else count * max(tries, 1)
-        return count
+            return UNTOLD
+        if step.last_name != "with_retry":
+            return self.of(inner)
+        given = self._reader.calls.argument(step.call, "stop_after_attempt", None)
+        tries = _count(given, "stop_after_attempt", _LANGCHAIN_ATTEMPTS)
+        return product(tries or ONE, self.of(inner))
 
     def _is_plain(self, function: Function) -> bool:
         """Whether it only works on text and data. A runnable that it returns would be run too."""
@@ -193,11 +200,5 @@ class _Steps:
         return not (is_runnable or any(map(chains.is_pipe, returned)))
 
 
-def _largest(counts: Iterable[Count]) -> Count:
-    found = list(counts)
-    return None if None in found or not found else max(each or 0 for each in found)
-
-
-def _total(counts: Iterable[Count]) -> Count:
-    found = list(counts)
-    return None if None in found else sum(each or 0 for each in found)
+def _largest(counts: Iterable[Amount]) -> Amount:
+    return amounts.largest([*counts] or [UNTOLD])

@@ -72,10 +72,10 @@ class Runs:
 
     def _of_request(self, site: CallSite) -> Amount:
         written = dotted_name(site.node.func)
-        if (requests := model_calls.requests(self._reader, site)) is None:
+        if (requests := model_calls.requests(self._reader, site)).gap:
             why = f"how many model calls `{written}` makes cannot be told"
             return amounts.unknown(why, site.statement)
-        return amounts.number(requests).called(f"`{written}`", site.statement, site.node.lineno)
+        return requests.called(f"`{written}`", site.statement, site.node.lineno)
 
     def of_site(self, site: FoundSite, context: Context, jobs: int = 1) -> Amount:
         """`jobs` is how often it is run by a crew, where its reruns count over them all."""

@@ -44,15 +44,16 @@ class Names:
             return (Constant(scope.file.path),)
         if inner := at.statement.in_comprehension(node):
             return self.bound(inner, run)
-        home = scope.home(name)
+        home, closure = scope.home(name), None
         while scope is not home and scope.parent:
             run = run.function.closure if run and scope.is_function else run
-            scope = scope.parent
+            scope, closure = scope.parent, scope.definition
         bindings: list[Binding | None] = [*self._bindings(home, name)]
         bindings += [None] if name in home.parameters else []
-        is_here = home is at.scope and len(bindings) > 1
-        if is_here:
+        if home is at.scope and bindings[1:]:
             bindings = self._definitions(home, name).reaching(at.statement, syntax.start(node))
+        elif closure and home.is_function and bindings[1:]:
+            bindings = self._definitions(home, name).seen_within(closure)
         groups = []
         for binding in (each for each in bindings if each not in without):
             found = self._made_by(binding, home, name, run)
