@@ -400,3 +400,9 @@ def _is_plain(value: ast.Tuple, size: int) -> bool:
 
 def _name(name: str, place: ast.AST) -> ast.Name:
     return ast.copy_location(ast.Name(name, ast.Store()), place)
+
+
+@per_scope
+def is_generator(function: Scope) -> bool:
+    nodes = (each for statement in function.statements for each in statement.nodes)
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)

@@ -35,7 +35,7 @@ class Listing:
             if agent and not site.is_watched:
                 package, _, limit = agent
                 why = f"probe does not read the limits of {package}, such as {limit}"
-                fix = f"set {limit}, and say so in a `# probe: ignore` comment"
+                fix = f"once {limit} is set, say so in a `# probe: ignore` comment"
                 remark = _unknown(site.statement, site.node.lineno, package, limit, why, fix)
                 yield remark, site.statement, end(site.node)[0]
         yield from self._without_calls([each for each in files if each not in self._project.tests])

@@ -48,7 +48,7 @@ class Remarker:
             version=limit.version or None,
             fact=site.fact.id,
             bound=limit.bound,
-            value=limit.value,
+            value=None if limit.bound == "unknown" else limit.value,
             calls=limit.calls,
             unit=limit.unit,
             env=limit.env,

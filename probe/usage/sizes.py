@@ -2,15 +2,17 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
 from probe.python.stores import stores
-from probe.python.syntax import Comprehension, For, evaluated, last_name
+from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import Amount
+from probe.usage.cycles.conditions import conditions
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,
@@ -30,6 +32,7 @@ _VIEWS = {"items", "keys", "values", "copy"}
 # Where the SDKs keep a reply's tool calls, and how they mark one among its other parts.
 _TOOL_CALLS = {"tool_calls", "function_calls"}
 _TOOL_CALL_TYPES = {"tool_use", "function_call", "tool_call"}
+_REPLY_PARTS = re.compile("content|output|parts|blocks")
 _MOST_STEPS = 8
 
 
@@ -37,18 +40,20 @@ class Sizes:
     def __init__(self, reader: Evaluator, tool_calls: int = 1) -> None:
         self._reader, self._tool_calls = reader, amounts.number(tool_calls)
 
-    def of_loop(self, at: At) -> Amount:
-        assert isinstance(at.statement.node, For)
-        tests = (e.node.test for e in at.statement.blocks["body"] if isinstance(e.node, ast.If))
-        if any(map(_picks_tool_calls, tests)):
+    def of_loop(self, at: At, costly: list[Statement]) -> Amount:
+        """The passes that reach any of the `costly` statements."""
+        loop = at.statement.node
+        assert isinstance(loop, For)
+        passed = ([(test, holds) for _, test, holds in conditions(each)] for each in costly)
+        if costly and all(_picks_tool_calls(loop, tests, at) for tests in passed):
             return self._tool_calls
-        return self.of(at.statement.node.iter, at)
+        return self.of(loop.iter, at)
 
     def of_clauses(self, clauses: list[ast.comprehension], at: At, steps: int = 0) -> Amount:
-        sizes = (
-            self._tool_calls if any(map(_picks_tool_calls, e.ifs)) else self.of(e.iter, at, steps)
-            for e in clauses
-        )
+        sizes = []
+        for clause in clauses:
+            is_picked = _picks_tool_calls(clause, [(test, True) for test in clause.ifs], at)
+            sizes.append(self._tool_calls if is_picked else self.of(clause.iter, at, steps))
         return amounts.product(*sizes)
 
     def of(self, items: ast.expr, at: At, steps: int = 0) -> Amount:
@@ -90,8 +95,24 @@ class Sizes:
             values = self._reader.value(items, at)
             is_grown = any(isinstance(e, Display) and self._is_changed(e, at) for e in values)
             return None if is_opaque or is_grown else found
+        if returned := self._of_results(items, at, steps):
+            return returned
         sizes = [self.of_value(each, at, steps) for each in self._reader.value(items, at)]
         return None if None in sizes else amounts.largest(filter(None, sizes))
+
+    def _of_results(self, items: ast.expr, at: At, steps: int) -> Amount | None:
+        """A number that holds for every `return` of the function that gives them."""
+        call = items.value if isinstance(items, ast.Await) else items
+        calls, sizes = self._reader.calls, []
+        for invocation in calls.invocations(call, at) if isinstance(call, ast.Call) else ():
+            run = calls.activation(*invocation)
+            if not run or run.function.scope.decorators - {"staticmethod", "classmethod"}:
+                return None
+            for statement in run.function.scope.statements:
+                if isinstance(statement.node, ast.Return) and statement.node.value:
+                    sizes.append(self.of(statement.node.value, At(statement, run), steps))
+        found = amounts.largest(sizes)
+        return found if found.number else None
 
     def of_value(self, value: Value, use: At, steps: int = 0) -> Amount | None:
         match value:
@@ -178,8 +199,20 @@ class Sizes:
                 yield f"`{at.scope.file.excerpt(next(names, node))}` keeps its default"
 
 
-def _picks_tool_calls(test: ast.expr) -> bool:
-    return any(isinstance(e, ast.Constant) and e.value in _TOOL_CALL_TYPES for e in evaluated(test))
+def _picks_tool_calls(
+    loop: For | ast.comprehension, passed: list[tuple[ast.expr, bool]], at: At
+) -> bool:
+    """`for part in reply.content`, past a test that `part.type == "tool_use"`."""
+    items = (_origin(loop.iter, at) or [loop.iter])[0]
+    if not any(_REPLY_PARTS.search(str(each)) for each in (last_name(items), *_keys(items))):
+        return False
+    for test, holds in passed:
+        match test:
+            case ast.Compare(kind, [ast.Eq() | ast.NotEq() as op], [ast.Constant(name)]):
+                is_of_item = dotted_name(loop.target) in map(dotted_name, evaluated(kind))
+                if is_of_item and name in _TOOL_CALL_TYPES and holds == isinstance(op, ast.Eq):
+                    return True
+    return False
 
 
 def _keys(node: ast.expr) -> list[object]:

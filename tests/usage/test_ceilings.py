@@ -115,6 +115,39 @@ PLAIN = {
         "def main():\n for _ in range(5):\n  for call in ask().tool_calls or []: ask(call)",
         10,
     ),
+    "turns that end when no tool is called": (
+        "def main():\n for _ in range(8):\n  reply = ask()\n"
+        "  if reply.stop_reason != 'tool_use': return\n"
+        "  for part in reply.content:\n   if part.type == 'tool_use': ask()",
+        16,
+    ),
+    "a reply's other parts": (
+        "def main():\n for part in ask().content:\n  if part.type == 'tool_use': continue\n  ask()",
+        "depends",
+    ),
+    "the tool calls of a whole history": (
+        "def main(items): [ask() for each in items if each.type == 'function_call']",
+        "depends",
+    ),
+    "a return inside an attempt": (
+        "from tenacity import Retrying, stop_after_attempt\ndef main():\n"
+        " for attempt in Retrying(stop=stop_after_attempt(3)):\n  with attempt: return ask()",
+        3,
+    ),
+    "a return inside a `with` that swallows errors": (
+        "class Quiet:\n def __enter__(self): pass\n def __exit__(self, *e): return True\n"
+        "def main():\n for _ in range(4):\n  with Quiet(): return ask()",
+        4,
+    ),
+    "a count in `__enter__`": (
+        "class Guard:\n n = 0\n def __enter__(self):\n  self.n += 1\n"
+        "  if self.n > 25: raise OSError\ndef main():\n guard = Guard()\n while True:\n  with guard: ask()",
+        25,
+    ),
+    "a slice in a helper": (
+        "def plan(): return ask().content.split()[:5]\ndef main():\n for q in plan(): ask(q)",
+        6,
+    ),
     "a depth": ("def main(n=0):\n if n < 4:\n  ask()\n  main(n + 1)", 4),
     "a depth and a breadth": (
         "def go(n):\n if n == 0: return\n ask()\n go(n - 1); go(n - 1)\ndef main(): go(4)",
@@ -189,6 +222,10 @@ FRAMEWORKS = {
         "a = Agent(tools=[b.as_tool('b', '', max_turns=3)])\n"
         "def main(): Runner.run_sync(a, '', max_turns=4)",
         40,
+    ),
+    "the larger of two limits": (
+        AGENTS + "def main(deep): Runner.run_sync(Agent(), '', max_turns=20 if deep else 5)",
+        20,
     ),
     "a limit that is lifted": (
         AGENTS + "def main(): Runner.run_sync(Agent(), '', max_turns=None)",
@@ -339,3 +376,20 @@ def test_entries_are_what_nothing_calls(scan):
 def test_a_function_that_another_file_calls_is_no_entry(scan):
     files = {"app.py": SDK, "main.py": "from app import ask\nask()", "pyproject.toml": ""}
     assert scan(files, "app.py").entries == ()
+
+
+def test_a_limit_of_several_known_values_is_no_doubt(scan):
+    source = FRAMEWORKS["the larger of two limits"][0]
+    result = scan({"app.py": source, "requirements.txt": PINS})
+    assert [(each.bound, each.value, each.calls) for each in result.sites] == [
+        ("unknown", None, 20)
+    ]
+    assert result.exit_code == 0
+    assert scan({}, max_calls=19).sites[0].rule == "high-limit"
+
+
+def test_a_site_gives_no_count_that_leaves_calls_out(scan):
+    source = FRAMEWORKS["calls that the rule leaves out"][0]
+    assert [each.calls for each in scan({"app.py": source, "requirements.txt": PINS}).sites] == [
+        None
+    ]

@@ -42,6 +42,14 @@ def edges(nodes, wiring, limit=100, given="{'n': 0}"):
 ENDS = {
     "a counter": (loop(), 3),
     "a counter that starts higher": (loop(given="{'n': 2}"), 1),
+    "a last visit that calls no model": (
+        loop(
+            "lambda s: {'done': True} if s['n'] >= 3 else step(s)",
+            "lambda s: END if s['done'] else 'a'",
+            "{'n': 0, 'done': False}",
+        ),
+        3,
+    ),
     "a lower limit of steps": (loop(limit=2), 2),
     "a test of equality": (loop(router="lambda s: END if s['n'] == 4 else 'a'"), 4),
     "a default of get": (

@@ -173,6 +173,34 @@ CALLED = """
 """
 
 COVERED = {
+    "a clock in a helper": """
+        import datetime
+        def expired(start):
+            return datetime.datetime.now() - start > datetime.timedelta(minutes=10)
+        start = datetime.datetime.now()
+        while not expired(start):
+            ask()
+    """,
+    "a timeout on a task": """
+        async def work():
+            while True:
+                await aask()
+        async def main():
+            task = asyncio.create_task(work())
+            await asyncio.wait_for(task, timeout=120)
+    """,
+    "a file in chunks": """
+        with open("notes") as file:
+            while chunk := file.read(8000):
+                ask(chunk)
+    """,
+    "a list of delays": """
+        delays = iter([1, 2, 4])
+        while not ask().ok:
+            delay = next(delays, None)
+            if delay is None:
+                break
+    """,
     "a walk down a tree": """
         def place(node):
             while True:
@@ -268,6 +296,16 @@ COVERED = {
 }
 
 DRIVEN = {
+    "a file that changes": """
+        import os
+        last = None
+        while True:
+            changed = os.path.getmtime("notes")
+            if changed != last:
+                last = changed
+                ask()
+            time.sleep(2)
+    """,
     "housekeeping between messages": """
         def tidy(store):
             for session in store.expired():
@@ -337,6 +375,32 @@ DRIVEN = {
 }
 
 RUNS_ON = {
+    "a clock in a helper that starts anew": """
+        def expired(start):
+            return time.time() - start > 600
+        while not expired(time.time()):
+            ask()
+    """,
+    "a task that the timeout is not for": """
+        async def work():
+            while True:
+                await aask()
+        async def main():
+            task = asyncio.create_task(work())
+            await asyncio.wait_for(asyncio.shield(task), timeout=120)
+    """,
+    "a list that the model refills": """
+        tasks = ["plan"]
+        while tasks:
+            tasks.extend(ask(tasks.pop()).splitlines())
+    """,
+    "a plan that grows as it fails": """
+        steps = ["plan"]
+        for step in steps:
+            result = ask(step)
+            if "FAILED" in result:
+                steps.append("mend")
+    """,
     "a total whose first value is no default": """
         class Agent:
             steps = misses = 0
@@ -513,6 +577,36 @@ def test_something_outside_sets_its_pace(cycles, case):
 @pytest.mark.parametrize("case", RUNS_ON)
 def test_a_look_alike_runs_on(cycles, case):
     assert "uncovered" in [each.verdict for each in cycles(RUNS_ON[case])]
+
+
+IN_DOUBT = {
+    "a file that is opened anew": """
+        while True:
+            file = open("notes")
+            if not (chunk := file.read(10)):
+                break
+            ask(chunk)
+    """,
+    "a count for each item": """
+        jobs = [("a", 0)]
+        while jobs:
+            name, tries = jobs.pop()
+            if not ask(name).ok and tries < 2:
+                jobs.append((name, tries + 1))
+    """,
+    "pages": """
+        url = "first"
+        while url:
+            page = requests.get(url).json()
+            ask(page)
+            url = page.get("next")
+    """,
+}
+
+
+@pytest.mark.parametrize("case", IN_DOUBT)
+def test_neither_an_end_nor_an_escape_is_shown(cycles, case):
+    assert [each.verdict for each in cycles(IN_DOUBT[case])] == ["unclear"]
 
 
 def test_a_new_object_may_reset_its_maker(cycles):

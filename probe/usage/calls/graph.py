@@ -139,6 +139,8 @@ class CallGraph:
         ]
         if not runs:
             return None
+        if name in ("__enter__", "__aenter__"):
+            return CallSite(at.statement, call.node, runs=runs, is_unseen=True)
         if name.startswith("__") or isinstance(method.ctx, ast.Store):
             return CallSite(
                 at.statement, call.node, callbacks=[e.function.scope for e in runs], is_unseen=True

@@ -15,7 +15,7 @@ from probe.python.syntax import Comprehension, FunctionDef, dotted_name, evaluat
 from probe.usage import amounts
 from probe.usage.amounts import ZERO, Amount, largest, product, total
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.cycles import loops, retries
+from probe.usage.cycles import exceptions, loops, retries
 from probe.usage.cycles.finding import CycleFinder, Recursion
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.calls import Decorated
@@ -199,10 +199,13 @@ class Costs:
         ways = self._longest(loop.scope, head, head.successors["true"], context)
         ways = {target: total(test, each) for target, each in ways.items()}
         again = ways.pop(head, ZERO)
+        if any(exceptions.may_swallow(self._reader.local, each) for each in loop.within("body")):
+            # The graph has no edge for the error that a `with` ends, so any way may come round.
+            again = largest([again, *ways.values()])
         done = {e: test for edge, e in head.successors.items() if edge != "true" and e not in ways}
         if not again:
             return ways | done
-        passes = self._passes_of(At(loop, context.run))
+        passes = self._passes_of(loop, context)
 
         def leaving(last: Amount) -> Amount:
             if largest([again, last]) == again and not test:
@@ -215,26 +218,32 @@ class Costs:
 
         return {e: leaving(last).called("this loop", loop) for e, last in (ways | done).items()}
 
-    def _passes_of(self, at: At) -> Amount:
+    def _passes_of(self, loop: Statement, context: Context) -> Amount:
+        at = At(loop, context.run)
         judgement = self._cycles.judge.loop(at.statement)
         if judgement.verdict == "covered" and loops.is_over_items(self._graph, at.statement):
-            return self._sizes.of_loop(at)
+            costly = [each for each in at.statement.within("body") if self._costly(each, context)]
+            return self._sizes.of_loop(at, costly)
         cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
         return self.passes(judgement, cycle, at.statement)
 
-    def _of_statement(self, statement: Statement, context: Context) -> Amount:
-        sites = {
+    def _costly(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
+        return {
             node: site
             for node, site in self._graph.sites(statement).items()
             if self._graph.model_call_at(site)
             or self._cycles.retry(site)
             or (context.is_handed and _may_call_argument(site))
         }
-        if not sites:
+
+    def _of_statement(self, statement: Statement, context: Context) -> Amount:
+        if not (sites := self._costly(statement, context)):
             return ZERO
         at = At(statement, context.run)
         if loops.draws_for_ever(self._graph, statement):
-            return product(self._passes_of(at), amounts.named("calls for each item"))
+            return product(
+                self._passes_of(statement, context), amounts.named("calls for each item")
+            )
         unseen = [self._of_site(each, context) for each in sites.values() if each.is_unseen]
 
         def of(node: ast.AST) -> Amount:

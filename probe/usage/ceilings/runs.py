@@ -88,6 +88,10 @@ class Runs:
             found.append(amounts.unknown(f"`{name}` may run what cannot be seen", site.statement))
         return largest(found).called(f"`{name}`", site.statement, site.call.lineno)
 
+    def uncounted(self, site: FoundSite) -> list[str]:
+        held = (self._finder.holder.of(site.use, each) for each in site.known_routes)
+        return [why for each in held for why in each.uncounted]
+
     def under(self, site: FoundSite, limit: Limit) -> Amount:
         """With this limit, and without the retries that lie around the run."""
         return largest(self._under(site, each, limit, Context(), 1) for each in site.known_routes)

@@ -13,6 +13,8 @@ from probe.usage.sites.routes import FoundSite
 def weighed(runs: Runs, site: FoundSite, limit: Limit, max_calls: int) -> Limit:
     """A finding holds whatever else the site may run. A pass does not."""
     found = _weighed(runs, site, limit, max_calls)
+    if found.calls and (uncounted := runs.uncounted(site)):
+        found = replace(found, calls=None, reason=f"{found.reason}, but {uncounted[0]}")
     if limit.rival and found.rule:
         return replace(found, reason=f"{found.reason}; {limit.rival}")
     doubt = f"`{site.fact.name}` can't be told: {limit.rival}"

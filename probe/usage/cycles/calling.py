@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from probe.python.calls import bind, positional
-from probe.python.index import Scope
+from probe.python.index import Scope, is_generator
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import exceptions, ownership, trees
+from probe.usage.cycles import draws, exceptions, ownership, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
-    is_generator,
     name_of,
     names_in,
     operands,
@@ -141,6 +140,8 @@ class Calls:
         written = dotted_name(site.node.func)
         if not reading.is_wanted:
             return [(path, OPAQUE)]
+        if drawn := draws.outcomes(path, site, reading):
+            return drawn
         if site.is_model_call and lists("requests", written):
             # An SDK raises where it has no response to give.
             return [(path, _PRESENT)]
@@ -193,6 +194,8 @@ class Calls:
             for name, each in named.items()
             if any(e in frame.handed and frame.follows(e) for e in operands(each, set()))
         )
+        is_clock = reading.is_wanted and self._tells_time(scope)
+        handed = frozenset(scope.parameters) if is_clock else handed
         may_wait = any(self._effects.of_function[each].waits for each in site.callees)
         is_asked = reading.is_wanted and may_wait and _answers(scope)
         is_remembered = bool(scope.decorators & {"cache", "lru_cache"})
@@ -204,7 +207,7 @@ class Calls:
             summary = self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
         elif handed and interest.jumps is not None:
             summary = self._summary(scope, interest, handed)
-        elif names & (frame.effects.stored | effects.limited) or handed or waits:
+        elif names & (frame.effects.stored | effects.limited) or handed or waits or is_clock:
             summary = self._summary(scope, Interest(names, interest.lists & names), handed)
         if summary is None:
             is_head = scope is interest.head
@@ -230,6 +233,10 @@ class Calls:
             dict(e.store).get(RESULT, Text(None)) if gives_result else OPAQUE for e in returns
         )
         return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
+
+    def _tells_time(self, function: Scope) -> bool:
+        is_read = any(lists("clocks", *site.names) for site in self._graph.sites_in(function))
+        return is_read and not self._graph.model_call_of(function)
 
     def _arguments(self, path: Path, run: Activation, reading: Expressions) -> Given:
         frame, scope = reading.frame, run.function.scope

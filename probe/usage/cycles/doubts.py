@@ -11,6 +11,7 @@ from probe.python.calls import bind, positional
 from probe.python.index import Statement
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import lists
+from probe.usage.cycles import worklists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, names_in
 from probe.usage.cycles.frames import Frame
@@ -18,7 +19,7 @@ from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LEAST, Opaque, doubt_of
+from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, doubt_of
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, constants
 
@@ -48,13 +49,21 @@ def _of_measure(
         unseen = next((each for each in fields if not constants(starts.of(each))), None)
         # Alone, as in `max_steps > 0`, a ceiling is held against nothing.
         names = unseen.names if unseen else []
-        is_meter = len(names) > 2 or lists("likely_limits", *names)
+        is_meter = len(names) > 2 or lists("likely_limits", *names) or lists("likely_costs", *names)
         if unseen and (variables[1:] or (is_meter and not lists("likely_ceilings", names[-1]))):
             return f"line {measure.line} tests {unseen}, which other code may advance"
     least, most = ranking.change(measure, path)
     alike = (each for each in ranking.rounds if each.turns == path.turns and each.calls_model)
     if least == most == 0 and any(ranking.change(measure, each) == _SPENDS for each in alike):
         return f"it goes round uncounted only if a reply adds nothing to {moving[0]}"
+    for left in (
+        each for each, factor in measure.sum.terms if factor > 0 and LENGTH in each.fields
+    ):
+        added = worklists.additions(frame.slices, left.names[-1])
+        if worklists.is_refilled(frame.slices, left.names[-1]):
+            return None
+        if added and all(worklists.is_restrained(frame.slices, each) for each in added):
+            return f"it adds to its own work only under a test, at line {line_of(added[0])}"
     if not (moving and least < 0 <= most):
         return None
     is_reply = any(frame.slices.from_model.intersection(each.names) for each in moving)
@@ -65,7 +74,7 @@ def _of_measure(
     name = moving[0].names[-1]
     is_rebuilt = any(e.comprehensions and name in dict(changes(e)) for e in frame.slices.statements)
     if dict(measure.sum.terms)[moving[0]] > 0 and (is_rebuilt or name in frame.effects.resized):
-        return f"it works through {moving[0]}, to which it also adds"
+        return f"it goes on while {moving[0]} is large enough, and may not lower it"
     return None
 
 
@@ -81,16 +90,14 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
         names = names_in(test)
         fetched = (names & frame.slices.bound) - frame.slices.from_model
         for name in sorted(fetched) if statement in frame.slices.deciding else ():
-            if (
-                lists("likely_pages", name, *(e for e in names if e[0] == "."))
-                and name not in frame.effects.advanced
-            ):
+            fields = (each for each in frame.slices.backwards(names) if each[0] == ".")
+            if lists("likely_pages", name, *fields) and name not in frame.effects.advanced:
                 yield f"it ends with `{name}`, which comes from outside"
             values = (value for e in cycle.statements for one, value in changes(e) if one == name)
             if any(
                 last_name(each) in ("pop", "next") for each in values if isinstance(each, ast.Call)
             ):
-                yield f"it ends when there is no `{name}` left to take"
+                yield f"it ends only when no `{name}` is left to take, and more may be added"
 
 
 def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:

@@ -293,12 +293,6 @@ def compared(root: ast.expr) -> set[str]:
     return set().union(*(names_in(e) for e in comparisons if isinstance(e.ops[0], _ORDERINGS)))
 
 
-@per_scope
-def is_generator(function: Scope) -> bool:
-    nodes = (each for statement in function.statements for each in statement.nodes)
-    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
-
-
 def is_resize(store: Store) -> bool:
     is_keyed = store.kind in ("item", "default") and store.name is not None
     return store.kind != "attribute" and not is_keyed

@@ -4,15 +4,16 @@ import ast
 import builtins
 from functools import cache
 
-from probe.python.index import Statement
-from probe.python.syntax import dotted_name, last_name
+from probe.python.index import Scope, Statement, is_generator
+from probe.python.syntax import For, With, dotted_name, last_name
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Class, Instance
+from probe.usage.project.values import At, Class, Function, Instance
 
 UNTOLD = "?"
 ANY = frozenset({"Exception", "BaseException", UNTOLD})
 """Whatever a call may raise."""
 OF_A_PERSON = {"KeyboardInterrupt", "EOFError", "CancelledError"}
+_EXITS = ("__exit__", "__aexit__")
 
 
 @cache
@@ -56,3 +57,33 @@ def caught(handler: ast.ExceptHandler) -> list[ast.expr]:
     if handler.type is None:
         return [ast.Name("BaseException")]
     return handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+
+
+def may_swallow(reader: Evaluator, statement: Statement) -> bool:
+    """Whether it is a `with` that may end an error: the project's own, or a retrier's attempt."""
+    loops = (each.node for each in statement.around if isinstance(each.node, For))
+    attempts = {dotted_name(each.target) for each in loops}
+    for item in statement.node.items if isinstance(statement.node, With) else ():
+        made, at = item.context_expr, At(statement)
+        objects = (each for each in reader.value(made, at) if isinstance(each, Instance))
+        exits = (reader.classes.method(each, name) for each in objects for name in _EXITS)
+        called = reader.value(made.func, at) if isinstance(made, ast.Call) else ()
+        functions = (each.scope for each in called if isinstance(each, Function))
+        managers = (*filter(None, exits), *filter(is_generator, functions))
+        if dotted_name(made) in attempts or any(map(_swallows, managers)):
+            return True
+    return False
+
+
+def _swallows(manager: Scope) -> bool:
+    for statement in manager.statements:
+        match statement.node:
+            case ast.Return(None | ast.Constant(None | False)):
+                pass
+            case ast.ExceptHandler(body=[*_, ast.Raise()]):
+                pass
+            case ast.Return() if not is_generator(manager):
+                return True
+            case ast.ExceptHandler() if is_generator(manager):
+                return True
+    return False

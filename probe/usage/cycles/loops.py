@@ -9,8 +9,9 @@ from probe.python.syntax import For, dotted_name, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.implicit import NEXT
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import retries
+from probe.usage.cycles import retries, worklists
 from probe.usage.cycles.effects import name_of
+from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, External, Function, Instance, Value, constants
@@ -40,6 +41,8 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
             return None
         return Judgement("covered", f"it runs over `{written}`", passes=size)
     if _is_added_to(graph, loop, items):
+        if worklists.is_refilled(Slices(graph, [loop, *loop.within("body")]), str(name_of(items))):
+            return None
         return Judgement("unclear", f"it works through `{written}`, to which it also adds")
     if any(
         isinstance(e, Instance) and reader.classes.method(e, one) for e in values for one in NEXT

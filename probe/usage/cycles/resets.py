@@ -3,16 +3,16 @@
 import ast
 from collections.abc import Iterator
 
-from probe.python.index import Scope, Statement, per_scope
-from probe.python.syntax import With, dotted_name, last_name
+from probe.python.index import Scope, Statement, is_generator, per_scope
+from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import is_standard, lists
+from probe.usage.cycles import exceptions
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, is_generator
+from probe.usage.cycles.effects import changes
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.symbols import LENGTH, Sum, Variable
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, Function, Instance
 
 
 def doubts(cycle: Cycle, frame: Frame, ranking: Ranking, counters: list[Variable]) -> Iterator[str]:
@@ -122,35 +122,6 @@ def _held(argument: ast.expr) -> list[ast.expr]:
 
 
 def _by_context_managers(cycle: Cycle) -> Iterator[str]:
-    reader = cycle.graph.reader.local
     for statement in cycle.statements:
-        for item in statement.node.items if isinstance(statement.node, With) else ():
-            made, at = item.context_expr, At(statement)
-            values = reader.value(made, at)
-            called = reader.value(made.func, at) if isinstance(made, ast.Call) else ()
-            objects = (each for each in values if isinstance(each, Instance))
-            exits = (
-                reader.classes.method(e, name)
-                for e in objects
-                for name in ("__exit__", "__aexit__")
-            )
-            generators = (
-                e.scope for e in called if isinstance(e, Function) and is_generator(e.scope)
-            )
-            if any(map(_may_swallow, (*filter(None, exits), *generators))):
-                yield f"`{dotted_name(made)}` may swallow an exception (line {line_of(statement)})"
-
-
-def _may_swallow(manager: Scope) -> bool:
-    for statement in manager.statements:
-        match statement.node:
-            case (
-                ast.Return(None | ast.Constant(None | False))
-                | ast.ExceptHandler(body=[*_, ast.Raise()])
-            ):
-                pass
-            case ast.Return() if not is_generator(manager):
-                return True
-            case ast.ExceptHandler() if is_generator(manager):
-                return True
-    return False
+        if exceptions.may_swallow(cycle.graph.reader.local, statement):
+            yield f"the `with` at line {line_of(statement)} may swallow an exception"

@@ -3,7 +3,7 @@
 import ast
 
 from probe.python.index import Scope, Statement
-from probe.python.syntax import With, keyword, last_name
+from probe.python.syntax import With, dotted_name, keyword, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
@@ -53,17 +53,26 @@ def _is_run_within(graph: CallGraph, function: Scope, seen: frozenset[Scope]) ->
     )
 
 
-def _is_timed(graph: CallGraph, at: Statement, call: ast.Call, seen: frozenset[Scope]) -> bool:
-    for outer in (each for each in at.calls if call in each.args[:1]):
+def _is_timed(graph: CallGraph, at: Statement, call: ast.AST, seen: frozenset[Scope]) -> bool:
+    """A timeout cancels a task too, and so the coroutine is followed into one."""
+    for outer in (each for each in at.calls if call in each.args):
+        if lists("spawners", last_name(outer)):
+            return _is_timed(graph, at, outer, seen)
         return _is_timeout(graph, at, outer, 1, _BACKSTOP)
+    for name in (last_name(each.target) for each in at.bindings if each.value is call):
+        nodes = ((one, node) for one in at.scope.statements for node in one.nodes)
+        uses = [(one, e) for one, e in nodes if dotted_name(e) == name and one is not at]
+        return bool(uses) and _is_timed(graph, *uses[0], seen)
     return _is_awaited(at, call) and (
         _is_within(graph, at, _BACKSTOP) or _is_run_within(graph, at.scope, seen)
     )
 
 
-def _is_awaited(statement: Statement, call: ast.Call) -> bool:
+def _is_awaited(statement: Statement, call: ast.AST) -> bool:
     awaited = (each.value for each in statement.nodes if isinstance(each, ast.Await))
-    return call in awaited or isinstance(statement.node, ast.AsyncFor | ast.AsyncWith)
+    return any(each is call for each in awaited) or isinstance(
+        statement.node, ast.AsyncFor | ast.AsyncWith
+    )
 
 
 def _can_be_cancelled(cycle: Cycle) -> bool:

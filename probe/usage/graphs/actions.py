@@ -6,7 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from probe.model.uses import GraphShape
-from probe.python.index import Scope
+from probe.python.index import Scope, is_generator
 from probe.python.syntax import last_name
 from probe.usage.graphs.graph import Graph, NotPlain
 from probe.usage.project.evaluator import Evaluator
@@ -74,9 +74,7 @@ def may_jump(reader: Evaluator, shape: GraphShape, code: Value) -> bool:
     if not isinstance(code, Function):
         return False
     scope, run = code.scope, Activation(code, None)
-    parts = (node for each in scope.statements for node in each.nodes)
-    is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in parts)
-    if is_generator or scope.decorators - {"staticmethod", "classmethod", *shape.wrappers}:
+    if is_generator(scope) or scope.decorators - {"staticmethod", "classmethod", *shape.wrappers}:
         return True
     return not all(
         _is_state(scope, each.node.value) or _is_data(reader, shape, each.node.value, At(each, run))

@@ -13,7 +13,7 @@ from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, name_of, names_in, names_of, operands
 from probe.usage.cycles.frames import Interest
 from probe.usage.cycles.judging import Judge
-from probe.usage.cycles.paths import TOO_MANY, Path, in_order, substituted
+from probe.usage.cycles.paths import TOO_MANY, Path, Reader, in_order, substituted
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
 from probe.usage.cycles.symbols import OPAQUE, Symbolic, Text, Variable
@@ -71,30 +71,32 @@ class NodeCode:
         if (summary := self._summary(function)) is None:
             is_costly = before.calls_model or bool(self._calls.model_call_of(function))
             return [(replace(before, calls_model=is_costly, doubt=TOO_MANY), OPAQUE)]
-
-        def shared(variable: Variable) -> Variable | None:
-            found = self._as_shared(variable, function)
-            return None if is_task and STATE.holds(found) else found
-
-        def read(variable: Variable) -> Symbolic:
-            return before.read(found) if (found := shared(variable)) else OPAQUE
-
+        read = self._reader(function, before, is_task)
         found: list[Outcome] = []
         for later in summary.returns:
             if (path := before.entering(later, read)) is None:
                 continue
             for variable, value in in_order(later.store):
-                if variable != RESULT and (own := shared(variable)):
+                own = self._as_shared(variable, function)
+                if variable != RESULT and not (is_task and STATE.holds(own)):
                     path = path.writing(own, substituted(value, read))
             found.append((path, substituted(dict(later.store).get(RESULT, Text(None)), read)))
         # One that only raises may have called a model first.
         is_costly = before.calls_model or any(each.calls_model for each in summary.raises)
         return found or [(replace(before, calls_model=is_costly), OPAQUE)]
 
-    def may_call_model(self, function: Scope) -> bool:
-        """On a path that raises, and so ends the run."""
-        summary = self._summary(function)
-        return bool(summary and any(each.calls_model for each in summary.raises))
+    def failures(self, function: Scope, before: Path, *, is_task: bool = False) -> list[Path]:
+        """The paths that call a model and then raise, which ends the run."""
+        summary, read = self._summary(function), self._reader(function, before, is_task)
+        costly = (each for each in (summary.raises if summary else ()) if each.calls_model)
+        return list(filter(None, (before.entering(each, read) for each in costly)))
+
+    def _reader(self, function: Scope, before: Path, is_task: bool) -> Reader:
+        def read(variable: Variable) -> Symbolic:
+            found = self._as_shared(variable, function)
+            return OPAQUE if is_task and STATE.holds(found) else before.read(found)
+
+        return read
 
     def _summary(self, function: Scope) -> Summary | None:
         if function not in self._summaries:

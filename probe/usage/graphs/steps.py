@@ -97,9 +97,17 @@ class Steps:
             for step in steps
             for more in edges
         ]
-        if any(map(self.code.may_call_model, self._functions_of(node))):
-            found += [Step(replace(each.path, calls_model=True), NOWHERE) for each in found]
-        return list(dict.fromkeys(found))
+        failing = [Step(path, NOWHERE) for path in self._failures(node, found)]
+        return list(dict.fromkeys([*found, *failing]))
+
+    def _failures(self, node: Node, steps: list[Step]) -> Iterator[Path]:
+        """A router fails after its node has run, and so on any of the node's paths."""
+        for function in filter(None, map(self._function, node.actions)):
+            is_task = self._graph.is_sent(node.name)
+            yield from self.code.failures(function.scope, Path(), is_task=is_task)
+        routers = (self._function(each) for branch in node.branches for each in branch.router)
+        if any(self.code.failures(each.scope, Path()) for each in routers if each):
+            yield from (replace(each.path, calls_model=True) for each in steps)
 
     def _run(self, node: Node, action: Value) -> Iterator[Step]:
         function = self._function(action)

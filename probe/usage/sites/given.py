@@ -1,6 +1,6 @@
 """What a site is given, before its release's default is looked up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from probe.model.uses import Detour
 from probe.usage.project.values import Constant
@@ -11,7 +11,10 @@ from probe.usage.results import BoundKind
 class Setting:
     bound: BoundKind
     given: Constant | None = None
-    """What is written: the limit, the value that lifts it, or the number that is not read."""
+    """What is written: the limit, the value that lifts it, or the number that is not read.
+
+    Of a limit that may be any of several numbers, it is the largest.
+    """
     why: str = ""
     """Why it is unknown, where it is misplaced, or which condition holds the number."""
     unit: str | None = None
@@ -46,7 +49,10 @@ def agreed(found: list[Setting]) -> Setting:
     doubts = answers.pop("", [])
     if doubts:
         return untold(f"{doubts[0].why}; otherwise it is {' or '.join(answers)}")
-    return untold(f"it may be {' or '.join(answers)}")
+    several = untold(f"it may be {' or '.join(answers)}")
+    if all(each.bound == "explicit" and not each.unit for each in found):
+        return replace(several, given=max(found, key=lambda each: each.number).given)
+    return several
 
 
 def _in_words(setting: Setting) -> str:

@@ -39,6 +39,8 @@ class Holdings:
     """Those that run under a limit of their own."""
     gaps: list[str] = field(default_factory=list)
     """Why a run may make more calls than these and its own turns."""
+    uncounted: list[str] = field(default_factory=list)
+    """Among those, the settings by which the framework itself adds calls."""
 
 
 class Holder:
@@ -140,6 +142,7 @@ class Holder:
             is_off = isinstance(node, ast.Constant) and not node.value
             if not is_off and (name in use.cost.uncounted or (role == "tool" and name in _MODELS)):
                 found.gaps.append(f"the calls that `{name}` adds are not counted")
+                found.uncounted += found.gaps[-1:] * (name in use.cost.uncounted)
             if name not in taken or name is None:
                 own = use.cost.roles.get(str(name), role)
                 yield from ((each, own, False) for each in reader.value(node, call.at))

@@ -131,6 +131,9 @@ class LimitReader:
         setting = SettingReader(self._reader, site, version).setting()
         name, unit = _name(site, version), setting.unit or _unit(site, version)
         base = Limit(version=version, bound=setting.bound, unit=unit, reason="")
+        if setting.bound == "unknown" and setting.given:
+            reason = f"`{name}` is at most {_amount(setting.number, unit)}: {setting.why}"
+            return replace(base, value=setting.number, env=setting.given.env, reason=reason)
         if setting.bound == "unknown":
             return base.in_doubt(f"`{name}` can't be told: {setting.why}")
         if setting.bound in ("default", "misplaced"):
@@ -148,7 +151,7 @@ class LimitReader:
         self, base: Limit, site: FoundSite, setting: Setting, lock: Lock | None
     ) -> Limit:
         reading, source = self._default(site, setting, lock, base.version)
-        name, lead, value = _name(site, base.version), "nothing is passed", reading.answer.applied
+        name, lead, value = _name(site, base.version), "no limit is passed", reading.answer.applied
         if setting.bound == "misplaced":
             lead = f"{setting.number if setting.given else 'a limit'} is written {setting.why}"
             base = replace(base, rule="misplaced-limit")
