@@ -163,6 +163,7 @@ class ScanTable:
     cost: Any = None
     budgets: Mapping[str, str] = {}
     config_file: Any = None
+    served_by: str | None = None
     unlimited_in: str | None = None
     passes_on: bool = False
     inherits: Any = False
@@ -218,7 +219,6 @@ class GraphTable:
     tries: Sequence[str] = ()
     defer: str | None = None
     pauses: Sequence[str] = ()
-    served_by: str | None = None
     given: str | None = None
 
 

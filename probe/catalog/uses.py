@@ -82,6 +82,7 @@ def parse_use(item: object) -> Use:
         ),
         config_file=_one("config_file", _config_file, table.config_file),
         unlimited_in=_one("unlimited_in", specifier, table.unlimited_in),
+        served_by=table.served_by,
         passes_on=table.passes_on,
         inherits=_each("inherits", _whether, [table.inherits])[0],
         capped_by=_each("capped_by", _cap, table.capped_by),
@@ -240,7 +241,6 @@ def _graph(item: object) -> GraphShape:
         else None,
         defer=table.defer,
         pauses=tuple(table.pauses),
-        served_by=table.served_by,
         given=_one("given", _argument, table.given),
     )
 

@@ -105,7 +105,6 @@ class GraphShape:
     """A node's keywords for a policy; where that has its number, and the fact of its default."""
     defer: str | None = None
     pauses: tuple[str, ...] = ()
-    served_by: str | None = None
     given: Slot | None = None
     """Where the object that is run takes the graph, if it is not itself what is built."""
 
@@ -200,6 +199,8 @@ class Use:
     budgets: tuple[tuple[Slot, str], ...] = ()
     """What ends a run whose limit is lifted, each with its unit."""
     config_file: ConfigFile | None = None
+    served_by: str | None = None
+    """The file in which a server is told which objects to run."""
     unlimited_in: str | None = None
     """The releases that have neither the setting nor any limit."""
     passes_on: bool = False

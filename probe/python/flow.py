@@ -105,7 +105,7 @@ class Flow:
             after = self._clauses(blocks["cases"], after, after, to)
         elif isinstance(node, syntax.With):
             inside = to
-            if any(syntax.last_name(each.context_expr) == "suppress" for each in node.items):
+            if _suppresses(statement):
                 inside = replace(to, error=self._step("suppress", statement, to, {"next": after}))
             after = self._block(blocks["body"], after, inside)
         elif isinstance(node, ast.Return):
@@ -213,6 +213,15 @@ def _is_open(node: Node, edge: Edge, decided: Decided) -> bool:
 @per_scope
 def graph(scope: Scope) -> Flow:
     return Flow(scope)
+
+
+def _suppresses(statement: Statement) -> bool:
+    """`with suppress(...)`; or one that always leaves, and that was given code to follow it."""
+    assert isinstance(statement.node, syntax.With)
+    block = statement.parent.blocks[statement.field] if statement.parent else statement.scope.body
+    if isinstance(statement.node.body[-1], ast.Return) and statement is not block[-1]:
+        return True
+    return any(syntax.last_name(each.context_expr) == "suppress" for each in statement.node.items)
 
 
 class Definitions:

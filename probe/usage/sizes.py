@@ -116,6 +116,9 @@ class Sizes:
 
     def of_value(self, value: Value, use: At, steps: int = 0) -> Amount | None:
         match value:
+            case Display(ast.List([]) | ast.Dict([])):
+                # It is there to be filled, perhaps by a way that is not followed.
+                return None
             case Display(node, at) if not isinstance(node, ast.BinOp):
                 return None if self._is_changed(value, use) else self.of(node, at, steps)
             case External("range()", _, Call(node, at)):

@@ -37,6 +37,7 @@ def ceiling(entry):
     return entry.calls if entry.ceiling == "number" else entry.ceiling
 
 
+THRICE = "def thrice(f):\n def run(*a):\n  for _ in range(3): f(*a)\n return run\n"
 PLAIN = {
     "one after another": ("def main(): ask(); ask(ask())", 3),
     "the dearer branch": ("def main(x):\n if x: ask()\n else: ask(); ask()\n ask()", 3),
@@ -95,6 +96,50 @@ PLAIN = {
         "def main(): two()",
         8,
     ),
+    "a wrapper that is made by a call": (THRICE + "def main():\n call = thrice(ask)\n call()", 3),
+    "a wrapper that is mapped": (THRICE + "def main(): list(map(thrice(ask), [1, 2]))", "unknown"),
+    "a wrapper of itself": (
+        THRICE + "def main():\n f = ask\n for _ in range(2): f = thrice(f)\n f()",
+        "unknown",
+    ),
+    "a decorator that calls a model itself": (
+        "def checked(f):\n def run():\n  ask()\n  return f()\n return run\n"
+        "@checked\ndef plain(): pass\ndef main(): plain(); plain()",
+        2,
+    ),
+    "a class as a decorator": (
+        "class Again:\n def __init__(self, f): self.f = f\n"
+        " def __call__(self): self.f(); self.f()\n@Again\ndef go(): ask()\ndef main(): go()",
+        "unknown",
+    ),
+    "a hook of a dataclass": (
+        "import dataclasses\n@dataclasses.dataclass\nclass A:\n def __post_init__(self): ask()\n"
+        "def main(): A(); A()",
+        2,
+    ),
+    "code after a `with` that returns": (
+        "def main(quiet):\n with quiet: return ask()\n ask(); ask()",
+        3,
+    ),
+    "a count that `map` passes": (
+        "def go(n=2):\n for _ in range(n): ask()\ndef main(): list(map(go, [6]))",
+        6,
+    ),
+    "a callback of a library": ("import re\ndef main(): ask(); re.sub('a', ask, '')", "unknown"),
+    "listeners in a table": (
+        "HOOKS = {}\ndef on(k, f): HOOKS.setdefault(k, []).append(f)\n"
+        "def main():\n on('x', ask)\n for f in HOOKS.get('x', []): f()",
+        "unknown",
+    ),
+    "a table of aliases": (
+        "def two(): ask(); ask()\ndef main(name):\n name = {'a': 'one'}.get(name, name)\n"
+        " {'one': ask, 'two': two}[name]()",
+        2,
+    ),
+    "a call that may not be a model's": (
+        "import openai\ndef main():\n while True: openai.oracle.consult()",
+        "unknown",
+    ),
     "two retriers": (
         "from tenacity import retry, stop_after_attempt\nimport backoff\n"
         "@retry(stop=stop_after_attempt(3))\n@backoff.on_exception(1, OSError, max_tries=2)\n"
@@ -141,7 +186,8 @@ PLAIN = {
     ),
     "a count in `__enter__`": (
         "class Guard:\n n = 0\n def __enter__(self):\n  self.n += 1\n"
-        "  if self.n > 25: raise OSError\ndef main():\n guard = Guard()\n while True:\n  with guard: ask()",
+        "  if self.n > 25: raise OSError\n"
+        "def main():\n guard = Guard()\n while True:\n  with guard: ask()",
         25,
     ),
     "a slice in a helper": (
@@ -198,6 +244,17 @@ FRAMEWORKS = {
         AGENTS
         + "a = Agent()\na.tools.append(ask)\ndef main(): Runner.run_sync(a, '', max_turns=3)",
         6,
+    ),
+    "a tool that is wrapped": (
+        AGENTS
+        + THRICE
+        + "def main(): Runner.run_sync(Agent(tools=[thrice(ask)]), '', max_turns=2)",
+        8,
+    ),
+    "a tool's count, which the model passes": (
+        AGENTS + "def t(depth=2):\n for _ in range(depth): ask()\n"
+        "def main(): Runner.run_sync(Agent(tools=[t]), '', max_turns=2)",
+        "depends",
     ),
     "a guardrail runs once": (
         AGENTS + "@input_guardrail\ndef check(c, a, x): ask()\n"
@@ -393,3 +450,19 @@ def test_a_site_gives_no_count_that_leaves_calls_out(scan):
     assert [each.calls for each in scan({"app.py": source, "requirements.txt": PINS}).sites] == [
         None
     ]
+
+
+def test_a_served_factory_of_a_ready_made_agent_is_an_entry(scan):
+    files = {
+        "app.py": "from langchain.agents import create_agent\n"
+        "def make(): return create_agent('m').with_config(recursion_limit=8)",
+        "langgraph.json": '{"graphs": {"lead": "./app.py:make"}}',
+        "requirements.txt": PINS,
+    }
+    assert [(each.name, each.calls) for each in scan(files).entries] == [("lead", 4)]
+
+
+def test_a_function_that_a_call_only_may_run_is_still_an_entry(scan):
+    source = "import importlib\ndef load(name): importlib.import_module(name).main()\n"
+    entries = scan(SDK + source + "def main(): ask()").entries
+    assert {each.name: each.calls for each in entries} == {"load": None, "main": 1}

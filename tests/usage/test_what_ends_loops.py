@@ -580,6 +580,27 @@ def test_a_look_alike_runs_on(cycles, case):
 
 
 IN_DOUBT = {
+    "a limit that a helper gives": """
+        tries = 1
+        while not ask().ok:
+            allowed = requests.limit_for(tries)
+            if tries < allowed:
+                tries += 1
+                continue
+            break
+    """,
+    "a flag that is set before the way back": """
+        class Engine:
+            def run(self):
+                ask()
+                if not self.warm:
+                    self.warm = True
+                    self.app.engine.run()
+        class App:
+            def __init__(self):
+                self.engine = Engine()
+                self.engine.app = self
+    """,
     "a file that is opened anew": """
         while True:
             file = open("notes")

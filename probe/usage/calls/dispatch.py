@@ -111,11 +111,11 @@ class Dispatch:
         statements = [each for scope in scopes for each in scope.statements]
         called = {call.func for each in statements for call in each.calls}
         used = {last_name(e) for one in statements for e in one.nodes if _is_value(e, called)}
+        used |= {"__call__", "lambda"}
         return [
             each
             for each in scopes
-            if isinstance(each.node, FunctionDef)
-            and (each.name in used or each.name == "__call__" or self._is_registered(each))
+            if each.is_function and (each.name in used or self._is_registered(each))
         ]
 
     def _is_registered(self, function: Scope) -> bool:

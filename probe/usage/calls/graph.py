@@ -32,7 +32,7 @@ from probe.usage.project.values import (
     Value,
 )
 
-__all__ = ["CallGraph", "CallSite", "Frameworks"]
+__all__ = ["CallGraph", "CallSite", "Frameworks", "calls_a_parameter"]
 
 
 class Frameworks(Protocol):
@@ -58,7 +58,7 @@ class CallGraph:
             each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
         }
         self._calling: dict[tuple[Scope, str], bool] = {}
-        self._model_calls = Summaries(cache(self._likely_calls), self._first_model_call)
+        self._model_calls = Summaries(cache(self.likely_callees), self._first_model_call)
         self._suspicions = Summaries(cache(self._may_call), self._first_suspicion)
         self._dispatch = Dispatch(reader.by_type)
 
@@ -72,7 +72,7 @@ class CallGraph:
     def _may_call(self, scope: Scope) -> list[Scope]:
         return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in site.namesakes)]
 
-    def _likely_calls(self, scope: Scope) -> list[Scope]:
+    def likely_callees(self, scope: Scope) -> list[Scope]:
         return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in _likely(site))]
 
     def _first_model_call(
@@ -158,7 +158,9 @@ class CallGraph:
         for callee, call in site.invocations:
             if run := reader.calls.activation(callee, call):
                 site.runs.append(run)
-                site.callbacks += (*self._called_back(run), *self.wrappers(run.function.scope))
+                site.callbacks += self._with_closures(self._called_back(run))
+                site.callbacks += self.closed_over(run.function)
+                site.callbacks += self.wrappers(run.function.scope)
             else:
                 site.names += _library_names(reader, callee)
             site.is_unresolved |= isinstance(callee, Unknown)
@@ -203,7 +205,7 @@ class CallGraph:
         """What a library runs of the functions that it was given."""
         reader, func = self.reader.by_type, call.given.func
         handed = [e for node, at in _run_by_library(site, call) for e in self._callables(node, at)]
-        site.callbacks += (each.scope for each in handed if isinstance(each, Function))
+        site.callbacks += self._with_closures(handed)
         if isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
             site.callbacks += chains.functions(reader, reader.value(func.value, call.at))
         site.callbacks = list(dict.fromkeys(site.callbacks))
@@ -217,14 +219,26 @@ class CallGraph:
             values = self.reader.by_type.value(node, at)
             yield from (each.function if isinstance(each, Partial) else each for each in values)
 
-    def _called_back(self, run: Activation) -> Iterator[Scope]:
+    def _called_back(self, run: Activation) -> Iterator[Value]:
         assert run.call
         scope = run.function.scope
         given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
         for name, node in given.named.items():
             if name in scope.parameters and self._calls_parameter(scope, name):
-                passed = self._callables(node, run.call.at)
-                yield from (each.scope for each in passed if isinstance(each, Function))
+                yield from self._callables(node, run.call.at)
+
+    def closed_over(self, function: Function) -> list[Scope]:
+        """What it calls of the functions that its maker was handed: `send`, for `retried(send)`."""
+        return self._with_closures([function])[1:]
+
+    def _with_closures(self, values: Iterable[Value]) -> list[Scope]:
+        found = [each for each in values if isinstance(each, Function)]
+        for function in found:
+            maker = function.closure
+            if maker and maker.call and calls_a_parameter(function.scope, maker.function.scope):
+                handed = (each for each in self._called_back(maker) if each not in found)
+                found += (each for each in handed if isinstance(each, Function))
+        return [each.scope for each in found]
 
     def _calls_parameter(self, function: Scope, name: str) -> bool:
         """Itself, in a function inside it, or in one that it hands the parameter to."""
@@ -251,10 +265,12 @@ class CallGraph:
 
 
 def _run_by_library(site: CallSite, call: Call) -> Iterator[tuple[ast.expr, At]]:
-    """A lambda, a `key`, what `map` gets, and what a wrapper or a tool was made of."""
+    """A lambda, a `key`, a callback, what `map` gets, and what a wrapper or a tool was made of."""
     func, args = call.given.func, call.given.args
     is_mapper = lists("mappers", dotted_name(func), *site.names)
-    run = (*args[:is_mapper], keyword(call.given, "key"))
+    run = [*args[:is_mapper], keyword(call.given, "key")]
+    if lists("callers", *site.names) or last_name(func) == "add_done_callback":
+        run += _arguments(call)
     yield from ((e, call.at) for e in _arguments(call) if isinstance(e, ast.Lambda) or e in run)
     for callee in (each for each, _ in site.invocations if isinstance(each, External)):
         wrapper = callee.parent if lists("step_runs", callee.last_name) else callee
@@ -292,6 +308,12 @@ def _passed_or_called(function: Scope) -> dict[str, list[tuple[Statement, ast.Ca
                 if type(part) is ast.Name and _parameter_of(part, statement.scope) is function:
                     found.setdefault(part.id, []).append((statement, call))
     return {name: uses for name, uses in found.items() if _may_be_function(function, name)}
+
+
+def calls_a_parameter(inner: Scope, maker: Scope) -> bool:
+    """Whether a function calls, or hands on, one that the function around it was given."""
+    uses = (each for own in _passed_or_called(maker).values() for each, _ in own)
+    return any(each.scope in inner.nested() for each in uses)
 
 
 def _may_be_function(function: Scope, name: str) -> bool:

@@ -46,8 +46,7 @@ class EntryFinder:
     def read(self, file: File) -> Iterator[Scope]:
         """Notes its calls, and gives its scopes that reach a model."""
         for scope in file.scope.nested() if file in self._files else ():
-            sites = (each for each in self._graph.sites_in(scope) if not each.is_indirect)
-            self.note_calls(scope, (e for site in sites for e in (*site.callees, *site.namesakes)))
+            self.note_calls(scope, self._graph.likely_callees(scope))
             yield from [scope] if self._graph.model_call_of(scope) else ()
 
     def note_calls(self, caller: Scope, callees: Iterable[Scope]) -> None:

@@ -14,12 +14,12 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import ZERO, Amount, largest, product, total
-from probe.usage.calls.graph import CallGraph, CallSite
+from probe.usage.calls.graph import CallGraph, CallSite, calls_a_parameter
 from probe.usage.cycles import exceptions, loops, retries
-from probe.usage.cycles.finding import CycleFinder, Recursion
+from probe.usage.cycles.finding import CycleFinder, Recursion, as_sure_as
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.calls import Decorated
-from probe.usage.project.values import Activation, At, Call, Function, Unknown
+from probe.usage.project.values import Activation, At, Call, Class, Function, Instance, Unknown
 from probe.usage.sizes import Sizes, reads_variables
 
 _MAPS = ("map", "imap", "imap_unordered", "starmap")
@@ -75,9 +75,15 @@ class Costs:
 
     def of_callee(self, run: Activation, context: Context, *, is_handed: bool = False) -> Amount:
         scope, general = run.function.scope, replace(context, run=None, is_handed=False)
+        is_handed |= any(map(self._graph.model_call_of, self._graph.closed_over(run.function)))
         if not is_handed:
             found = self.of_function(scope, general)
-            if not found.is_relative or (found.gap and found.gap.kind == "unbounded"):
+            is_any_call = run == Activation(Function(scope), None)
+            if (
+                is_any_call
+                or not found.is_relative
+                or (found.gap and found.gap.kind == "unbounded")
+            ):
                 return replace(found, is_relative=False)
         if run.depth > limits.SCAN_CALLS_DEEP or self._refined > limits.SCAN_CONTEXTS:
             return replace(
@@ -96,7 +102,8 @@ class Costs:
         recursion = self._cycles.recursion(scope) if scope.is_function else None
         if not (recursion and scope.definition):
             return self._decorated(scope, context)
-        depth = self.passes(recursion.judgement, recursion.route, scope.definition)
+        judgement = as_sure_as(self._graph.model_call_of(scope), recursion.judgement)
+        depth = self.passes(judgement, recursion.route, scope.definition)
         if depth.gap:
             return depth
         # Its parameters change from one level to the next, so no one call settles them.
@@ -124,7 +131,8 @@ class Costs:
 
     def _decorated(self, scope: Scope, context: Context) -> Amount:
         found = self.of_body(scope, context)
-        if not (found and isinstance(scope.node, FunctionDef) and scope.definition):
+        is_costly = found or any(map(self._graph.model_call_of, self._graph.wrappers(scope)))
+        if not (is_costly and isinstance(scope.node, FunctionDef) and scope.definition):
             return found
         at = At(scope.definition)
         for decorator in reversed(scope.node.decorator_list):
@@ -144,7 +152,7 @@ class Costs:
                 finally:
                     del self._wrapped[scope]
                 found = replace(largest([*costs, found]), is_relative=found.is_relative)
-            elif "retr" in last_name(decorator).lower():
+            elif "retr" in last_name(decorator).lower() or {Class, Instance} & {*map(type, values)}:
                 why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
                 return amounts.unknown(why, at.statement)
         return found
@@ -220,12 +228,14 @@ class Costs:
 
     def _passes_of(self, loop: Statement, context: Context) -> Amount:
         at = At(loop, context.run)
-        judgement = self._cycles.judge.loop(at.statement)
-        if judgement.verdict == "covered" and loops.is_over_items(self._graph, at.statement):
-            costly = [each for each in at.statement.within("body") if self._costly(each, context)]
+        judgement = self._cycles.judge.loop(loop)
+        costly = [each for each in loop.within() if self._costly(each, context)]
+        if judgement.verdict == "covered" and loops.is_over_items(self._graph, loop):
             return self._sizes.of_loop(at, costly)
+        if way := self._cycles.way_to_model([loop, *costly]):
+            judgement = as_sure_as(way[0], judgement)
         cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
-        return self.passes(judgement, cycle, at.statement)
+        return self.passes(judgement, cycle, loop)
 
     def _costly(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
         return {
@@ -311,9 +321,11 @@ class Costs:
         each = largest(self.of_callee(e, context, is_handed=context.is_handed) for e in runs)
         if not each or site.is_unseen:
             return each
-        if last_name(site.node) in _MAPS and site.node.args[1:]:
+        # A wrapper among them may call another any number of times.
+        is_plain = not any(e.parent and calls_a_parameter(e, e.parent) for e in site.callbacks)
+        if is_plain and last_name(site.node) in _MAPS and site.node.args[1:]:
             return product(self._sizes.of(site.node.args[1], At(site.statement, context.run)), each)
-        if last_name(site.node) in ("call", "run") and not site.is_unresolved:
+        if is_plain and last_name(site.node) in ("call", "run") and not site.is_unresolved:
             return each
         why = f"how often `{dotted_name(site.node.func)}` calls what it is handed cannot be told"
         return total(amounts.unknown(why, site.statement), each)

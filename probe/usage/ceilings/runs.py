@@ -1,5 +1,6 @@
 """The model calls of what a library runs: a request, an agent with its tools, or a crew."""
 
+import ast
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 from probe.errors import ProbeError
 from probe.locks.pins import Lock
 from probe.model.uses import Role, Use
-from probe.python.index import Statement
+from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage import amounts
 from probe.usage.amounts import ONE, ZERO, Amount, largest, product, total
@@ -21,6 +22,7 @@ from probe.usage.project.values import (
     MISSING,
     Activation,
     At,
+    Call,
     Constant,
     External,
     Values,
@@ -203,7 +205,8 @@ class Runs:
     def _of_functions(
         self, held: Holdings, role: Role, context: Context, join: Callable[..., Amount]
     ) -> Amount:
-        runs = (Activation(each, None) for each, own in held.functions.items() if own == role)
+        functions = (each for each, own in held.functions.items() if own == role)
+        runs = (Activation(e, _any_call(e.scope) if role == "tool" else None) for e in functions)
         return join(*(self.costs.of_callee(each, context) for each in runs))
 
     def _reruns(self, site: FoundSite, route: Route) -> Amount:
@@ -240,3 +243,12 @@ class Runs:
 
 def _largest(*costs: Amount) -> Amount:
     return largest(costs)
+
+
+@per_scope
+def _any_call(tool: Scope) -> Call:
+    """A model may pass a tool anything, so the defaults of its parameters bound nothing."""
+    assert tool.definition
+    anything = ast.Starred(ast.JoinedStr([]))
+    call = ast.Call(ast.Name(tool.name), [anything], [ast.keyword(None, anything.value)])
+    return Call.of(ast.copy_location(call, tool.definition.node), At(tool.definition))

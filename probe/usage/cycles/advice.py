@@ -10,7 +10,7 @@ from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LENGTH, Variable
+from probe.usage.cycles.symbols import LENGTH, Sum, Variable
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.values import NONE, Constant, is_open
 
@@ -99,6 +99,9 @@ def _past(
         return reason, fix if _counts_passes(name, frame) else _COUNT
     if any(ranking.change(measure, each)[1] > 0 for each in endless):
         fix = "also count the passes in a variable that is never reset"
+        rising = [each for each in endless if ranking.change(measure, each)[1] > 0]
+        lost = (e for e in variables for one in rising if not isinstance(one.read(e), Sum))
+        name = next(lost, name)
         return f"{name} is reset within the cycle, so its test at line {line} may never fail", fix
     if ranking.is_too_far(measure):
         return f"{name} starts too far from its end to reach it", _REACHABLE

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from math import inf
 
 from probe.python.calls import bind, positional
-from probe.python.index import Statement
+from probe.python.index import Binding, Statement
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
+from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, compared, names_in
+from probe.usage.cycles.effects import changes, compared, name_of, names_in
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
@@ -152,6 +153,11 @@ def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:
 def _of_structure(cycle: Cycle) -> Iterator[str]:
     """A recursion on a part of its data, as `node.left` or `text[:half]` is, may end with it."""
     scope = cycle.scope
+    for function in sorted(cycle.group, key=lambda each: (each.file.path, each.line)):
+        sites = (e for e in cycle.graph.sites_in(function) if cycle.group.intersection(e.callees))
+        flags = [_flag_set_before(each.statement) for each in sites]
+        if flags and all(flags):
+            yield f"`{function.name}` sets `{flags[0]}` first, which may let it come back only once"
     factories = (each.parent for each in cycle.group if each.parent and each.parent.is_function)
     for factory in factories:
         tests = (e for one in factory.statements for e in one.nodes if isinstance(e, ast.Compare))
@@ -163,7 +169,9 @@ def _of_structure(cycle: Cycle) -> Iterator[str]:
         )
         for callee in again:
             given = bind(site.node, positional(callee, is_bound=bool(callee.receiver))).named
-            own = site.statement.scope.bindings
+            own = {
+                e for e, made in site.statement.scope.bindings.items() if any(map(_is_chosen, made))
+            }
             offers = ((name, each) for name, each in given.items() if lists("offers", name))
             if any(last_name(each) != name or dotted_name(each) in own for name, each in offers):
                 yield "it starts itself with other tools, which may lack the one that leads back"
@@ -173,6 +181,23 @@ def _of_structure(cycle: Cycle) -> Iterator[str]:
             given = {**given, scope.receiver: site.node.func.value}
         if any(_is_part(each, name, site.statement) for name, each in given.items()):
             yield "it calls itself on a part of its data, and may end with the data"
+
+
+def _flag_set_before(call: Statement) -> str | None:
+    """`self.ready` of `if not self.ready: self.ready = True; call()`."""
+    unset = {dotted_name(test) for _, test, holds in conditions(call) if not holds}
+    for statement in (each for each in call.scope.statements if each.line < call.line):
+        match statement.node:
+            case ast.Assign([ast.Attribute() as flag], ast.Constant(True)):
+                if dotted_name(flag) in unset and statement.parent in (None, *call.around):
+                    return dotted_name(flag)
+    return None
+
+
+def _is_chosen(binding: Binding) -> bool:
+    """Whether a variable is set anew other than by a plain switch, as `if plain: tools = None`."""
+    parent = binding.statement.parent
+    return not (parent and isinstance(parent.node, ast.If) and name_of(parent.node.test))
 
 
 def _is_part(node: ast.expr, whole: str, at: Statement) -> bool:

@@ -68,8 +68,7 @@ class CycleFinder:
         way = self.way_to_model(body)
         assert way
         call, path = way
-        if judgement.verdict == "uncovered" and call.doubt:
-            judgement = Judgement("unclear", f"{judgement.reason}, and {call.doubt}")
+        judgement = as_sure_as(call, judgement)
         return FoundCycle(statement, statement.line, kind, judgement, call, path=path)
 
     def way_to_model(self, body: list[Statement]) -> tuple[CallSite, Steps] | None:
@@ -191,6 +190,13 @@ class CycleFinder:
     def _preference(self, scope: Scope) -> tuple[bool, bool, str, int]:
         calls_model = any(each.is_model_call for each in self._graph.sites_in(scope))
         return scope not in self._callees(scope), not calls_model, scope.file.path, scope.line
+
+
+def as_sure_as(call: CallSite | None, judgement: Judgement) -> Judgement:
+    """A cycle that can run on is only a doubt, if its call may not be of a model."""
+    if judgement.verdict == "uncovered" and call and call.doubt:
+        return Judgement("unclear", f"{judgement.reason}, and {call.doubt}")
+    return judgement
 
 
 def _loops_around(statement: Statement) -> Iterator[Statement]:

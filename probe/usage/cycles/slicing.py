@@ -138,8 +138,14 @@ class Slices:
             return isinstance(statement.node, _JUMPS) or not self.tested.isdisjoint(flags)
 
         def decides(statement: Statement) -> bool:
-            inner = (each for block in statement.blocks.values() for each in block)
-            return not isinstance(statement.node, ast.If) or any(map(concludes, inner))
+            if not isinstance(statement.node, ast.If):
+                return True
+            inner = [each for block in statement.blocks.values() for each in block]
+            if statement.parent and isinstance(statement.node.body[-1], ast.Continue):
+                # What follows it is its `else`.
+                block = statement.parent.blocks[statement.field]
+                inner += block[block.index(statement) + 1 :]
+            return any(map(concludes, inner))
 
         return set(filter(decides, self.statements))
 

@@ -40,6 +40,8 @@ _RUNNERS = {
     "to_thread": 0, "submit": 0, "run_in_executor": 1, "add_task": 0, "run_in_threadpool": 0,
     "call_soon": 0, "call_soon_threadsafe": 0, "call_later": 1, "start_soon": 0,
 }  # fmt: skip
+THREADS = ("Thread", "Process", "Timer")
+_AFTER_INIT = ("__post_init__", "model_post_init")
 _TOOL_RUNS = ("invoke", "ainvoke", "run", "arun")
 # A decorator of another kind hands the function to a framework, which then calls it.
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "retry", "on_exception", "cache", "lru_cache"}
@@ -74,6 +76,8 @@ class Calls:
                 found = classes.initial(callee, "__call__")
                 others = tuple(e for e in found if isinstance(e, Function) and e.scope is not own)
                 return others if own else (*others, *classes.hooks(callee, "__call__"))
+            case Class(scope) if not classes.method(Instance(scope), "__init__"):
+                return union(classes.initial(Instance(scope), each) for each in _AFTER_INIT)
             case LibraryMethod(method, Instance() as owner):
                 return classes.hooks(owner, method.last_name)
         return ()
@@ -222,7 +226,7 @@ class Calls:
                     yield from self._as_run_of(scope, callee, call)
             elif isinstance(use.ctx, ast.Load) and name != "cls":
                 functions = (each for each in reader.value(use, at) if isinstance(each, Function))
-                applied = _decoration(statement, use)
+                applied = _decoration(statement, use) or _mapping(statement, use)
                 yield from (Activation(each, applied) for each in functions if each.scope is scope)
 
     def _decorations(self, scope: Scope) -> Iterator[Activation]:
@@ -260,6 +264,15 @@ def _decoration(statement: Statement, use: ast.expr) -> Call | None:
     return Call.of(ast.copy_location(ast.Call(use, [Decorated()], []), use), At(statement))
 
 
+def _mapping(statement: Statement, use: ast.expr) -> Call | None:
+    """`map(use, items)` as a call of it with any one of the items."""
+    for call in statement.calls:
+        if last_name(call) == "map" and call.args[:1] == [use]:
+            items = (ast.Subscript(each, ast.Tuple([]), ast.Load()) for each in call.args[1:])
+            return Call(call, At(statement), ast.Call(use, [*items], []))
+    return None
+
+
 def _open(scope: Scope, name: str) -> Unknown:
     holder = scope.owner.name if scope.owner and scope.name == "__init__" else scope.name
     return Unknown(f"{name} is a parameter of {holder} that its callers do not settle", True)
@@ -291,7 +304,7 @@ def _unpacked(listed: ast.expr) -> list[ast.expr]:
 def _handed(call: ast.Call) -> ast.Call | None:
     """`f(x)` for `to_thread(f, x)`, `partial(f, x)` and `Thread(target=f, args=(x,))`."""
     name = last_name(call.func)
-    if name in ("Thread", "Process") and (target := keyword(call, "target")):
+    if name in THREADS and (target := keyword(call, "target")):
         listed, named = keyword(call, "args") or ast.Tuple([]), keyword(call, "kwargs")
         return ast.Call(target, _unpacked(listed), [ast.keyword(None, named)] if named else [])
     if name == "Timer" and call.args[1:]:

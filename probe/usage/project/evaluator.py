@@ -13,7 +13,7 @@ from probe.python.index import Scope
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, last_name
 from probe.usage.project import annotations, library
 from probe.usage.project.answers import Answers
-from probe.usage.project.calls import Calls, Decorated
+from probe.usage.project.calls import THREADS, Calls, Decorated
 from probe.usage.project.classes import Classes
 from probe.usage.project.heap import Heap
 from probe.usage.project.layout import Project
@@ -38,6 +38,7 @@ from probe.usage.project.values import (
     Value,
     Values,
     constants,
+    is_open,
     is_told,
     present,
     union,
@@ -166,12 +167,21 @@ class Evaluator:
                 return union([found])
         return union([found, self.value(node.values[-1], at)])
 
-    def _entry(self, holder: ast.expr, key: ast.expr, at: At, lacking: Iterable[Value]) -> Values:
+    def _entry(
+        self,
+        holder: ast.expr,
+        key: ast.expr,
+        at: At,
+        lacking: Iterable[Value],
+        *,
+        may_lack: bool = False,
+    ) -> Values:
+        """`may_lack` says that a key which is not known may give `lacking` too."""
         if self.local is self:
             return _COMPUTED
-        owners, keys = self.value(holder, at), constants(self.value(key, at))
-        if keys is None:
-            return union(map(self.heap.any_entry, owners))
+        owners, given = self.value(holder, at), self.value(key, at)
+        if (keys := constants(given)) is None or is_open(given):
+            return union([*map(self.heap.any_entry, owners), lacking if may_lack else ()])
         found = union(self.heap.item(each, one, at) for each in owners for one in keys)
         return present(found, lacking)
 
@@ -181,6 +191,9 @@ class Evaluator:
                 selves = self.calls.parameter(at.scope, at.scope.receiver, at.run)
                 instances = (each for each in selves if isinstance(each, Instance))
                 return tuple(Instance(each.scope, each.call, at.scope.owner) for each in instances)
+            case ast.Call(called) if last_name(called) in THREADS:
+                # It runs its target, and is not that one's result.
+                return union(self._result(e, Call.of(call, at)) for e in self.value(called, at))
             case ast.Call(ast.Attribute(holder, "__subclasses__")):
                 bases = self.value(holder, at)
                 below = (
@@ -192,7 +205,7 @@ class Evaluator:
                 default = self.later(args[1], at) if args[1:] else [NONE]
                 if any(map(self.heap.is_table, owners)) or last_name(holder) == "globals":
                     if args:
-                        return self._entry(holder, args[0], at, default)
+                        return self._entry(holder, args[0], at, default, may_lack=bool(args[1:]))
                     return (Display(call, at),) if method != "pop" else _COMPUTED
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
                     return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)

@@ -20,10 +20,11 @@ from probe.usage.sites.routes import FoundSite
 
 
 def manifests(files: Iterable[File], uses: Iterable[Use]) -> Iterator[tuple[Use, Path]]:
-    served = [(use, use.graph.served_by) for use in uses if use.graph and use.graph.served_by]
+    """Each file once, with the first of the uses that it may serve."""
+    served = {use.served_by: use for use in reversed([*uses]) if use.served_by}
     own = {os.path.dirname(each.path) for each in files if served}
     for folder in sorted({each for one in own for each in enclosing(Path(one))}):
-        yield from ((use, folder / name) for use, name in served if (folder / name).is_file())
+        yield from ((use, folder / e) for e, use in served.items() if (folder / e).is_file())
 
 
 def sites(
