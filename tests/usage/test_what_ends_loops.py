@@ -375,6 +375,13 @@ DRIVEN = {
 }
 
 RUNS_ON = {
+    "tools that a switch may withdraw": """
+        def answer(tools, plain, short):
+            if plain or short:
+                tools = None
+            if ask(tools).tool_calls:
+                answer(tools, plain, short)
+    """,
     "a clock in a helper that starts anew": """
         def expired(start):
             return time.time() - start > 600

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from math import inf
 
 from probe.python.calls import bind, positional
@@ -15,11 +16,13 @@ from probe.usage.cycles.effects import (
     EffectsReader,
     name_of,
     names_in,
+    names_of,
     operands,
 )
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.paths import Path, field_of, in_order, substituted
+from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import (
     CLOCK,
     LEAST,
@@ -61,6 +64,7 @@ class Calls:
     ) -> None:
         """`summary` is told which parameters matter. It is None while it is being made."""
         self._graph, self._effects, self._summary = graph, effects, summary
+        self._tells_time = cache(self._answers_by_clock)
 
     def make(self, path: Path, node: ast.expr, reading: Expressions) -> Outcomes:
         """Its arguments have been evaluated."""
@@ -234,9 +238,18 @@ class Calls:
         )
         return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
 
-    def _tells_time(self, function: Scope) -> bool:
-        is_read = any(lists("clocks", *site.names) for site in self._graph.sites_in(function))
-        return is_read and not self._graph.model_call_of(function)
+    def _answers_by_clock(self, function: Scope) -> bool:
+        """Whether a clock decides what it answers, as in `expired()` or `seconds_left()`."""
+        sites = (e for e in self._graph.sites_in(function) if lists("clocks", *e.names))
+        if not (readings := [each.statement for each in sites]):
+            return False
+        slices = Slices(self._graph, function.statements)
+        answers = [each for each in function.statements if isinstance(each.node, ast.Return)]
+        timed = slices.forwards((), readings)
+        is_timed = (
+            any(e in readings or names_of(e) & timed for e in one.around) for one in answers
+        )
+        return any(is_timed) and not self._graph.callees(function)
 
     def _arguments(self, path: Path, run: Activation, reading: Expressions) -> Given:
         frame, scope = reading.frame, run.function.scope

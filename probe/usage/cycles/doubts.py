@@ -14,7 +14,7 @@ from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
 from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, compared, name_of, names_in
+from probe.usage.cycles.effects import changes, compared, names_in
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
@@ -197,7 +197,9 @@ def _flag_set_before(call: Statement) -> str | None:
 def _is_chosen(binding: Binding) -> bool:
     """Whether a variable is set anew other than by a plain switch, as `if plain: tools = None`."""
     parent = binding.statement.parent
-    return not (parent and isinstance(parent.node, ast.If) and name_of(parent.node.test))
+    return not (parent and isinstance(parent.node, ast.If)) or ast.Compare in map(
+        type, parent.nodes
+    )
 
 
 def _is_part(node: ast.expr, whole: str, at: Statement) -> bool:
