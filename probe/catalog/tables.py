@@ -215,6 +215,7 @@ class GraphTable:
     input: str = ""
     states: Mapping[str, list[str]] = {}
     merges: Sequence[str] = ()
+    removals: Sequence[str] = ()
     retry_in: Sequence[str] = ()
     tries: Sequence[str] = ()
     defer: str | None = None

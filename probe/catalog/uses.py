@@ -235,6 +235,7 @@ def _graph(item: object) -> GraphShape:
         input=table.input,
         states=table.states,
         merges=tuple(table.merges),
+        removals=tuple(table.removals),
         retry_in=tuple(table.retry_in),
         tries=(_each("tries", _argument, table.tries[:1])[0], table.tries[1])
         if table.tries

@@ -100,6 +100,8 @@ class GraphShape:
     """The library's classes of state, with their keys that gather messages."""
     merges: tuple[str, ...] = ()
     """The reducers that do."""
+    removals: tuple[str, ...] = ()
+    """The classes by which a node takes messages out again."""
     retry_in: tuple[str, ...] = ()
     tries: tuple[Slot, str] | None = None
     """A node's keywords for a policy; where that has its number, and the fact of its default."""

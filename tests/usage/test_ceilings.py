@@ -229,7 +229,61 @@ PLAIN = {
 AGENTS = "from agents import Agent, Runner, function_tool, input_guardrail\n"
 PYDANTIC = "from pydantic_ai import Agent, UsageLimits\na, b = Agent('m'), Agent('m')\n"
 CREW = "from crewai import Agent, Crew, Task\n"
+LANGCHAIN = """
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.tools import Tool
+from langchain_openai import ChatOpenAI
+chain = ChatPromptTemplate.from_template("?") | ChatOpenAI()
+"""
+
+
+def with_middleware(body):
+    return (
+        f"{LANGCHAIN}class M(AgentMiddleware):\n def wrap_model_call(self, request, handler):\n"
+        f"  {body}\ndef main():\n"
+        " create_agent('m', middleware=[M()]).invoke({}, {'recursion_limit': 10})"
+    )
+
+
+def with_setting(setting):
+    return (
+        f"{LANGCHAIN}def main(): "
+        f"create_agent('m', {setting}).invoke({{}}, {{'recursion_limit': 10}})"
+    )
+
+
 FRAMEWORKS = {
+    "a middleware that passes the request on": (with_middleware("return handler(request)"), 5),
+    "a middleware that passes it on either way": (
+        with_middleware("if request.x: return handler(request.x)\n  return handler(request)"),
+        5,
+    ),
+    "a middleware that asks in a loop": (
+        with_middleware("for _ in range(3): handler(request)"),
+        "unknown",
+    ),
+    "a middleware that asks again after an error": (
+        with_middleware("try: return handler(request)\n  except OSError: return handler(request)"),
+        "unknown",
+    ),
+    "a chain's method as a tool": (with_setting("tools=[Tool(func=chain.invoke)]"), "unknown"),
+    "a chain as a tool": (with_setting("tools=[chain.as_tool()]"), "unknown"),
+    "a reply that must have a format": (with_setting("response_format=dict"), "unknown"),
+    "a chain's method that a pool maps": (
+        LANGCHAIN + "def main(xs): ThreadPoolExecutor().map(chain.invoke, xs)",
+        "unknown",
+    ),
+    "a library's decorator that is told to retry": (
+        "import library\n@library.task(retries=3)\ndef job(): ask()\ndef main(): job()",
+        "unknown",
+    ),
+    "the agent that another run ended with": (
+        AGENTS + "def main():\n done = Runner.run_sync(Agent(tools=[ask]), '', max_turns=2)\n"
+        " Runner.run_sync(done.last_agent, '', max_turns=2)",
+        "unknown",
+    ),
     "the dearest tool": (
         AGENTS + "def one(): ask()\ndef two(): ask(); ask()\n"
         "def main(): Runner.run_sync(Agent(tools=[one, function_tool(two)]), '', max_turns=3)",

@@ -16,6 +16,7 @@ class S(MessagesState):
     n: int
     most: int
     done: bool
+    talk: dict
     total: Annotated[int, operator.add]
 def ask(s): return {"text": llm.invoke("?")}
 def step(s): return {"text": llm.invoke("?"), "n": s["n"] + 1}
@@ -41,6 +42,16 @@ def edges(nodes, wiring, limit=100, given="{'n': 0}"):
 
 ENDS = {
     "a counter": (loop(), 3),
+    "a counter that only a node's annotation declares": (
+        loop(
+            "count",
+            "lambda s: END if s['k'] >= 3 else 'a'",
+            "{}",
+            more="class Own(TypedDict):\n k: int\n"
+            "def count(s: Own): return {'t': llm.invoke(''), 'k': s.get('k', 0) + 1}",
+        ),
+        3,
+    ),
     "a counter that starts higher": (loop(given="{'n': 2}"), 1),
     "a last visit that calls no model": (
         loop(
@@ -191,6 +202,11 @@ ENDS = {
 }
 ONLY_THE_LIMIT = {
     "a counter that nothing writes": loop("ask"),
+    "a counter that the state does not declare": loop(
+        "lambda s: {'t': llm.invoke(''), 'k': s.get('k', 0) + 1}",
+        "lambda s: END if s.get('k', 0) >= 3 else 'a'",
+        "{'k': 5}",
+    ),
     "a store that is not returned": loop("lost", more="def lost(s):\n s['n'] += 1\n return ask(s)"),
     "a store in the router": loop(
         "ask", "count", more="def count(s):\n s['n'] += 1\n return until(s)"
@@ -249,6 +265,35 @@ def test_a_low_limit_covers_a_graph(scan):
 def test_a_counter_that_unread_code_may_reset_is_doubt(scan):
     source = loop("lambda s: library.tidy(step(s))", more="import library")
     assert run(scan, source).exit_code == 2
+
+
+def test_the_number_of_messages_is_doubt_where_some_may_be_removed(scan):
+    more = "from langchain_core.messages import RemoveMessage as Drop"
+    node = "lambda s: {'messages': [llm.invoke(''), Drop(id=s['messages'][0].id)]}"
+    source = loop(node, "lambda s: END if len(s['messages']) > 6 else 'a'", more=more)
+    assert run(scan, source).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "router",
+    [
+        "def pick(s) -> list[str]: return library.pick(s)",
+        "def pick(s): return s['text'].split(',')",
+        "pick = lambda s: sorted(s['text'])",
+    ],
+)
+def test_a_router_that_returns_a_list_may_start_every_node(scan, router):
+    wiring = f"import library\n{router}\ng.add_conditional_edges('a', pick, ['b', 'c'])"
+    assert ceiling(run(scan, edges({"a": "ask", "b": "ask", "c": "ask"}, wiring))) == 3
+
+
+@pytest.mark.parametrize("added", ["f", "f.__name__, f"])
+def test_nodes_that_a_loop_adds_under_their_own_names(scan, added):
+    wiring = (
+        "def a(s): ask(s)\ndef b(s): ask(s); ask(s)\n"
+        f"for f in (a, b): g.add_node({added})\ng.add_edge('a', 'b')"
+    )
+    assert ceiling(run(scan, edges({}, wiring))) == 3
 
 
 def test_a_graph_that_is_not_seen_to_run_is_doubt(scan):

@@ -181,6 +181,8 @@ class CallGraph:
             self._add_handed_out(site, call)
         elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
             site.is_model_call = site.is_guessed = True
+        if recognition.repeats_a_step(site):
+            site.is_model_call, site.doubt = True, "a middleware may run the step again"
         if self.is_named(site, self.options.model_calls):
             site.is_model_call = site.is_declared = True
             site.is_guessed, site.doubt = False, None

@@ -5,13 +5,13 @@ import sys
 from functools import lru_cache
 from typing import Literal
 
-from probe.python.index import Statement
+from probe.python.index import Scope, Statement
 from probe.python.stores import stores
-from probe.python.syntax import Definition, dotted_name, last_name
+from probe.python.syntax import Comprehension, Definition, For, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import lists, package_of, unwatched_agent, without_settings
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Constant, External, Value
+from probe.usage.project.values import At, Call, Constant, External, LibraryMethod, Value
 
 _HTTP_REACH = 30
 
@@ -69,7 +69,38 @@ def _is_within(name: str) -> bool:
 
 def is_model_function(value: Value) -> bool:
     """Whether to call it would reach a model."""
-    return isinstance(value, External) and not value.call and _kind(value.name) == "model"
+    named = value.method if isinstance(value, LibraryMethod) else value
+    return isinstance(named, External) and not named.call and _kind(named.name) == "model"
+
+
+def repeats_a_step(site: CallSite) -> bool:
+    """Whether a middleware may run the step that it wraps more than once.
+
+    In `def wrap_model_call(request, handler)`, each `handler(request)` asks the model again, and
+    the agent's limit counts only the first.
+    """
+    scope, given = site.statement.scope, (site.node.func, *site.node.args)
+    for name in (each.id for each in given if isinstance(each, ast.Name)):
+        home = scope.home(name)
+        if [*home.parameters][-1:] == [name] and lists("middleware", home.name, *home.decorators):
+            return not _is_called_once(home, name)
+    return False
+
+
+def _is_called_once(function: Scope, name: str) -> bool:
+    """At one place outside any loop, or only as `return name(...)` outside any `try`."""
+    statements = (each for scope in function.nested() for each in scope.statements)
+    uses = [(e, n) for e in statements for n in e.nodes if isinstance(n, ast.Name) and n.id == name]
+    loop = ast.While | For | Comprehension
+    barred = loop | ast.Try if uses[1:] else loop
+    return all(
+        statement.scope is function
+        and any(call.func is node for call in statement.calls)
+        and (len(uses) == 1 or isinstance(statement.node, ast.Return))
+        and not any(isinstance(e, barred) for e in statement.nodes)
+        and not any(isinstance(e.node, barred) for e in statement.around)
+        for statement, node in uses
+    )
 
 
 def _is_decorator(site: CallSite) -> bool:

@@ -152,10 +152,17 @@ class Costs:
                 finally:
                     del self._wrapped[scope]
                 found = replace(largest([*costs, found]), is_relative=found.is_relative)
-            elif "retr" in last_name(decorator).lower() or {Class, Instance} & {*map(type, values)}:
+            elif self._may_retry(scope, decorator) or {Class, Instance} & {*map(type, values)}:
                 why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
                 return amounts.unknown(why, at.statement)
         return found
+
+    def _may_retry(self, function: Scope, decorator: ast.expr) -> bool:
+        """`@retrying`, or `@task(retries=3)`. The retries of a tool are turns of its agent."""
+        is_set = isinstance(decorator, ast.Call) and function not in self._held
+        keywords = decorator.keywords if isinstance(decorator, ast.Call) and is_set else []
+        names = (last_name(decorator), *(each.arg or "" for each in keywords))
+        return any("retr" in each.lower() for each in names)
 
     def _wrappers(self, decorator: ast.expr, at: At) -> Iterator[Function]:
         """What one of the project's own puts in the function's place."""

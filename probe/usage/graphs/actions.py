@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from probe.model.uses import GraphShape
 from probe.python.index import Scope, is_generator
-from probe.python.syntax import last_name
+from probe.python.syntax import FunctionDef, last_name
 from probe.usage.graphs.graph import Graph, NotPlain
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
@@ -15,6 +15,7 @@ from probe.usage.project.values import (
     At,
     Call,
     Class,
+    Collection,
     Constant,
     Display,
     External,
@@ -26,6 +27,8 @@ from probe.usage.project.values import (
     Values,
 )
 from probe.usage.sites.patterns import called_name
+
+_LISTS = ("list", "sequence", "set", "tuple", "sorted", "split", "splitlines", "findall")
 
 
 def is_own_code(action: Value) -> bool:
@@ -126,6 +129,21 @@ def results(reader: Evaluator, code: Value) -> Values:
     function = function_of(reader, None, code)
     found = reader.returned(Activation(function, None)) if function else ()
     return found or (Unknown("it cannot be followed"),)
+
+
+def may_list(reader: Evaluator, router: Value) -> bool:
+    """Whether it is seen or declared to return a list, all of whose nodes then run."""
+    if any(isinstance(each, Display | Collection) for each in results(reader, router)):
+        return True
+    if not (function := function_of(reader, None, router)):
+        return False
+    node = function.scope.node
+    returns = (each.node for each in function.scope.statements)
+    written = [each.value for each in returns if isinstance(each, ast.Return)]
+    written += [node.body] if isinstance(node, ast.Lambda) else []
+    declared = node.returns if isinstance(node, FunctionDef) else None
+    parts = (*written, *ast.walk(declared or ast.Pass()))
+    return any(last_name(each).lower() in _LISTS for each in parts if isinstance(each, ast.expr))
 
 
 def tools_of(reader: Evaluator, shape: GraphShape | None, action: Value) -> list[Value] | None:

@@ -1,7 +1,7 @@
 """A graph that is put together by calls on a builder."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from probe.model.uses import GraphShape
@@ -61,7 +61,11 @@ class BuiltGraph:
         ):
             for node in graph.nodes.values():
                 node.policies += self._policies(call)
-        self._read_jumps([each.at.scope.file for each in calls])
+        files = [each.at.scope.file for each in calls]
+        files += (e.scope.file for e, _ in self._code if isinstance(e, Function | Instance))
+        reachable = sorted(self._reader.project.with_imported(files), key=lambda e: e.path)
+        self._read_jumps(reachable)
+        graph.may_remove = any(name in each.words for each in reachable for name in shape.removals)
         if not graph.successors(START):
             graph.nodes[START].edges = [[Targets([Target(e)]) for e in graph.nodes if e != START]]
         for keyword in shape.pauses:
@@ -69,17 +73,31 @@ class BuiltGraph:
             listed = given[0] if len(given) == 1 and isinstance(given[0], Display) else NONE
             for node in self._nodes((listed,)):
                 node.pauses = True
-        graph.schemas = list(self._schemas(self._made))
+        if own := self._schemas(self._reader.calls.argument(self._made, shape.state, 0)):
+            graph.schemas = list(dict.fromkeys([*own, *self._schemas(self._other_states())]))
         return graph
 
-    def _schemas(self, made: Call) -> Iterator[Scope | External]:
-        classes = self._reader.classes
-        for value in self._reader.calls.argument(made, self._shape.state, 0):
+    def _schemas(self, values: Iterable[Value]) -> list[Scope | External]:
+        classes, found = self._reader.classes, list[Scope | External]()
+        for value in values:
             if isinstance(value, Class):
-                yield from classes.mro(value.scope)
-                yield from classes.libraries(value.scope)
+                found += (*classes.mro(value.scope), *classes.libraries(value.scope))
             elif isinstance(value, External) and value.last_name in self._shape.states:
-                yield value
+                found.append(value)
+        return found
+
+    def _other_states(self) -> Iterator[Value]:
+        """The builder also takes keys from its other arguments, and from its code's annotations."""
+        reader, nodes = self._reader, self._graph.nodes.values()
+        for given in self._made.given.keywords:
+            yield from reader.value(given.value, self._made.at)
+        routers = (each for node in nodes for branch in node.branches for each in branch.router)
+        for code in (*(each for each, _ in self._code), *routers):
+            function = actions.function_of(reader, self._shape, code)
+            if function and (scope := function.scope).definition:
+                state = next((e for e in scope.parameters if e != scope.receiver), None)
+                if state and (annotation := scope.parameters[state].node.annotation):
+                    yield from reader.value(annotation, At(scope.definition))
 
     def _read(self, made: Call) -> None:
         shape, method = self._shape, last_name(made.node)
@@ -108,8 +126,12 @@ class BuiltGraph:
     def _add_node(self, first: Values, given: Values, made: Call) -> Values:
         if self._shape.given:
             given = first
-        elif given == (MISSING,):
-            first, given = tuple(map(_name_of, first)), first
+        elif given == (MISSING,) or _is_own_name(made.given):
+            functions = first if given == (MISSING,) else given
+            return union(self._add_named((_name_of(e),), (e,), made) for e in functions)
+        return self._add_named(first, given, made)
+
+    def _add_named(self, first: Values, given: Values, made: Call) -> Values:
         argument = self._reader.calls.argument
         deferred = argument(made, self._shape.defer, None) if self._shape.defer else ()
         for name in self._targets.names(first):
@@ -167,15 +189,14 @@ class BuiltGraph:
     def _choices(self, router: Value, table: Value) -> list[Targets]:
         """What it is seen to return. Failing that, each node that is listed for it."""
         targets, labels = self._targets, self._targets.labels(table)
-        returned = actions.results(self._reader, router)
         try:
             if labels is not None or not self._reader.heap.is_table(table):
-                return targets.choices(returned, labels)
+                return targets.choices(actions.results(self._reader, router), labels)
         except NotPlain:
             pass
         listed = targets.declared(router) if table in (MISSING, NONE) else (table,)
         found = [Targets([Target(each)]) for each in targets.names(listed)]
-        if any(isinstance(each, Display) for each in returned):
+        if actions.may_list(self._reader, router):
             found.append(NOWHERE.union(*found))
         elif isinstance(router, Function):
             self._graph.assumes.add(f"`{router.scope.name}` names one node at a time")
@@ -219,9 +240,8 @@ class BuiltGraph:
         return found
 
     def _read_jumps(self, files: list[File]) -> None:
-        files += [e.scope.file for e, _ in self._code if isinstance(e, Function | Instance)]
         names = [each for each in self._shape.jumps if each not in self._shape.tasks]
-        for file in sorted(self._reader.project.with_imported(files), key=lambda e: e.path):
+        for file in files:
             for jump in (each for name in names for each in self._jumps_in(file, name)):
                 for node in self._sources(jump):
                     node.jumps += (e for e in self._jump_choices(jump) if e not in node.jumps)
@@ -272,6 +292,13 @@ class BuiltGraph:
 
 def _many(targets: Targets) -> Targets:
     return Targets(Target(e.node, amounts.named(f"(tasks of {e.node})")) for e in targets)
+
+
+def _is_own_name(call: ast.Call) -> bool:
+    match call.args:
+        case [ast.Attribute(ast.Name(named), "__name__"), ast.Name(added)]:
+            return named == added
+    return False
 
 
 def _name_of(action: Value) -> Value:

@@ -75,6 +75,8 @@ class Graph:
     """The nodes that must all have run, and the one that then does."""
     schemas: list[Scope | External] = field(default_factory=list)
     """The classes that declare its state. With none, each result replaces the whole state."""
+    may_remove: bool = False
+    """Whether its code has the means to take items out of a list that a reducer merges."""
     results: frozenset[str] = frozenset()
     """The classes whose instances name the next node."""
     assumes: set[str] = field(default_factory=set)

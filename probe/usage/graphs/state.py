@@ -35,9 +35,13 @@ from probe.usage.project.values import (
 )
 
 STATE = Variable(None, "state")
-Reducer = Literal["replace", "add", "merge", "other"]
-"""`merge` adds a list's items, but for those that are there already."""
+Reducer = Literal["replace", "add", "merge", "drop", "other"]
+"""`merge` adds a list's items, but for those that are there already.
+
+`drop` is for a key that no class of the state declares: the framework discards it in silence.
+"""
 _ANY_MORE = Sum.between(0, inf)
+_BARE_BASES = ("TypedDict", "BaseModel", "Generic", "dict", "object")
 
 
 def reducer(graph: Graph, key: str) -> Reducer:
@@ -48,7 +52,9 @@ def reducer(graph: Graph, key: str) -> Reducer:
                 return "merge"
         elif key in classes.annotations(schema):
             return _of_annotation(graph, classes.annotations(schema)[key].annotation)
-    return "replace"
+    bases = (each for each in graph.schemas if isinstance(each, External))
+    may_declare = any(each.last_name not in (*graph.shape.states, *_BARE_BASES) for each in bases)
+    return "other" if may_declare else "drop"
 
 
 def _of_annotation(graph: Graph, annotation: ast.expr) -> Reducer:
@@ -75,6 +81,8 @@ def updated(graph: Graph, path: Path, keys: set[str], update: Symbolic, by: str)
     for key in sorted(keys):
         variable = STATE.inside(key)
         kind = reducer(graph, key) if graph.schemas else "replace"
+        if kind == "drop":
+            continue
         if key in fields:
             value = fields[key]
         elif copied is None and graph.schemas:
@@ -83,7 +91,11 @@ def updated(graph: Graph, path: Path, keys: set[str], update: Symbolic, by: str)
             value = path.read(variable)
         else:
             value = Opaque() if copied is None else lost
-        after = _reduced(after, variable, kind, value, path)
+        if kind == "merge" and graph.may_remove:
+            size = Opaque(doubt=f"`{by}` may remove items from {variable}")
+            after = after.writing(variable, Record(frozenset([(LENGTH, size)])))
+        else:
+            after = _reduced(after, variable, kind, value, path)
     return after
 
 
@@ -117,7 +129,8 @@ def _reduced(path: Path, variable: Variable, kind: Reducer, value: Symbolic, bef
 
 def at_start(reader: Evaluator, graph: Graph, given: Values, variable: Variable) -> Values:
     """What the run is handed, or else the defaults that the code declares or reads it with."""
-    found = given
+    is_dropped = graph.schemas and variable.fields and reducer(graph, variable.fields[0]) == "drop"
+    found = (MISSING,) if is_dropped else given
     for key in (each for each in variable.fields if each != LENGTH):
         found = union((each,) if each is MISSING else reader.heap.item(each, key) for each in found)
     if LENGTH in variable.fields:

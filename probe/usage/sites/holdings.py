@@ -19,6 +19,7 @@ from probe.usage.project.values import (
     External,
     Function,
     Instance,
+    LibraryMethod,
     Partial,
     Rest,
     Unknown,
@@ -93,12 +94,15 @@ class Holder:
             case Display() | Collection() | Rest() if role != "hook" or isinstance(value, Display):
                 yield from ((each, role, is_code) for each in self._reader.heap.any_entry(value))
             case External() if any(lists("runs", each.last_name) for each in chain_of(value)):
-                # What another run gave is data.
-                pass
+                # What another run gave is data, unless it stands where an agent must.
+                if is_code and role == "agent":
+                    found.gaps.append("one of its agents comes from another run")
             case External() | Instance() if site := self._as_site(value):
                 found.agents.append(site)
             case Instance():
                 yield from ((each, role, False) for each in self._methods(value))
+            case LibraryMethod(method):
+                yield from self._of_library(use, method, role, found)
             case External():
                 yield from self._of_library(use, value, role, found)
 
