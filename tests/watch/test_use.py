@@ -61,7 +61,7 @@ def test_a_table_adds_a_package_or_a_fact():
     fact = 'symbol = "a.B"\nbounds = "steps"\n'
     targets = load(f'use = "crewai"\n[mine.limit]\n{fact}[CrewAI.extra]\n{fact}')
     assert list(targets) == ["crewai", "mine"]
-    assert targets["crewai"].facts[:-1] == SHIPPED["crewai"].facts
+    assert repr(targets["crewai"].facts[:-1]) == repr(SHIPPED["crewai"].facts)
     assert targets["crewai"].facts[-1].id == "extra"
 
 
@@ -69,9 +69,8 @@ def test_keys_override_one_by_one():
     own = '[crewai]\nhistory_from = "1"\n[crewai.max_iter]\nchecked_in = "9"\n'
     shipped = SHIPPED["crewai"]
     facts = (replace(shipped.facts[0], checked_in="9"), *shipped.facts[1:])
-    assert load(f'use = ["crewai"]\n{own}')["crewai"] == replace(
-        shipped, history_from="1", facts=facts
-    )
+    wanted = replace(shipped, history_from="1", facts=facts)
+    assert repr(load(f'use = ["crewai"]\n{own}')["crewai"]) == repr(wanted)
 
 
 def test_a_fact_with_its_own_symbol_takes_no_packaged_sentence():
