@@ -54,7 +54,8 @@ def _is_about(breakage: griffe.Breakage, change: probe.Change) -> bool:
         changed = breakage.kind is griffe.BreakageKind.PARAMETER_CHANGED_DEFAULT
     else:
         lines, changed = range(line, line + 1), True
-    members = {member.name for member in (*change.added_members, *change.removed_members)}
+    old, new = (set(each) if isinstance(each, list) else set() for each in (change.old, change.new))
+    members = old ^ new
     return breakage.obj.name in members or any(
         changed and reading and path.endswith(f"/{reading.file}") and reading.line in lines
         for reading in (change.old_reading, change.new_reading)

@@ -88,6 +88,8 @@ def unbounded(why: str, statement: Statement) -> Amount:
 
 
 def total(*amounts: Amount) -> Amount:
+    if all(each is ZERO for each in amounts):
+        return ZERO
     terms = Counter[Monomial]()
     for each in amounts:
         terms.update(dict(each.terms))
@@ -134,9 +136,11 @@ def _made(
         for each in shown
         for part in (each.parts if each.operator == operator and not each.label else (each,))
     )
+    # No one call of the function can close a gap that all its calls have.
+    is_hopeless = any(each.gap and not each.is_relative for each in operands)
     made = Amount(frozenset(() if gap else terms.items()), gap, operator, parts)
     return replace(
         parts[0] if len(parts) == 1 and parts[0] == made else made,
         assumes=frozenset[str]().union(*(each.assumes for each in operands)),
-        is_relative=any(each.is_relative for each in operands),
+        is_relative=not is_hopeless and any(each.is_relative for each in operands),
     )

@@ -177,6 +177,9 @@ class Walks:
         moves = (*self._moves, *self._resumed)
         items = {item for own in moves for spent, _ in own for item in spent}
         costs = {item: amounts.product(item[1], of_nodes[item[0]]) for item in items}
+        if any(each.gap for each in costs.values()):
+            # There will be no number, so it is enough to reach each state.
+            limit = min(limit, len(moves))
         numbers = {item: each.number for item, each in costs.items() if each.number is not None}
         # What is not a number can't be weighed against the rest, so each has its own worst walk.
         weights = [numbers, *({item: 1} for item in items - numbers.keys())]

@@ -35,7 +35,8 @@ class Variable(NamedTuple):
         return self._replace(fields=(*self.fields, *fields))
 
     def holds(self, other: Variable) -> bool:
-        return self[:2] == other[:2] and other.fields[: len(self.fields)] == self.fields
+        is_same_root = self.root == other.root and self.scope is other.scope
+        return is_same_root and other.fields[: len(self.fields)] == self.fields
 
     @property
     def names(self) -> list[str]:
