@@ -48,6 +48,9 @@ def _breakages(name: str, versions: tuple[str, str], folder: Path) -> list[griff
 
 def _is_about(breakage: griffe.Breakage, change: probe.Change) -> bool:
     """Generous to griffe: anything on the lines, or on a member, that either reading cites."""
+    if breakage.obj.is_alias:
+        # An import that came or went. It may lead out of the wheel, and then has no file.
+        return False
     path, line = Path(str(breakage.obj.filepath)).as_posix(), breakage.obj.lineno or 0
     if isinstance(breakage.old_value, griffe.Parameter):
         lines = range(line, (breakage.obj.endlineno or line) + 1)

@@ -11,27 +11,36 @@ Verdict = Literal["holds", "outdated", "wrong", "unchecked"]
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
+    """A value that a draft or a ledger gives, with its verdict."""
+
     source: str
+    """The file that it is in."""
     line: int
     package: str | None
     fact: str | None
     claimed: Value
+    """In the fact's unit."""
     actual: Value
     verdict: Verdict
     message: str = ""
     id: str | None = None
+    """A ledger's own name for it."""
     version: str | None = None
     """The release that the claim names."""
     release: str | None = None
     """The release that `actual` was read from."""
     since: str | None = None
+    """The release from which the current value has held."""
     true_of: tuple[tuple[str, str], ...] | None = None
+    """The first and last release of each span in which the claim was true."""
     unread_before: str | None = None
     """Where the history behind `since` and `true_of` starts, unless it is known to be whole."""
     not_known: tuple[tuple[str, str], ...] | None = None
     """The gaps in that history."""
     fixed: bool = False
+    """Whether `--fix` rewrote it."""
     past: bool = False
+    """Whether it is about its release on purpose."""
     calls: bool = False
     """Whether `claimed` and `actual` are the model calls that the default allows."""
     marker: str | None = None
@@ -76,10 +85,13 @@ class Checked(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Citation(Result):
+    """A sentence to publish, with the reading behind it."""
+
     package: str
     version: str
     reading: Reading
     read: str
+    """The day of the reading."""
     sentence: str
     """Markdown, already escaped."""
     allowance: Allowance | None = None

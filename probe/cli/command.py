@@ -79,7 +79,7 @@ def _shared_options(uses: tuple[str, ...], formats: Mapping[str, str]) -> list[c
         ["--format", "form"],
         type=click.Choice(["text", "json", "markdown", *formats], case_sensitive=False),
         default="text",
-        help="How to print the result. Default: text.",
+        help="How to print the result. Default: text. `probe schema` has the keys of json.",
     )
     return [form] + [
         click.Option([f"--{name.replace('_', '-')}", f"setting_{name}"], **_SETTINGS[name])

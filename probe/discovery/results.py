@@ -29,6 +29,8 @@ class Pattern:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
+    """A default that looks like a bound."""
+
     symbol: str
     """For a dictionary's entry, `pkg.function[key]`, which only `discover` takes."""
     status: Status
@@ -36,6 +38,7 @@ class Candidate:
     file: str | None
     line: int | None
     tracked: bool
+    """Whether a fact in the targets names it, or shares its literal."""
     bounds: Unit
     """A guess, from the name, and for a time's unit from the text beside it."""
     pattern: Pattern | None = None
@@ -110,9 +113,12 @@ class Findings:
 
 @dataclass(frozen=True, kw_only=True)
 class UntrackedChange:
+    """A candidate that no fact watches, and that differs between two releases."""
+
     package: str
     symbol: str
     kind: Fate
+    """`unreadable`: a side is unresolved or may be replaced, so that a change is not ruled out."""
     bounds: Unit
     old_version: str
     new_version: str
@@ -126,11 +132,15 @@ class UntrackedChange:
 class Discovery(Result):
     package: str
     version: str
+    """The release that was searched."""
     candidates: tuple[Candidate, ...]
     omitted: int
     """How many more candidates a limit left out."""
     unreadable: tuple[Candidate, ...]
+    """The unresolved candidates, each with its `reason`."""
     skipped: tuple[str, ...]
+    """The files that are compiled, or could not be parsed."""
     toml: str | None = None
+    """With `--toml`: entries for targets.toml."""
     umbrella: str | None = None
     """The release that was asked for, as `name==version`, if it only brings this one."""

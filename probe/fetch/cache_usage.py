@@ -19,6 +19,7 @@ class Usage:
 class CacheUsage(Result):
     folder: str
     limit: int
+    """In bytes."""
     bytes: int
     kinds: tuple[Usage, ...]
     freed: int | None = None

@@ -10,10 +10,13 @@ from probe.watch.results import Change, Comparison, MeaningChange
 @dataclass(frozen=True, kw_only=True)
 class LockedReading(PackageReading):
     marker: str | None = None
+    """The environment marker under which the lock has this version."""
 
 
 @dataclass(frozen=True)
 class Skipped:
+    """A watched package that a lock names, and that cannot be read from it."""
+
     package: str
     reason: str
     lock: str
@@ -25,10 +28,13 @@ class Pinned(Survey):
     """The locked releases, and what an upgrade would change. That is not a finding."""
 
     lock: str
+    """The file that was read."""
     packages: tuple[LockedReading, ...] = ()
     skipped: tuple[Skipped, ...] = ()
     current: tuple[PackageReading, ...] = ()
+    """The readings of the current releases."""
     changes: tuple[Change, ...] = ()
+    """From the lock to the current releases."""
     meanings: tuple[MeaningChange, ...] | None = None
 
     @property

@@ -59,11 +59,15 @@ class Setup:
 
 @dataclass(frozen=True, kw_only=True)
 class Verified(Result):
+    """The runs of frameworks' drivers."""
+
     backstop: int
+    """The model calls at which probe ends a run."""
     runs: tuple[Run, ...] = ()
     packages: tuple[Setup, ...] = ()
     answers: tuple[Behaviour, ...] = ()
     changes: tuple[RunChange, ...] = ()
+    """From the stored runs."""
     written: tuple[str, ...] | None = None
     """The files that changed, when the results were to be saved."""
 
@@ -84,17 +88,21 @@ class CallsNeeded:
 
 @dataclass(frozen=True, kw_only=True)
 class CommandVerified(Result):
+    """The runs of a user's program."""
+
     verdict: LoopVerdict = "inconclusive"
     reasons: tuple[str, ...] = ()
     try_next: str | None = None
     """A command line that may settle an inconclusive verdict. Capitals mark what to fill in."""
     backstop: int
+    """The model calls at which probe ends a run."""
     max_calls: int | None = None
     # A factory, so that the JSON has the key even when it is 0.
     highest: int = field(default_factory=int)
     """The most calls that any run made, HTTP faults aside. It was seen, and is no upper bound."""
     runs: tuple[CommandRun, ...] = ()
     exposure: tuple[CallsNeeded, ...] | None = None
+    """Only when a scenario of replies that do not parse reached the backstop."""
 
     @property
     def has_finding(self) -> bool:

@@ -19,6 +19,7 @@ class Run:
     driver: str
     scenario: str
     requests: int
+    """Its model calls. 0 for a scenario that was not run."""
     tool_runs: int | None
     """None when the tools ran where they cannot be counted."""
     ended: Ended

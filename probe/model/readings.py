@@ -47,13 +47,21 @@ class Member:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
+    """One default, as one release declares it."""
+
     id: str
+    """The fact's id. In `get`, the symbol."""
     status: Status
+    """`absent`: the code was understood, and has no such default. `unresolved`: see `reason`."""
     value: Value = None
+    """Only when it is found. For a set of classes, their names."""
     file: str | None = None
+    """Within the wheel, or within that of `origin`."""
     line: int | None = None
     expression: str | None = None
+    """As it is written there."""
     env: str | None = None
+    """The environment variable that overrides it."""
     origin: Origin | None = None
     effective: Effective | None = None
     replaced_by: str | None = None
@@ -63,8 +71,10 @@ class Reading:
     sentinel: str | None = None
     """The object that is the declared default, where `value` is what the code puts in its place."""
     members: tuple[Member, ...] | None = None
+    """For a set of classes: each of them."""
     reason: str | None = None
     via: tuple[str, ...] | None = None
+    """The steps from the public name to the value."""
     meaning: Meaning | None = None
     last_checked_in: str | None = None
     """The release against which its meaning was read, unless that code is known to be the same."""
@@ -158,6 +168,8 @@ def headlines(readings: Sequence[Reading]) -> list[Reading]:
 
 @dataclass(frozen=True, kw_only=True)
 class PackageReading:
+    """One release's readings, and the wheel that they are from."""
+
     package: str
     version: str
     wheel: str

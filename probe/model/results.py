@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Failure:
+    """What could not be done."""
+
     package: str | None
+    """None when the whole run failed."""
     message: str
 
 

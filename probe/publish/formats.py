@@ -30,25 +30,39 @@ class Row:
     """One fact, as a claim about one release."""
 
     id: str
+    """`PACKAGE.FACT`, or `PACKAGE.DRIVER.SCENARIO` for a measured run. It never changes."""
     package: str
     fact: str
     name: str
     """What the framework calls the setting."""
     headline: bool
+    """True of one row a package: its main limit."""
     claim: str
+    """The fact as a sentence."""
     status: Status
+    """Test it before you use `value`. A run that never ended by itself is `unresolved`."""
     value: Value
+    """For a measured run, its model calls. True for a statement about the code."""
     display: str
+    """The value and its unit in words."""
     unit: str | None
+    """What one unit counts."""
     release: str
     since: Since | None
+    """None when it is not known."""
     evidence: Evidence
     read: str
+    """The day on which the release was first read."""
     checked: str
+    """The day on which the value was last confirmed."""
     stale: str | None
+    """Why the value could not be confirmed, if it could not."""
     basis: Literal["declared", "measured"]
+    """Read from source, or counted by `probe verify`."""
     reproduce: str
+    """The command that reads it again."""
     citation: str
+    """The claim with its conditions and its source."""
     url: str
     notes: tuple[str, ...]
     conditions: tuple[str, ...]
@@ -131,11 +145,13 @@ class Item:
     """A JSON Feed item."""
 
     id: str
+    """`PACKAGE.FACT@RELEASE`, then `+DEPENDENCY@VERSION` or `:meaning` where they apply."""
     title: str
     content_text: str
     tags: tuple[str, ...]
     url: str | None = None
     date_published: str | None = None
+    """The day on which the release was uploaded."""
     _probe: Shift
 
     @property

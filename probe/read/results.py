@@ -8,8 +8,11 @@ from probe.model.results import Result
 
 @dataclass(frozen=True, kw_only=True)
 class Survey(Result):
+    """The readings of some releases."""
+
     packages: tuple[PackageReading, ...] = ()
     allows: tuple[Allowance, ...] | None = None
+    """For each default whose rule the stored runs bear out."""
 
     def allowance(self, package: PackageReading, fact_id: str) -> Allowance | None:
         wanted = (package.package, package.version, fact_id)

@@ -43,11 +43,14 @@ class _Stored:
 
 @dataclass(frozen=True)
 class FindingRow(_Stored):
+    """One accepted finding or doubt."""
+
     file: str
     """Relative to the baseline's folder, with `/`."""
     name: str
     rule: Rule
     kind: str
+    """A cycle's kind, or a site's `package.fact`."""
     limit: int | float | None = None
     """A site's value, or a cycle's model calls."""
 
@@ -65,6 +68,7 @@ class CeilingRow(_Stored):
 @dataclass(frozen=True)
 class Accepted(_Stored):
     tool_calls: int
+    """The `--tool-calls` that its ceilings assume."""
     findings: tuple[FindingRow, ...]
     ceilings: tuple[CeilingRow, ...]
 

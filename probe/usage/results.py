@@ -53,9 +53,11 @@ class Judged(CodePlace):
     """What a rule can be held against."""
 
     finding: bool
+    """Whether it fails the scan with exit 1."""
     name: str = ""
     """The qualified name of the function or class that it is in, or `<module>`."""
     rule: Rule | None = None
+    """With one, what is neither a finding, ignored nor accepted is a doubt: exit 2."""
     ignored: str | None = None
     """The reason that the project gives for letting it pass."""
     accepted: bool = False
@@ -81,18 +83,25 @@ class Judged(CodePlace):
 class Remark(Judged):
     reason: str
     fix: str | None = None
+    """What to write instead."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LimitSite(Remark):
+    """One use of a framework's limit."""
+
     package: str
     version: str | None
     fact: str
     bound: BoundKind
+    """Where its value comes from."""
     value: float | None
+    """None if there is no limit, or it is unknown."""
     calls: int | None
+    """The model calls that it allows."""
     unit: str | None = None
     env: str | None = None
+    """The environment variable that overrides it."""
     locked: bool = False
     """Whether the version is the project's own, and not one that stands in."""
 
@@ -103,9 +112,12 @@ class LimitSite(Remark):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelCycle(Remark):
+    """A loop, recursion, retry, graph or delegation that reaches a model."""
+
     kind: CycleKind
     verdict: CycleVerdict
     call: CodePlace
+    """Where it calls the model."""
     calls: int | None = None
     """For a covered one: the most model calls, those of the cycles within it included."""
     per_item: bool = False
@@ -120,6 +132,8 @@ class ModelCycle(Remark):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelCall(CodePlace):
+    """A place that was taken for a model call or an agent's run."""
+
     guessed: bool
     """Whether only its name, and not what that resolves to, marks it as one."""
 
@@ -141,6 +155,7 @@ class Entry(Judged):
 
     ceiling: Ceiling
     calls: int | None
+    """None unless `ceiling` is `number`."""
     formula: str
     """The arithmetic of a number, a sum in named inputs, or else the cause and its place."""
     assumes: tuple[str, ...] = ()
@@ -174,6 +189,8 @@ class Difference:
 
 @dataclass(frozen=True, kw_only=True)
 class LimitChange(CodePlace):
+    """A line that gets another limit from the older lock."""
+
     package: str
     fact: str
     old: float | None
@@ -203,11 +220,14 @@ class Scan(Result):
     model_calls: tuple[ModelCall, ...] = ()
     changes: tuple[LimitChange, ...] = ()
     skipped: tuple[Unscanned, ...] = ()
+    """The files that could not be read or analysed."""
     against: str | None = None
+    """The older lock."""
     assumes: tuple[str, ...] = ()
     """What every count holds under."""
     max_calls: int | None = None
     baseline: str | None = None
+    """Its path."""
     differences: tuple[Difference, ...] | None = None
     updated: bool = False
     """Whether the baseline now accepts all that was found."""

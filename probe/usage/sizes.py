@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.python.calls import bind, positional
+from probe.python.conditions import conditions
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import Amount
-from probe.usage.cycles.conditions import conditions
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,

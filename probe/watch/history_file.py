@@ -17,6 +17,7 @@ from probe.watch.spans import Listed, Run
 class StoredFact:
     id: str
     definition: str
+    """A hash of its locator and fallback."""
     runs: tuple[Run, ...]
     later: tuple[Run, ...] | None = None
     """What dependencies changed while a release was current, in the order in which they did."""

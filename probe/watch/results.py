@@ -19,12 +19,16 @@ NOT_LOCKED = "(not locked)"
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
+    """A fact that differs between two releases."""
+
     package: str
     fact: str
     kind: Kind
     drift: bool
+    """Whether what a user gets differs."""
     old_version: str | None
     new_version: str
+    """`(not locked)` for a package that left a lock."""
     old: Value
     new: Value
     old_reading: Reading | None
@@ -87,6 +91,7 @@ class Comparison(Survey):
     of_snapshots: bool = False
     """Whether the old side is the snapshots, so that `probe snapshot` accepts the changes."""
     discovered: tuple[UntrackedChange, ...] | None = None
+    """With `--discover`: the untracked bounds that differ."""
     undiscovered: tuple[Failure, ...] | None = None
     """Where discovery failed. Like `discovered`, it plays no part in the exit code."""
     not_current: tuple[str, ...] | None = None
@@ -116,6 +121,8 @@ class Written(Survey):
 
 @dataclass(frozen=True, kw_only=True)
 class Timeline(Result):
+    """Each value that a package's facts have had."""
+
     package: str
     facts: tuple[FactHistory, ...] = ()
     # A factory, so that the JSON has the key even when it is null.

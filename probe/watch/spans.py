@@ -71,10 +71,13 @@ class ValueSpan:
     status: Status
     value: Value
     effective: Scalar = None
+    """What every use gets in place of a None."""
     replaced: bool = False
+    """Whether the None may be replaced by a value that cannot be told."""
     fingerprint: str | None = None
     reason: str | None = None
     releases: int
+    """How many it holds."""
     yanked: tuple[str, ...] | None = None
     gone: tuple[str, ...] | None = None
     outdated: tuple[str, ...] | None = None
@@ -116,6 +119,7 @@ class Redefinition:
 class FactHistory:
     id: str
     spans: tuple[ValueSpan, ...]
+    """Oldest first. Of several that hold one release, the first is that release as uploaded."""
     meaning: Meaning | None = None
     by_release: dict[str, dict[str, Any]] | None = None
     """The parts of the meaning that differ in some releases, by version specifier."""

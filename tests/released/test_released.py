@@ -1,12 +1,15 @@
 """What was written against a release, or stored by one, keeps working."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator, validate
 
 import probe
+from probe.publish.schemas import schemas
 from tests.released import story, surface
 
 HERE = Path(__file__).parent
@@ -30,6 +33,34 @@ def test_every_promise_is_kept(index):
     promised = {line for path in records for line in path.read_text().splitlines()}
     assert len(promised) > 500
     assert sorted(promised - {*surface.promises(index)}) == []
+
+
+def test_every_command_fits_its_schema_and_has_no_other_key(index):
+    told = story.tell(index)
+    told["scan --explain"] = story.run("scan app.py --baseline b.json --update-baseline --explain")
+    unused = {name for name in schemas() if name.startswith("commands/")}
+    for line, (_, document) in told.items():
+        mode = re.search(r"^(?:pinned.* -(-against)|verify -(-command))", line)
+        name = f"commands/{line.split()[0]}{(mode[1] or mode[2]) if mode else ''}"
+        unused.discard(name)
+        validate(document, closed(schemas()[name]))
+    assert not unused
+    validate(json.loads(Path("b.json").read_text()), schemas()["baseline"])
+
+
+def closed(schema):
+    """The published ones allow more keys, so that a later release may add some."""
+    definitions = {name: closed(each) for name, each in schema.get("$defs", {}).items()}
+    return schema | {"additionalProperties": {"const": []}, "$defs": definitions}
+
+
+def test_a_run_that_failed_whole_fits_its_schema_and_half_a_result_does_not(run):
+    assert run("schema").stdout.split() == sorted(schemas())
+    assert run("schema", "pined").exit_code == 2
+    validator = Draft202012Validator(run("schema", "pinned").json)
+    failed = story.run("pinned missing.lock")[1]
+    assert validator.is_valid(failed)
+    assert not validator.is_valid(failed | {"errors": []})
 
 
 def test_the_results_and_the_listener_are_as_documented(stored):

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from math import inf
 
 from probe.python.calls import bind, positional
+from probe.python.conditions import conditions
 from probe.python.index import Binding, Statement
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
-from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import changes, compared, names_in
 from probe.usage.cycles.frames import Frame

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 from probe.python import syntax
+from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import advice, doubts, loops, resets, timeouts
-from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.counting import longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import (

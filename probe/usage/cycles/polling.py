@@ -3,12 +3,12 @@
 import ast
 
 from probe.python.calls import Summaries
+from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.python.syntax import For, Loop, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import is_standard, lists
-from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import EffectsReader, changes, names_in, names_of
 from probe.usage.cycles.slicing import Slices

@@ -12,16 +12,17 @@ from heapq import heappop, heappush
 
 from probe import limits
 from probe.python import flow
+from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import RESULT, Calls, Summary
-from probe.usage.cycles.conditions import conditions, has_items
 from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.nonempty import has_items
 from probe.usage.cycles.paths import Path, merged, repeated
 from probe.usage.cycles.polling import Polling
 from probe.usage.cycles.slicing import Slices

@@ -2,10 +2,10 @@
 
 import ast
 
+from probe.python.conditions import conditions
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import evaluated
-from probe.usage.cycles.conditions import conditions
 from probe.usage.cycles.effects import name_of, names_in, names_of
 from probe.usage.cycles.slicing import Slices
 
