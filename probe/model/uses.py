@@ -39,10 +39,13 @@ class Lifter:
 
 @dataclass(frozen=True)
 class Detour:
-    """Ways of running on which another package's default applies."""
+    """Ways of running on which another package's default applies.
+
+    A table gives that as `default = "PACKAGE.FACT"`.
+    """
 
     methods: tuple[str, ...]
-    """`|` is a pipe."""
+    """Of `run_by`; or `|` for a pipe, or `factory` for a server's call of what makes it."""
     package: str
     fact: str
     unread: tuple[str, ...] = ()
@@ -57,10 +60,11 @@ class Stoppers:
     """Objects that end a run, of which some count."""
 
     slot: Slot
+    """`place` in a table: where the constructor takes one. It is read if no limit is given."""
     counting: dict[str, tuple[Slot, str]] = field(hash=False)
     """By class: the argument that holds its number, and what that counts."""
     others: tuple[str, ...] = ()
-    """The classes that count nothing."""
+    """The classes that count nothing. One in neither list is a doubt."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,9 +77,11 @@ class GraphShape:
     sequence: str | None
     entry: str | None
     entry_branches: str | None
+    """A table gives each of these six with its parameters: `"add_edge(start, end)"`."""
     parameters: dict[str, tuple[str, ...]]
     """Of each of those."""
     builds: str
+    """The method that returns the graph."""
     others: tuple[str, ...]
     """Methods that add no way back."""
     terminals: tuple[str, ...]
@@ -106,7 +112,9 @@ class GraphShape:
     tries: tuple[Slot, str] | None = None
     """A node's keywords for a policy; where that has its number, and the fact of its default."""
     defer: str | None = None
+    """The keyword by which a node waits until no other is left to run."""
     pauses: tuple[str, ...] = ()
+    """The keywords of `builds` that list the nodes at which a run waits for a person."""
     given: Slot | None = None
     """Where the object that is run takes the graph, if it is not itself what is built."""
 
@@ -129,6 +137,7 @@ class FlowShape:
     routers: Sequence[str] = ()
     pauses: Sequence[str] = ()
     all_of: str = ""
+    """The function by which a listener waits for several triggers."""
     steps: Sequence[str] = ()
     """Those whose methods take and return events."""
     contexts: Sequence[str] = ()
@@ -145,6 +154,7 @@ class Crew:
     jobs: str
     members: str
     member: str
+    """The crew's keywords for its jobs and its members, and a job's for its own member."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -163,6 +173,7 @@ class CostRule:
     reruns: str | None = None
     """The fact, and keyword, by which a run that failed is made again."""
     shared: str | None = None
+    """The keyword by which an inner run draws on the budget of the run around it."""
     repeats: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     """The methods that retry a whole run, with their keyword and its default."""
     counted_as: str | None = None
@@ -172,6 +183,8 @@ class CostRule:
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """A class `decorator` that loads a YAML file into an `attribute`, from a `default` path."""
+
     decorator: str
     attribute: str
     default: str
@@ -210,7 +223,7 @@ class Use:
     inherits: bool | str = False
     """Whether a run that is given no limit takes that one; or the releases in which it does."""
     capped_by: tuple[Slot, ...] = ()
-    """Their two keys are a class that counts model calls, and the keyword of its number."""
+    """A list, a class in it that counts model calls, and its keyword: `made.hooks.Budget.calls`."""
 
     @property
     def has_pipes(self) -> bool:

@@ -68,7 +68,7 @@ def find_target(targets: Mapping[str, Target], name: str) -> Target:
     raise InputError(
         f"{unknown('target', name, targets)}. `probe get {name} SYMBOL` reads any package; to "
         "watch one, run `probe init`, then add it to `use` in targets.toml if probe has it, or "
-        f"else paste there what `probe discover {name} --toml` prints (docs/watch.md)"
+        f"else paste there what `probe discover {name} --toml` prints (docs/add-a-framework.md)"
     )
 
 

@@ -1,4 +1,4 @@
-"""What each rule finds, in the words that SARIF gives to an editor. docs/rules/ says more."""
+"""What each rule finds, in the words that SARIF gives to an editor. docs/rules.md has examples."""
 
 from dataclasses import dataclass
 

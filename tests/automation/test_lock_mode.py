@@ -51,7 +51,7 @@ def test_the_documented_recipe_compares_with_what_the_pull_request_is_merged_int
     commit("uv.lock", lock.format("2.0"))
     git(".", "merge", "--no-ff", "topic", "-m", "What the runner checks out")
     git(".", "push")
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/action.md").read_text(), re.S)
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/locks.md").read_text(), re.S)
     (recipe,) = [yaml.safe_load(block) for block in blocks if "pull_request:" in block]
     hub.action = "OWNER/REPOSITORY@COMMIT"
     job = Job(hub, {"github.event.pull_request.base.sha": lagging})

@@ -71,7 +71,7 @@ def test_init(run):
 def test_the_manual_lists_every_command_and_function():
     docs = Path(__file__).parents[2] / "docs"
     commands = re.findall(r"^\| `probe (\w+)", (docs / "commands.md").read_text("utf-8"), re.M)
-    functions = re.findall(r"^\| `(\w+)\(", (docs / "commands.md").read_text("utf-8"), re.M)
+    functions = re.findall(r"^(\w+)\(", (docs / "commands.md").read_text("utf-8"), re.M)
     assert set(commands) == set(main.commands)
     assert set(functions) == {name for name in probe.__all__ if name.islower()}
 

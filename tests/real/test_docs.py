@@ -1,7 +1,8 @@
 """Runs each page's examples in order, in a folder that holds the files which they name.
 
 A `probe` line, in a `sh` or a `console` block, must exit with 0 unless its comment gives another
-code, as in `probe diff  # exit 1: drift`. A `bash` block needs the reader's own files.
+code, as in `probe diff  # exit 1: drift`. A `bash` block needs the reader's own files. In shown
+output, `...` stands for any text.
 """
 
 import os
@@ -126,7 +127,10 @@ def test_examples(page, installing, run, frozen_index, folder, capsys):
             continue
         elif fence.info == "console":
             line, _, shown = text.removeprefix("$ ").partition("\n")
-            assert run_line(run, line) == shown
+            said = run_line(run, line)
+            assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), said, re.S), said
+        elif fence.info == "markdown":
+            Path("draft.md").write_text(text)
         elif fence.info == "toml":
             run_toml(run, text)
         elif fence.info == "python":

@@ -13,7 +13,7 @@ from probe.locks.pins import Lock, Pin
 from probe.read.workspace import open_workspace
 from probe.usage.sites import releases
 
-DOCS = Path(__file__).parents[2] / "docs" / "targets.md"
+DOCS = Path(__file__).parents[2] / "docs" / "add-a-framework.md"
 AGENT = 'from langchain.agents import create_agent\ncreate_agent("m").invoke({})'
 FACT = '[acme.steps]\nsymbol = "acme.Agent(steps)"\nbounds = "steps"\n[acme.steps.scan]\n'
 PLAIN = 'made_by = "acme.Agent"\nset_in = "made.steps"\n'
@@ -83,7 +83,7 @@ def test_a_silent_index_is_not_waited_for(index, monkeypatch):
 
 
 def test_the_manuals_example_adds_a_framework_with_no_code(index):
-    section = DOCS.read_text("utf-8").partition("## Sites for scan")[2]
+    section = DOCS.read_text("utf-8").partition("## Teach scan to find its uses")[2]
     table, source = re.findall(r"```(?:toml|py)\n(.*?)```", section, re.S)[:2]
     code = "class Agent:\n    def __init__(self, model, max_steps=12): ...\n"
     index.add("acme", "1.0", {"acme/__init__.py": code})

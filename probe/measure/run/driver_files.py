@@ -26,21 +26,34 @@ _SHIPPED = Path(__file__).parents[1] / "drivers"
 
 
 class _Constants(BaseModel, strict=True, frozen=True, alias_generator=str.upper):
+    """A driver writes these in capitals, as literals, since they are read without running it."""
+
     package: Annotated[str, Field(min_length=1), AfterValidator(lambda n: canonicalize_name(n))]
+    """The target to install."""
     name: str = Field(min_length=1)
+    """For `--driver` and the reports. A user's driver replaces a shipped one of its name."""
     limit: str | None = None
+    """The id of the fact that declares the limit."""
     requires: list[Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]] = []
+    """Further requirements. Their installed versions are stored with the runs."""
     records: list[str] = []
+    """Packages whose versions are stored too, where the release brings them in."""
     last_call: int | None = Field(default=None, ge=1)
+    """The last model call that a limit of 3 permits, if not the third."""
     scenarios: list[str] = []
     """Those that it runs when none is named. Empty for the usual ones."""
     paths: list[CallPath] = []
+    """The ways in which it can call its agent."""
     tools: list[str] = []
+    """Those that the model may call, by preference. With none, it calls the first on offer."""
     say: str | None = None
+    """For an agent that parses text: the reply that goes on. `{n}` is the reply's number."""
     answer: str | None = None
+    """And the reply that finishes. `{answer}` is the scripted answer."""
     finish: str | None = None
+    """The tool through which the model hands in its answer."""
     inner_call: tuple[str, dict[str, JsonValue]] | None = None
-    """Where it is the model that starts the inner cycle, through a built-in tool."""
+    """A built-in tool and its arguments, where it is the model that starts the inner cycle."""
 
 
 class Driver(_Constants, frozen=True):

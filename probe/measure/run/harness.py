@@ -32,13 +32,19 @@ class Case:
     """What a driver is given."""
 
     url: str
+    """The scripted model's address. The SDKs also find it in their variables."""
     limit: int | None
+    """The limit to set, or None for the framework's default."""
     nested: bool
+    """Whether to put an inner cycle inside the loop."""
     lookup: Callable[[str], str]
+    """The tool. It counts its runs, and fails or hangs where the scenario says so."""
     model: str = "gpt-4o-mini"
     task: str = "Find the answer."
     path: str = "invoke"
+    """How to call the agent."""
     with_config: bool = False
+    """Whether to bind the limit to the agent beforehand, and not give it to the call."""
 
     def limit_as(self, keyword: str) -> dict[str, int]:
         """The limit as a keyword argument, or none, so that the framework's default holds."""

@@ -1,4 +1,4 @@
-"""Each rule's page shows code that gets the rule, then code that passes."""
+"""Each rule's example gets that rule before its change, and passes after it."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,9 @@ import probe
 from probe.usage.results import Rule
 from probe.usage.rules import RULES
 
-DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (Path(__file__).parents[2] / "docs" / "rules.md").read_text("utf-8")
+START = re.findall(r"```py\n(.*?)```", PAGE, re.S)[0]
+EXAMPLES = dict(re.findall(r"^## (\S+).*?```diff\n(.*?)```", PAGE, re.S | re.M))
 LOCK = "langchain==1.2.0\nopenai-agents==0.16.0\nautogen-agentchat==0.7.5\nlanggraph=={}\n"
 
 
@@ -21,16 +23,17 @@ def scanned(source, **options):
     return probe.scan(strict=True, settings=probe.Settings(offline=True), **options)
 
 
-def test_every_rule_has_a_page_and_a_row():
-    assert set(RULES) == {*get_args(Rule), "changed-limit"}
-    assert {page.stem for page in DOCS.glob("rules/*.md")} == set(RULES)
-    assert all(f"(rules/{rule}.md)" in (DOCS / "scan.md").read_text("utf-8") for rule in RULES)
+def without(sign, diff):
+    return START + "".join(line[1:] for line in diff.splitlines(True) if line[0] != sign)
+
+
+def test_every_rule_has_an_example():
+    assert set(RULES) == set(EXAMPLES) == {*get_args(Rule), "changed-limit"}
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_the_examples(rule):
-    page = (DOCS / "rules" / f"{rule}.md").read_text("utf-8")
-    bad, good = re.findall(r"```python\n(.*?)```", page, re.S)
+    bad, good = (without(sign, EXAMPLES[rule]) for sign in "+-")
     options = {"max_calls": 100} if rule == "high-ceiling" else {}
     if rule == "changed-limit":
         assert [(e.old, e.new) for e in scanned(bad, against="old.txt").changes] == [(25, 10007)]
