@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 from click.testing import CliRunner
 
+from tests.support import workers
 from tests.support.index import LoopbackIndex
 
 # As in the product: looking for cycles among syntax trees takes longer than making them.
@@ -23,6 +24,17 @@ def isolated(request, tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
         monkeypatch.setenv("PIP_INDEX_URL", "this test has no index fixture")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def shared_workers(request, monkeypatch):
+    if not any(map(request.node.get_closest_marker, ("real", "frameworks", "own_workers"))):
+        monkeypatch.setattr("probe.read.workspace.Pool", workers.SharingPool)
+
+
+def pytest_sessionfinish():
+    for worker in workers.SPARE:
+        worker.close()
 
 
 @pytest.fixture

@@ -58,6 +58,7 @@ def test_a_second_run_needs_no_worker(demo, run, monkeypatch):
     assert listed(run, "demo", "--offline") == first
 
 
+@pytest.mark.own_workers
 def test_the_time_limit(demo, run, monkeypatch):
     monkeypatch.setattr("probe.limits.DISCOVER_SECONDS", 1)
     monkeypatch.setattr("probe.workers._START", "import time; time.sleep(60)")

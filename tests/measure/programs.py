@@ -56,5 +56,10 @@ def verify(source, *scenarios, **options):
     return probe.verify(command=written(source), **options)
 
 
+def verify_unisolated(source, *scenarios, **options):
+    """For tests of many runs, which a namespace each would make twice as slow."""
+    return verify(source, *scenarios, **{"isolate": False} | options)
+
+
 def counts(result):
     return {run.scenario: run.requests for run in result.runs}

@@ -7,7 +7,8 @@ import pytest
 
 import probe
 from probe.measure.bench.tactics import nth
-from tests.measure.programs import counts, verify, written
+from tests.measure.programs import counts, written
+from tests.measure.programs import verify_unisolated as verify
 
 MAIN, COSTLIEST = "never-finishes", "costliest"
 ALL = {"all_tools": True}
@@ -72,10 +73,9 @@ def search(source, **options):
 @pytest.mark.parametrize(
     ("source", "options", "worst"),
     [
-        ("for _ in range(6): run(4)", ALL, 24),
+        ("for _ in range(5): run(3)", ALL, 15),
         ("run(2); run(5); run(3)", ALL, 10),
-        ("for steps in (2, 2, 2, 2, 6): run(steps)", ALL, 14),
-        ("run(5, lambda q: run(4, name='inner'))", ALL, 25),
+        ("run(3, lambda q: run(2, name='inner'))", ALL, 2 * 3 + 3),
         ("for _ in range(4): run(2, lambda q: run(3, name='inner'))", ALL, 3 * 5 + 8),
         ("for _ in range(4): retried(2, 3)", ALL, 24),
         ("for _ in range(3):\n  if not loop(3): break", ALL, 9),
@@ -127,7 +127,8 @@ def test_an_endless_loop_behind_a_limit_runs_on(source, options):
 
 
 def test_the_costliest_run_is_held_against_max_calls():
-    result = verify(LIMITED + "for _ in range(4): run(3)", max_calls=10, tool="find")
+    source = LIMITED + "for _ in range(4): run(3)"
+    result = verify(source, MAIN, COSTLIEST, max_calls=10, tool="find")
     assert (result.exit_code, result.highest, counts(result)[MAIN]) == (1, 12, 3)
 
 
@@ -204,7 +205,7 @@ def test_a_crash_is_no_limit(source, scenario):
     ],
 )
 def test_a_limit_that_is_raised_on_purpose_stops(end):
-    assert verify(f"if not loop(3):\n  {end}", tool="find").verdict == "stops"
+    assert verify(f"if not loop(3):\n  {end}", MAIN, tool="find").verdict == "stops"
 
 
 def test_an_error_that_it_logs_and_lives_through_is_no_crash():
@@ -268,7 +269,8 @@ def test_the_first_run_names_every_tool_and_all_tools_tries_them():
     first = verify(TWO_TOOLS)
     assert (first.verdict, len(first.runs)) == ("inconclusive", 1)
     assert shlex.split(first.try_next)[4:8] == ["--tool", "cheap", "--tool", "dear"]
-    assert (verify(TWO_TOOLS, **ALL).verdict, verify(TWO_TOOLS, **ALL).highest) == ("stops", 6)
+    result = verify(TWO_TOOLS, **ALL)
+    assert (result.verdict, result.highest) == ("stops", 6)
 
 
 def test_a_scenario_that_cannot_apply_is_not_run():

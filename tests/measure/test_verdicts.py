@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.measure.programs import counts, verify, written
+from tests.measure.programs import counts, verify, verify_unisolated, written
 
 FIND = {"tool": "find"}
 MAIN = "never-finishes"
@@ -92,7 +92,7 @@ def test_an_endless_loop_needs_the_right_option_and_never_passes(source, wrong, 
     ],
 )
 def test_the_default_scenarios_find_the_cycle(source, options, scenario):
-    result = verify(source, **options)
+    result = verify_unisolated(source, **options)
     assert result.reasons == (
         f"{scenario}: still running at the backstop of 20 model calls; a limit may lie further on",
     )

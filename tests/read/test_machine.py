@@ -21,6 +21,8 @@ from probe.read.locating import locate
 from probe.workers import Job, Worker, WorkerError
 from tests.support.wheels import build_wheel
 
+pytestmark = pytest.mark.own_workers
+
 FACT = Fact.of_symbol("m.X")
 TARGETS = '[m]\nhistory_from = "0"\n[m.x]\nsymbol = "m.X"\nbounds = "steps"\n'
 

@@ -21,12 +21,16 @@ TARGETS = catalog.load(ROOT / "targets.toml")
 LAST_DAY = "2026-12-25"
 
 
-def identifiers(index, package, version):
+def source_of(index, package, version):
     release = versions.exact(index.releases(package), version)
     with Wheel(index.wheel(release)[0]) as wheel:
         code = b"\n".join(wheel.read(path) for path in wheel.paths if path.endswith(".py"))
-    # Followed by what code puts after a name, and prose does not.
-    return set(re.findall(r"""(\w+)(?=["']| ?[:=(,)]|\.\w)""", code.decode(errors="replace")))
+    return code.decode(errors="replace")
+
+
+def has_name(code, word):
+    """Followed by what code puts after a name, and prose does not."""
+    return bool(re.search(rf"""{word}(?<!\w{word})(?=["']| ?[:=(,)]|\.\w)""", code))
 
 
 def newest_runs(history, fact):
@@ -54,10 +58,10 @@ def test_each_name_is_in_the_wheel(package, settings):
             ]
             for holder in holders:
                 if holder not in wheels:
-                    wheels[holder] = identifiers(index, *holder)
+                    wheels[holder] = source_of(index, *holder)
             missing += [
                 (fact.id, version, word)
                 for word in re.findall(r"\w+", f"{entry} {name}")
-                if not any(word in wheels[holder] for holder in holders)
+                if not any(has_name(wheels[holder], word) for holder in holders)
             ]
     assert missing == []

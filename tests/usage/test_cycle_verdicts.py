@@ -1,5 +1,6 @@
-"""Each verdict, and the words that name the way round."""
+"""Each verdict, and its place."""
 
+import re
 import shutil
 from pathlib import Path
 from textwrap import dedent
@@ -15,94 +16,95 @@ def ask():
     return OpenAI().chat.completions.create()
 """
 
+# `# here` marks the cycle, and is followed by the names and lines that its reason must point to.
 UNCOVERED = {
-    "can run on: nothing counts its passes": """
+    "a histogram's record is no wait": """
         from opentelemetry import metrics
         tokens = metrics.get_meter("app").create_histogram("tokens")
-        while True:
+        while True:  # here
             tokens.record(ask().usage.total_tokens)
     """,
-    "one way round does not advance `n`": """
+    "a case that skips the count": """
         n = 0
-        while n < 5:
+        while n < 5:  # here: `n`
             match ask().reason:
                 case "stop" | "length" as why:
                     n += 1
     """,
-    "run on: nothing counts its passes": """
-        while True:
+    "a call in an f-string": """
+        while True:  # here
             text = f"{text} {ask(text + "?")}"
     """,
-    "does not advance `tries`, which line 3 tests": """
+    "only failures are counted": """
         scores, tries = None, 0
-        while not scores and tries < 5:
+        while not scores and tries < 5:  # here: `tries`, line 3
             try:
                 scores = json.loads(ask().text)
             except ValueError:
                 tries += 1
     """,
-    "nothing counts its passes": """
-        while True:
+    "a plain tool loop": """
+        while True:  # here
             if not ask().tool_calls:
                 break
     """,
-    "through the `except ValueError` at line 7 does not advance `n`, which line 3 tests": """
+    "an except that skips the count": """
         n = 0
-        while n < 5:
+        while n < 5:  # here: `except ValueError`, line 7, `n`, line 3
             try:
                 json.loads(ask().text)
                 n += 1
             except ValueError:
                 pass
     """,
-    "the way through the `continue` at line 5 does not advance `n`": """
+    "a continue that skips the count": """
         n = 0
-        while n < 5:
+        while n < 5:  # here: `continue`, line 5, `n`
             if ask().tool_calls:
                 continue
             n += 1
     """,
-    "at line 7 tries again, and nothing counts the tries; the limit of the loop at line 2": """
+    "a retry inside a counted loop": """
         for step in range(10):
-            while True:
+            while True:  # here: line 7, line 2
                 try:
                     json.loads(ask().text)
                     break
                 except ValueError:
                     pass
     """,
-    "`n` is reset within the cycle, so its test at line 3": """
+    "a reset": """
         n = 0
-        while n < 5:
+        while n < 5:  # here: `n`, line 3
             n += 1
             if ask().tool_calls:
                 n = 0
     """,
-    "`limit` defaults to infinity": """
+    "a limit that defaults to infinity": """
         def run(limit=math.inf):
             n = 0
-            while n < limit:
+            while n < limit:  # here: `limit`
                 n += 1
                 ask()
     """,
-    "`limit` defaults to None, which switches the limit off": """
+    "a limit that None switches off": """
         def run(limit=None):
             n = 0
-            while limit is None or n < limit:
+            while limit is None or n < limit:  # here: `limit`
                 n += 1
                 ask()
     """,
-    "`limit` can be None, which no count is equal to": """
+    "a limit of None that is never met": """
         def run(limit=None):
             n = 0
-            while n != limit:
+            while n != limit:  # here: `limit`
                 n += 1
                 ask()
     """,
-    "`except Exception` at line 10": """
+    "a test that raises into a handler": """
         def run(limit=None):
             n = 0
-            while True:
+            while True:  # here: `except Exception`, line 10
                 ask()
                 n += 1
                 try:
@@ -111,49 +113,49 @@ UNCOVERED = {
                 except Exception:
                     pass
     """,
-    "`left` starts too far from its end": """
+    "a countdown from infinity": """
         left = math.inf
-        while left > 0:
+        while left > 0:  # here: `left`
             left -= 1
             ask()
     """,
-    "`n` can miss the one value": """
+    "a step over the limit": """
         n = 0
-        while n != 5:
+        while n != 5:  # here: `n`
             n += 2
             ask()
     """,
-    "`n` is advanced, but no test of it ends the cycle": """
+    "a count that ends nothing": """
         n = 0
-        while ask().tool_calls:
+        while ask().tool_calls:  # here: `n`
             n += 1
             if n > 5:
                 print("slow")
     """,
-    "has no `stop`": """
+    "tenacity without a stop": """
         @tenacity.retry(wait=tenacity.wait_fixed(1))
-        def fetch():
+        def fetch():  # here: `stop`
             return ask()
     """,
-    "neither `max_tries` nor `max_time`": """
+    "backoff without a limit": """
         @backoff.on_exception(backoff.expo, Exception)
-        def fetch():
+        def fetch():  # here: `max_tries`, `max_time`
             return ask()
     """,
-    "nothing counts how often it calls itself": """
-        def turn():
+    "a recursion": """
+        def turn():  # here
             if ask().tool_calls:
                 turn()
     """,
-    "this recursion can run on": """
-        def think():
+    "a mutual recursion": """
+        def think():  # here
             if ask().tool_calls:
                 act()
         def act():
             think()
     """,
-    "`except OSError` at line 7 tries again": """
-        while True:
+    "a retry with a pause": """
+        while True:  # here: `except OSError`, line 7
             try:
                 if NAME.startswith("gpt"):
                     ask()
@@ -161,8 +163,8 @@ UNCOVERED = {
             except OSError:
                 time.sleep(90)
     """,
-    "this loop can run on: nothing counts": """
-        while True:
+    "a hosted run's tool outputs": """
+        while True:  # here
             run = client.beta.threads.runs.retrieve()
             if run.status == "requires_action":
                 client.beta.threads.runs.submit_tool_outputs(model="any")
@@ -170,15 +172,15 @@ UNCOVERED = {
                 break
             time.sleep(1)
     """,
-    "this loop can run on": """
-        while True:
+    "plain HTTP": """
+        while True:  # here
             reply = requests.post("http://localhost/v1/chat/completions", json={})
             if reply.json()["done"]:
                 break
     """,
-    "this loop can run on: nothing counts its": """
+    "a wait that is only started": """
         async def run(cancel):
-            while True:
+            while True:  # here
                 stopping = asyncio.create_task(cancel.wait())
                 history.record_turn(ask())
                 stopping.cancel()
@@ -364,65 +366,65 @@ DRIVEN = {
 }
 
 UNCLEAR = {
-    "`line.recv` may wait": """
+    "a recv of an unknown object": """
         async def serve(line):
-            while True:
+            while True:  # here: `line.recv`
                 await line.recv()
                 ask()
     """,
-    "`hook` is handed `state`": """
+    "a hook that gets the state": """
         def run(hook, state):
-            while state["n"] < 5:
+            while state["n"] < 5:  # here: `hook`, `state`
                 state["n"] += 1
                 hook(state)
                 ask()
     """,
-    "may reset `own.n` under another name": """
+    "a reset through an alias": """
         def run(own, others):
-            while own.n < 5:
+            while own.n < 5:  # here: `own.n`
                 own.n += 1
                 others[ask().text].n = 0
     """,
-    "only if `json.loads` reads a null": """
+    "a parse that may give None": """
         scores, tries = None, 0
-        while scores is None and tries < 5:
+        while scores is None and tries < 5:  # here: `json.loads`
             try:
                 scores = json.loads(ask().text)
             except ValueError:
                 tries += 1
     """,
-    "may be nothing": """
+    "a step that may be nothing": """
         wait = 0
-        while wait < 60:
+        while wait < 60:  # here
             ask()
             wait *= 2
     """,
-    "runs on a timer": """
-        while True:
+    "a timer": """
+        while True:  # here
             ask()
             time.sleep(3600)
     """,
-    "may be a limit": """
+    "a method that may be a limit": """
         def run(meter):
-            while not meter.budget_exceeded():
+            while not meter.budget_exceeded():  # here
                 ask()
     """,
-    "tests a limit against what cannot be followed": """
+    "a depth that cannot be followed": """
         def run(node, max_depth):
-            while True:
+            while True:  # here
                 node = node.grow(ask())
                 if node.depth() >= max_depth:
                     break
     """,
-    "only if there is something to ask": """
-        while questions := ask().questions:
+    "a prompt in a loop that may be empty": """
+        while questions := ask().questions:  # here
             for question in questions.open:
                 input(question)
     """,
-    "`self.meter.cost`, which other code may advance": """
+    "a cost that other code advances": """
         class Runner:
             def run(self):
-                while True:
+                while True:  # here: `self.meter.cost`
                     try:
                         self.step()
                     except OverflowError:
@@ -432,40 +434,40 @@ UNCLEAR = {
                     raise OverflowError
                 ask()
     """,
-    "withdraws the tools at a count": """
+    "tools that are withdrawn at a count": """
         turn = 0
-        while True:
+        while True:  # here
             turn += 1
             if not ask(tools=None if turn >= 10 else TOOLS).tool_calls:
                 break
     """,
-    "only if other code has added to `pending`": """
-        while True:
+    "a list that other code may fill": """
+        while True:  # here: `pending`
             pending.clear()
             ask()
             if not pending:
                 break
     """,
-    "to be both true and false": """
+    "one question asked twice": """
         n = 0
-        while n < 5:
+        while n < 5:  # here
             reply = ask()
             if wants_tool(reply):
                 n += 1
             if not wants_tool(reply):
                 break
     """,
-    "which both it and other tasks may fill": """
+    "a queue that it fills itself": """
         import asyncio
         async def run(queue: asyncio.Queue):
-            while True:
+            while True:  # here
                 await queue.get()
                 if ask().tool_calls:
                     queue.put_nowait(1)
     """,
-    "only if a look-up at line 7 fails": """
+    "a reset before a look-up that may fail": """
         fails = 0
-        while fails < 3:
+        while fails < 3:  # here: line 7
             try:
                 reply = ask()
                 fails = 0
@@ -485,13 +487,19 @@ def cycles(scan):
     return of
 
 
-@pytest.mark.parametrize("words", UNCOVERED)
-def test_a_finding_names_the_way_round(cycles, words):
-    (found,) = (each for each in cycles(UNCOVERED[words]) if each.verdict != "covered")
+def assert_placed(cycle, source):
+    before, _, after = source.partition("# here")
+    assert cycle.line == 1 + before.count("\n")
+    cited = re.findall(r"`[^`]+`|line \d+", after.partition("\n")[0])
+    assert [each for each in cited if each not in cycle.reason] == []
 
-    assert (found.verdict, found.finding) == ("uncovered", True)
-    assert words in found.reason
-    assert found.fix
+
+@pytest.mark.parametrize("case", UNCOVERED)
+def test_a_way_round_that_nothing_counts_is_a_finding(cycles, case):
+    (found,) = (each for each in cycles(UNCOVERED[case]) if each.verdict != "covered")
+
+    assert (found.verdict, found.finding, bool(found.fix)) == ("uncovered", True, True)
+    assert_placed(found, UNCOVERED[case])
 
 
 @pytest.mark.parametrize("case", COVERED)
@@ -508,12 +516,12 @@ def test_a_loop_that_waits_is_no_finding(cycles, case):
     assert [(each.verdict, each.finding) for each in cycles(DRIVEN[case])] == [("driven", False)]
 
 
-@pytest.mark.parametrize("words", UNCLEAR)
-def test_a_doubt_is_named(cycles, words):
-    (found,) = cycles(UNCLEAR[words])
+@pytest.mark.parametrize("case", UNCLEAR)
+def test_what_cannot_be_shown_either_way_is_a_doubt(cycles, case):
+    (found,) = cycles(UNCLEAR[case])
 
     assert (found.verdict, found.finding) == ("unclear", False)
-    assert words in found.reason
+    assert_placed(found, UNCLEAR[case])
 
 
 def test_a_stream_is_no_cycle(cycles):
@@ -576,4 +584,4 @@ def test_a_reset_at_any_depth_is_seen(cycles):
     )
     (found,) = cycles(source)
 
-    assert (found.verdict, "`self.n` is reset" in found.reason) == ("uncovered", True)
+    assert (found.verdict, found.line) == ("uncovered", 4)

@@ -3,6 +3,7 @@
 import socket
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any, Protocol
@@ -31,6 +32,9 @@ class BenchServer(ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def stop(self) -> None:
+        # On Linux this wakes the loop, which would else sleep out its poll after every run.
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RD)
         self.shutdown()
         self.server_close()
 
