@@ -10,9 +10,10 @@ COMPILE := CUSTOM_COMPILE_COMMAND="make lock" $(BIN)/pip-compile --quiet --gener
 run: $(VENV)/run.installed
 	@$(BIN)/probe diff
 
-# One more than the cores, as many tests wait on a server or a process.
+# One more than the cores, as many tests wait on a server or a process. The slow ones are neighbours,
+# so an idle runner must be able to take them over.
 test: lint
-	$(BIN)/pytest -q -n 3 -m "not frameworks and not slow"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not frameworks and not slow"
 
 test-slow: $(VENV)/dev.installed
 	$(BIN)/pytest -q -n 2 -m slow
