@@ -48,6 +48,7 @@ class Worker:
     def __init__(self, preload: str) -> None:
         self._preload = preload
         self._process: subprocess.Popen[bytes] | None = None
+        self._closed = threading.Event()
         self._deadline = math.inf
 
     def start(self) -> subprocess.Popen[bytes]:
@@ -67,15 +68,17 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
-            threading.Thread(target=self._watch, args=[self._process], daemon=True).start()
+            self._closed = threading.Event()
+            watched = (self._process, self._closed)
+            threading.Thread(target=self._watch, args=watched, daemon=True).start()
         return self._process
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
-    def _watch(self, process: subprocess.Popen[bytes]) -> None:
-        while self._process is process and not self._is_late():
-            time.sleep(0.1)
+    def _watch(self, process: subprocess.Popen[bytes], closed: threading.Event) -> None:
+        while not closed.is_set() and not self._is_late():
+            closed.wait(0.1)
         process.kill()
 
     def run(self, job: Job) -> Any:
@@ -102,6 +105,7 @@ class Worker:
 
     def close(self) -> None:
         process, self._process = self._process, None
+        self._closed.set()
         if process:
             process.kill()
             process.wait()

@@ -48,6 +48,7 @@ class Row:
     unit: str | None
     """What one unit counts."""
     release: str
+    """The one that was read."""
     since: Since | None
     """None when it is not known."""
     evidence: Evidence
@@ -64,7 +65,9 @@ class Row:
     citation: str
     """The claim with its conditions and its source."""
     url: str
+    """Its place on the page."""
     notes: tuple[str, ...]
+    """Such as the variable that overrides it."""
     conditions: tuple[str, ...]
     """Sentences on when the value applies."""
     last_checked_in: str | None = None
@@ -73,7 +76,9 @@ class Row:
     meaning: Meaning | None = None
     effective: Effective | None = None
     members: tuple[Member, ...] | None = None
+    """For a set of classes: each of them."""
     reason: str | None = None
+    """Why it is not found."""
     unread_before: str | None = None
     """With `since`: the first release read, unless it is known to be the first of all."""
 

@@ -1,6 +1,7 @@
 """Sites and cycles as a scan reports them: placed, and held against the project's exceptions."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -41,7 +42,6 @@ class Remarker:
         self._excuses = Excuses()
 
     def site(self, site: FoundSite, limit: Limit) -> LimitSite:
-        fix = f"write `{site.use.write}`" if site.use.write else "count the model calls yourself"
         remark = LimitSite(
             **place(site.statement, site.call.lineno),
             package=site.target.name,
@@ -56,9 +56,18 @@ class Remarker:
             finding=False,
             reason=limit.reason,
             rule=limit.rule,
-            fix=fix if limit.rule and limit.rule not in DOUBTS else None,
+            fix=self._advice(site.use.write) if limit.rule and limit.rule not in DOUBTS else None,
         )
         return self.decided(remark, site.statement, site.call.end_lineno or site.call.lineno)
+
+    def _advice(self, example: str | None) -> str:
+        if not example:
+            return "count the model calls yourself"
+        if not (most := self._options.max_calls):
+            return f"write `{example}`"
+        # The example's own number may be above the project's budget.
+        general = re.sub(r"\b\d+\b", "N", example)
+        return f"write `{general}`, with a limit that allows at most {count(most, 'model call')}"
 
     def cycle(self, cycle: FoundCycle) -> ModelCycle:
         statement, judgement = cycle.statement, cycle.judgement

@@ -14,7 +14,7 @@ from probe.model.results import Failure
 from probe.read import rework
 from probe.read.selection import Choice, parse_version, split
 from probe.read.workspace import Workspace, open_workspace
-from probe.settings import Settings
+from probe.settings import TARGETS, Settings, own_targets
 from probe.store.folder import Store, open_store
 from probe.watch import snapshot_file
 from probe.watch.between import traced
@@ -23,6 +23,11 @@ from probe.watch.meanings import meaning_changes
 from probe.watch.results import Change, Comparison, MeaningChange, Reworked
 from probe.watch.reworked import reworked
 from probe.watch.snapshot_file import Snapshot
+
+_NO_WATCH = (
+    f"{TARGETS} is not in this folder, so the old side is the snapshots that come with probe. "
+    "For a watch of your own, pass --targets"
+)
 
 
 def diff(
@@ -41,6 +46,8 @@ def diff(
     sides = []
     with open_workspace(settings) as space:
         choices, baseline = _sides(space, watched, targets, from_version, to_version)
+        if isinstance(baseline, Store) and not (settings.snapshots or own_targets(settings)):
+            space.note(TARGETS, _NO_WATCH)
         packages, errors = space.read_all(choices)
         packages = rework.dated(space, watched, packages)
         for new in packages:

@@ -53,7 +53,7 @@ def init(
             # So that a file which is not probe's is refused now, and not by every run.
             watched = load_targets(Settings(targets=folder / TARGETS))
             files |= _lacking(folder, names if packages else [], watched)
-            notes.insert(0, f"{folder / TARGETS} and its snapshots were left as they are")
+            notes.insert(0, f"{folder / TARGETS} and the snapshots that it had are unchanged")
         else:
             # The targets come last: a folder counts as a watch once it has them.
             files |= _copies(folder, names) | {folder / TARGETS: _targets_text(names).encode()}

@@ -26,7 +26,7 @@ def test_no_real_tool_runs_unless_named():
     ("options", "message"),
     [
         ({"command": " "}, "is empty"),
-        ({"command": "true"}, "never called the bench"),
+        ({"command": "true"}, "never called the scripted model"),
         ({"command": "echo broken >&2; exit 3"}, "exit status 3.*broken"),
         ({"tool": "fnd"}, 'did you mean "find"'),
         ({"scenarios": ["repeat"]}, 'did you mean "repeats"'),

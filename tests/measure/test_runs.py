@@ -182,7 +182,7 @@ def test_credentials_reach_the_index_but_never_a_build(toys, needs_a_build):
     ("old", "new", "message"),
     [
         ("import loop", "import nothing", "cannot be imported: ModuleNotFoundError"),
-        ("loop.run(", "loop.walk(", "limit-10: it never called the bench: AttributeError"),
+        ("loop.run(", "loop.walk(", "limit-10: it never called the scripted model: AttributeError"),
         ("return result", "import os; os._exit(0)", "ended without a result"),
         ("return result", "return result.to_text()", "own code failed: AttributeError"),
         ("result = ", "loop.TOOLS.clear(); result = ", "offered no tools"),

@@ -501,3 +501,10 @@ def test_a_limit_that_is_set_in_a_roundabout_way_is_never_the_default(scan, line
     sites = scan(f"from crewai import Agent\n{lines}").sites
     assert {(each.bound, each.value) for each in sites} <= {("explicit", 3)}
     assert sites or "partial" in lines
+
+
+def test_advice_names_no_number_above_the_budget(scan):
+    source = "from agents import Agent, Runner\nRunner.run_sync(Agent(), '', max_turns=8)"
+    files = {"app.py": source, "requirements.txt": "openai-agents==0.28.0"}
+    (site,) = scan(files, max_calls=5).sites
+    assert re.findall(r"\d+", site.fix) == ["5"]

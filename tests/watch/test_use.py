@@ -95,3 +95,13 @@ def test_a_fact_with_its_own_symbol_takes_no_packaged_sentence():
 def test_a_mistake_names_its_cause(text, cause):
     with pytest.raises(probe.ProbeError, match=cause):
         load(text)
+
+
+def test_a_diff_outside_any_watch_says_whose_snapshots_it_took():
+    def notes(**given):
+        result = probe.diff("crewai", settings=probe.Settings(offline=True, **given))
+        return [each for each in result.notes or () if "--targets" in each]
+
+    probe.init("watch", packages=["crewai"])
+    assert len(notes()) == 1
+    assert notes(targets=Path("watch/targets.toml")) == []

@@ -41,7 +41,7 @@ def of(trial: Trial, runs: list[Seen]) -> Iterator[Gap]:
         return
     if refused := list(dict.fromkeys(reason for seen in runs for reason in seen.refused)):
         yield Gap(
-            f"The bench refused a request, so the program's path was not its usual one: "
+            f"The scripted model refused a request, so the program's path was not its usual one: "
             f"{'; '.join(refused[:3])}. Leave that request out of the run"
         )
     if main := [seen for seen in runs if is_main(seen) and seen.log]:

@@ -52,7 +52,7 @@ def never_called(seen: Seen) -> str:
     how = "stayed silent" if seen.ended == "hung" else f"ended with {failure(seen)}"
     refused = f" (a request was refused: {next(iter(seen.refused))})" if seen.refused else ""
     return (
-        f"the command never called the bench, and {how}{refused}{doubts.output_of(seen)}. "
+        f"the command never called the scripted model, and {how}{refused}{doubts.output_of(seen)}. "
         "Does it start with no input, and obey OPENAI_BASE_URL, "
         "ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL?"
     )

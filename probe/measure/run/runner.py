@@ -130,7 +130,7 @@ def _as_run(plan: Plan, driver: Driver, played: _Played) -> Run | None:
     if ending.event == "died":
         raise DriverError("its process ended without a result")
     if not played.log:
-        raise DriverError(f"it never called the bench{error}")
+        raise DriverError(f"it never called the scripted model{error}")
     if ending.event == "broken":
         raise DriverError(f"the driver's own code failed{error}")
     kinds = {call.reply.kind for call in played.log}
