@@ -26,17 +26,19 @@ class _NoRoom(Exception):
 
 
 class _BoundedSources(Sources):
+    """A cache of parsed files that gives up on a question whose files do not fit at once."""
+
     def __init__(self) -> None:
         super().__init__()
         self.in_use: dict[str, int] = {}
-        """The sizes of the files that the open question has led through."""
+        """The sizes of the files that the current question has led through."""
 
     def get(self, path: str, data: bytes) -> File:
         self.in_use[path] = len(data)
         if sum(self.in_use.values()) > limits.DISCOVER_SOURCE_BYTES:
             raise _NoRoom
         file = super().get(path, data)
-        # Those in use fit, and are the latest, so they stay.
+        # This evicts no file in use: they fit the limit, and are the most recently used.
         self.trim(limits.DISCOVER_SOURCE_BYTES)
         return file
 
@@ -49,7 +51,11 @@ class ReadingSession:
         self._wheel = wheel
 
     def ask(self, question: Callable[[World], T], searched: Sequence[str] = ()) -> T | None:
-        """None when it leads through too much code. The answer must hold no syntax."""
+        """Runs a query of the locator. None if it leads through too much code.
+
+        The answer must hold no tree or scope, as the next question may evict their files.
+        `searched` are the modules that no dependency was found for.
+        """
         _sources.in_use.clear()
         _sources.turn_to(self._wheel.package)
         world = World([self._wheel], _sources, searched)

@@ -27,8 +27,8 @@ _IN_USE_SECONDS = 3600
 
 _INSTALLS = "environments"
 KINDS = ("wheels", "pages", "readings", _INSTALLS, "other")
-# The cache's place is the user's choice, so only these folders, and our names in them, are ours.
-# A number after the name is the version of the entries' form.
+# The user may keep other files in the cache's folder, so only `_OWN_FILE`s in these are listed or
+# removed. A number after the name is the version of the entries' format.
 _OWN_FOLDER = re.compile(r"(?:(wheels|pages|readings)|unhashed|defaults)(?:-[0-9]+)?")
 
 
@@ -38,10 +38,12 @@ class CacheEntry:
     path: Path
     size: int
     used: float
+    """When it was last used, as a timestamp."""
     is_whole: bool
+    """False for a write or an install that has not finished."""
 
     def remove(self) -> bool:
-        """False for an environment that a run is using."""
+        """Deletes it, and says whether it did: an environment that a run is using stays."""
         if self.kind == _INSTALLS:
             return Install(self.path).remove()
         self.path.unlink(missing_ok=True)
@@ -53,7 +55,7 @@ class Cache:
         self.folder = _chosen_folder()
         self.limit = _chosen_limit()
         self._root = self.folder / "v1"
-        self._spare: Path | None = None
+        self._temporary: Path | None = None
         self._lock = threading.Lock()
 
     def load(self, kind: str, key: str) -> bytes | None:
@@ -69,7 +71,7 @@ class Cache:
         return data
 
     def has(self, kind: str, key: str | None = None) -> bool:
-        """A guess, without reading the entry. With no key, whether there are any of the kind."""
+        """Whether the entry exists, though it may be damaged. With no key, the kind's folder."""
         return os.access(self._root / kind if key is None else self._entry(kind, key), os.F_OK)
 
     def store(self, kind: str, key: str, data: bytes) -> None:
@@ -77,8 +79,8 @@ class Cache:
             file.write(hashlib.sha256(data).digest() + data)
 
     def wheel(self, sha256: str) -> Path | None:
-        """The wheel with this hash, if it is here and still has it."""
-        for root in filter(None, (self._root, self._spare)):
+        """The cached wheel with this hash, if its bytes still match."""
+        for root in filter(None, (self._root, self._temporary)):
             path = _wheel_path(root, sha256)
             with suppress(OSError), path.open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
@@ -87,11 +89,11 @@ class Cache:
         return None
 
     def add_wheel(self, sha256: str, source: BinaryIO) -> Path:
-        """Keep a wheel: in a folder that lasts for this run, if the cache cannot be written."""
+        """Saves a wheel: in a temporary folder for this run, if the cache cannot be written."""
         with suppress(OSError):
             return _copy(source, _wheel_path(self._root, sha256))
         try:
-            return _copy(source, _wheel_path(self._spare_folder(), sha256))
+            return _copy(source, _wheel_path(self._temporary_folder(), sha256))
         except OSError as error:
             raise FetchError(
                 f"a wheel cannot be saved in {self.folder} or in a temporary folder: "
@@ -129,12 +131,12 @@ class Cache:
     def _entry(self, kind: str, key: str) -> Path:
         return self._root / kind / hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()
 
-    def _spare_folder(self) -> Path:
+    def _temporary_folder(self) -> Path:
         with self._lock:
-            if self._spare is None:
-                self._spare = Path(tempfile.mkdtemp(prefix="probe-"))
-                weakref.finalize(self, shutil.rmtree, self._spare, ignore_errors=True)
-            return self._spare
+            if self._temporary is None:
+                self._temporary = Path(tempfile.mkdtemp(prefix="probe-"))
+                weakref.finalize(self, shutil.rmtree, self._temporary, ignore_errors=True)
+            return self._temporary
 
 
 def _files_in(folder: Path, kind: str) -> list[CacheEntry]:
@@ -165,6 +167,7 @@ def _chosen_limit() -> int:
     if not chosen:
         return limits.CACHE_BYTES
     match = _SIZE.fullmatch(chosen.lower())
+    # A fraction needs a prefix: "1.5GB" is a size, and "1.5" is not.
     if not match or ("." in chosen and not match[2]):
         raise InputError(f'PROBE_CACHE_LIMIT: "{chosen}" is not a size such as 500MB or 1.5GiB')
     number, prefix, binary = match.groups()

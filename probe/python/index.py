@@ -1,4 +1,4 @@
-"""One file's scopes, statements and bindings. A scope is indexed when it is first asked."""
+"""One file's scopes, statements and bindings. A scope is indexed on first use."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ STAR = "*"
 """The name that `from module import *` is indexed under."""
 
 Selectors = tuple[int | None, ...]
-"""The way from a value to the part of it that a target gets: a position, or None for any item."""
+"""The indices from a value to the part that a target gets, with None for any item.
+
+In `for _, b in pairs`, those of `b` are `(None, 1)`.
+"""
 Kind = Literal["assign", "augment", "with", "import", "define", "delete", "other"]
 _Fact = TypeVar("_Fact")
 
@@ -26,11 +29,11 @@ class File(Source):
     def __init__(self, path: str, data: bytes) -> None:
         super().__init__(path, data)
         self.parts: list[object] = []
-        """What is built on it with cycles: its index and its graphs, so far."""
+        """Its scopes, statements and flow graphs so far, whose reference cycles `close` breaks."""
         self._mentioning: dict[str, list[Statement]] = {}
 
     def close(self) -> None:
-        """Frees it for good by breaking its cycles, for a fraction of what the collector takes."""
+        """Breaks its reference cycles, far faster than the collector. It is then unusable."""
         for part in (*self.parts, self):
             vars(part).clear()
 
@@ -47,7 +50,7 @@ class File(Source):
         return scope
 
     def mentioning(self, word: str) -> list[Statement]:
-        """The statements, at any depth, in whose own lines the word stands."""
+        """The statements, at any depth, that have the word on a line of their head."""
         if word not in self._mentioning:
             lines = dict.fromkeys(self.lines_with(word))
             found = (each for line in lines for each in self.scope.on_line(line))
@@ -56,7 +59,7 @@ class File(Source):
 
     @cached_property
     def has_walrus(self) -> bool:
-        """If not, bindings are found without a look inside any expression."""
+        """Whether it may have a `:=`. If not, indexing need not look inside expressions."""
         return ":=" in self.text
 
     @cached_property
@@ -193,7 +196,7 @@ class Scope:
 
     @cached_property
     def decorators(self) -> set[str]:
-        """Their last names."""
+        """The last name of each: `cache` for `@functools.cache`."""
         written = self.node.decorator_list if isinstance(self.node, Definition) else []
         return set(map(syntax.last_name, written))
 
@@ -243,7 +246,7 @@ class Scope:
 
     @cached_property
     def bindings(self) -> dict[str, list[Binding]]:
-        """Those of names, in source order. See `home` for whose variable each one is."""
+        """Its bindings of plain names, in source order. `home` says which scope owns each name."""
         found: dict[str, list[Binding]] = {}
         for binding in (each for statement in self.statements for each in statement.bindings):
             if isinstance(binding.target, ast.Name):
@@ -256,7 +259,7 @@ class Scope:
         return {name: each for each in nodes for name in each.names}
 
     def home(self, name: str) -> Scope:
-        """The scope whose variable a name is here. The module's, if it is no other's."""
+        """The scope that a name used here resolves to, by Python's rules. By default the module."""
         scope = self
         while scope.parent:
             if scope is self or not scope.is_class:
@@ -268,7 +271,7 @@ class Scope:
         return scope
 
     def rebindings(self, name: str) -> list[Binding]:
-        """Those that inner scopes make of its variable, through `global` or `nonlocal`."""
+        """The bindings of its variable that inner scopes make through `global` or `nonlocal`."""
         declaring = self.file.declaring.get(name, ())
         inner = (each for each in declaring if each is not self and each.home(name) is self)
         return [binding for each in inner for binding in each.bindings.get(name, ())]
@@ -285,7 +288,7 @@ class Scope:
         return [syntax.start(each.node) for each in self.statements]
 
     def statement_at(self, position: Position) -> Statement:
-        """The one of its own that holds a position."""
+        """The last of this scope's own statements that starts at or before the position."""
         return self.statements[max(bisect_right(self._starts, position) - 1, 0)]
 
     def on_line(self, line: int) -> Iterator[Statement]:
@@ -299,7 +302,7 @@ class Scope:
 
 
 def per_scope(compute: Callable[[Scope], _Fact]) -> Callable[[Scope], _Fact]:
-    """The one cache of facts about code. Each is made on demand, and lasts as long as its file."""
+    """Caches a function of a scope in the scope itself, so that it is freed with the file."""
 
     @wraps(compute)
     def cached(scope: Scope) -> _Fact:
@@ -378,23 +381,32 @@ def _walrus_bindings(statement: Statement) -> Iterator[Binding]:
 
 
 def _unpack(
-    statement: Statement, target: ast.expr, kind: Kind, value: ast.expr | None, way: Selectors = ()
+    statement: Statement,
+    target: ast.expr,
+    kind: Kind,
+    value: ast.expr | None,
+    selectors: Selectors = (),
 ) -> Iterator[Binding]:
+    """A binding for each leaf of a target. `a, b = x, y` pairs up, and `a, *b` has no values."""
     if not isinstance(target, ast.Tuple | ast.List):
-        yield Binding(statement, target, kind, value, way)
+        yield Binding(statement, target, kind, value, selectors)
         return
     is_starred = any(isinstance(each, ast.Starred) for each in target.elts)
     for at, part in enumerate(target.elts):
         inner = part.value if isinstance(part, ast.Starred) else part
         if is_starred:
             yield from _unpack(statement, inner, "other", None)
-        elif not way and isinstance(value, ast.Tuple) and _is_plain(value, len(target.elts)):
+        elif (
+            not selectors
+            and isinstance(value, ast.Tuple)
+            and _has_fixed_size(value, len(target.elts))
+        ):
             yield from _unpack(statement, inner, kind, value.elts[at])
         else:
-            yield from _unpack(statement, inner, kind, value, (*way, at))
+            yield from _unpack(statement, inner, kind, value, (*selectors, at))
 
 
-def _is_plain(value: ast.Tuple, size: int) -> bool:
+def _has_fixed_size(value: ast.Tuple, size: int) -> bool:
     return len(value.elts) == size and not any(isinstance(e, ast.Starred) for e in value.elts)
 
 

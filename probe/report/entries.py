@@ -12,6 +12,7 @@ def answer(reading: Reading) -> Span:
 
 
 def places(reading: Reading, prefix: str = "") -> list[Line]:
+    """Where the default is declared, and where its effective value is set."""
     found = [(prefix, phrases.place(reading))]
     if effective := reading.effective:
         found.append((f"{prefix}effective: ", f"{effective.file}:{effective.line}"))
@@ -19,7 +20,7 @@ def places(reading: Reading, prefix: str = "") -> list[Line]:
 
 
 def sentence(text: str) -> Line:
-    """A sentence of the targets, whose backticks mark code."""
+    """Text in which backticks mark code. With an unpaired backtick, it stays plain."""
     pieces = text.split("`")
     if len(pieces) % 2 == 0:
         return text
@@ -47,6 +48,7 @@ def reading_entry(reading: Reading, allowance: Allowance | None = None) -> Entry
 
 
 def _members(reading: Reading) -> list[Line]:
+    """A line for each member that measures something, and one for all the rest."""
     members = reading.members or ()
     lines: list[Line] = [
         [code(one.name), f" {phrases.measures(one)} ", code(f"{one.file}:{one.line}", "quiet")]

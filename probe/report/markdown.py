@@ -37,6 +37,7 @@ def _cell(*lines: Line) -> str:
 
 
 def inline(line: Line, *, in_table: bool = False) -> str:
+    """A line as escaped Markdown. There is no colour, so warnings and errors are bold."""
     pieces = []
     for span in spans(line):
         if span.code:

@@ -207,7 +207,7 @@ class Scanner:
     def _cycles(self, file: ProjectFile) -> Iterator[ModelCycle]:
         for cycle in self._cycle_finder.cycles(file):
             is_counted = cycle.judgement.verdict == "covered" and cycle.judgement.passes
-            calls = self._runs.costs.of_cycle(cycle.statement).number if is_counted else None
+            calls = self._runs.costs.cycle_cost(cycle.statement).number if is_counted else None
             yield self._remarker.cycle(replace(cycle, calls=calls or None))
 
     def _framework_cycles(

@@ -1,4 +1,4 @@
-"""A scan's ceilings first, then its findings, what bounds every other loop, and the count."""
+"""A scan's report: the ceilings, the findings, what bounds every other loop, and a summary."""
 
 import textwrap
 from collections import Counter
@@ -37,15 +37,17 @@ from probe.usage.results import (
     severity,
 )
 
-_SHOW_IT = 'To see whether a loop does run on: `probe verify --command "python your_program.py"`.'
-_SETTLE_IT = (
+_VERIFY_HINT = (
+    'To see whether a loop does run on: `probe verify --command "python your_program.py"`.'
+)
+_DOUBT_HINT = (
     " A doubt does not pass: give it a plain bound, or accept it with `# probe: ignore REASON` or "
     "`--baseline FILE --update-baseline`."
 )
-_ACCEPT_IT = " To accept what is new or higher, run with `--update-baseline`."
+_BASELINE_HINT = " To accept what is new or higher, run with `--update-baseline`."
 _LONGEST_FORMULA = 120
-_LISTED = 6
-"""Of each kind of ceiling, beside those that break a rule."""
+_LISTED_PER_KIND = 6
+"""The ceilings of each kind that show without `--explain`. One that breaks a rule always shows."""
 
 Remarks = Sequence[LimitSite | ModelCycle]
 
@@ -73,19 +75,19 @@ def scan(result: Scan) -> list[Block]:
         report += [Paragraph([code(each.file), f": {each.reason}."]) for each in result.skipped]
     report += [Paragraph([Span("Note", "warning"), f": {note}."]) for note in result.notes or ()]
     if any(each.fix and each.finding for each in result.remarks):
-        report.append(Paragraph(sentence(_SHOW_IT)))
+        report.append(Paragraph(sentence(_VERIFY_HINT)))
     return [*report, Paragraph(_summary(result))]
 
 
 def message(remark: LimitSite | ModelCycle | Entry | LimitChange, result: Scan) -> str:
-    """A remark in one piece, for where it is shown beside its line."""
+    """A remark as one plain text, for an annotation beside its line."""
     cell = f"In cell {remark.cell}: " if remark.cell else ""
     if isinstance(remark, LimitChange):
         return f"{cell}The limit {_change(remark)}."
     if isinstance(remark, Entry):
         ceiling = unstyled(_ceiling(remark))
         return f"{cell}{remark.name}: {_breach(remark, result)}; {ceiling}. {assumptions(result)}"
-    advice = f" Instead: {remark.fix}. {_SHOW_IT}" if remark.fix else ""
+    advice = f" Instead: {remark.fix}. {_VERIFY_HINT}" if remark.fix else ""
     return f"{cell}{remark.reason[:1].upper()}{remark.reason[1:]}.{advice}"
 
 
@@ -105,7 +107,7 @@ def _ceilings(result: Scan) -> list[Block]:
     cut: list[Entry] = []
     for entry in ranked:
         seen[entry.ceiling] += 1
-        is_listed = result.explained or entry.rule or seen[entry.ceiling] <= _LISTED
+        is_listed = result.explained or entry.rule or seen[entry.ceiling] <= _LISTED_PER_KIND
         (listed if is_listed else cut).append(entry)
     if not listed:
         return []
@@ -134,17 +136,18 @@ def _ceiling_row(entry: Entry, result: Scan) -> blocks.Entry:
 
 
 def _ceiling(entry: Entry) -> Line:
-    holds = spans(sentence(f" ({'; '.join(entry.assumes)})")) if entry.assumes else []
+    caveats = spans(sentence(f" ({'; '.join(entry.assumes)})")) if entry.assumes else []
     if entry.calls is not None:
         most = Span(f"at most {count(entry.calls, 'model call')}", "strong")
-        return [most, f" = {entry.formula}" if entry.formula else "", *holds]
+        return [most, f" = {entry.formula}" if entry.formula else "", *caveats]
     tone: Tone = "bad" if entry.ceiling == "unbounded" else "warning"
     formula = textwrap.shorten(entry.formula, _LONGEST_FORMULA, placeholder=" ...")
     said = formula if entry.ceiling == "depends" else sentence(entry.formula)
-    return [Span(entry.ceiling, tone), ": ", *spans(said), *holds]
+    return [Span(entry.ceiling, tone), ": ", *spans(said), *caveats]
 
 
 def _breach(entry: Entry, result: Scan) -> str:
+    """How a ceiling breaks its rule: it rose since the baseline, or may exceed `max-calls`."""
     if entry.was:
         now = amount(entry.ceiling, entry.calls, entry.formula)
         return f"{entry.was} → {now} since the baseline"
@@ -159,7 +162,7 @@ def _terms(terms: Sequence[Term] | None, depth: int) -> Iterator[tuple[int, Line
 
 
 def _tree(lines: Sequence[tuple[int, Line]]) -> Block:
-    """Unwrapped, as its indents are its meaning."""
+    """Lines indented by depth. They are not wrapped, since that would blur the nesting."""
     return Verbatim(
         "\n".join(f"  {'  ' * depth}{visible(unstyled(line))}" for depth, line in lines),
         "\n".join(f"{'  ' * depth}- {markdown.inline(line)}" for depth, line in lines),
@@ -221,7 +224,7 @@ def _in_full(title: str, remarks: Remarks) -> list[Block]:
 
 
 def _accepted(remarks: Remarks, explained: bool) -> list[Block]:
-    """A line for each, so that they don't bury what is new."""
+    """What the baseline accepts, a line for each, so that it does not bury what is new."""
     title = "Accepted by the baseline"
     if explained or not remarks:
         return _in_full(title, remarks)
@@ -260,7 +263,7 @@ def _bounded(result: Scan) -> list[Block]:
 
 
 def _in_brief(title: str, remarks: Remarks) -> list[Block]:
-    """What is true of several places is said once."""
+    """One row for each reason, with all the places that share it."""
     groups: dict[tuple[str, str], list[str | Span]] = {}
     for each in remarks:
         # The reason for a default names its release already.
@@ -282,7 +285,7 @@ def _summary(result: Scan) -> Line:
         _tally("site", [each.bound for each in result.sites]),
         _tally("cycle", [each.verdict for each in result.cycles]),
     ]
-    # The loops of a few files often reach a model in another, where "0" would mislead.
+    # Loops in scanned files may reach a model in another file, and "0 places" would mislead.
     if result.model_calls or not result.judged:
         said.insert(0, count(len(result.model_calls), "place with a model call"))
     if accepted := sum(each.accepted for each in result.judged):
@@ -304,8 +307,8 @@ def _next_step(result: Scan) -> str:
     if result.updated:
         return f" The baseline accepts these, and {count(len(result.entries), 'ceiling')}."
     if result.baseline:
-        return _ACCEPT_IT if any(each.fails for each in result.judged) else ""
-    return _SETTLE_IT if any(each.is_doubt for each in result.judged) else ""
+        return _BASELINE_HINT if any(each.fails for each in result.judged) else ""
+    return _DOUBT_HINT if any(each.is_doubt for each in result.judged) else ""
 
 
 def _verdict(result: Scan) -> Span:
@@ -324,5 +327,6 @@ def _verdict(result: Scan) -> Span:
 
 
 def _tally(noun: str, kinds: list[str]) -> str:
+    """Such as `3 cycles (2 covered, 1 unclear)`."""
     parts = ", ".join(f"{number} {kind}" for kind, number in sorted(Counter(kinds).items()))
     return count(len(kinds), noun) + (f" ({parts})" if parts else "")

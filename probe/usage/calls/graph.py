@@ -39,7 +39,7 @@ class Frameworks(Protocol):
     """What the `scan` tables of the watched frameworks add."""
 
     def is_run(self, callee: Value, call: Call) -> bool:
-        """Such a call reaches a model, whatever its name."""
+        """Whether the call runs an agent or a graph, and so reaches a model whatever its name."""
 
     def sites(self, calls: Iterable[list[Invocation]]) -> Sequence[object]:
         """Those of the calls that use a limit of theirs."""
@@ -53,7 +53,7 @@ class CallGraph:
         self.reader, self.frameworks, self.options = reader, frameworks, options
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self._defines, self.wrappers = cache(self._is_defined), cache(self._wrappers)
-        self._is_implicit = cache(self._may_run_unasked)
+        self._is_implicit = cache(self._may_run_implicitly)
         self._declared_methods = {
             each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
         }
@@ -73,13 +73,16 @@ class CallGraph:
         return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in site.namesakes)]
 
     def likely_callees(self, scope: Scope) -> list[Scope]:
-        return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in _likely(site))]
+        return [
+            *self.callees(scope),
+            *(e for site in self.sites_in(scope) for e in _likely_namesakes(site)),
+        ]
 
     def _first_model_call(
         self, group: list[Scope], below: list[CallSite | None]
     ) -> CallSite | None:
         own = (each for scope in group for each in self.sites_in(scope) if each.is_model_call)
-        return _surest([*own, *below])
+        return _most_certain([*own, *below])
 
     def _first_suspicion(self, group: list[Scope], below: list[CallSite | None]) -> CallSite | None:
         own = (self._suspicion(each) for scope in group for each in self.sites_in(scope))
@@ -92,13 +95,16 @@ class CallGraph:
             return replace(site, is_model_call=True, doubt=why)
         return None
 
-    def model_call_of(self, scope: Scope) -> CallSite | None:
-        """One that it makes, itself or through its callees. It has a doubt only if all do."""
+    def function_model_call(self, scope: Scope) -> CallSite | None:
+        """A model call that the function or its callees make: a certain one, if there is any."""
         return self._model_calls[scope] or self._suspicions[scope]
 
-    def model_call_at(self, site: CallSite) -> CallSite | None:
+    def site_model_call(self, site: CallSite) -> CallSite | None:
+        """The model call that the site is or leads to: a certain one, if there is any."""
         own = [site] if site.is_model_call else []
-        found = _surest([*own, *map(self.model_call_of, (*site.callees, *_likely(site)))])
+        found = _most_certain(
+            [*own, *map(self.function_model_call, (*site.callees, *_likely_namesakes(site)))]
+        )
         below = (self._suspicions[each] for each in site.suspects)
         return found or self._suspicion(site) or next(filter(None, below), None)
 
@@ -109,8 +115,8 @@ class CallGraph:
     def _is_defined(self, method: str) -> bool:
         return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
 
-    def _may_run_unasked(self, method: str) -> bool:
-        """Whether some property has this name, or some special method that does anything."""
+    def _may_run_implicitly(self, method: str) -> bool:
+        """Whether this may name a property of the project's, or a special method with effects."""
         project, is_special = self.reader.project, method.startswith("__")
         files = (e for e in project.having(method) if is_special or e.mentions("property"))
         defining = (each for each in files if each.mentions(f"def {method}("))
@@ -119,7 +125,7 @@ class CallGraph:
         return any(_has_effects(each) if is_special else each.decorators for each in methods)
 
     def _sites(self, statement: Statement) -> dict[ast.expr, CallSite]:
-        """By the call, or by the attribute for one that is implicit."""
+        """Its calls by their nodes. A property or special method is keyed by its attribute."""
         found: dict[ast.expr, CallSite] = {}
         for method in implicit.methods(statement):
             if self._is_implicit(method.attr) and (site := self._implicit(method, At(statement))):
@@ -148,6 +154,7 @@ class CallGraph:
         return CallSite(at.statement, call.node, runs=runs)
 
     def _site(self, site: CallSite) -> CallSite:
+        """Fills in what a written call may run, and whether it is a model call."""
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         if method in STANDARD_METHODS and method not in self._declared_methods:
@@ -158,7 +165,7 @@ class CallGraph:
         for callee, call in site.invocations:
             if run := reader.calls.activation(callee, call):
                 site.runs.append(run)
-                site.callbacks += self._with_closures(self._called_back(run))
+                site.callbacks += self._with_closures(self._called_arguments(run))
                 site.callbacks += self.closed_over(run.function)
                 site.callbacks += self.wrappers(run.function.scope)
             else:
@@ -166,19 +173,19 @@ class CallGraph:
             site.is_unresolved |= isinstance(callee, Unknown)
             site.is_watched = site.is_watched or self.frameworks.is_run(callee, call)
         call = site.invocations[0][1]
-        site.is_indirect = _parameter_of(call.given.func, at.scope) is not None
+        site.is_indirect = _parameter_owner(call.given.func, at.scope) is not None
         is_prompt = any(self._is_prompt(each.function.scope) for each in site.runs)
         site.is_model_call = site.is_watched or is_prompt
-        is_told = is_prompt or not all(_is_abstract(each.function.scope) for each in site.runs)
-        site.is_unresolved |= bool(site.runs) and not is_told
+        has_body = is_prompt or not all(_is_abstract(each.function.scope) for each in site.runs)
+        site.is_unresolved |= bool(site.runs) and not has_body
         if site.is_unresolved and method not in STANDARD_METHODS:
-            self._dispatch.add_candidates(site, call, is_told=is_told)
-            # What runs in place of an abstract method is one of them.
-            site.runs = site.runs if is_told or not site.namesakes else []
+            self._dispatch.add_candidates(site, call, is_told=has_body)
+            # An abstract method never runs: one of its namesakes does.
+            site.runs = site.runs if has_body or not site.namesakes else []
         if site.names or site.is_unresolved:
-            is_untold = site.is_unresolved and not is_told
+            is_untold = site.is_unresolved and not has_body
             recognition.recognise(self.reader, site, call, is_untold=is_untold)
-            self._add_handed_out(site, call)
+            self._add_library_callbacks(site, call)
         elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
             site.is_model_call = site.is_guessed = True
         if recognition.repeats_a_step(site):
@@ -191,7 +198,7 @@ class CallGraph:
         return site
 
     def _wrappers(self, function: Scope) -> list[Scope]:
-        """What the project's own decorators put in its place."""
+        """The closures that the project's own decorators put in the function's place."""
         if not (isinstance(function.node, FunctionDef) and function.definition):
             return []
         reader, at = self.reader.local, At(function.definition)
@@ -203,8 +210,8 @@ class CallGraph:
         made = function.definition if function.decorators else None
         return bool(made and recognition.is_prompt(self.reader.local, made))
 
-    def _add_handed_out(self, site: CallSite, call: Call) -> None:
-        """What a library runs of the functions that it was given."""
+    def _add_library_callbacks(self, site: CallSite, call: Call) -> None:
+        """Adds the functions that a library is handed here and calls."""
         reader, func = self.reader.by_type, call.given.func
         handed = [e for node, at in _run_by_library(site, call) for e in self._callables(node, at)]
         site.callbacks += self._with_closures(handed)
@@ -217,11 +224,12 @@ class CallGraph:
 
     def _callables(self, node: ast.expr, at: At) -> Iterator[Value]:
         is_callable = isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call)
-        if is_callable and not _parameter_of(node, at.scope):
+        if is_callable and not _parameter_owner(node, at.scope):
             values = self.reader.by_type.value(node, at)
             yield from (each.function if isinstance(each, Partial) else each for each in values)
 
-    def _called_back(self, run: Activation) -> Iterator[Value]:
+    def _called_arguments(self, run: Activation) -> Iterator[Value]:
+        """The values of those arguments that the callee calls."""
         assert run.call
         scope = run.function.scope
         given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
@@ -230,28 +238,31 @@ class CallGraph:
                 yield from self._callables(node, run.call.at)
 
     def closed_over(self, function: Function) -> list[Scope]:
-        """What it calls of the functions that its maker was handed: `send`, for `retried(send)`."""
+        """The functions that a closure captured and calls: `send`, for `retried(send)`."""
         return self._with_closures([function])[1:]
 
     def _with_closures(self, values: Iterable[Value]) -> list[Scope]:
+        """The functions among the values, then those that they captured and call, transitively."""
         found = [each for each in values if isinstance(each, Function)]
         for function in found:
             maker = function.closure
             if maker and maker.call and calls_a_parameter(function.scope, maker.function.scope):
-                handed = (each for each in self._called_back(maker) if each not in found)
+                handed = (each for each in self._called_arguments(maker) if each not in found)
                 found += (each for each in handed if isinstance(each, Function))
         return [each.scope for each in found]
 
     def _calls_parameter(self, function: Scope, name: str) -> bool:
-        """Itself, in a function inside it, or in one that it hands the parameter to."""
+        """Whether it calls the parameter: itself, in an inner function, or through a callee."""
         if (function, name) not in self._calling:
             self._calling[function, name] = False
             uses = _passed_or_called(function).get(name, ())
-            self._calling[function, name] = any(self._calls(name, *each) for each in uses)
+            self._calling[function, name] = any(
+                self._call_runs_parameter(name, *each) for each in uses
+            )
         return self._calling[function, name]
 
-    def _calls(self, name: str, statement: Statement, node: ast.Call) -> bool:
-        if dotted_name(self.reader.calls.as_made(node).func) == name:
+    def _call_runs_parameter(self, name: str, statement: Statement, node: ast.Call) -> bool:
+        if dotted_name(self.reader.calls.unwrap(node).func) == name:
             return True
         if last_name(node) in STANDARD_METHODS:
             return False
@@ -267,10 +278,15 @@ class CallGraph:
 
 
 def _run_by_library(site: CallSite, call: Call) -> Iterator[tuple[ast.expr, At]]:
-    """A lambda, a `key`, a callback, what `map` gets, and what a wrapper or a tool was made of."""
+    """The arguments that a library calls.
+
+    These are lambdas, a `key`, callbacks, the function of a `map`, and those that the called
+    wrapper or tool was made from.
+    """
     func, args = call.given.func, call.given.args
     is_mapper = lists("mappers", dotted_name(func), *site.names)
-    run = [*args[:is_mapper], keyword(call.given, "key")]
+    mapped = args[:1] if is_mapper else []
+    run = [*mapped, keyword(call.given, "key")]
     if lists("callers", *site.names) or last_name(func) == "add_done_callback":
         run += _arguments(call)
     yield from ((e, call.at) for e in _arguments(call) if isinstance(e, ast.Lambda) or e in run)
@@ -285,35 +301,35 @@ def _arguments(call: Call) -> list[ast.expr]:
 
 
 def _library_names(reader: Evaluator, callee: Value) -> list[str]:
-    """To call an object that has no method for it is to call its library's base."""
+    """The callee's dotted names in libraries. An object with no `__call__` has its bases'."""
     if isinstance(callee, Instance) and not reader.classes.hooks(callee, "__call__"):
         return [each.called().name for each in reader.classes.libraries(callee.scope)]
     named = callee.method if isinstance(callee, LibraryMethod) else callee
     return [named.name] if isinstance(named, External) else []
 
 
-def _likely(site: CallSite) -> list[Scope]:
+def _likely_namesakes(site: CallSite) -> list[Scope]:
     return [each for each in site.namesakes if each not in site.suspects]
 
 
-def _surest(calls: Iterable[CallSite | None]) -> CallSite | None:
+def _most_certain(calls: Iterable[CallSite | None]) -> CallSite | None:
     return min(filter(None, calls), key=lambda each: bool(each.doubt), default=None)
 
 
 @per_scope
 def _passed_or_called(function: Scope) -> dict[str, list[tuple[Statement, ast.Call]]]:
-    """For each parameter that may be a function, the calls in which it stands alone."""
+    """For each parameter that may be a function, the calls that call it or pass it on."""
     found: dict[str, list[tuple[Statement, ast.Call]]] = {}
     for statement in (each for scope in function.nested() for each in scope.statements):
         for call in statement.calls:
             for part in (call.func, *call.args, *(each.value for each in call.keywords)):
-                if type(part) is ast.Name and _parameter_of(part, statement.scope) is function:
+                if type(part) is ast.Name and _parameter_owner(part, statement.scope) is function:
                     found.setdefault(part.id, []).append((statement, call))
     return {name: uses for name, uses in found.items() if _may_be_function(function, name)}
 
 
 def calls_a_parameter(inner: Scope, maker: Scope) -> bool:
-    """Whether a function calls, or hands on, one that the function around it was given."""
+    """Whether `inner` calls or passes on a parameter of `maker`, the function around it."""
     uses = (each for own in _passed_or_called(maker).values() for each, _ in own)
     return any(each.scope in inner.nested() for each in uses)
 
@@ -324,7 +340,7 @@ def _may_be_function(function: Scope, name: str) -> bool:
     return name != function.receiver and not is_data
 
 
-def _parameter_of(node: ast.expr, scope: Scope) -> Scope | None:
+def _parameter_owner(node: ast.expr, scope: Scope) -> Scope | None:
     """The function whose parameter a name is, if nothing binds it again."""
     if not isinstance(node, ast.Name):
         return None

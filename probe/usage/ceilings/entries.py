@@ -47,7 +47,7 @@ class EntryFinder:
         """Notes its calls, and gives its scopes that reach a model."""
         for scope in file.scope.nested() if file in self._files else ():
             self.note_calls(scope, self._graph.likely_callees(scope))
-            yield from [scope] if self._graph.model_call_of(scope) else ()
+            yield from [scope] if self._graph.function_model_call(scope) else ()
 
     def note_calls(self, caller: Scope, callees: Iterable[Scope]) -> None:
         for each in callees:
@@ -56,7 +56,7 @@ class EntryFinder:
     def among(self, scopes: list[Scope]) -> Iterator[FoundEntry]:
         for scope in scopes:
             is_called = scope.is_function and self._is_called(scope)
-            if not is_called and (cost := self._costs.of_function(scope, Context())):
+            if not is_called and (cost := self._costs.function_cost(scope, Context())):
                 yield _of_scope(scope, cost) if scope.definition else self._of_module(scope, cost)
 
     def _of_module(self, module: Scope, cost: Amount) -> FoundEntry:
@@ -65,7 +65,7 @@ class EntryFinder:
         defined = body.label.statement.defined if body.label else None
         if defined and defined.is_function and defined.parent is module:
             return _of_scope(defined, body)
-        sites = filter(self._graph.model_call_at, self._graph.sites_in(module))
+        sites = filter(self._graph.site_model_call, self._graph.sites_in(module))
         *_, outermost = next(sites).statement.around
         return FoundEntry(outermost, outermost.line, "<module>", cost)
 

@@ -23,7 +23,8 @@ from probe.usage.project.values import Activation, At, Call, Class, Function, In
 from probe.usage.sizes import Sizes, reads_variables
 
 _MAPS = ("map", "imap", "imap_unordered", "starmap")
-_DEEPEST = 1000
+_MAX_EXPONENT = 1000
+"""The calls of a deeper recursion that branches are left as a symbol, not computed."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,9 @@ class Context:
     is_handed: bool = False
     """Whether an argument is a function that reaches a model."""
     inherited: int | None = None
+    """The limit of the enclosing run, for an inner run that is given none."""
     budget: int | None = None
-    """The limit of the run around it: for a run that is given none, and for one that shares it."""
+    """The calls that the enclosing run allows, for an inner run that shares them."""
 
 
 class Costs:
@@ -44,40 +46,45 @@ class Costs:
         graph: CallGraph,
         cycles: CycleFinder,
         sizes: Sizes,
-        of_model_call: Callable[[CallSite, Context], Amount],
+        model_call_cost: Callable[[CallSite, Context], Amount],
         held: Container[Scope],
     ) -> None:
         """`held` are the functions that are counted with the run of an agent or a graph."""
         self._held = held
         self._graph, self._reader, self._cycles = graph, graph.reader, cycles
-        self._sizes, self._of_model_call = sizes, of_model_call
+        self._sizes, self._model_call_cost = sizes, model_call_cost
         self._known: dict[tuple[Scope, Context], Amount] = {}
         self._wrapped: dict[Scope, Amount] = {}
         """While a decorator's wrapper is read: what the function under it costs."""
         self._refined = 0
+        """How many calls have been costed with their own arguments."""
 
-    def of_function(self, scope: Scope, context: Context) -> Amount:
+    def function_cost(self, scope: Scope, context: Context) -> Amount:
         if scope in self._wrapped:
             return self._wrapped[scope]
         if scope in context.heads:
-            return amounts.named(_symbol(scope))
+            return amounts.named(_recursion_symbol(scope))
         heads = frozenset(e for e in context.heads if scope in self._recursion(e).group)
         key = (scope, replace(context, heads=heads))
         if key not in self._known:
             where = scope.definition or scope.body[0]
+            # A placeholder, in case the function is reached again while it is being costed.
             self._known[key] = amounts.unknown(f"`{scope.name}` may be led to call itself", where)
-            found = self._solved(*key).called(f"`{scope.name}`", where, scope.line)
+            found = self._solve_recursion(*key).called(f"`{scope.name}`", where, scope.line)
             self._known[key] = found
             if self._wrapped and context.is_handed:
                 del self._known[key]
             return found
         return self._known[key]
 
-    def of_callee(self, run: Activation, context: Context, *, is_handed: bool = False) -> Amount:
+    def callee_cost(self, run: Activation, context: Context, *, is_handed: bool = False) -> Amount:
+        """The cost for any caller, refined with this call's arguments where they may change it."""
         scope, general = run.function.scope, replace(context, run=None, is_handed=False)
-        is_handed |= any(map(self._graph.model_call_of, self._graph.closed_over(run.function)))
+        is_handed |= any(
+            map(self._graph.function_model_call, self._graph.closed_over(run.function))
+        )
         if not is_handed:
-            found = self.of_function(scope, general)
+            found = self.function_cost(scope, general)
             is_any_call = run == Activation(Function(scope), None)
             if (
                 is_any_call
@@ -87,51 +94,55 @@ class Costs:
                 return replace(found, is_relative=False)
         if run.depth > limits.SCAN_CALLS_DEEP or self._refined > limits.SCAN_CONTEXTS:
             return replace(
-                self.of_function(scope, replace(general, is_handed=is_handed)), is_relative=False
+                self.function_cost(scope, replace(general, is_handed=is_handed)), is_relative=False
             )
         self._refined += 1
-        return self.of_function(scope, replace(context, run=run, is_handed=is_handed))
+        return self.function_cost(scope, replace(context, run=run, is_handed=is_handed))
 
     def _recursion(self, head: Scope) -> Recursion:
         found = self._cycles.recursion(head)
         assert found
         return found
 
-    def _solved(self, scope: Scope, context: Context) -> Amount:
-        """With `a + b × itself` to a depth of n, it is `a × (1 + b + ... + b^(n-1))`."""
+    def _solve_recursion(self, scope: Scope, context: Context) -> Amount:
+        """A body of cost `a + b × itself`, n levels deep, costs `a × (1 + b + ... + b^(n-1))`."""
         recursion = self._cycles.recursion(scope) if scope.is_function else None
         if not (recursion and scope.definition):
-            return self._decorated(scope, context)
-        judgement = as_sure_as(self._graph.model_call_of(scope), recursion.judgement)
+            return self._decorated_cost(scope, context)
+        judgement = as_sure_as(self._graph.function_model_call(scope), recursion.judgement)
         depth = self.passes(judgement, recursion.route, scope.definition)
         if depth.gap:
             return depth
         # Its parameters change from one level to the next, so no one call settles them.
-        body = self._decorated(scope, replace(context, run=None, heads=context.heads | {scope}))
-        own, breadth = body.split(_symbol(scope))
+        body = self._decorated_cost(
+            scope, replace(context, run=None, heads=context.heads | {scope})
+        )
+        own, breadth = body.split(_recursion_symbol(scope))
         own = replace(own.called("each call of it", scope.definition), is_relative=False)
         if breadth.number in (0, 1):
             return product(depth, own)
-        if breadth.number and depth.number is not None and depth.number <= _DEEPEST:
+        if breadth.number and depth.number is not None and depth.number <= _MAX_EXPONENT:
             calls = (breadth.number**depth.number - 1) // (breadth.number - 1)
             return product(amounts.number(calls).assuming(*depth.assumes), own)
         return product(amounts.named(f"calls of {scope.name}"), own)
 
     def passes(self, judgement: Judgement, cycle: str, statement: Statement) -> Amount:
+        """A verdict as a number of passes. `cycle` names the loop, recursion or retry in words."""
         if judgement.verdict == "uncovered":
             return amounts.unbounded(cycle, statement)
         if judgement.verdict == "unclear":
             return amounts.unknown(f"{cycle} may not end", statement)
-        conditions = ["for each event"] * (judgement.verdict == "driven")
+        conditions = ["for each event"] if judgement.verdict == "driven" else []
         if judgement.passes is not None:
             return amounts.number(judgement.passes).assuming(*conditions)
         within = " and ".join(judgement.limits)
         name = f"passes within {within}" if within else f"passes of {cycle}"
         return amounts.named(f"({name})").assuming(*conditions)
 
-    def _decorated(self, scope: Scope, context: Context) -> Amount:
-        found = self.of_body(scope, context)
-        is_costly = found or any(map(self._graph.model_call_of, self._graph.wrappers(scope)))
+    def _decorated_cost(self, scope: Scope, context: Context) -> Amount:
+        """The body's cost, as its retries and wrappers multiply it, innermost first."""
+        found = self._body_cost(scope, context)
+        is_costly = found or any(map(self._graph.function_model_call, self._graph.wrappers(scope)))
         if not (is_costly and isinstance(scope.node, FunctionDef) and scope.definition):
             return found
         at = At(scope.definition)
@@ -144,7 +155,7 @@ class Costs:
                 self._wrapped[scope] = found
                 try:
                     costs = [
-                        self.of_body(
+                        self._body_cost(
                             e.scope, replace(context, run=Activation(e, None), is_handed=True)
                         )
                         for e in wrappers
@@ -165,7 +176,7 @@ class Costs:
         return any("retr" in each.lower() for each in names)
 
     def _wrappers(self, decorator: ast.expr, at: At) -> Iterator[Function]:
-        """What one of the project's own puts in the function's place."""
+        """The closures that a decorator of the project's returns in the function's place."""
         call = Call.of(ast.copy_location(ast.Call(decorator, [Decorated()], []), decorator), at)
         for value in self._reader.value(decorator, at):
             made = (
@@ -175,14 +186,14 @@ class Costs:
             )
             yield from (each for each in made if isinstance(each, Function) and each.closure)
 
-    def of_body(self, scope: Scope, context: Context) -> Amount:
+    def _body_cost(self, scope: Scope, context: Context) -> Amount:
         graph = flow.graph(scope)
-        return largest(self._longest(scope, None, graph.entry, context).values())
+        return largest(self._longest_paths(scope, None, graph.entry, context).values())
 
-    def _longest(
+    def _longest_paths(
         self, scope: Scope, head: flow.Node | None, start: flow.Node, context: Context
     ) -> dict[flow.Node, Amount]:
-        """Through one pass of a loop, or through the function: by the node at which it leaves."""
+        """The highest cost to each exit of one pass of the loop at `head`, or of the function."""
         best: dict[flow.Node, Amount] = {start: ZERO}
         for node in _regions(scope).get(head, ()):
             if node.statement is None or (before := best.pop(node, None)) is None:
@@ -191,7 +202,7 @@ class Costs:
                 ways = self._through_loop(node, context)
             else:
                 is_run = node.kind in ("run", "test")
-                own = self._of_statement(node.statement, context) if is_run else ZERO
+                own = self._statement_cost(node.statement, context) if is_run else ZERO
                 ways = dict.fromkeys(node.successors.values(), own)
             for target, own in ways.items():
                 after = total(before, own) if own or own.is_relative else before
@@ -199,28 +210,28 @@ class Costs:
                 best[target] = after if known is after else largest([known, after])
         return best
 
-    def of_cycle(self, cycle: Statement) -> Amount:
+    def cycle_cost(self, cycle: Statement) -> Amount:
         """Of a loop, or of a function with its retries and its recursion."""
         if cycle.defined:
-            return self.of_function(cycle.defined, Context())
+            return self.function_cost(cycle.defined, Context())
         head = flow.graph(cycle.scope).heads.get(cycle)
         return largest(self._through_loop(head, Context()).values()) if head else ZERO
 
     def _through_loop(self, head: flow.Node, context: Context) -> dict[flow.Node, Amount]:
-        """All passes but the last come round again. The last may leave by a dearer way."""
+        """A whole loop's cost, by exit. Its last pass may take a costlier path than the rest."""
         loop = head.statement
         assert loop
-        test = self._of_statement(loop, context) if isinstance(loop.node, ast.While) else ZERO
-        ways = self._longest(loop.scope, head, head.successors["true"], context)
+        test = self._statement_cost(loop, context) if isinstance(loop.node, ast.While) else ZERO
+        ways = self._longest_paths(loop.scope, head, head.successors["true"], context)
         ways = {target: total(test, each) for target, each in ways.items()}
         again = ways.pop(head, ZERO)
         if any(exceptions.may_swallow(self._reader.local, each) for each in loop.within("body")):
-            # The graph has no edge for the error that a `with` ends, so any way may come round.
+            # The graph has no edge for an error that a `with` swallows, so any path may repeat.
             again = largest([again, *ways.values()])
         done = {e: test for edge, e in head.successors.items() if edge != "true" and e not in ways}
         if not again:
             return ways | done
-        passes = self._passes_of(loop, context)
+        passes = self._loop_passes(loop, context)
 
         def leaving(last: Amount) -> Amount:
             if largest([again, last]) == again and not test:
@@ -233,10 +244,10 @@ class Costs:
 
         return {e: leaving(last).called("this loop", loop) for e, last in (ways | done).items()}
 
-    def _passes_of(self, loop: Statement, context: Context) -> Amount:
+    def _loop_passes(self, loop: Statement, context: Context) -> Amount:
         at = At(loop, context.run)
         judgement = self._cycles.judge.loop(loop)
-        costly = [each for each in loop.within() if self._costly(each, context)]
+        costly = [each for each in loop.within() if self._costly_sites(each, context)]
         if judgement.verdict == "covered" and loops.is_over_items(self._graph, loop):
             return self._sizes.of_loop(at, costly)
         if way := self._cycles.way_to_model([loop, *costly]):
@@ -244,68 +255,73 @@ class Costs:
         cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
         return self.passes(judgement, cycle, loop)
 
-    def _costly(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
+    def _costly_sites(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
         return {
             node: site
             for node, site in self._graph.sites(statement).items()
-            if self._graph.model_call_at(site)
+            if self._graph.site_model_call(site)
             or self._cycles.retry(site)
             or (context.is_handed and _may_call_argument(site))
         }
 
-    def _of_statement(self, statement: Statement, context: Context) -> Amount:
-        if not (sites := self._costly(statement, context)):
+    def _statement_cost(self, statement: Statement, context: Context) -> Amount:
+        if not (sites := self._costly_sites(statement, context)):
             return ZERO
         at = At(statement, context.run)
         if loops.draws_for_ever(self._graph, statement):
             return product(
-                self._passes_of(statement, context), amounts.named("calls for each item")
+                self._loop_passes(statement, context), amounts.named("calls for each item")
             )
-        unseen = [self._of_site(each, context) for each in sites.values() if each.is_unseen]
+        unseen = [self._site_cost(each, context) for each in sites.values() if each.is_unseen]
 
-        def of(node: ast.AST) -> Amount:
+        def cost(node: ast.AST) -> Amount:
             site = sites.get(node) if isinstance(node, ast.expr) else None
-            own = self._of_site(site, context) if site and not site.is_unseen else ZERO
+            own = self._site_cost(site, context) if site and not site.is_unseen else ZERO
             match node:
                 case ast.IfExp(test, body, other):
-                    return total(of(test), largest([of(body), of(other)]))
+                    return total(cost(test), largest([cost(body), cost(other)]))
                 case _ if isinstance(node, Comprehension):
                     first = node.generators[0].iter
                     inner = [e for e in _parts(node) if e is not node.generators[0]]
-                    each = total(*map(of, (*inner, *node.generators[0].ifs)))
+                    each = total(*map(cost, (*inner, *node.generators[0].ifs)))
                     size = self._sizes.of_clauses(node.generators, at) if each else ZERO
-                    return total(of(first), product(size, each))
-            return total(*map(of, _parts(node)), own)
+                    return total(cost(first), product(size, each))
+            return total(*map(cost, _parts(node)), own)
 
-        return total(*unseen, of(statement.node))
+        return total(*unseen, cost(statement.node))
 
-    def _of_site(self, site: CallSite, context: Context) -> Amount:
+    def _site_cost(self, site: CallSite, context: Context) -> Amount:
         graph, statement, written = self._graph, site.statement, dotted_name(site.node.func)
-        if any(map(graph.model_call_of, site.namesakes)):
+        if any(map(graph.function_model_call, site.namesakes)):
             return amounts.unknown(f"what `{written}` runs cannot be told", statement)
         if retry := self._cycles.retry(site):
-            return self._of_retry(site, *retry, context)
-        handed = [each for each in site.callbacks if graph.model_call_of(each) or context.is_handed]
+            return self._retry_cost(site, *retry, context)
+        handed = [
+            each for each in site.callbacks if graph.function_model_call(each) or context.is_handed
+        ]
         runs = self._runs(site, context)
         wrappers = {each for run in runs for each in graph.wrappers(run.function.scope)}
         handed = [each for each in handed if each not in wrappers]
         is_handed = bool(handed) or (context.is_handed and _may_call_argument(site))
-        found = [self.of_callee(each, context, is_handed=is_handed) for each in runs]
-        found += [self._of_model_call(site, context)] if site.is_model_call else []
-        called_back = self._of_callbacks(site, handed, context) if not runs else ZERO
+        found = [self.callee_cost(each, context, is_handed=is_handed) for each in runs]
+        found += [self._model_call_cost(site, context)] if site.is_model_call else []
+        called_back = self._callbacks_cost(site, handed, context) if not runs else ZERO
         cost = total(largest(found), called_back)
         is_relative = cost.is_relative or len(set(found)) > 1
         return replace(cost, is_relative=is_relative and reads_variables(site.node, At(statement)))
 
-    def _of_retry(self, site: CallSite, retry: Judgement, tried: Scope, context: Context) -> Amount:
+    def _retry_cost(
+        self, site: CallSite, retry: Judgement, tried: Scope, context: Context
+    ) -> Amount:
         tries = self.passes(retry, f"the retry of `{tried.name}`", site.statement)
-        found = product(tries, self.of_callee(Activation(Function(tried), None), context))
+        found = product(tries, self.callee_cost(Activation(Function(tried), None), context))
         if any(each.endswith(("Retrying()", "retry_call")) for each in site.names):
             return found
         why = f"the calls of `{tried.name}` with its retry are not followed"
         return total(found, amounts.unknown(why, site.statement))
 
     def _runs(self, site: CallSite, context: Context) -> list[Activation]:
+        """What the site may call. Where that depends on the caller, it is resolved anew for it."""
         at = At(site.statement, context.run)
         if (
             context.run
@@ -317,15 +333,15 @@ class Costs:
                 return list(filter(None, (self._reader.calls.activation(*e) for e in invoked)))
         return [replace(e, call=e.call and replace(e.call, at=at)) for e in site.runs]
 
-    def _of_callbacks(self, site: CallSite, callbacks: list[Scope], context: Context) -> Amount:
-        """Those that a library is handed. How often it calls them is known only for a few."""
+    def _callbacks_cost(self, site: CallSite, callbacks: list[Scope], context: Context) -> Amount:
+        """The cost of functions handed to a library, whose number of calls is seldom known."""
         closure = context.run if context.is_handed else None
         runs = (
             Activation(Function(each, None, closure), None)
             for each in callbacks
             if each not in self._held
         )
-        each = largest(self.of_callee(e, context, is_handed=context.is_handed) for e in runs)
+        each = largest(self.callee_cost(e, context, is_handed=context.is_handed) for e in runs)
         if not each or site.is_unseen:
             return each
         # A wrapper among them may call another any number of times.
@@ -338,7 +354,7 @@ class Costs:
         return total(amounts.unknown(why, site.statement), each)
 
 
-def _symbol(head: Scope) -> str:
+def _recursion_symbol(head: Scope) -> str:
     return f"{head.name} at {head.file.path}:{head.line}"
 
 
@@ -354,14 +370,14 @@ def _is_on_self(site: CallSite) -> bool:
 
 
 def _parts(node: ast.AST) -> list[ast.AST]:
-    """Those that run with it."""
+    """The children that are evaluated with the node: not its blocks, or a lambda's body."""
     inside = set(evaluated(node))
     return [each for each in ast.iter_child_nodes(node) if each in inside]
 
 
 @per_scope
 def _regions(scope: Scope) -> dict[flow.Node | None, list[flow.Node]]:
-    """By the head of their loop. Each node comes before those that it leads to."""
+    """The graph's nodes in topological order, by the head of their innermost loop, or None."""
     found: dict[flow.Node | None, list[flow.Node]] = {}
     for node in reversed(flow.graph(scope).nodes):
         found.setdefault(node.loop, []).append(node)

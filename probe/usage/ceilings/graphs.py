@@ -185,7 +185,7 @@ class GraphRuns:
         self, site: FoundSite, graph: Graph, node: Node, action: Value, context: Context
     ) -> Amount:
         if function := actions.function_of(self._reader, graph.shape, action):
-            return self._agents.costs.of_callee(Activation(function, None), context)
+            return self._agents.costs.callee_cost(Activation(function, None), context)
         if inner := self._finder.as_site(action):
             return self._agents.of_site(inner, context)
         if (

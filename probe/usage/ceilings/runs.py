@@ -207,7 +207,7 @@ class Runs:
     ) -> Amount:
         functions = (each for each, own in held.functions.items() if own == role)
         runs = (Activation(e, _any_call(e.scope) if role == "tool" else None) for e in functions)
-        return join(*(self.costs.of_callee(each, context) for each in runs))
+        return join(*(self.costs.callee_cost(each, context) for each in runs))
 
     def _reruns(self, site: FoundSite, route: Route) -> Amount:
         if not ((name := site.use.cost.reruns) and route.made):
@@ -236,7 +236,7 @@ class Runs:
         members = {each.routes[0]: each for job in sites for each in job if each}
         counts = Counter(each.routes[0] for job in sites for each in job if each)
         runs = (self.of_site(members[each], context, count) for each, count in counts.items())
-        others = (e for e in held.functions if self.costs.of_callee(Activation(e, None), context))
+        others = (e for e in held.functions if self.costs.callee_cost(Activation(e, None), context))
         gaps = [*held.gaps, *(f"how often `{e.scope.name}` runs is not known" for e in others)]
         return total(*runs, *(amounts.unknown(each, statement) for each in gaps))
 

@@ -1,4 +1,4 @@
-"""What a call does to a path: by the callee's summary, or as one step."""
+"""What a call does to a path: it applies the callee's summary, or is one opaque step."""
 
 import ast
 from collections.abc import Callable
@@ -14,10 +14,10 @@ from probe.usage.calls.libraries import lists
 from probe.usage.cycles import draws, exceptions, ownership, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
-    name_of,
     names_in,
-    names_of,
     operands,
+    statement_names,
+    variable_name,
 )
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.frames import Frame, Interest
@@ -39,7 +39,7 @@ from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")
 _NOT_NONE = Opaque(frozenset([Test("!=", None)]))
-_PRESENT = Opaque(frozenset([Test("true")]))
+_TRUTHY = Opaque(frozenset([Test("true")]))
 
 Given = dict[str, tuple[Symbolic, Variable | None]]
 """For each parameter: its value, and the object that a store into it changes."""
@@ -62,28 +62,28 @@ class Calls:
         effects: EffectsReader,
         summary: Callable[[Scope, Interest, frozenset[str]], Summary | None],
     ) -> None:
-        """`summary` is told which parameters matter. It is None while it is being made."""
+        """`summary` takes the parameters to follow, and gives None for a summary in progress."""
         self._graph, self._effects, self._summary = graph, effects, summary
-        self._tells_time = cache(self._answers_by_clock)
+        self._is_clock = cache(self._depends_on_clock)
 
-    def make(self, path: Path, node: ast.expr, reading: Expressions) -> Outcomes:
-        """Its arguments have been evaluated."""
-        site, frame = reading.sites.get(node), reading.frame
+    def make(self, path: Path, node: ast.expr, exprs: Expressions) -> Outcomes:
+        """The outcomes of a call whose arguments are evaluated. Those that raise go to `exprs`."""
+        site, frame = exprs.sites.get(node), exprs.frame
         if site is None:
             return [(path, OPAQUE)]
         if lists("exits", *site.names):
-            reading.fail(path, "SystemExit")
+            exprs.fail(path, "SystemExit")
             return []
         if lists("clocks", *site.names):
             now = Sum.of(CLOCK).plus(Sum.between(LEAST, inf))
-            return [(path.writing(CLOCK, now) if reading.is_wanted else path, now)]
+            return [(path.writing(CLOCK, now) if exprs.is_wanted else path, now)]
         if site.runs and self._effects.waits(site):
             path = replace(path, waits=True)
         for callback in site.callbacks:
-            path = self._as_one_step(path, callback, reading)
+            path = self._as_one_step(path, callback, exprs)
         for tool in site.started:
-            path = self._start(path, tool, site, reading)
-        # In a helper, what a parameter does is counted where it was passed.
+            path = self._start_tool(path, tool, site, exprs)
+        # A callee's call of its own parameter is counted at the site that passed the function.
         runs = [] if site.is_indirect and not frame.is_root else site.runs
         if frame.interest.group.intersection(site.callees) and _is_one_of_many(site):
             written = dotted_name(site.node.func)
@@ -91,23 +91,25 @@ class Calls:
                 f"`{written}` holds one of several functions, and may not lead back"
             )
         unplaced = set(frame.unplaced)
-        found = [each for run in runs for each in self._enter(path, run, site, reading)]
+        found = [each for run in runs for each in self._enter(path, run, site, exprs)]
         if frame.unplaced - unplaced and ownership.is_on_new_object(self._graph, site):
+            # What a method stores into a new object resets none of the cycle's state.
             stored = ownership.stored_elsewhere(self._graph, self._effects, site.callees)
             frame.unplaced &= unplaced | stored
         if runs and not (site.names or site.is_model_call):
             return found
-        before, path = path, self._outside(path, site, frame)
+        before, path = path, self._call_external(path, site, frame)
+        began_waiting = path.waits and not before.waits
         is_timed_get = last_name(site.node) == "get" and (site.node.args or site.node.keywords)
-        if (is_timed_get and path.waits > before.waits) or lists("waits_with_timeout", *site.names):
-            # It gives up when nothing has come.
-            reading.raised.append(replace(path, raised=exceptions.ANY, waits=False))
+        if (is_timed_get and began_waiting) or lists("waits_with_timeout", *site.names):
+            # A timeout raises, and that path does not count as having waited.
+            exprs.raised.append(replace(path, raised=exceptions.ANY, waits=False))
         elif not lists("harmless", dotted_name(site.node.func)):
-            perhaps = frozenset([exceptions.UNTOLD] if self._may_be_own(site) else [])
-            reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
-        return [*found, *self._results(path, site, reading)]
+            perhaps = frozenset([exceptions.UNTOLD] if self._may_run_project_code(site) else [])
+            exprs.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
+        return [*found, *self._external_results(path, site, exprs)]
 
-    def _may_be_own(self, site: CallSite) -> bool:
+    def _may_run_project_code(self, site: CallSite) -> bool:
         """Whether a call that is not resolved may run the project's code, and raise its errors."""
         called = site.node.func
         if site.runs or not (site.is_unresolved and isinstance(called, ast.Attribute)):
@@ -117,15 +119,16 @@ class Calls:
             e.mentions(f"def {called.attr}(") or e.mentions(f".{called.attr} =") for e in files
         )
 
-    def _outside(self, path: Path, site: CallSite, frame: Frame) -> Path:
-        """After a call of code that is not the project's, or is not known."""
-        called = self._graph.reader.calls.as_made(site.node).func
+    def _call_external(self, path: Path, site: CallSite, frame: Frame) -> Path:
+        """The path after a library's or an unresolved call, which may call a model or wait."""
+        called = self._graph.reader.calls.unwrap(site.node).func
         written = dotted_name(called)
-        if site.is_model_call or any(map(self._graph.model_call_of, site.namesakes)):
+        if site.is_model_call or any(map(self._graph.function_model_call, site.namesakes)):
             return replace(path, calls_model=True)
         if self._effects.waits(site):
             is_resized = (
-                isinstance(called, ast.Attribute) and name_of(called.value) in frame.effects.resized
+                isinstance(called, ast.Attribute)
+                and variable_name(called.value) in frame.effects.resized
             )
             if last_name(called) == "wait" and not is_resized:
                 return path.doubting(f"`{written}` waits only while its event is not set")
@@ -140,38 +143,41 @@ class Calls:
             return path.doubting(f"`{written}` may wait for a person or an event")
         return path
 
-    def _results(self, path: Path, site: CallSite, reading: Expressions) -> Outcomes:
+    def _external_results(self, path: Path, site: CallSite, exprs: Expressions) -> Outcomes:
         written = dotted_name(site.node.func)
-        if not reading.is_wanted:
+        if not exprs.is_wanted:
             return [(path, OPAQUE)]
-        if drawn := draws.outcomes(path, site, reading):
+        if drawn := draws.outcomes(path, site, exprs):
             return drawn
         if site.is_model_call and lists("requests", written):
             # An SDK raises where it has no response to give.
-            return [(path, _PRESENT)]
+            return [(path, _TRUTHY)]
         if lists("parsers", written):
             why = f"it goes round uncounted only if `{written}` reads a null"
             return [(path, _NOT_NONE), (path.doubting(why), Text(None))]
         if any(isinstance(callee, Class) for callee, _ in site.invocations):
-            return [(path, reading.record(path, bind(site.node).named))]
-        if lists("likely_limits", last_name(site.node)) and reading.frame.is_root:
+            return [(path, exprs.record(path, bind(site.node).named))]
+        if lists("likely_limits", last_name(site.node)) and exprs.frame.is_root:
             return [(path, Opaque(doubt=f"`{written}()` may be a limit, but cannot be followed"))]
         return [(path, _NOT_NONE if lists("converters", written) else OPAQUE)]
 
-    def _as_one_step(self, path: Path, callee: Scope, reading: Expressions) -> Path:
-        """For a callee that bears on nothing, or whose summary cannot be had."""
-        frame = reading.frame
-        head, stored = frame.interest.head, self._effects.of_function[callee].stored
+    def _as_one_step(self, path: Path, callee: Scope, exprs: Expressions) -> Path:
+        """Steps over a callee that affects no followed name, or has no summary."""
+        frame = exprs.frame
+        head, stored = frame.interest.head, self._effects.summaries[callee].stored
         frame.unplaced |= stored & frame.interest.names
         if head and callee in frame.interest.group:
             unknown = frozenset((Variable(head, each), OPAQUE) for each in head.parameters)
             lost = replace(path, store=unknown)
-            reading.recursions.append(lost.doubting("the way back to it could not be followed"))
-        return replace(path, calls_model=True) if self._graph.model_call_of(callee) else path
+            exprs.recursions.append(lost.doubting("the way back to it could not be followed"))
+        return replace(path, calls_model=True) if self._graph.function_model_call(callee) else path
 
-    def _start(self, path: Path, tool: Scope, site: CallSite, reading: Expressions) -> Path:
-        """A tool's first parameter may be the run's context: `ctx.deps` for `run(deps=...)`."""
-        if tool in reading.frame.interest.group:
+    def _start_tool(self, path: Path, tool: Scope, site: CallSite, exprs: Expressions) -> Path:
+        """Notes what a tool of an agent's run may store, and follows it if it may recurse.
+
+        Its first parameter may be the run's context: `ctx.deps` for `run(deps=...)`.
+        """
+        if tool in exprs.frame.interest.group:
             named = [each for each in site.node.keywords if each.arg]
             context = ast.Dict([ast.Constant(e.arg) for e in named], [e.value for e in named])
             given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
@@ -179,16 +185,15 @@ class Calls:
             call = Call(site.node, At(site.statement), given)
             # A tool runs only because a model asked for it.
             asked = replace(path, calls_model=True)
-            self._enter(asked, Activation(Function(tool), call), site, reading)
-        reading.frame.unplaced |= (
-            self._effects.of_function[tool].stored & reading.frame.interest.names
-        )
+            self._enter(asked, Activation(Function(tool), call), site, exprs)
+        exprs.frame.unplaced |= self._effects.summaries[tool].stored & exprs.frame.interest.names
         return path
 
-    def _enter(self, path: Path, run: Activation, site: CallSite, reading: Expressions) -> Outcomes:
+    def _enter(self, path: Path, run: Activation, site: CallSite, exprs: Expressions) -> Outcomes:
+        """Calls a function of the project: by its summary if it matters, or else as one step."""
         assert run.call
-        scope, frame = run.function.scope, reading.frame
-        effects, interest = self._effects.of_function[scope], frame.interest
+        scope, frame = run.function.scope, exprs.frame
+        effects, interest = self._effects.summaries[scope], frame.interest
         names = (
             interest.names & (effects.stored | effects.tested) if interest.names else interest.names
         )
@@ -198,15 +203,15 @@ class Calls:
             for name, each in named.items()
             if any(e in frame.handed and frame.follows(e) for e in operands(each, set()))
         )
-        is_clock = reading.is_wanted and self._tells_time(scope)
+        is_clock = exprs.is_wanted and self._is_clock(scope)
         handed = frozenset(scope.parameters) if is_clock else handed
-        may_wait = any(self._effects.of_function[each].waits for each in site.callees)
-        is_asked = reading.is_wanted and may_wait and _answers(scope)
-        is_remembered = bool(scope.decorators & {"cache", "lru_cache"})
-        waits = not is_remembered and (is_asked or self._effects.can_always_wait(scope))
+        may_wait = any(self._effects.summaries[each].waits for each in site.callees)
+        is_asked = exprs.is_wanted and may_wait and _result_reveals_path(scope)
+        is_cached = bool(scope.decorators & {"cache", "lru_cache"})
+        waits = not is_cached and (is_asked or self._effects.can_always_wait(scope))
         summary = None
         if scope is interest.head:
-            reading.recursions.append(self._recursion(path, run, reading))
+            exprs.recursions.append(self._recursion(path, run, exprs))
         elif scope in interest.group:
             summary = self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
         elif handed and interest.jumps is not None:
@@ -218,28 +223,29 @@ class Calls:
             path = (
                 replace(path, calls_model=True)
                 if is_head
-                else self._as_one_step(path, scope, reading)
+                else self._as_one_step(path, scope, exprs)
             )
-            reading.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
-            is_made = scope.name == "__init__" and reading.is_wanted
-            return [(path, reading.made(path, run.call.given, scope) if is_made else OPAQUE)]
+            exprs.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
+            is_made = scope.name == "__init__" and exprs.is_wanted
+            return [(path, exprs.new_instance(path, run.call.given, scope) if is_made else OPAQUE)]
         frame.settings |= summary.frame.settings
         frame.unplaced |= summary.frame.unplaced
-        given = self._arguments(path, run, reading)
+        given = self._arguments(path, run, exprs)
         returns, raises, recursions = (
-            list(filter(None, (_applied(path, each, scope, given, frame) for each in paths)))
+            list(filter(None, (_instantiate(path, each, scope, given, frame) for each in paths)))
             for paths in (summary.returns, summary.raises, summary.recursions)
         )
-        reading.raised += raises
-        reading.recursions += recursions
+        exprs.raised += raises
+        exprs.recursions += recursions
         gives_result = not is_generator(scope) and scope.name != "__init__"
         results = (
             dict(e.store).get(RESULT, Text(None)) if gives_result else OPAQUE for e in returns
         )
-        return [(e.keeping(RESULT.__ne__), one) for e, one in zip(returns, results, strict=True)]
+        after = (each.keeping(lambda variable: variable != RESULT) for each in returns)
+        return list(zip(after, results, strict=True))
 
-    def _answers_by_clock(self, function: Scope) -> bool:
-        """Whether a clock decides what it answers, as in `expired()` or `seconds_left()`."""
+    def _depends_on_clock(self, function: Scope) -> bool:
+        """Whether a clock decides its result, as in `expired()` or `seconds_left()`."""
         sites = (e for e in self._graph.sites_in(function) if lists("clocks", *e.names))
         if not (readings := [each.statement for each in sites]):
             return False
@@ -247,23 +253,25 @@ class Calls:
         answers = [each for each in function.statements if isinstance(each.node, ast.Return)]
         timed = slices.forwards((), readings)
         is_timed = (
-            any(e in readings or names_of(e) & timed for e in one.around) for one in answers
+            any(e in readings or statement_names(e) & timed for e in one.around) for one in answers
         )
         return any(is_timed) and not self._graph.callees(function)
 
-    def _arguments(self, path: Path, run: Activation, reading: Expressions) -> Given:
-        frame, scope = reading.frame, run.function.scope
-        nodes = self._written(run, frame)
-        found = {name: (reading.plain(path, e), frame.holder(path, e)) for name, e in nodes.items()}
+    def _arguments(self, path: Path, run: Activation, exprs: Expressions) -> Given:
+        frame, scope = exprs.frame, run.function.scope
+        nodes = self._argument_nodes(run, frame)
+        found = {
+            name: (exprs.pure_value(path, e), frame.holder(path, e)) for name, e in nodes.items()
+        }
         if scope.name == "__init__" and scope.receiver:
             found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
             # With `Child(parent=self)`, `parent or Parent()` makes no second parent.
             makers = (name for name, e in nodes.items() if dotted_name(e) == frame.scope.receiver)
-            found |= {name: (_PRESENT, found[name][1]) for name in makers if name != scope.receiver}
+            found |= {name: (_TRUTHY, found[name][1]) for name in makers if name != scope.receiver}
         return found
 
-    def _written(self, run: Activation, frame: Frame) -> dict[str, ast.expr]:
-        """What each parameter is given."""
+    def _argument_nodes(self, run: Activation, frame: Frame) -> dict[str, ast.expr]:
+        """The expression that each parameter gets, with the receiver and the defaults."""
         assert run.call
         scope, call = run.function.scope, run.call.given
         given = bind(call, positional(scope, is_bound=bool(run.function.receiver)))
@@ -274,7 +282,7 @@ class Calls:
             elif scope.name == "__call__":
                 nodes[scope.receiver] = call.func
         if not (given.starred or given.mappings or run.call.earlier):
-            # A default's names are read here, so they must mean here what they do there.
+            # A default is evaluated in the caller's frame, so its names must resolve alike there.
             for name, parameter in scope.parameters.items():
                 read = names_in(parameter.default) if parameter.default else set()
                 homes = ((scope.parent or scope).home(e) is frame.scope.home(e) for e in read)
@@ -282,21 +290,21 @@ class Calls:
                     nodes.setdefault(name, parameter.default)
         return nodes
 
-    def _recursion(self, path: Path, run: Activation, reading: Expressions) -> Path:
-        """A pass of a recursion ends as its parameters get their new values."""
-        scope, given = run.function.scope, self._arguments(path, run, reading)
+    def _recursion(self, path: Path, run: Activation, exprs: Expressions) -> Path:
+        """The path at a recursive call, which ends a pass by giving the parameters new values."""
+        scope, given = run.function.scope, self._arguments(path, run, exprs)
         after = path.keeping(lambda each: each.scope is not scope or each.root in scope.parameters)
         for name in scope.parameters:
             variable, (value, _) = Variable(scope, name), given.get(name, (OPAQUE, None))
             after = after if value == path.read(variable) else after.writing(variable, value)
-        for name, node in self._written(run, reading.frame).items():
+        for name, node in self._argument_nodes(run, exprs.frame).items():
             target = Variable(scope, name)
-            after = trees.placed(path, after, target, node, reading.frame, reading.statement)
+            after = trees.track_levels(path, after, target, node, exprs.frame, exprs.statement)
         return after
 
 
-def _applied(path: Path, later: Path, callee: Scope, given: Given, frame: Frame) -> Path | None:
-    """A path of the callee's, in the caller's terms and after the caller's path."""
+def _instantiate(path: Path, later: Path, callee: Scope, given: Given, frame: Frame) -> Path | None:
+    """`path`, then the callee's path `later` with the arguments put in. None if infeasible."""
 
     def read(variable: Variable) -> Symbolic:
         if variable.scope is not callee or variable.expression:
@@ -330,8 +338,8 @@ def _is_one_of_many(site: CallSite) -> bool:
     return isinstance(site.node.func, ast.Attribute) and len(names) > 1
 
 
-def _answers(function: Scope) -> bool:
-    """Whether its result may tell which way it went."""
+def _result_reveals_path(function: Scope) -> bool:
+    """Whether its result may show which path it took: it is a stub, or may return a constant."""
     results = [e.node.value for e in function.statements if isinstance(e.node, ast.Return)]
     is_stub = len(function.body) <= 2 and not any(each.calls for each in function.statements)
     return is_stub or any(not each or isinstance(each, ast.Constant) for each in results)

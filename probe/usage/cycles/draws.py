@@ -12,7 +12,7 @@ from probe.usage.project.values import At, Display, External, Value
 _NOTHING = Opaque(frozenset([Test("false")]))
 
 
-def outcomes(path: Path, site: CallSite, reading: Expressions) -> Outcomes:
+def outcomes(path: Path, site: CallSite, exprs: Expressions) -> Outcomes:
     """None at all for any other call."""
     at_end: Symbolic = _NOTHING
     match site.node:
@@ -20,31 +20,31 @@ def outcomes(path: Path, site: CallSite, reading: Expressions) -> Outcomes:
             if "seek" in site.statement.scope.file.words:
                 return []
         case ast.Call(ast.Name("next"), [source, default]):
-            values = reading.reader.value(source, At(site.statement))
-            if not all(_is_over_list(each, reading) for each in values):
+            values = exprs.reader.value(source, At(site.statement))
+            if not all(_is_over_list(each, exprs) for each in values):
                 return []
-            at_end = reading.plain(path, default)
+            at_end = exprs.pure_value(path, default)
         case _:
             return []
-    holder = reading.frame.variable(source)
-    if holder is None or reading.frame.changes(holder):
+    holder = exprs.frame.variable(source)
+    if holder is None or exprs.frame.changes(holder):
         return []
     left = holder.inside(LENGTH)
     if not isinstance(size := path.read(left), Sum):
         return []
-    some = path.assuming(size, Test(">", 0), reading.line)
+    some = path.assuming(size, Test(">", 0), exprs.line)
     taken = [(some.writing(left, size.plus(Sum.between(-1, -1))), OPAQUE)] if some else []
     return [*taken, (path, at_end)]
 
 
-def _is_over_list(iterator: Value, reading: Expressions) -> bool:
+def _is_over_list(iterator: Value, exprs: Expressions) -> bool:
     if not (isinstance(iterator, External) and iterator.name == "iter()" and iterator.call):
         return False
     given, at = iterator.call.given.args, iterator.call.at
-    listed = (each for one in given for each in reading.reader.value(one, at))
+    listed = (each for one in given for each in exprs.reader.value(one, at))
     return all(
         isinstance(each, Display)
         and isinstance(each.node, ast.List | ast.Tuple)
-        and not reading.reader.heap.additions(each)
+        and not exprs.reader.heap.additions(each)
         for each in listed
     )

@@ -24,11 +24,13 @@ Change = tuple[str, ast.expr | None]
 ARITHMETIC = ("len", "min", "max", "abs", "int", "float", "round", "bool", "Decimal")
 _NONE = Names()
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
-_TELLING = (ast.Compare, ast.BoolOp, ast.UnaryOp)
+_CONDITIONS = (ast.Compare, ast.BoolOp, ast.UnaryOp)
 
 
 @dataclass(frozen=True)
 class Effects:
+    """Sets of names. The first six hold variables: `stored` has all that may be changed."""
+
     stored: Names = _NONE
     advanced: Names = _NONE
     """Those that are computed from themselves, or resized."""
@@ -43,10 +45,10 @@ class Effects:
     waits: Names = _NONE
     """The calls, as they are written, by which it may wait for a person or an event."""
     dynamic: Names = _NONE
-    """The classes whose methods set attributes of `self` under computed names, or all anew."""
+    """The classes whose methods set attributes under computed names, or call `self.__init__`."""
 
     @classmethod
-    def of_all(cls, parts: Iterable["Effects"]) -> "Effects":
+    def combine(cls, parts: Iterable["Effects"]) -> "Effects":
         distinct = list({id(each): each for each in parts}.values())
         if len(distinct) == 1:
             return distinct[0]
@@ -57,31 +59,35 @@ class Effects:
 class EffectsReader:
     def __init__(self, graph: CallGraph) -> None:
         self._graph = graph
-        self.of_function = Summaries(graph.callees, self._of_group)
+        self.summaries = Summaries(graph.callees, self._summarise_component)
         self.waits, self.can_always_wait = cache(self._waits), cache(self._can_always_wait)
         self.own = cache(lambda function: self._own(function.statements, function))
-        self._asking: set[Scope] = set()
-        self.of_result = Summaries(self._asked, self._deciding)
+        self._visited: set[Scope] = set()
+        self.result_inputs = Summaries(self._deciding_callees, self._collect_tested)
         """The names that decide what a function returns."""
 
-    def _of_group(self, group: list[Scope], below: list[Effects]) -> Effects:
-        return Effects.of_all([*map(self.own, group), *below])
+    def _summarise_component(self, group: list[Scope], below: list[Effects]) -> Effects:
+        return Effects.combine([*map(self.own, group), *below])
 
-    def _asked(self, function: Scope) -> list[Scope]:
-        """The callees whose answers it returns or tests."""
+    def _deciding_callees(self, function: Scope) -> list[Scope]:
+        """The callees whose results it returns or tests, other than those that reach a model."""
         asking = (each for each in function.statements if _is_deciding(each))
         sites = (site for each in asking for site in self._graph.sites(each).values())
-        return [e for site in sites if not self._graph.model_call_at(site) for e in site.callees]
+        return [e for site in sites if not self._graph.site_model_call(site) for e in site.callees]
 
-    def _deciding(self, group: list[Scope], below: list[Names]) -> Names:
+    def _collect_tested(self, group: list[Scope], below: list[Names]) -> Names:
         return _NONE.union(*(self.own(each).tested for each in group), *below)
 
-    def of_callees(self, statements: list[Statement]) -> Effects:
+    def summarise_callees(self, statements: list[Statement]) -> Effects:
         sites = (site for each in statements for site in self._graph.sites(each).values())
-        return Effects.of_all(self.of_function[each] for site in sites for each in site.callees)
+        return Effects.combine(self.summaries[each] for site in sites for each in site.callees)
 
     def limits_near(self, statements: list[Statement]) -> Names:
-        """Deadlines, and budgets that unread code may spend: in callees, and within their files."""
+        """Names that callees compare by size and that may be budgets or deadlines.
+
+        One counts if it is named like a limit, or its function reads a clock, since code that is
+        not read may advance it. Calls below the direct callees are followed only within a file.
+        """
         sites = (site for each in statements for site in self._graph.sites(each).values())
         pending = list(dict.fromkeys(each for site in sites for each in site.callees))
         for function in pending:
@@ -95,15 +101,15 @@ class EffectsReader:
             or any(lists("clocks", *each.names) for each in self._graph.sites_in(function))
         )
 
-    def of_block(self, statements: list[Statement]) -> Effects:
-        """With its own variables too."""
-        return Effects.of_all([self._own(statements, None), self.of_callees(statements)])
+    def summarise_block(self, statements: list[Statement]) -> Effects:
+        """The effects of the statements and their callees, those on local variables included."""
+        return Effects.combine([self._own(statements, None), self.summarise_callees(statements)])
 
     def _own(self, statements: list[Statement], function: Scope | None) -> Effects:
         found: defaultdict[str, set[str]] = defaultdict(set)
-        fresh = fresh_in(statements)
+        fresh = fresh_variables(statements)
         for statement in statements:
-            for kind, name in _on_variables(statement, fresh):
+            for kind, name in _classify_names(statement, fresh):
                 # A function's own variables end with it.
                 if not function or name[0] == "." or function.home(name) is not function:
                     found[kind].add(name)
@@ -119,7 +125,7 @@ class EffectsReader:
             ):
                 found["dynamic"].add(scope.owner.name)
             for store in stores(scope).get(statement, ()):
-                if store.kind == "attribute" and store.name is None and not _is_new(store):
+                if store.kind == "attribute" and store.name is None and not _is_initialiser(store):
                     found["dynamic"].update([scope.owner.name] if scope.owner else [])
         return Effects(**{kind: frozenset(names) for kind, names in found.items()})
 
@@ -128,9 +134,9 @@ class EffectsReader:
 
         A test of a setting may go the way that waits. Any other test may go either way.
         """
-        if function in self._asking or not self.of_function[function].waits:
+        if function in self._visited or not self.summaries[function].waits:
             return False
-        self._asking.add(function)
+        self._visited.add(function)
         graph = flow.graph(function)
         waits = {graph.returns: False}
         for node in (each for each in graph.nodes if each.statement):
@@ -138,19 +144,23 @@ class EffectsReader:
             sites = self._graph.sites(node.statement).values()
             # A node that is not yet seen is a loop's head, or leaves by an exception.
             after = [waits.get(e, True) for edge, e in node.successors.items() if edge != "error"]
-            is_choice = node.is_head or not names_of(node.statement) & function.bindings.keys()
-            is_here = any(self.waits(e) or any(map(self.can_always_wait, e.callees)) for e in sites)
-            waits[node] = is_here or (any(after) if is_choice and after[1:] else all(after))
+            is_choice = (
+                node.is_head or not statement_names(node.statement) & function.bindings.keys()
+            )
+            waits_here = any(
+                self.waits(e) or any(map(self.can_always_wait, e.callees)) for e in sites
+            )
+            waits[node] = waits_here or (any(after) if is_choice and after[1:] else all(after))
         return waits[graph.entry]
 
     def _waits(self, site: CallSite) -> bool:
         names, call = site.names, site.node
         if self._graph.is_named(site, self._graph.options.waits):
             return True
-        # The call graph takes every `get` for a dict's.
+        # The call graph leaves `get` unresolved, as if a dict's. This one may be a queue's.
         if (
             syntax.last_name(call) == "get"
-            and not name_of(call)
+            and not variable_name(call)
             and all(type(e) is ast.Constant for e in call.args[:1])
         ):
             values = self._graph.reader.value(call.func, At(site.statement))
@@ -163,24 +173,24 @@ class EffectsReader:
 
 
 def is_timed(wait: ast.Call) -> bool:
-    """A timeout lets it go on by itself. A queue's `get` raises then, and returns only an item."""
+    """`event.wait(5)`, which returns by itself. Not `queue.get(timeout=5)`, which raises."""
     return syntax.last_name(wait) == "wait" and bool(wait.args or wait.keywords)
 
 
-def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, str]]:
+def _classify_names(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, str]]:
     """Each name, with the field of `Effects` that it belongs in."""
     for name, value in changes(statement):
         yield "stored", name
         is_cut = isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice)
         if value is None or (is_cut and name in names_in(value)):
             yield from (("advanced", name), ("resized", name))
-        elif isinstance(value, _TELLING) or is_constant(value):
+        elif isinstance(value, _CONDITIONS) or is_constant(value):
             yield "flags", name
         elif isinstance(value, ast.BinOp | ast.Subscript | ast.Call) and name in names_in(value):
             yield "advanced", name
     match statement.node:
         case ast.Return(ast.Dict() | ast.Call() as result):
-            yield from (("flags", name) for name in _truths_in(result))
+            yield from (("flags", name) for name in _boolean_fields(result))
         case ast.Return(
             ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp() | ast.Attribute() as result
         ):
@@ -191,7 +201,7 @@ def _on_variables(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, 
                 yield from (("limited", name) for name in compared(test))
 
 
-def _truths_in(result: ast.Dict | ast.Call) -> Iterator[str]:
+def _boolean_fields(result: ast.Dict | ast.Call) -> Iterator[str]:
     """`.done` for `{"done": True}`, and for `Step(done=True)`."""
     fields: Iterable[tuple[ast.AST | None, ast.expr]] = (
         zip(result.keys, result.values, strict=True)
@@ -210,11 +220,14 @@ def _is_deciding(statement: Statement) -> bool:
 
 @per_scope
 def tests_its_arguments(function: Scope) -> bool:
-    found = (each for statement in function.statements for each in _on_variables(statement, set()))
+    found = (
+        each for statement in function.statements for each in _classify_names(statement, set())
+    )
     return any(kind == "tested" and name in function.parameters for kind, name in found)
 
 
 def _concludes(statement: Statement) -> bool:
+    """Whether it returns, raises, or sets an attribute or key to a constant."""
     if isinstance(statement.node, ast.Raise | ast.Return):
         return True
     return any(name[0] == "." and is_constant(e) for name, e in changes(statement))
@@ -225,7 +238,8 @@ def is_constant(node: ast.expr | None) -> bool:
     return isinstance(node, ast.Constant) or bool(node and syntax.spelling(node).isupper())
 
 
-def name_of(node: ast.AST) -> str | None:
+def variable_name(node: ast.AST) -> str | None:
+    """`n` for `n`, and `.n` for `a.n`, `a["n"]` or `a.get("n")`. None for anything else."""
     match node:
         case ast.Name(name):
             return name
@@ -239,12 +253,13 @@ def name_of(node: ast.AST) -> str | None:
 
 
 def names_in(root: ast.AST) -> set[str]:
+    """The `variable_name` of each part that it evaluates, other than the functions it calls."""
     parts = syntax.evaluated(root)
     called = {each.func for each in parts if type(each) is ast.Call}
-    return {name for each in parts if each not in called and (name := name_of(each))}
+    return {name for each in parts if each not in called and (name := variable_name(each))}
 
 
-def names_of(statement: Statement) -> set[str]:
+def statement_names(statement: Statement) -> set[str]:
     return _names(statement.scope)[statement]
 
 
@@ -256,7 +271,8 @@ def _names(scope: Scope) -> dict[Statement, set[str]]:
 def operands(test: ast.expr, fresh: set[str]) -> set[str]:
     """The names whose values decide a test, other than through a callee.
 
-    The text of a `fresh` object, as in `reply.role == "user"`, is no state of the cycle.
+    `reply.role == "user"` gives none if `reply` is `fresh`: each pass makes it anew, so it is no
+    state of the cycle.
     """
     match test:
         case ast.Compare(ast.Attribute() | ast.Subscript() | ast.Call() as left, [op]) if (
@@ -277,11 +293,11 @@ def operands(test: ast.expr, fresh: set[str]) -> set[str]:
         ):
             inside = (each for each in ast.iter_child_nodes(test) if isinstance(each, ast.expr))
             return set().union(*(operands(each, fresh) for each in inside))
-    return set(filter(None, [name_of(test)]))
+    return set(filter(None, [variable_name(test)]))
 
 
-def fresh_in(statements: list[Statement]) -> set[str]:
-    """The variables that these bind to an item or a new value, and not to another variable's."""
+def fresh_variables(statements: list[Statement]) -> set[str]:
+    """The variables that the statements bind to an item or a new value, not to an alias."""
     bindings = (each for statement in statements for each in statement.bindings)
     new = (e for e in bindings if e.selectors or not isinstance(e.value, ast.Name | ast.Attribute))
     return {syntax.dotted_name(each.target) for each in new}
@@ -294,12 +310,13 @@ def compared(root: ast.expr) -> set[str]:
 
 
 def is_resize(store: Store) -> bool:
+    """Whether a store may change a length: any but of an attribute or under a constant key."""
     is_keyed = store.kind in ("item", "default") and store.name is not None
     return store.kind != "attribute" and not is_keyed
 
 
-def _is_new(store: Store) -> bool:
-    """What a constructor stores is a new object's."""
+def _is_initialiser(store: Store) -> bool:
+    """`self.n = 0` in `__init__`, which changes no object that existed before."""
     scope = store.statement.scope
     return scope.name == "__init__" and syntax.dotted_name(store.holder) == scope.receiver
 
@@ -314,8 +331,10 @@ def _changes(scope: Scope) -> dict[Statement, list[Change]]:
     for name, bindings in scope.bindings.items():
         for binding in bindings:
             found[binding.statement].append((name, binding.value or binding.target))
-    for store in (each for own in stores(scope).values() for each in own if not _is_new(each)):
-        holder = name_of(store.holder)
+    for store in (
+        each for own in stores(scope).values() for each in own if not _is_initialiser(each)
+    ):
+        holder = variable_name(store.holder)
         made = scope.home(holder).bindings.get(holder, []) if holder else []
         is_imported = any(each.alias for each in made)
         is_module = any(isinstance(each.statement.node, ast.Import) for each in made)
@@ -323,6 +342,6 @@ def _changes(scope: Scope) -> dict[Statement, list[Change]]:
             found[store.statement] += [(holder, None)] if holder and not is_module else []
         elif store.name is not None:
             # An attribute of what is imported may be another module's variable.
-            names = [f".{store.name}", *[str(store.name)] * is_imported]
+            names = [f".{store.name}", str(store.name)] if is_imported else [f".{store.name}"]
             found[store.statement] += ((name, store.value or store.node) for name in names)
     return found

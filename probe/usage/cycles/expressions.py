@@ -1,4 +1,4 @@
-"""What an expression gives on a path, and what a test tells it."""
+"""Symbolic evaluation of expressions. A test or a call may fork a path into several outcomes."""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import trees
-from probe.usage.cycles.effects import changes, name_of, names_in
+from probe.usage.cycles.effects import changes, names_in, variable_name
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.frames import Frame, size_of
 from probe.usage.cycles.paths import Path, field_of
@@ -41,11 +41,12 @@ from probe.usage.project.files import line_of
 from probe.usage.project.values import At, Class, External, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
-_SAME_AMOUNT = ("int", "float", "round", "Decimal")
+_NUMERIC_CASTS = ("int", "float", "round", "Decimal")
+"""Each is taken to return its argument unchanged."""
 
 
 class Expressions:
-    """Those of one statement."""
+    """Evaluates the expressions of one statement. Paths that raise collect in `raised`."""
 
     def __init__(
         self,
@@ -55,7 +56,7 @@ class Expressions:
         call: Callable[[Path, ast.expr, "Expressions"], Outcomes],
         recursions: list[Path],
     ) -> None:
-        """`call` makes a call, once its arguments are evaluated."""
+        """`call` applies a call to a path, once its arguments are evaluated."""
         self.graph, self.reader, self.sites = graph, graph.reader, graph.sites(statement)
         self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
@@ -76,7 +77,7 @@ class Expressions:
                 for each in self.call(one, node, self)
             ]
         variable = self.frame.variable(node) if type(node) is not ast.NamedExpr else None
-        if variable and not (variable.fields and any(self._calls_in(node, properties=False))):
+        if variable and not (variable.fields and any(self._impure_calls(node, properties=False))):
             return [(path, self._settings.enum_member(node) or self._read(path, variable, node))]
         match node:
             case ast.Constant(known):
@@ -100,13 +101,13 @@ class Expressions:
                 return self._copy(path, inner)
             case ast.Dict(keys, values) if all(isinstance(e, ast.Constant | None) for e in keys):
                 names = (str(e.value) if isinstance(e, ast.Constant) else OTHERS for e in keys)
-                return self._with_fields(path, [*zip(names, values, strict=True)])
+                return self._full_record(path, [*zip(names, values, strict=True)])
             case ast.Call(called, args, named) if syntax.last_name(called) in (
                 self.frame.interest.jumps or ()
             ):
                 kind = (CLASS, ast.Constant(syntax.last_name(called)))
                 given = [*((OTHERS, e) for e in args), *((e.arg or OTHERS, e.value) for e in named)]
-                return self._with_fields(path, [*given, kind])
+                return self._full_record(path, [*given, kind])
         return self._arithmetic(path, node)
 
     def _read(self, path: Path, variable: Variable, node: ast.expr) -> Symbolic:
@@ -123,11 +124,11 @@ class Expressions:
         fields = ((each, self.frame.read(path, holder.inside(each))) for each in names)
         return [(path, Record(frozenset(fields)))]
 
-    def _with_fields(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
-        """A record with every field, so that one that is not there was not written."""
+    def _full_record(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
+        """A record that lists every field written, so that a missing one is known to be unset."""
         states = [(path, dict[str, Symbolic]())]
         for name, node in fields:
-            if not (name in (CLASS, OTHERS) or self._is_kept(name, node)):
+            if not (name in (CLASS, OTHERS) or self._keeps_field(name, node)):
                 states = [
                     (e, {**known, name: OPAQUE})
                     for one, known in states
@@ -135,15 +136,15 @@ class Expressions:
                 ]
                 continue
             outcomes = ((each, known) for one, known in states for each in self.value(one, node))
-            # What is spread may replace any field before it.
+            # A `**spread` may replace any field before it.
             states = [
-                (one, (known if name != OTHERS else {}) | {name: self._or_setting(node, value)})
+                (one, (known if name != OTHERS else {}) | {name: self._or_invariant(node, value)})
                 for (one, value), known in outcomes
             ]
         return list(dict.fromkeys((one, Record(frozenset(e.items()))) for one, e in states))
 
-    def _is_kept(self, field: str, node: ast.expr) -> bool:
-        """A followed field is, and so is a truth such as `done=True`."""
+    def _keeps_field(self, field: str, node: ast.expr) -> bool:
+        """Whether a record keeps the field's value: it is followed, or a flag like `done=True`."""
         is_truth = isinstance(node, ast.Constant) and type(node.value) is bool
         return is_truth or self.frame.follows(f".{field}")
 
@@ -156,21 +157,21 @@ class Expressions:
             case ast.Call(ast.Name("min" | "max" as which), [one, other], []):
                 order = ast.LtE() if which == "min" else ast.GtE()
                 chosen = ast.IfExp(ast.Compare(one, [order], [other]), one, other)
-                if not self._is_steady(node) and not any(self._calls_in(node)):
+                if not self._is_invariant(node) and not any(self._impure_calls(node)):
                     return self.value(path, chosen)
             case ast.Call(
                 ast.Name(name), [ast.BinOp() | ast.Name() | ast.Attribute() as inner, *_]
             ):
-                is_timed = isinstance(inner, ast.BinOp) and any(self._calls_in(inner))
-                if name in _SAME_AMOUNT and (is_timed or not self._is_steady(node)):
+                has_call = isinstance(inner, ast.BinOp) and any(self._impure_calls(inner))
+                if name in _NUMERIC_CASTS and (has_call or not self._is_invariant(node)):
                     return self.value(path, inner)
-        return self._other(path, node)
+        return self._run_parts(path, node)
 
-    def _calls_in(self, node: ast.expr, *, properties: bool = True) -> Iterator[ast.expr]:
-        """Those that may give another answer each time."""
+    def _impure_calls(self, node: ast.expr, *, properties: bool = True) -> Iterator[ast.expr]:
+        """The calls and property reads in it that may give another value each time."""
         for each in syntax.evaluated(node):
             match each:
-                case ast.Call(ast.Attribute(holder, "get")) if name_of(each):
+                case ast.Call(ast.Attribute(holder, "get")) if variable_name(each):
                     # `requests.get("url")` is spelt as `state.get("n")` is.
                     values = self.reader.local.value(holder, At(self.statement))
                     if all(isinstance(e, External) and not lists("tables", e.name) for e in values):
@@ -180,7 +181,8 @@ class Expressions:
                 case ast.Attribute() if properties and each in self.sites:
                     yield each
 
-    def _is_steady(self, node: ast.expr) -> bool:
+    def _is_invariant(self, node: ast.expr) -> bool:
+        """Whether it reads nothing that a pass stores, and no parameter of a callee but `self`."""
         changing = self.frame.slices.bound | self.frame.effects.stored
         parameters = (
             ()
@@ -189,8 +191,8 @@ class Expressions:
         )
         return not any(each in changing or each in parameters for each in names_in(node))
 
-    def _other(self, path: Path, node: ast.expr) -> Outcomes:
-        """Its parts are evaluated for what they do."""
+    def _run_parts(self, path: Path, node: ast.expr) -> Outcomes:
+        """Any other expression: runs its parts for their effects, and then its call, if any."""
         parts = [each for each in ast.iter_child_nodes(node) if not isinstance(node, ast.Lambda)]
         paths = self.run([path], parts)
         if isinstance(node, ast.Call):
@@ -198,7 +200,7 @@ class Expressions:
         elif isinstance(node, syntax.Comprehension):
             found = [(one, OPAQUE) for one in (path, *paths)]
         else:
-            found = [(one, self._record(one, node)) for one in paths]
+            found = [(one, self._sequence(one, node)) for one in paths]
         if (
             isinstance(node, ast.Subscript)
             and isinstance(node.ctx, ast.Load)
@@ -214,6 +216,7 @@ class Expressions:
         return found
 
     def run(self, paths: list[Path], parts: list[ast.AST]) -> list[Path]:
+        """The paths after evaluating the parts in order, for their effects alone."""
         for part in parts:
             if isinstance(part, ast.Name | ast.Constant) or not part._fields:
                 continue
@@ -223,28 +226,31 @@ class Expressions:
                 paths = self.run(paths, list(ast.iter_child_nodes(part)))
         return paths
 
-    def plain(self, path: Path, node: ast.expr) -> Symbolic:
-        """The value of a part that has been run, where that takes no call and no choice."""
-        site, has_calls = self.sites.get(node), any(self._calls_in(node))
+    def pure_value(self, path: Path, node: ast.expr) -> Symbolic:
+        """The value of a node that `run` has evaluated, without a second call or fork."""
+        site, has_calls = self.sites.get(node), any(self._impure_calls(node))
         if site and [each.name for each in site.callees] == ["__init__"]:
-            return self.made(path, site.node, site.callees[0])
+            return self.new_instance(path, site.node, site.callees[0])
         if site and any(isinstance(callee, Class) for callee, _ in site.invocations):
             return self.record(path, bind(site.node).named)
         if has_calls and isinstance(node, ast.Dict) and {*map(type, node.keys)} == {ast.Constant}:
             entries = zip(filter(None, node.keys), node.values, strict=True)
-            return Record(frozenset((syntax.spelling(k), self.plain(path, e)) for k, e in entries))
+            return Record(
+                frozenset((syntax.spelling(k), self.pure_value(path, e)) for k, e in entries)
+            )
         found = [] if has_calls else self.value(path, node)
-        return found[0][1] if len(found) == 1 else self._setting(node)
+        return found[0][1] if len(found) == 1 else self._invariant(node)
 
-    def _setting(self, node: ast.expr) -> Symbolic:
-        """An expression that gives the same number on each pass."""
-        if self._is_steady(node):
+    def _invariant(self, node: ast.expr) -> Symbolic:
+        """A loop-invariant expression as a symbol of its own. OPAQUE for any other."""
+        if self._is_invariant(node):
             known = constants(self.reader.value(node, At(self.statement)))
-            if known or not any(self._calls_in(node)):
+            if known or not any(self._impure_calls(node)):
                 return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
         return OPAQUE
 
-    def _record(self, path: Path, node: ast.expr) -> Symbolic:
+    def _sequence(self, path: Path, node: ast.expr) -> Symbolic:
+        """A tuple, list or slice as a record of its length, and for a tuple, of its items."""
         match node:
             case ast.Tuple(parts) if ast.Starred not in map(type, parts):
                 known = self.record(path, {str(at): each for at, each in enumerate(parts)}).fields
@@ -257,7 +263,7 @@ class Expressions:
                 # `rest[size:]` and `rest[:-1]` are shorter than `rest`.
                 size, cut = (
                     self.frame.read(path, holder.inside(LENGTH)),
-                    self.plain(path, lower or upper or node.value),
+                    self.pure_value(path, lower or upper or node.value),
                 )
                 if (
                     isinstance(size, Sum)
@@ -268,7 +274,7 @@ class Expressions:
                     return Record(frozenset([(LENGTH, size.plus(cut, -1 if lower else 1))]))
         return OPAQUE
 
-    def made(self, path: Path, call: ast.Call, constructor: Scope) -> Record:
+    def new_instance(self, path: Path, call: ast.Call, constructor: Scope) -> Record:
         """A new object, with the arguments that its `__init__` keeps as they are."""
         given = bind(call, positional(constructor, is_bound=True)).named
         kept = (each for own in stores(constructor).values() for each in own)
@@ -276,11 +282,11 @@ class Expressions:
         return self.record(path, {name: given[e] for name, e in sources.items() if e in given})
 
     def record(self, path: Path, fields: dict[str, ast.expr]) -> Record:
-        wanted = (name for name, node in fields.items() if self._is_kept(name, node))
-        return Record(frozenset((name, self.plain(path, fields[name])) for name in wanted))
+        wanted = (name for name, node in fields.items() if self._keeps_field(name, node))
+        return Record(frozenset((name, self.pure_value(path, fields[name])) for name in wanted))
 
     def _short_circuit(
-        self, path: Path, settles: bool, first: ast.expr, rest: list[ast.expr]
+        self, path: Path, is_or: bool, first: ast.expr, rest: list[ast.expr]
     ) -> Outcomes:
         if not rest:
             return self.value(path, first)
@@ -291,25 +297,25 @@ class Expressions:
                 settled = [(other, known if isinstance(value, Opaque) else value)]
                 found += (
                     settled
-                    if holds == settles
-                    else self._short_circuit(other, settles, rest[0], rest[1:])
+                    if holds == is_or
+                    else self._short_circuit(other, is_or, rest[0], rest[1:])
                 )
         return found
 
-    def _pairs(
+    def _operands(
         self, path: Path, left: ast.expr, right: ast.expr
     ) -> Iterator[tuple[Path, Symbolic, Symbolic]]:
         for one, first in self.value(path, left):
             for other, second in self.value(one, right):
-                yield other, self._or_setting(left, first), self._or_setting(right, second)
+                yield other, self._or_invariant(left, first), self._or_invariant(right, second)
 
-    def _or_setting(self, node: ast.expr, value: Symbolic) -> Symbolic:
-        return self._setting(node) if value == OPAQUE else value
+    def _or_invariant(self, node: ast.expr, value: Symbolic) -> Symbolic:
+        return self._invariant(node) if value == OPAQUE else value
 
     def _binary(self, path: Path, node: ast.BinOp) -> Outcomes:
         return [
             (one, self._combined(one, node, a, b))
-            for one, a, b in self._pairs(path, node.left, node.right)
+            for one, a, b in self._operands(path, node.left, node.right)
         ]
 
     def _combined(self, path: Path, node: ast.BinOp, left: Symbolic, right: Symbolic) -> Symbolic:
@@ -326,7 +332,9 @@ class Expressions:
         if not isinstance(left, Sum):
             return Opaque(doubt=doubt_of(left))
         if isinstance(node.op, ast.Add | ast.Sub):
-            return left.plus(self._amount(node, right), 1 if isinstance(node.op, ast.Add) else -1)
+            return left.plus(
+                self._increment(node, right), 1 if isinstance(node.op, ast.Add) else -1
+            )
         if isinstance(node.op, ast.Mult | ast.Div) and isinstance(right, Sum):
             if factor := self._factor(node.right, right):
                 return Sum().plus(left, factor if isinstance(node.op, ast.Mult) else 1 / factor)
@@ -335,15 +343,15 @@ class Expressions:
         return OPAQUE
 
     def _factor(self, node: ast.expr, value: Sum) -> float | None:
-        """A number, or a constant such as a price."""
-        is_constant = value.terms and syntax.spelling(node).isupper() and self._is_steady(node)
+        """The number to scale by: a known one, or a named constant such as `PRICE`."""
+        is_constant = value.terms and syntax.spelling(node).isupper() and self._is_invariant(node)
         known = constants(self.reader.value(node, At(self.statement))) if is_constant else None
         first, *others = known or [value.number]
         return first if isinstance(first, int | float) and not others else None
 
-    def _amount(self, node: ast.BinOp, value: Symbolic) -> Sum:
-        """What a call has cost is more than nothing. A count of what was sent may be nothing."""
-        is_total = name_of(node.left) in dict(changes(self.statement)) and self.is_wanted
+    def _increment(self, node: ast.BinOp, value: Symbolic) -> Sum:
+        """The `x` of `total + x`. A call's cost is above 0, and any other unknown is 0 or more."""
+        is_total = variable_name(node.left) in dict(changes(self.statement)) and self.is_wanted
         is_number = isinstance(value, Sum) and not value.terms
         if is_total and not is_number and is_cost(self.graph, node.right, self.statement):
             return Sum.between(LEAST, inf)
@@ -358,24 +366,29 @@ class Expressions:
         variable = self.frame.variable(target)
         after = self.frame.write(path, variable, (), value) if variable else path
         if source and variable and variable.root in self.frame.own:
-            return trees.placed(path, after, variable, source, self.frame, self.statement)
+            return trees.track_levels(path, after, variable, source, self.frame, self.statement)
         return after
 
     def test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
+        """Each path that the test may leave, with whether the test held on it."""
         match node:
             case ast.UnaryOp(ast.Not(), inner):
                 return [(one, not holds) for one, holds in self.test(path, inner)]
             case ast.BoolOp(op, parts):
-                return self._chain(path, parts, isinstance(op, ast.Or))
+                return self._test_chain(path, parts, isinstance(op, ast.Or))
             case ast.Compare(left, [_, _, *_] as ops, others):
                 links = zip([left, *others], ops, others, strict=False)
-                return self._chain(path, [ast.Compare(a, [op], [b]) for a, op, b in links], False)
+                return self._test_chain(
+                    path, [ast.Compare(a, [op], [b]) for a, op, b in links], False
+                )
             case ast.Compare(
                 left,
                 [ast.In() | ast.NotIn() as op],
                 [ast.Tuple(parts) | ast.List(parts) | ast.Set(parts)],
-            ) if name_of(left) in self.frame.effects.flags:
-                found = self._chain(path, [ast.Compare(left, [ast.Eq()], [e]) for e in parts], True)
+            ) if variable_name(left) in self.frame.effects.flags:
+                found = self._test_chain(
+                    path, [ast.Compare(left, [ast.Eq()], [e]) for e in parts], True
+                )
                 return [(one, holds == isinstance(op, ast.In)) for one, holds in found]
         ruled_out = self._settings.ruled_out(node)
         return [each for each in self._simple_test(path, node) if each[1] is not ruled_out]
@@ -383,25 +396,30 @@ class Expressions:
     def _simple_test(self, path: Path, node: ast.expr) -> list[tuple[Path, bool]]:
         match node:
             case ast.Compare(left, [op], [right]) if type(op) in OPERATORS:
-                pairs = self._pairs(path, left, right)
+                pairs = self._operands(path, left, right)
                 return [
-                    (self._shrunk(after, node, holds), holds)
+                    (self._assume_shorter(after, node, holds), holds)
                     for one, a, b in pairs
                     for after, holds in self._compare(one, node, a, b)
                 ]
             case ast.Compare():
                 return [
-                    (one, holds) for one, _ in self._other(path, node) for holds in (True, False)
+                    (one, holds)
+                    for one, _ in self._run_parts(path, node)
+                    for holds in (True, False)
                 ]
         outcomes = self.value(path, node)
         return [
-            (self._answered(after, node, holds), holds)
+            (self._remember_answer(after, node, holds), holds)
             for one, value in outcomes
             for after, holds in self._branch(one, node, value, Test("true"))
         ]
 
-    def _answered(self, path: Path, node: ast.expr, holds: bool) -> Path:
-        """`wants_tool(reply)` hardly gives two answers. The first is kept as a field of `reply`."""
+    def _remember_answer(self, path: Path, node: ast.expr, holds: bool) -> Path:
+        """Two tests of `wants_tool(reply)` should agree, so a path on which they don't is doubted.
+
+        The first answer is kept as a field of `reply`, so that rebinding `reply` forgets it.
+        """
         match node:
             case ast.Call(_, [ast.Name() as first, *_]) if self.frame.is_root:
                 text = ast.unparse(node)
@@ -411,8 +429,8 @@ class Expressions:
                     return path.writing(holder.inside(text), constant(holds))
         return path
 
-    def _shrunk(self, path: Path, node: ast.Compare, holds: bool) -> Path:
-        """A size that must fall: once `len(new) < last`, it is that much, and `last` is above 0."""
+    def _assume_shorter(self, path: Path, node: ast.Compare, holds: bool) -> Path:
+        """Where `len(new) < last` holds, `len(new)` becomes at most `last - 1`, and `last > 0`."""
         operator = OPERATORS[type(node.ops[0])]
         sides, frame = (node.left, node.comparators[0]), self.frame
         order = {"<": sides, ">": sides[::-1]}.get(operator if holds else OPPOSITES[operator])
@@ -429,31 +447,35 @@ class Expressions:
         path = path.assuming(bound, Test(">", 0)) or path
         return path.writing(small._replace(fields=()), value)
 
-    def _chain(self, path: Path, parts: list[ast.expr], settles: bool) -> list[tuple[Path, bool]]:
+    def _test_chain(
+        self, path: Path, parts: list[ast.expr], is_or: bool
+    ) -> list[tuple[Path, bool]]:
         settled, going = [], [path]
         for part in parts:
             found = dict.fromkeys(each for one in going for each in self.test(one, part))
-            settled += [each for each in found if each[1] == settles]
-            going = [one for one, holds in found if holds != settles]
-        return [*settled, *((one, not settles) for one in going)]
+            settled += [each for each in found if each[1] == is_or]
+            going = [one for one, holds in found if holds != is_or]
+        return [*settled, *((one, not is_or) for one in going)]
 
     def _compare(
         self, path: Path, node: ast.Compare, left: Symbolic, right: Symbolic
     ) -> list[tuple[Path, bool]]:
         operator, sides = OPERATORS[type(node.ops[0])], (node.left, node.comparators[0])
+        is_ordering = operator in MIRRORED
         if isinstance(right, Text) or isinstance(left, Text):
-            at = int(isinstance(left, Text) and not isinstance(right, Text))
-            value, known = (right, left) if at else (left, right)
+            is_swapped = not isinstance(right, Text)
+            value, known = (right, left) if is_swapped else (left, right)
             assert isinstance(known, Text)
-            if operator in MIRRORED:
+            if is_ordering:
                 self.fail(path, "TypeError")
-            return self._branch(path, sides[at], value, Test(operator, known.value))
+            tested = sides[1] if is_swapped else sides[0]
+            return self._branch(path, tested, value, Test(operator, known.value))
         if isinstance(left, Sum) and isinstance(right, Sum):
-            for limit in (each for each in (left, right) if operator in MIRRORED and each.variable):
+            for limit in (each for each in (left, right) if is_ordering and each.variable):
                 if limit.variable and limit.variable.names[-1] in self.frame.settings:
                     self.fail(path.assuming(limit, Test("raises")), "TypeError")
             return self._branch(path, node, left.plus(right, -1), Test(operator, 0))
-        if operator in MIRRORED and self._decides and self._may_be_limit(node):
+        if is_ordering and self._decides and self._may_be_limit(node):
             path = path.doubting(f"line {self.line} tests a limit against what cannot be followed")
         if isinstance(right, Sum) and right.number is not None:
             return self._branch(path, node.left, left, Test(operator, right.number))
@@ -461,7 +483,11 @@ class Expressions:
         return [(path, holds) for holds in (True, False)]
 
     def _may_be_limit(self, node: ast.Compare) -> bool:
-        """What a model's reply decides is no limit, and nor is a callee's own count of tries."""
+        """Whether a comparison that cannot be followed may still bound the cycle.
+
+        A test of a model's reply does so only if a name in it suggests a limit. A callee's count of
+        its own tries never does.
+        """
         names, frame = names_in(node), self.frame
         is_named = lists("likely_limits", *names)
         if not frame.is_root:
@@ -471,11 +497,13 @@ class Expressions:
 
     @property
     def _decides(self) -> bool:
+        """Whether this statement's test may end the cycle."""
         return self.statement in self.frame.slices.deciding and self.is_wanted
 
     def _branch(
         self, path: Path, node: ast.expr, value: Symbolic, test: Test
     ) -> list[tuple[Path, bool]]:
+        """Forks the path on a test of the value, and drops a side that is infeasible."""
         variable = self.frame.variable(node)
         if variable and test.operator == "true" and variable.names[-1] in self._lists:
             variable = variable.inside(LENGTH)
@@ -498,10 +526,11 @@ class Expressions:
 
     @property
     def _lists(self) -> set[str]:
+        """The names that are true while they have items."""
         return (self.frame.own & self.frame.effects.resized) | self.frame.interest.lists
 
     def _is_remembered(self, variable: Variable) -> bool:
-        """Only what no other function may store keeps the answer that a test gave."""
+        """Whether to keep a test's outcome: it is tested again, and no store to it goes unseen."""
         *_, name = variable.names
         is_kept = self.frame.follows(name) or (
             self.frame.is_root and name not in self.frame.effects.stored

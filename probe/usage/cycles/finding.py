@@ -54,7 +54,10 @@ class CycleFinder:
         for scope in file.scope.nested():
             yield from self._loops(scope)
             yield from self._retries(scope)
-            where, call = scope.definition, scope.is_function and self._graph.model_call_of(scope)
+            where, call = (
+                scope.definition,
+                scope.is_function and self._graph.function_model_call(scope),
+            )
             if where and call:
                 if retry := retries.of_function(self._graph.reader, scope):
                     yield self._found(where, "decorator", retry, scope.statements)
@@ -76,13 +79,15 @@ class CycleFinder:
         graph, path = self._graph, list[CallSite]()
         sites = [site for each in body for site in graph.sites(each).values()]
         call = min(
-            filter(None, map(graph.model_call_at, sites)), key=lambda e: bool(e.doubt), default=None
+            filter(None, map(graph.site_model_call, sites)),
+            key=lambda e: bool(e.doubt),
+            default=None,
         )
         if call is None:
             return None
         while call not in sites and (
             site := next(
-                (e for e in sites if graph.model_call_at(e) is call and e not in path), None
+                (e for e in sites if graph.site_model_call(e) is call and e not in path), None
             )
         ):
             path.append(site)
@@ -96,7 +101,7 @@ class CycleFinder:
             sites = self._graph.sites(statement).values()
             own = [statement] if sites and loops.draws_for_ever(self._graph, statement) else []
             around = [*own, *_loops_around(statement)]
-            for each in around if around and any(map(self._graph.model_call_at, sites)) else ():
+            for each in around if around and any(map(self._graph.site_model_call, sites)) else ():
                 found.setdefault(each, []).append(statement)
         for loop, body in found.items():
             judgement = self.judge.loop(loop)
@@ -128,10 +133,12 @@ class CycleFinder:
             else node.func.value
         )
         functions = (e.scope for e in reader.by_type.value(tried, at) if isinstance(e, Function))
-        return next(((judgement, e) for e in functions if self._graph.model_call_of(e)), None)
+        return next(((judgement, e) for e in functions if self._graph.function_model_call(e)), None)
 
     def _callees(self, scope: Scope) -> list[Scope]:
-        return [each for each in self._graph.callees(scope) if self._graph.model_call_of(each)]
+        return [
+            each for each in self._graph.callees(scope) if self._graph.function_model_call(each)
+        ]
 
     def group(self, scope: Scope) -> list[Scope]:
         """Itself, and the functions that it leads to and that lead back to it."""

@@ -16,7 +16,7 @@ from probe.usage.cycles.effects import (
     EffectsReader,
     changes,
     compared,
-    fresh_in,
+    fresh_variables,
     names_in,
     operands,
     tests_its_arguments,
@@ -62,11 +62,11 @@ class Judge:
 
     def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
-        effects = self.effects.of_block(cycle.statements)
+        effects = self.effects.summarise_block(cycle.statements)
         own = self._reaching_exits(slices, effects) | self._handed_down(cycle, slices)
         # A callee that calls the model may also say, by its result, that a count has run out.
         sites = (e for one in slices.calling_model for e in self._graph.sites(one).values())
-        told = (self.effects.of_result[each] for site in sites for each in site.callees)
+        told = (self.effects.result_inputs[each] for site in sites for each in site.callees)
         limited = effects.limited.union(*told) & (effects.advanced - effects.resized)
         limited |= effects.limited & effects.resized | self.effects.limits_near(cycle.statements)
         found = self._try(cycle, slices, effects, own)
@@ -83,7 +83,7 @@ class Judge:
     def _reaching_exits(self, slices: Slices, effects: Effects) -> set[str]:
         """The counters and flags, outside its own variables, by which it may end."""
         deciding = [(each, test) for each, test in slices.tests if each in slices.deciding]
-        fresh = fresh_in(slices.statements)
+        fresh = fresh_variables(slices.statements)
         # A test that skips the model call limits the calls as well as one that leaves.
         skips = (each for one in slices.calling_model for each in conditions(one))
         deciding += (
@@ -99,9 +99,9 @@ class Judge:
         ]
         sites = (site for each in asking for site in self._graph.sites(each).values())
         for site in sites:
-            names.update(*(self.effects.of_result[each] for each in site.callees))
+            names.update(*(self.effects.result_inputs[each] for each in site.callees))
             names.update(names_in(site.node) if any(map(tests_its_arguments, site.callees)) else ())
-        scope, below = slices.statements[0].scope, self.effects.of_callees(slices.statements)
+        scope, below = slices.statements[0].scope, self.effects.summarise_callees(slices.statements)
         shared = (
             e
             for e in names

@@ -10,7 +10,7 @@ from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.implicit import NEXT
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import retries, worklists
-from probe.usage.cycles.effects import name_of
+from probe.usage.cycles.effects import variable_name
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
@@ -41,7 +41,9 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
             return None
         return Judgement("covered", f"it runs over `{written}`", passes=size)
     if _is_added_to(graph, loop, items):
-        if worklists.is_refilled(Slices(graph, [loop, *loop.within("body")]), str(name_of(items))):
+        if worklists.is_refilled(
+            Slices(graph, [loop, *loop.within("body")]), str(variable_name(items))
+        ):
             return None
         return Judgement("unclear", f"it works through `{written}`, to which it also adds")
     if any(
@@ -68,7 +70,7 @@ def is_over_items(graph: CallGraph, loop: Statement) -> bool:
 def _is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
     """By the body, or by a function that it calls. A copy, as `list(todo)`, does not grow."""
     assert isinstance(loop.node, For)
-    if not name_of(items) or last_name(loop.node.iter) in ("list", "sorted"):
+    if not variable_name(items) or last_name(loop.node.iter) in ("list", "sorted"):
         return False
     name, body = dotted_name(items), list(loop.within())
     places = [(statement, name) for statement in body]
@@ -88,7 +90,7 @@ def _is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
 
 def draws_for_ever(graph: CallGraph, statement: Statement) -> bool:
     """Whether it makes a model call for each item of an iterator that has no plain end."""
-    sites = [each for each in graph.sites(statement).values() if graph.model_call_at(each)]
+    sites = [each for each in graph.sites(statement).values() if graph.site_model_call(each)]
     for site in sites:
         is_once = any(last_name(each) in ("next", "anext") for each in statement.calls)
         if (last_name(site.node) in NEXT and not is_once) or site.names == ["iter"]:

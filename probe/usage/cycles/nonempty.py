@@ -7,7 +7,7 @@ from probe.python.index import Statement
 from probe.python.syntax import dotted_name, start
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, name_of, names_in
+from probe.usage.cycles.effects import changes, names_in, variable_name
 
 
 def has_items(graph: CallGraph, statement: Statement, items: ast.expr) -> bool:
@@ -35,7 +35,7 @@ def has_items(graph: CallGraph, statement: Statement, items: ast.expr) -> bool:
 
 def _is_tested(statement: Statement, items: ast.expr) -> bool:
     written, names = dotted_name(items), names_in(items)
-    if not name_of(items) or "?" in written or "(" in written:
+    if not variable_name(items) or "?" in written or "(" in written:
         return False
     for test, part, holds in conditions(statement):
         if holds and dotted_name(part) == written:

@@ -10,7 +10,7 @@ from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import EffectsReader, changes, names_in, names_of
+from probe.usage.cycles.effects import EffectsReader, changes, names_in, statement_names
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.values import At, External
@@ -33,8 +33,10 @@ class Polling:
             if not tests and leaving in cycle.usual:
                 return None
             deciding += tests
-        ending = slices.backwards(name for each in deciding for name in names_of(each))
-        flags = self._effects.of_callees([*slices.calling_model]).flags & names_of(cycle.loop)
+        ending = slices.backwards(name for each in deciding for name in statement_names(each))
+        flags = self._effects.summarise_callees([*slices.calling_model]).flags & statement_names(
+            cycle.loop
+        )
         if flags or ending & slices.from_model or slices.calling_model.intersection(deciding):
             return None
         reason = "it calls a model only for work that it has just fetched from outside"
@@ -50,7 +52,7 @@ class Polling:
         return (
             any(lists("waits_with_timeout", *each.names) for each in sites)
             and isinstance(handler.blocks["body"][-1].node, ast.Continue)
-            and not any(map(self._graph.model_call_at, sites))
+            and not any(map(self._graph.site_model_call, sites))
             and not self._without_work(Slices(self._graph, list(handler.within())), set())
         )
 
@@ -60,16 +62,16 @@ class Polling:
         is_helper = slices.statements is slices.statements[0].scope.statements
         for site in (each for one in slices.statements for each in graph.sites(one).values()):
             # In a helper, what a parameter does is counted where it was passed.
-            call = None if site.is_indirect and is_helper else graph.model_call_at(site)
+            call = None if site.is_indirect and is_helper else graph.site_model_call(site)
             if call and not self._work_of(site.statement, slices) - ending:
-                is_own = site.is_model_call or not any(map(graph.model_call_of, site.callees))
+                is_own = site.is_model_call or not any(map(graph.function_model_call, site.callees))
                 found += [call] if is_own else (e for one in site.callees for e in self._below(one))
         return found
 
     def _below(self, function: Scope) -> list[CallSite]:
         if function not in self._found:
             # Within a recursion, any of its model calls may be one.
-            self._found[function] = list(filter(None, [self._graph.model_call_of(function)]))
+            self._found[function] = list(filter(None, [self._graph.function_model_call(function)]))
             if self._found[function]:
                 slices = Slices(self._graph, function.statements)
                 self._found[function] = list(dict.fromkeys(self._without_work(slices, set())))
@@ -84,7 +86,9 @@ class Polling:
             names = {each for each in slices.backwards(names_in(test)) if each[0] != "."}
             sources = [e for e in slices.statements if names.intersection(dict(changes(e)))]
             for source in (at, *sources):
-                is_own = source in slices.calling_model or names_of(source) & slices.from_model
+                is_own = (
+                    source in slices.calling_model or statement_names(source) & slices.from_model
+                )
                 if not is_own and any(map(self._fetches, self._graph.sites(source).values())):
                     found |= names
         return found

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from probe.python.index import Statement
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, name_of
+from probe.usage.cycles.effects import changes, variable_name
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.symbols import (
     LENGTH,
@@ -56,7 +56,7 @@ class Settings:
                 asked = Test(MIRRORED.get(OPERATORS[type(op)], OPERATORS[type(op)]), known)
             case _:
                 setting, asked = test, Test("true")
-        name = name_of(setting)
+        name = variable_name(setting)
         if name and lists("usages", name) and asked.operand is None and self._only_adds_up():
             return not asked.admits(1)
         if not (name and name[0] == "." and name in self._frame.settings):
@@ -71,17 +71,19 @@ class Settings:
 
         A counter has none: its first value says nothing of the later ones.
         """
-        name, values = name_of(field) or "", self._reader.value(field, At(self._statement))
+        name, values = variable_name(field) or "", self._reader.value(field, At(self._statement))
         known = [each.value for each in values if isinstance(each, Constant)]
         stores = (e for one in self._reader.project.search(name[1:]) for e in changes(one))
-        counts = (isinstance(e, ast.BinOp) and name_of(e.left) == name for _, e in stores)
+        counts = (isinstance(e, ast.BinOp) and variable_name(e.left) == name for _, e in stores)
         return known if known and not any(counts) else []
 
     def _is_own_switch(self, limit: str) -> bool:
         """As in `0 < limit < spent`, or `limit and spent > limit`."""
         tests = (each for each in self._statement.nodes if isinstance(each, ast.Compare))
         pairs = (pair for each in tests for pair in pairwise([each.left, *each.comparators]))
-        return any(limit in map(name_of, e) and ast.Constant not in map(type, e) for e in pairs)
+        return any(
+            limit in map(variable_name, e) and ast.Constant not in map(type, e) for e in pairs
+        )
 
     def _only_adds_up(self) -> bool:
         """`if reply.usage:` around a sum. A reply is taken to report what it used."""

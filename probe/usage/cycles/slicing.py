@@ -14,10 +14,10 @@ from probe.usage.cycles.effects import (
     changes,
     compared,
     is_constant,
-    name_of,
     names_in,
-    names_of,
     operands,
+    statement_names,
+    variable_name,
 )
 from probe.usage.cycles.symbols import LEVELS
 
@@ -51,7 +51,7 @@ class Slices:
         """These, and the names that depend on them or on those statements, by value or control."""
         found, reached = set(names), set(sources)
         while True:
-            reached.update(e for e in self.statements if not found.isdisjoint(names_of(e)))
+            reached.update(e for e in self.statements if not found.isdisjoint(statement_names(e)))
             storing = (e for e in self.statements if changes(e) and reached.intersection(e.around))
             if not (more := {name for each in storing for name, _ in changes(each)} - found):
                 return found
@@ -127,7 +127,9 @@ class Slices:
     def tallies(self) -> set[str]:
         """Its own variables that it counts in."""
         made = ((name, each) for name in self.bound for each in self._sources.get(name, ()))
-        return {name for name, e in made if isinstance(e, ast.BinOp) and name_of(e.left) == name}
+        return {
+            name for name, e in made if isinstance(e, ast.BinOp) and variable_name(e.left) == name
+        }
 
     @cached_property
     def deciding(self) -> set[Statement]:
@@ -153,7 +155,9 @@ class Slices:
     def calling_model(self) -> set[Statement]:
         """Surely, or if no statement does, perhaps."""
         sites = ((e, site) for e in self.statements for site in self._graph.sites(e).values())
-        calls = [(each, call) for each, site in sites if (call := self._graph.model_call_at(site))]
+        calls = [
+            (each, call) for each, site in sites if (call := self._graph.site_model_call(site))
+        ]
         return {each for each, call in calls if not call.doubt} or {each for each, _ in calls}
 
     @cached_property
@@ -163,7 +167,7 @@ class Slices:
         called = (syntax.dotted_name(e.func) for one in self.calling_model for e in one.calls)
         found = {each.partition(".")[0] for each in called if lists("hosted_runs", each)} - {"self"}
         found.update(name for each in self.calling_model for name, _ in changes(each))
-        made = [(changes(each), names_of(each)) for each in self.statements if changes(each)]
+        made = [(changes(each), statement_names(each)) for each in self.statements if changes(each)]
         while more := {name for own, read in made if read & found for name, _ in own} - found:
             found |= more
         return found

@@ -9,7 +9,7 @@ from probe.python.index import Statement
 from probe.python.syntax import dotted_name, spelling
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, name_of
+from probe.usage.cycles.effects import changes, variable_name
 
 Source = tuple[ast.expr, Statement]
 
@@ -36,7 +36,7 @@ def _written(node: ast.expr) -> str:
 
 
 def _sources(graph: CallGraph, node: ast.expr, at: Statement) -> Iterator[Source]:
-    site, name = graph.sites(at).get(node), name_of(node)
+    site, name = graph.sites(at).get(node), variable_name(node)
     if isinstance(node, ast.Name):
         home = at.scope.home(node.id)
         yield from ((e.value, e.statement) for e in home.bindings.get(node.id, ()) if e.value)

@@ -1,4 +1,4 @@
-"""What one node of the control-flow graph does to a path."""
+"""The transfer function: what one node of the control-flow graph does to a path."""
 
 import ast
 from collections.abc import Iterator
@@ -18,52 +18,55 @@ from probe.usage.project.values import At, Class
 Edges = Iterator[tuple[flow.Edge, Path]]
 
 
-def take(reading: Expressions, node: flow.Node, path: Path, *, is_judged: bool) -> Edges:
-    """`is_judged` is whether the node is of the loop whose passes are counted."""
-    statement = reading.statement
+def take(exprs: Expressions, node: flow.Node, path: Path, *, is_judged: bool) -> Edges:
+    """Each edge by which the path may leave the node, with the path as it then is.
+
+    `is_judged` is whether the node belongs to the loop whose passes are counted.
+    """
+    statement = exprs.statement
     match node.kind, statement.node:
         case "test", ast.If(test) | ast.While(test):
-            yield from _branches(reading.test(path, test))
+            yield from _branches(exprs.test(path, test))
         case "test", ast.ExceptHandler() as handler:
-            yield from _handle(reading, handler, path)
+            yield from _handle(exprs, handler, path)
         case "test", ast.match_case(_, guard):
-            bound = _bind_unknown(reading, path)
+            bound = _bind_unknown(exprs, path)
             yield from _branches(
-                [(path, False), *(reading.test(bound, guard) if guard else [(bound, True)])]
+                [(path, False), *(exprs.test(bound, guard) if guard else [(bound, True)])]
             )
         case "draw", ast.For(_, items) | ast.AsyncFor(_, items):
             yield "false", path
             # `iter(f, end)` calls f for each item.
-            drawn = reading.run([path], [items]) if syntax.last_name(items) == "iter" else [path]
-            waits = loops.waits_for_items(reading.reader, statement)
+            drawn = exprs.run([path], [items]) if syntax.last_name(items) == "iter" else [path]
+            waits = loops.waits_for_items(exprs.reader, statement)
             yield from (("true", replace(each, waits=True) if waits else each) for each in drawn)
         case "bind", _:
             counter = loops.counter_of(statement) if is_judged else None
-            before, path = counter and reading.plain(path, counter), _bind_unknown(reading, path)
+            before, path = counter and exprs.pure_value(path, counter), _bind_unknown(exprs, path)
             if counter and isinstance(before, Sum):
-                path = reading.bind(path, counter, before.plus(Sum.between(1, 1)))
+                path = exprs.bind(path, counter, before.plus(Sum.between(1, 1)))
             yield "next", path
         case "suppress", _:
-            yield from (("error", path), ("next", _handled(reading, path, "suppress")))
+            yield from (("error", path), ("next", _handled(exprs, path, "suppress")))
         case "reraise", _:
             yield "error", path if path.raised else replace(path, raised=exceptions.ANY)
         case _:
-            yield from _run(reading, path)
+            yield from _run(exprs, path)
 
 
 def _branches(outcomes: list[tuple[Path, bool]]) -> Edges:
     return (("true" if holds else "false", path) for path, holds in outcomes)
 
 
-def _run(reading: Expressions, path: Path) -> Edges:
-    statement, frame = reading.statement, reading.frame
+def _run(exprs: Expressions, path: Path) -> Edges:
+    statement, frame = exprs.statement, exprs.frame
     match node := statement.node:
         case ast.Assert(test):
-            for one, holds in reading.test(path, test):
+            for one, holds in exprs.test(path, test):
                 if holds:
                     yield "next", one
                 else:
-                    reading.fail(one, "AssertionError")
+                    exprs.fail(one, "AssertionError")
         case ast.Raise() if holder := exceptions.raised_again(statement):
             match path.read(Variable(frame.scope, holder)):
                 case Text((frozenset() as names, frozenset() as perhaps)):
@@ -71,33 +74,33 @@ def _run(reading: Expressions, path: Path) -> Edges:
                 case _:
                     yield "error", replace(path, raised=exceptions.ANY, perhaps=exceptions.ANY)
         case ast.Raise(error):
-            names = exceptions.raised(reading.reader, error, At(statement))
-            for one in reading.run([path], [error] if error else []):
+            names = exceptions.raised(exprs.reader, error, At(statement))
+            for one in exprs.run([path], [error] if error else []):
                 yield "error", replace(one, raised=names, perhaps=names & {exceptions.UNTOLD})
         case ast.Return(result) if not frame.is_root:
-            for one, value in reading.value(path, result) if result else [(path, Text(None))]:
-                yield "next", one.writing(RESULT, _as_result(reading, one, result, value))
+            for one, value in exprs.value(path, result) if result else [(path, Text(None))]:
+                yield "next", one.writing(RESULT, _as_result(exprs, one, result, value))
         case ast.Continue():
-            yield "next", _turning(reading, path, "continue")
-        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() if reading.is_wanted:
-            yield from (("next", _by_methods(reading, each)) for each in _assign(reading, path))
+            yield "next", _note_turn(exprs, path, "continue")
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() if exprs.is_wanted:
+            yield from (("next", _apply_mutations(exprs, each)) for each in _assign(exprs, path))
         case _:
             parts = [each for each in ast.iter_child_nodes(node) if each in statement.nodes]
-            for one in reading.run([path], parts):
-                bound = one if isinstance(node, syntax.For) else _bind_unknown(reading, one)
-                yield "next", _by_methods(reading, bound)
+            for one in exprs.run([path], parts):
+                bound = one if isinstance(node, syntax.For) else _bind_unknown(exprs, one)
+                yield "next", _apply_mutations(exprs, bound)
 
 
-def _assign(reading: Expressions, path: Path) -> Iterator[Path]:
+def _assign(exprs: Expressions, path: Path) -> Iterator[Path]:
     """All values are read before any is stored, as in `a, b = b, a`."""
-    bindings = [each for each in reading.statement.bindings if each.after is None]
+    bindings = [each for each in exprs.statement.bindings if each.after is None]
     targets: list[ast.AST] = [each.target for each in bindings if each.kind != "augment"]
-    states = [(each, dict[ast.expr | None, Symbolic]()) for each in reading.run([path], targets)]
+    states = [(each, dict[ast.expr | None, Symbolic]()) for each in exprs.run([path], targets)]
     for source in dict.fromkeys(each.value for each in bindings if each.value):
         states = [
             (after, {**known, source: value})
             for before, known in states
-            for after, value in reading.value(before, source)
+            for after, value in exprs.value(before, source)
         ]
     for one, known in states:
         for binding in bindings:
@@ -105,36 +108,39 @@ def _assign(reading: Expressions, path: Path) -> Iterator[Path]:
             if binding.selectors:
                 places = tuple(map(str, binding.selectors))
                 value = field_of(value, places) if isinstance(value, Record) else OPAQUE
-            one = reading.bind(one, binding.target, value, binding.value)
+            one = exprs.bind(one, binding.target, value, binding.value)
         yield one
 
 
-def _bind_unknown(reading: Expressions, path: Path) -> Path:
-    """A `:=` is bound as it is evaluated."""
-    for binding in reading.statement.bindings:
+def _bind_unknown(exprs: Expressions, path: Path) -> Path:
+    """Makes the statement's targets opaque, except those of `:=`, which evaluation has bound."""
+    for binding in exprs.statement.bindings:
         if binding.after is None or binding.kind != "assign":
-            path = reading.bind(path, binding.target, OPAQUE, binding.value)
+            path = exprs.bind(path, binding.target, OPAQUE, binding.value)
     return path
 
 
-def _by_methods(reading: Expressions, path: Path) -> Path:
-    """What a statement stores by a call, or under a computed key."""
-    frame = reading.frame
-    for store in stores(frame.scope).get(reading.statement, ()):
+def _apply_mutations(exprs: Expressions, path: Path) -> Path:
+    """Applies the statement's resizes and stores by call: `a.append(x)`, `a.update(n=0)`."""
+    frame = exprs.frame
+    for store in stores(frame.scope).get(exprs.statement, ()):
         if is_resize(store):
             path = frame.resize(path, store)
         elif isinstance(store.node, ast.Call) and store.name is not None:
             given = store.value if store.kind != "default" else None
-            value = reading.plain(path, given) if given else OPAQUE
+            value = exprs.pure_value(path, given) if given else OPAQUE
             path = frame.write(path, frame.holder(path, store.holder), (str(store.name),), value)
     return path
 
 
 def _as_result(
-    reading: Expressions, path: Path, result: ast.expr | None, value: Symbolic
+    exprs: Expressions, path: Path, result: ast.expr | None, value: Symbolic
 ) -> Symbolic:
-    """With the fields that were set since it was made: `step.done = True`, then `return step`."""
-    frame = reading.frame
+    """The returned value, with fields set since it was made: `step.done = True; return step`.
+
+    A sum of variables that nothing follows becomes opaque, so that callers don't fork on it.
+    """
+    frame = exprs.frame
     if (
         isinstance(value, Sum)
         and value.terms
@@ -150,46 +156,51 @@ def _as_result(
     return Record(frozenset((dict(value.fields) | stored).items()))
 
 
-def _handle(reading: Expressions, handler: ast.ExceptHandler, path: Path) -> Edges:
+def _handle(exprs: Expressions, handler: ast.ExceptHandler, path: Path) -> Edges:
+    """Yields `true` if the handler may catch the path's exception, and `false` if it may not."""
     caught = exceptions.caught(handler)
     names = set(map(syntax.last_name, caught))
     is_sure, may_be = bool(names & path.raised), exceptions.UNTOLD in path.raised
     if may_be and handler.type:
-        values = [e for one in caught for e in reading.reader.value(one, At(reading.statement))]
+        values = [e for one in caught for e in exprs.reader.value(one, At(exprs.statement))]
         own = [each.scope for each in values if isinstance(each, Class)]
-        names.update(e.name for each in own for e in reading.reader.classes.subclasses(each))
+        names.update(e.name for each in own for e in exprs.reader.classes.subclasses(each))
         # No library raises a class of the project's.
         may_be = len(own) < len(values) or bool({*names, exceptions.UNTOLD} & path.perhaps)
     if is_sure or may_be:
         words = f"except {ast.unparse(handler.type)}" if handler.type else "except"
-        taken = _handled(reading, path, words)
-        if any(map(exceptions.raised_again, reading.statement.within())):
-            holder = Variable(reading.frame.scope, exceptions.holder_of(handler))
+        taken = _handled(exprs, path, words)
+        if any(map(exceptions.raised_again, exprs.statement.within())):
+            holder = Variable(exprs.frame.scope, exceptions.holder_of(handler))
             taken = taken.writing(holder, Text((path.raised, path.perhaps)))
-        if names <= exceptions.OF_A_PERSON or _is_of_a_wait(reading):
+        if names <= exceptions.OF_A_PERSON or _catches_prompt(exprs):
             taken = replace(taken, waits=True)
-        yield "true", _bind_unknown(reading, taken)
+        yield "true", _bind_unknown(exprs, taken)
     if not is_sure:
         yield "false", replace(path, perhaps=path.perhaps - names)
 
 
-def _is_of_a_wait(reading: Expressions) -> bool:
-    """Whether a handler is for a prompt that fails. What sets it up is taken for a part of it."""
-    block = reading.statement.parent.within("body") if reading.statement.parent else ()
-    sites = [site for each in block for site in reading.graph.sites(each).values()]
+def _catches_prompt(exprs: Expressions) -> bool:
+    """Whether the handler's `try` prompts a person, with no timeout and no model call.
+
+    Any error in that block then counts as a wait, even one from the code that sets the prompt up.
+    """
+    block = exprs.statement.parent.within("body") if exprs.statement.parent else ()
+    sites = [site for each in block for site in exprs.graph.sites(each).values()]
     names = [name for site in sites for name in site.names]
-    is_alone = not (
-        lists("waits_with_timeout", *names) or any(map(reading.graph.model_call_at, sites))
+    only_waits = not (
+        lists("waits_with_timeout", *names) or any(map(exprs.graph.site_model_call, sites))
     )
-    return is_alone and any(
+    return only_waits and any(
         lists("waits", each) and not each.endswith((".get", ".wait")) for each in names
     )
 
 
-def _turning(reading: Expressions, path: Path, keyword: str) -> Path:
-    words = f"the `{keyword}` at line {reading.line}"
-    return replace(path, turns=(*path.turns, words)) if reading.frame.is_root else path
+def _note_turn(exprs: Expressions, path: Path, keyword: str) -> Path:
+    """Records a jump or a handler of the cycle's own function, for the report."""
+    words = f"the `{keyword}` at line {exprs.line}"
+    return replace(path, turns=(*path.turns, words)) if exprs.frame.is_root else path
 
 
-def _handled(reading: Expressions, path: Path, keyword: str) -> Path:
-    return replace(_turning(reading, path, keyword), raised=frozenset(), perhaps=frozenset())
+def _handled(exprs: Expressions, path: Path, keyword: str) -> Path:
+    return replace(_note_turn(exprs, path, keyword), raised=frozenset(), perhaps=frozenset())

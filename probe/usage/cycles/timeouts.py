@@ -81,10 +81,10 @@ def _can_be_cancelled(cycle: Cycle) -> bool:
     for statement in pending:
         if _swallows(statement, cycle):
             return False
-        for site in filter(graph.model_call_at, graph.sites(statement).values()):
+        for site in filter(graph.site_model_call, graph.sites(statement).values()):
             if not any(_is_awaited(statement, each) for each in statement.calls):
                 return False
-            callees = {each for each in site.callees if graph.model_call_of(each)} - seen
+            callees = {each for each in site.callees if graph.function_model_call(each)} - seen
             pending += (each for callee in callees for each in callee.statements)
             seen |= callees
     return True

@@ -14,11 +14,14 @@ from probe.usage.cycles.paths import Path
 from probe.usage.cycles.symbols import LEVELS, Sum, Test, Variable
 
 
-def placed(
+def track_levels(
     before: Path, after: Path, target: Variable, source: ast.expr, frame: Frame, at: Statement
 ) -> Path:
-    """`target` has just been given the source, or one of its items."""
-    root, links = _way_to(source, at)
+    """Gives `target`, just bound to `source` or to one of its items, its count of levels.
+
+    `node = node.parent` leaves one level fewer above, and `node = other` copies the count.
+    """
+    root, links = _access_path(source, at)
     holder = root and frame.variable(root)
     # A tree that the cycle adds to may have no end.
     stored = [each for each in links if f".{each}" in frame.effects.stored]
@@ -30,24 +33,25 @@ def placed(
         is_copy = not links and any(each == holder.inside(field) for each, _ in before.store)
         if isinstance(left, Sum) and (is_step or is_copy):
             after = after.assuming(left, Test(">", 0)) or after
-            after = after.writing(target.inside(field), left.plus(Sum.between(1, 1), -is_step))
+            step = -1 if is_step else 0
+            after = after.writing(target.inside(field), left.plus(Sum.between(1, 1), step))
     return after
 
 
-def _way_to(node: ast.expr, at: Statement) -> tuple[ast.Name | None, list[str]]:
-    """The variable that an expression is a part of, and the attributes and keys on the way."""
+def _access_path(node: ast.expr, at: Statement) -> tuple[ast.Name | None, list[str]]:
+    """The root variable and the links from it: `a` and `["b", "c"]` for `a.b["c"]`."""
     match node:
         case ast.Name() if (binding := at.in_comprehension(node)) and binding.value:
-            return _way_to(binding.value, at)
+            return _access_path(binding.value, at)
         case ast.Name():
             return node, []
         case ast.Call(called, [inner, *_]) if lists("selectors", last_name(called)):
-            return _way_to(inner, at)
+            return _access_path(inner, at)
         case ast.Call(ast.Attribute(inner, "get"), [key, *_]) | ast.Subscript(inner, key):
             link = spelling(key)
         case ast.Attribute(inner, link) | ast.Call(ast.Attribute(inner, link), [], []):
             pass
         case _:
             return None, []
-    root, links = _way_to(inner, at)
+    root, links = _access_path(inner, at)
     return root, [*links, link]

@@ -104,7 +104,7 @@ class Walker:
         return self._summaries[key]
 
     def _summarise(self, scope: Scope, interest: Interest, given: frozenset[str]) -> Summary:
-        slices, effects = Slices(self._graph, scope.statements), self._effects.of_function[scope]
+        slices, effects = Slices(self._graph, scope.statements), self._effects.summaries[scope]
         own, settings = self._slice(slices, interest)
         # In a callee, only what also depends on the caller's interest is followed: a chop.
         sources = (e for e in scope.statements if self._bears(e, interest))
@@ -132,7 +132,7 @@ class Walker:
         return Summary(frame, *(merged(each.keeping(lasts) for each in paths) for paths in ends))
 
     def _bears(self, statement: Statement, interest: Interest) -> bool:
-        below = self._effects.of_callees([statement])
+        below = self._effects.summarise_callees([statement])
         return not interest.names.isdisjoint(below.stored | below.tested)
 
     def _region(self, frame: Frame, head: flow.Node | None) -> Region:
@@ -179,21 +179,17 @@ class Walker:
         self, frame: Frame, node: flow.Node, paths: list[Path], found: Region, *, is_judged: bool
     ) -> Leaving:
         assert node.statement
-        reading = Expressions(
-            self._graph, frame, node.statement, self._calls.make, found.recursions
-        )
-        for unseen in (key for key, site in reading.sites.items() if site.is_unseen):
-            paths = [
-                after for path in paths for after, _ in self._calls.make(path, unseen, reading)
-            ]
+        exprs = Expressions(self._graph, frame, node.statement, self._calls.make, found.recursions)
+        for unseen in (key for key, site in exprs.sites.items() if site.is_unseen):
+            paths = [after for path in paths for after, _ in self._calls.make(path, unseen, exprs)]
         is_handler = frame.is_root and isinstance(node.statement.node, ast.ExceptHandler)
         is_paced = is_handler and self.polling.is_housekeeping(node.statement)
         for path in paths:
-            for edge, after in steps.take(reading, node, path, is_judged=is_judged):
+            for edge, after in steps.take(exprs, node, path, is_judged=is_judged):
                 if edge in node.successors:
                     waits = is_paced and edge == "true"
                     yield node.successors[edge], replace(after, waits=True) if waits else after
-        yield from ((node.successors["error"], each) for each in dict.fromkeys(reading.raised))
+        yield from ((node.successors["error"], each) for each in dict.fromkeys(exprs.raised))
 
     def _through_loop(
         self, frame: Frame, head: flow.Node, paths: list[Path], found: Region

@@ -10,7 +10,7 @@ from probe.python.syntax import last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles.calling import RESULT, Summary
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, name_of, names_in, names_of, operands
+from probe.usage.cycles.effects import changes, names_in, operands, statement_names, variable_name
 from probe.usage.cycles.frames import Interest
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.paths import TOO_MANY, Path, Reader, in_order, substituted
@@ -41,9 +41,9 @@ class NodeCode:
         self._summaries: dict[Scope, Summary | None] = {}
 
     def _tested_in(self, function: Scope) -> Iterator[str]:
-        calls, of_result = self._calls, self._judge.effects.of_result
-        sites = (each for each in calls.sites_in(function) if not calls.model_call_at(each))
-        asked = (of_result[callee] for site in sites for callee in site.callees)
+        calls, result_inputs = self._calls, self._judge.effects.result_inputs
+        sites = (each for each in calls.sites_in(function) if not calls.site_model_call(each))
+        asked = (result_inputs[callee] for site in sites for callee in site.callees)
         slices = Slices(calls, function.statements)
         parts = (each for statement in function.statements for each in statement.nodes)
         arms = (
@@ -59,17 +59,19 @@ class NodeCode:
         calls = self._calls
 
         def asked(scope: Scope) -> list[Scope]:
-            return [each for each in calls.callees(scope) if not calls.model_call_of(each)]
+            return [each for each in calls.callees(scope) if not calls.function_model_call(each)]
 
         scopes = (each for group in components([function], asked) for each in group)
         nodes = (e for scope in scopes for statement in scope.statements for e in statement.nodes)
-        reads = (each for each in nodes if name_of(each) in names and type(each) is not ast.Name)
+        reads = (
+            each for each in nodes if variable_name(each) in names and type(each) is not ast.Name
+        )
         return {name for each in reads for name in names_in(each) if name[0] == "."}
 
     def outcomes(self, function: Scope, before: Path, *, is_task: bool = False) -> list[Outcome]:
         """A task is handed a state of its own, of which nothing is known."""
         if (summary := self._summary(function)) is None:
-            is_costly = before.calls_model or bool(self._calls.model_call_of(function))
+            is_costly = before.calls_model or bool(self._calls.function_model_call(function))
             return [(replace(before, calls_model=is_costly, doubt=TOO_MANY), OPAQUE)]
         read = self._reader(function, before, is_task)
         found: list[Outcome] = []
@@ -100,7 +102,7 @@ class NodeCode:
 
     def _summary(self, function: Scope) -> Summary | None:
         if function not in self._summaries:
-            shape, resized = self._graph.shape, self._judge.effects.of_function[function].resized
+            shape, resized = self._graph.shape, self._judge.effects.summaries[function].resized
             fields = [shape.update, *(e.argument for e in shape.jumps.values())] if shape else []
             names = self.tested.union(f".{each}" for each in fields)
             interest = Interest(names, names & resized, jumps=self._graph.results)
@@ -142,7 +144,9 @@ class NodeCode:
     def hidden_count(self, function: Scope) -> str | None:
         """One that is fetched by a call, as from a store, is out of the walk's sight."""
         slices = Slices(self._calls, function.statements)
-        fetching = (e for e in function.statements if e.calls and not names_of(e) & self.tested)
+        fetching = (
+            e for e in function.statements if e.calls and not statement_names(e) & self.tested
+        )
         fetched = {name for each in fetching for name, _ in changes(each)} - slices.from_model
         stepped = {name for each in function.statements for name in _stepped(each)}
         if names := fetched & slices.limits & stepped:

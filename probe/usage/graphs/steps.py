@@ -141,7 +141,9 @@ class Steps:
         written = self._writes(action)
         tools = actions.tools_of(self._reader, self._graph.shape, action)
         functions = filter(None, map(self._function, tools or ()))
-        is_costly = tools is None or any(self._calls.model_call_of(e.scope) for e in functions)
+        is_costly = tools is None or any(
+            self._calls.function_model_call(e.scope) for e in functions
+        )
         # A tool that jumps may also write to the state.
         is_open = any(actions.makes_jumps(self._reader, self._graph, each) for each in tools or ())
         if written is None or is_open:

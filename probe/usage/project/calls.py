@@ -1,4 +1,4 @@
-"""What a call runs and passes, and who calls a function: so what its parameters may be."""
+"""What a call runs and passes, who calls a function, and so what its parameters may be."""
 
 from __future__ import annotations
 
@@ -52,23 +52,25 @@ Invocation = tuple[Value, Call]
 class Calls:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
-        self._handed, self._spread = cache(_handed), cache(_spread)
-        self.calls_of = cache(self._calls_of)
+        self._forwarded_call, self._as_keywords = cache(_forwarded_call), cache(_as_keywords)
+        self.find_calls = cache(self._find_calls)
 
     def invocations(self, node: ast.Call, at: At) -> list[Invocation]:
-        """What it calls, through any thread or `partial`."""
-        value, given = self._reader.value, self._handed(node)
-        # Other libraries have methods of these names too, which are handed no function.
+        """Each value that the call may call, with its arguments, through a thread or `partial`."""
+        value, given = self._reader.value, self._forwarded_call(node)
+        # `form.submit(data)` has a runner's name, but is handed no function.
         if given and last_name(node) != "partial" and _are_callable(value(given.func, at)):
             call = Call(node, at, given)
         else:
             call = Call.of(node, at)
-        found = [_applied(each, call) for each in value(call.given.func, at)]
-        found += [(each, made) for callee, made in found for each in self._behind(callee)]
-        return self._of_tools(call, found) if last_name(call.given.func) in _TOOL_RUNS else found
+        found = [_unwrap_partial(each, call) for each in value(call.given.func, at)]
+        found += [(each, made) for callee, made in found for each in self._hidden_callees(callee)]
+        return (
+            self._resolve_tools(call, found) if last_name(call.given.func) in _TOOL_RUNS else found
+        )
 
-    def _behind(self, callee: Value) -> Values:
-        """What else it may run: a subclass's `__call__`, or what a library's base calls back."""
+    def _hidden_callees(self, callee: Value) -> Values:
+        """What else a call may run: a subclass's `__call__`, `__post_init__`, a library's hook."""
         classes = self._reader.classes
         match callee:
             case Instance():
@@ -82,22 +84,22 @@ class Calls:
                 return classes.hooks(owner, method.last_name)
         return ()
 
-    def _of_tools(self, call: Call, found: list[Invocation]) -> list[Invocation]:
+    def _resolve_tools(self, call: Call, found: list[Invocation]) -> list[Invocation]:
         """`search.invoke(given)` is `search(**given)`, where a decorator made it a tool."""
         if not isinstance(call.given.func, ast.Attribute):
             return found
         holders = self._reader.value(call.given.func.value, call.at)
         tools = [each for each in holders if isinstance(each, Function) and each.scope.decorators]
-        spread = replace(call, given=self._spread(call.given)) if tools else call
+        spread = replace(call, given=self._as_keywords(call.given)) if tools else call
         return [*((each, spread) for each in tools), *(found if len(tools) < len(holders) else ())]
 
-    def as_made(self, node: ast.Call) -> ast.Call:
+    def unwrap(self, node: ast.Call) -> ast.Call:
         """`f(x)` for `to_thread(f, x)`."""
-        return (last_name(node) != "partial" and self._handed(node)) or node
+        return (last_name(node) != "partial" and self._forwarded_call(node)) or node
 
     def partials(self, call: Call) -> Values:
         """The result of `partial(f, x)`."""
-        given = self._handed(call.node)
+        given = self._forwarded_call(call.node)
         functions = self._reader.value(given.func, call.at) if given else ()
         return tuple(Partial(e, Call(call.node, call.at, given)) for e in functions if given)
 
@@ -105,7 +107,9 @@ class Calls:
         """For `partial(f, x)`: the call of f that it stands for."""
         made = self._reader.value(node, at) if last_name(node) == "partial" else ()
         partials = (each for each in made if isinstance(each, Partial))
-        return [_applied(each.function, replace(each.call, is_open=True)) for each in partials]
+        return [
+            _unwrap_partial(each.function, replace(each.call, is_open=True)) for each in partials
+        ]
 
     def activation(self, callee: Value, call: Call) -> Activation | None:
         """The project's code that calling this value runs."""
@@ -146,12 +150,13 @@ class Calls:
         return self._reader.value(args[position], call.at) if args[position:] else (MISSING,)
 
     def parameter(self, scope: Scope, name: str, run: Activation | None) -> Values:
+        """What a parameter may be in one call, or with no `run`, in any call."""
         run = run if run and run.function.scope is scope else None
         if name == scope.receiver and scope.owner:
-            anyone = (
+            any_receiver = (
                 Class(scope.owner) if "classmethod" in scope.decorators else Instance(scope.owner)
             )
-            return ((run and run.function.receiver) or anyone,)
+            return ((run and run.function.receiver) or any_receiver,)
         return self._reader.answers.get(
             (scope, name, run), lambda: self._parameter(scope, name, run)
         )
@@ -176,29 +181,32 @@ class Calls:
         if is_told(found):
             return found
         return union([found, hinted(reader, parameter.node.annotation, outer)]) or (
-            _open(scope, name),
+            _open_parameter(scope, name),
         )
 
     def passed(self, run: Activation, name: str) -> Values:
+        """What one call passes for a parameter, with MISSING where the default may apply."""
         scope = run.function.scope
         kind = scope.parameters[name].kind
         if run.call is None:
-            return (_open(scope, name), MISSING)
+            return (_open_parameter(scope, name), MISSING)
         if kind in ("*", "**"):
             return (Rest(run, kind == "**"),)
         names = positional(scope, is_bound=bool(run.function.receiver))
         position = names.index(name) if name in names else None
         found = self.argument(replace(run.call, is_open=False), name, position)
-        return present(found, [_open(scope, name), MISSING]) if run.call.is_open else found
+        return (
+            present(found, [_open_parameter(scope, name), MISSING]) if run.call.is_open else found
+        )
 
     def callers(self, scope: Scope) -> list[Activation]:
         """The calls of a function or class. One with no `call` is a use that is not followed."""
         below = self._reader.below
         if below is None or scope.name == "lambda":
             return [Activation(Function(scope), None)]
-        return below.calls.calls_of(scope)
+        return below.calls.find_calls(scope)
 
-    def _calls_of(self, scope: Scope) -> list[Activation]:
+    def _find_calls(self, scope: Scope) -> list[Activation]:
         mentions = dict.fromkeys(self._mentions(scope))
         found = [run for name, one in mentions for run in self._runs(At(one), name, scope)]
         return [*found, *self._decorations(scope)]
@@ -215,25 +223,28 @@ class Calls:
                 yield from ((word, each) for each in project.mentioning(word, file))
 
     def _runs(self, at: At, name: str, scope: Scope) -> Iterator[Activation]:
+        """The calls of `scope` among a statement's uses of `name`."""
         statement, reader = at.statement, self._reader
         called = {each.func: each for each in statement.calls}
-        called |= {given.func: each for each in statement.calls if (given := self._handed(each))}
+        called |= {
+            given.func: each for each in statement.calls if (given := self._forwarded_call(each))
+        }
         for use in statement.nodes:
             if not (isinstance(use, ast.Name | ast.Attribute) and last_name(use) == name):
                 continue
             if node := called.get(use):
                 for callee, call in self.deferred(node, at) or self.invocations(node, at):
-                    yield from self._as_run_of(scope, callee, call)
+                    yield from self._match_callee(scope, callee, call)
             elif isinstance(use.ctx, ast.Load) and name != "cls":
                 functions = (each for each in reader.value(use, at) if isinstance(each, Function))
-                applied = _decoration(statement, use) or _mapping(statement, use)
+                applied = _decorator_call(statement, use) or _map_call(statement, use)
                 yield from (Activation(each, applied) for each in functions if each.scope is scope)
 
     def _decorations(self, scope: Scope) -> Iterator[Activation]:
-        """`@retry(3)` calls the function that `retry` returns."""
+        """The calls of an inner function as a decorator: `@retry(3)` calls what `retry` returns."""
         is_inner = scope.parent and scope.parent.is_function and not scope.parent.receiver
-        for run in self.calls_of(scope.parent) if scope.parent and is_inner else ():
-            if run.call and (call := _decoration(run.call.at.statement, run.call.node)):
+        for run in self.find_calls(scope.parent) if scope.parent and is_inner else ():
+            if run.call and (call := _decorator_call(run.call.at.statement, run.call.node)):
                 returned = self._reader.returned(run)
                 yield from (
                     Activation(e, call)
@@ -241,7 +252,7 @@ class Calls:
                     if isinstance(e, Function) and e.scope is scope
                 )
 
-    def _as_run_of(self, scope: Scope, callee: Value, call: Call) -> Iterator[Activation]:
+    def _match_callee(self, scope: Scope, callee: Value, call: Call) -> Iterator[Activation]:
         is_named = any(each.arg in scope.parameters for each in call.given.keywords)
         if isinstance(callee, Class) and scope in self._reader.classes.mro(callee.scope):
             yield Activation(Function(scope), call)
@@ -256,31 +267,33 @@ class Decorated(ast.expr):
     """The function under a decorator, as the argument that the decorator gets."""
 
 
-def _decoration(statement: Statement, use: ast.expr) -> Call | None:
-    """`@use` as the call that it is."""
+def _decorator_call(statement: Statement, use: ast.expr) -> Call | None:
+    """`@use` above `def f` as the call `use(f)`. None if it is no decorator."""
     node = statement.node
     if not (isinstance(node, FunctionDef) and use in node.decorator_list):
         return None
     return Call.of(ast.copy_location(ast.Call(use, [Decorated()], []), use), At(statement))
 
 
-def _mapping(statement: Statement, use: ast.expr) -> Call | None:
-    """`map(use, items)` as a call of it with any one of the items."""
+def _map_call(statement: Statement, use: ast.expr) -> Call | None:
+    """`map(use, items)` as the call `use(item)`, for any one item."""
     for call in statement.calls:
         if last_name(call) == "map" and call.args[:1] == [use]:
+            # `items[()]` has a key that is no constant, and so evaluates to any item.
             items = (ast.Subscript(each, ast.Tuple([]), ast.Load()) for each in call.args[1:])
             return Call(call, At(statement), ast.Call(use, [*items], []))
     return None
 
 
-def _open(scope: Scope, name: str) -> Unknown:
+def _open_parameter(scope: Scope, name: str) -> Unknown:
+    """The value of a parameter that an unseen caller may set."""
     holder = scope.owner.name if scope.owner and scope.name == "__init__" else scope.name
     return Unknown(f"{name} is a parameter of {holder} that its callers do not settle", True)
 
 
-def _applied(callee: Value, call: Call) -> Invocation:
+def _unwrap_partial(callee: Value, call: Call) -> Invocation:
     if isinstance(callee, Partial):
-        function, earlier = _applied(callee.function, callee.call)
+        function, earlier = _unwrap_partial(callee.function, callee.call)
         return function, replace(call, earlier=earlier)
     return callee, call
 
@@ -293,7 +306,8 @@ def _are_callable(values: Values) -> bool:
     )
 
 
-def _spread(call: ast.Call) -> ast.Call:
+def _as_keywords(call: ast.Call) -> ast.Call:
+    """`f(**x)` for `f(x)`."""
     return ast.Call(call.func, [], [ast.keyword(None, each) for each in call.args[:1]])
 
 
@@ -301,7 +315,7 @@ def _unpacked(listed: ast.expr) -> list[ast.expr]:
     return [*listed.elts] if isinstance(listed, ast.Tuple | ast.List) else [ast.Starred(listed)]
 
 
-def _handed(call: ast.Call) -> ast.Call | None:
+def _forwarded_call(call: ast.Call) -> ast.Call | None:
     """`f(x)` for `to_thread(f, x)`, `partial(f, x)` and `Thread(target=f, args=(x,))`."""
     name = last_name(call.func)
     if name in THREADS and (target := keyword(call, "target")):

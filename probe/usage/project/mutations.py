@@ -1,6 +1,7 @@
 """The stores that may change an object, and what they leave in it.
 
-An object is known by the place that makes it. A store counts if its holder may be that object.
+An object is known by its allocation site. A store counts if its holder, the `a` of `a.k = v`, may
+be that object.
 """
 
 from __future__ import annotations
@@ -46,20 +47,22 @@ class Change(NamedTuple):
     store: Store
     at: At
     is_strong: bool
-    """Whether it surely replaces what was there."""
+    """Whether it is a strong update: it surely replaces what was there."""
 
 
 class Mutations:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
-        self._keyed, self._unkeyed = cache(self._stores_of), cache(self._stores_with_any_key)
+        self._keyed, self._unkeyed = cache(self._stores_with_key), cache(self._stores_with_any_key)
         self._computed = cache(lambda file: [*filter(_is_by_computed_name, self._unkeyed(file))])
         self._into, self._patching = cache(self._stores_into), cache(self._stores_into_modules)
         self._is_exact = reader.by_type is not reader
+        """True for the top evaluator. Those below only find callees, and search less widely."""
 
     def stored(
         self, owner: Value, key: object, initial: Callable[[], Values], use: At | None
     ) -> Values:
+        """What `owner` may hold under `key` at `use`: its initial value, or a reaching store's."""
         work = partial(self._after_stores, owner, key, initial, use)
         return self._reader.answers.get((owner, key, use), work)
 
@@ -69,7 +72,7 @@ class Mutations:
         changes = self.changes(owner, key, use)
         if not changes:
             return self._reader.answers.get((owner, key), initial)
-        made = self._making(owner)
+        made = self._allocation_site(owner)
         scopes = {each.at.scope for each in changes}
         is_made_here = bool(use and made and use.scope is made.scope)
         reached, is_initial = changes, True
@@ -79,18 +82,18 @@ class Mutations:
             if is_made_here or not is_initial:
                 reached = [*own, *(each for each in reached if each.at.scope is not use.scope)]
         if made and made.scope in scopes and not is_made_here:
-            own, is_left = self._reaching(changes, made.scope, self._handovers(made, changes))
+            own, is_left = self._reaching(changes, made.scope, self._escape_points(made, changes))
             others = [each for each in reached if each.at.scope is not made.scope]
             reached, is_initial = [*(own if is_initial else ()), *others], is_initial and is_left
         found = initial() if is_initial else ()
         stored = [
-            self._value_of(each.store, each.at, key, made)
+            self._stored_value(each.store, each.at, key, made)
             for each in reached
             if each.store.kind != "default"
         ]
         found = union([found, *((e for e in values if e is not MISSING) for values in stored)])
         for each in (each for each in reached if each.store.kind == "default"):
-            filled = present(found, self._value_of(each.store, each.at, key, made))
+            filled = present(found, self._stored_value(each.store, each.at, key, made))
             is_sure = not each.at.statement.parent and each.at.scope in (
                 use and use.scope,
                 made and made.scope,
@@ -98,7 +101,7 @@ class Mutations:
             found = filled if is_sure else union([found, filled])
         return found
 
-    def _making(self, owner: Value) -> At | None:
+    def _allocation_site(self, owner: Value) -> At | None:
         """Where an object gets its first contents. For an instance, that is its constructor."""
         match owner:
             case Instance() if scope := self._reader.classes.method(owner, "__init__"):
@@ -112,8 +115,8 @@ class Mutations:
                 return At(run.function.scope.body[0], run)
         return None
 
-    def _handovers(self, made: At, changes: list[Change]) -> list[Statement | None]:
-        """Where other functions may see it: at the end, and in calls before its last store."""
+    def _escape_points(self, made: At, changes: list[Change]) -> list[Statement | None]:
+        """Where other functions may see a new object: the end (None), and calls between stores."""
         last = max(start(e.at.statement.node) for e in changes if e.at.scope is made.scope)
         between = (
             e for e in made.scope.statements if start(made.statement.node) < start(e.node) < last
@@ -124,51 +127,51 @@ class Mutations:
             for call in each.calls
             if call.args or call.keywords or isinstance(call.func, ast.Name)
         )
-        is_own = made.scope.name != "__init__"
+        may_escape = made.scope.name != "__init__"
         found = (
             e
             for e, call in calls
-            if is_own and self._reader.calls.activations(call, At(e, made.run))
+            if may_escape and self._reader.calls.activations(call, At(e, made.run))
         )
         return [None, *found]
 
     def _reaching(
         self, changes: list[Change], scope: Scope, uses: list[Statement | None]
     ) -> tuple[list[Change], bool]:
-        """A scope's changes that reach any of the uses, and whether what was there before does."""
+        """The scope's changes that reach any of the uses, and whether the earlier value does."""
         own = [each for each in changes if each.at.scope is scope]
-        hiding = {each.at.statement: False for each in own}
-        hiding |= {each.at.statement: True for each in own if each.is_strong}
-        found = {each for use in uses for each in flow.graph(scope).reaching(hiding, use)}
-        # A scope that never ends may be at any of them.
+        kills = {each.at.statement: False for each in own}
+        kills |= {each.at.statement: True for each in own if each.is_strong}
+        found = {each for use in uses for each in flow.graph(scope).reaching(kills, use)}
+        # Nothing reaches the end of a scope that never returns, so any of them may be in force.
         return [e for e in own if e.at.statement in found or not found], None in found or not found
 
     def from_outside(self, file: File, name: str) -> Values:
         """What stores into a module, as `config.LIMIT = 5`, may put in its variable."""
         changes = self.changes(Module.of(file), name, None)
-        values = (self._value_of(each.store, each.at, name, None) for each in changes)
+        values = (self._stored_value(each.store, each.at, name, None) for each in changes)
         return present(union(values), ())
 
     def changes(self, owner: Value, key: object, use: At | None) -> list[Change]:
         """The stores that may change an object's key. With None for the key, its items."""
-        reader, made = self._reader, self._making(owner)
+        reader, made = self._reader, self._allocation_site(owner)
         near, found = [each for each in (made, use) if each], []
         for store in self._candidates(owner, key, near):
             scope = store.statement.scope
             at = At(store.statement, next((e.run for e in near if e.scope is scope), None))
             holders = reader.value(store.holder, at)
             if any(self._may_be(each, owner) for each in holders):
-                is_one = len(holders) == 1 and _is_made_once(made, store.statement)
+                is_one = len(holders) == 1 and _targets_one_object(made, store.statement)
                 is_sure = store.kind != "default" and key is not None
                 if is_sure and store.name != key:
-                    is_sure = MISSING not in self._value_of(store, at, key, made)
+                    is_sure = MISSING not in self._stored_value(store, at, key, made)
                 found.append(Change(store, at, is_one and is_sure))
-            elif self._is_exact and not is_told(holders) and _is_beside(store, owner):
+            elif self._is_exact and not is_told(holders) and _may_alias_nearby(store, owner):
                 found.append(Change(store, at, False))
         return found
 
     def _candidates(self, owner: Value, key: object, near: list[At]) -> Iterator[Store]:
-        """By their text alone. To find a callee, those close by are enough."""
+        """The stores whose text could match. Only the top evaluator searches the whole project."""
         project, files = self._reader.project, [each.scope.file for each in near]
         if isinstance(owner, Module):
             files = list(filter(None, [project.at(owner.stem), *files]))
@@ -184,7 +187,7 @@ class Mutations:
             found = [each for file in dict.fromkeys(files) for each in self._unkeyed(file)]
             found = [each for each in found if key is None or each.kind not in ("add", "extend")]
         if key is None or isinstance(owner, Display):
-            found += self._by_holder(owner, key)
+            found += self._stores_by_holder_name(owner, key)
         if isinstance(key, str):
             is_far = self._is_exact or isinstance(owner, External)
             searched = project.having(key, home) if is_far else dict.fromkeys(files)
@@ -195,11 +198,11 @@ class Mutations:
             found = [
                 e for e in found if e.statement.scope in scopes or last_name(e.holder) in names
             ]
-        return (each for each in dict.fromkeys(found) if not self._is_elsewhere(each, owner))
+        return (each for each in dict.fromkeys(found) if not self._is_into_other_class(each, owner))
 
-    def _by_holder(self, owner: Value, key: object) -> Iterator[Store]:
-        """Those into a table under the name that it was given, in any file: a registry's."""
-        if made := self._making(owner):
+    def _stores_by_holder_name(self, owner: Value, key: object) -> Iterator[Store]:
+        """The stores into a table under the name that it was bound to, as `TOOLS[name] = f`."""
+        if made := self._allocation_site(owner):
             for name in (last_name(each.target) for each in made.statement.bindings):
                 is_private = made.scope.is_function and name in made.scope.bindings
                 home = made.scope.file
@@ -214,8 +217,8 @@ class Mutations:
         found = (each for one in statements for each in stores(one.scope).get(one, ()))
         return [e for e in found if e.kind != "attribute" and last_name(e.holder) == holder]
 
-    def _is_elsewhere(self, store: Store, owner: Value) -> bool:
-        """Most stores are into `self`, and are told apart by their class alone."""
+    def _is_into_other_class(self, store: Store, owner: Value) -> bool:
+        """A quick filter: a store into `self`, in a class that is unrelated to the owner."""
         scope = store.statement.scope
         if not (scope.owner and dotted_name(store.holder) == scope.receiver):
             return False
@@ -225,7 +228,10 @@ class Mutations:
         )
 
     def _stores_into_modules(self, file: File) -> list[Store]:
-        """Those by a computed name. Each imported name is held against them, and few are such."""
+        """The stores like `setattr(module, name, value)`.
+
+        Every imported name is checked against these, so other holders are filtered out once.
+        """
         reader = self._reader.below or self._reader
         return [
             store
@@ -234,7 +240,7 @@ class Mutations:
             or Module in map(type, reader.value(store.holder, At(store.statement)))
         ]
 
-    def _stores_of(self, key: str, file: File) -> list[Store]:
+    def _stores_with_key(self, key: str, file: File) -> list[Store]:
         statements = self._reader.project.mentioning(key, file)
         return [e for one in statements for e in stores(one.scope).get(one, ()) if e.name == key]
 
@@ -243,6 +249,7 @@ class Mutations:
         return [each for each in made if each.name is None]
 
     def _may_be(self, holder: Value, owner: Value) -> bool:
+        """Whether the two values may be one object, or `holder` a class that `owner` reads from."""
         match holder, owner:
             case Display(one, at), Display(other, where):
                 return one is other and _may_be_one_call(at, where)
@@ -264,15 +271,15 @@ class Mutations:
                 return one.function.scope is other.function.scope
         return holder == owner
 
-    def _value_of(self, store: Store, at: At, key: object, made: At | None) -> Values:
-        """With MISSING where it may leave the key as it is."""
+    def _stored_value(self, store: Store, at: At, key: object, made: At | None) -> Values:
+        """What the store may put under the key, with MISSING if it may leave the key alone."""
         reader = self._reader
         keys = constants(reader.value(store.key, at)) if store.key else None
         if keys is not None and key not in keys:
             return (MISSING,)
         if store.value is None:
             return (Unknown(f"{key} is changed at run time"),)
-        if table := store.value if store.kind == "merge" else _copied(store):
+        if table := store.value if store.kind == "merge" else _copied_table(store):
             return tuple(reader.heap.in_each(table, at, key))
         if keys is None:
             untold = Unknown(f"a computed key is set at line {at.statement.line}")
@@ -290,16 +297,16 @@ class Mutations:
             found = union([found, hinted(reader, node.annotation, at)])
         if is_open(found) and not found[1:] and self._is_used(at.scope):
             return (Unknown(f"{at.scope.name} sets {key} to what it is given"),)
-        if NONE in found and made and at.scope is made.scope and self._is_filled(store):
+        if NONE in found and made and at.scope is made.scope and self._is_none_replaced(store):
             found = tuple(each for each in found if each != NONE)
         return (*found, MISSING) if keys[1:] else found
 
     def _is_used(self, setter: Scope) -> bool:
-        """Its own `def` is one mention."""
+        """Whether a setter, other than `__init__`, is mentioned anywhere but in its own `def`."""
         return setter.name != "__init__" and len(set(self._reader.project.uses(setter))) > 1
 
-    def _is_filled(self, store: Store) -> bool:
-        """`self.n = n`, and then `if self.n is None: self.n = 5`."""
+    def _is_none_replaced(self, store: Store) -> bool:
+        """Whether a None never lasts: `self.n = n`, then `if self.n is None: self.n = 5`."""
         scope, name = store.statement.scope, dotted_name(store.node)
         same = (
             e.statement
@@ -312,13 +319,13 @@ class Mutations:
         return bool(decided) and store.statement not in left
 
 
-def _is_beside(store: Store, owner: Value) -> bool:
-    """In the file of a class, an object that is not known may well be one of that class."""
+def _may_alias_nearby(store: Store, owner: Value) -> bool:
+    """Whether a store into an unknown object may hit the owner: it is in the class's own file."""
     is_near = isinstance(owner, Instance) and store.statement.scope.file is owner.scope.file
     return is_near and store.kind == "attribute" and store.name is not None
 
 
-def _copied(store: Store) -> ast.expr | None:
+def _copied_table(store: Store) -> ast.expr | None:
     """The table in `for name, value in table.items(): setattr(self, name, value)`."""
     loops = (each.node for each in store.statement.around if isinstance(each.node, ast.For))
     for loop in loops:
@@ -336,12 +343,12 @@ def _is_by_computed_name(store: Store) -> bool:
 
 
 def _may_be_one_call(one: At, other: At) -> bool:
-    """Each call of a function makes an object of its own."""
+    """Whether both may be in the same call, as each call allocates objects of its own."""
     first, second = (each.run and each.run.call for each in (one, other))
     return not (first and second) or first.node is second.node
 
 
-def _is_made_once(made: At | None, store: Statement) -> bool:
-    """A loop makes several objects. Only a store beside the making is surely of the newest."""
+def _targets_one_object(made: At | None, store: Statement) -> bool:
+    """A site in a loop allocates many objects. Only a store in the same block hits the newest."""
     in_loop = made and any(isinstance(each.node, Loop) for each in made.statement.around)
     return not (made and in_loop) or store.parent is made.statement.parent

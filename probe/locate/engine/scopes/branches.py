@@ -15,11 +15,11 @@ from probe.python import flow, syntax
 from probe.python.index import Scope, Statement, per_scope
 
 Decision = tuple[dict[Statement, bool], tuple[str, ...]]
-"""With the environment variables that were taken to be unset."""
+"""Whether each decided branch is taken, and the environment variables assumed unset for that."""
 
 
 def may_precede(statement: Statement, use: Statement | None) -> bool:
-    """Whether it stands before the use, or in a loop with it. Everything precedes the end."""
+    """Whether it is before the use, or in a loop with it. A use of None is the scope's end."""
     if use is None or syntax.start(statement.node) < syntax.start(use.node):
         return True
     loops = {each for each in use.around if isinstance(each.node, syntax.Loop)}
@@ -35,13 +35,16 @@ def jumps(scope: Scope) -> list[Statement]:
 
 
 def decide_around(statements: Iterable[Statement], context: Context) -> Decision:
-    """What can be told of the branches that hold these statements, but not the use itself."""
-    held = set(context.statement.around) if context.statement else set()
+    """Decides the branches around the statements, outermost first.
+
+    Those around the use, `context.statement`, are skipped, as are those inside a dead branch.
+    """
+    around_use = set(context.statement.around) if context.statement else set()
     around = (each for one in statements for each in reversed([*one.around]) if each.blocks)
     decided: dict[Statement, bool] = {}
     env: tuple[str, ...] = ()
     for branch in dict.fromkeys(around):
-        if branch not in held and not _is_ruled_out(branch, decided):
+        if branch not in around_use and not _is_ruled_out(branch, decided):
             more, unset = decide(branch, context)
             decided, env = decided | more, env + unset
     return decided, env
@@ -62,7 +65,8 @@ def decide(branch: Statement, context: Context) -> Decision:
 def _decide(context: Context) -> Decision:
     branch, world = context.statement, context.world
     assert branch
-    # A module's test may be worth a download. One in a function is seldom about the value.
+    # A module's test may let NeedsDependency through, to fetch a package. One in a function is
+    # seldom about the value, so it stays undecided instead.
     unknown = NO_VALUE if context.function else (Unresolved,)
     with suppress(*unknown), world.aside(), world.following(context, "a test", context.site):
         match branch.node:
@@ -73,7 +77,7 @@ def _decide(context: Context) -> Decision:
             case ast.For(iter=source) if _is_empty(source, context):
                 return {branch: False}, ()
             case ast.Try():
-                return _of_try(branch, context)
+                return _decide_try(branch, context)
     return {}, ()
 
 
@@ -86,7 +90,8 @@ def _is_empty(source: ast.expr, context: Context) -> bool:
     return tables.is_empty(evaluate.value_of(source, context))
 
 
-def _of_try(statement: Statement, context: Context) -> Decision:
+def _decide_try(statement: Statement, context: Context) -> Decision:
+    """Which handler runs, if that is known. False for the first statement means that it raises."""
     first, handlers = statement.blocks["body"][0], statement.blocks["handlers"]
     if unset := environment.fallback(statement, context.at(first)):
         variable, taken = unset
@@ -94,7 +99,7 @@ def _of_try(statement: Statement, context: Context) -> Decision:
     if len(handlers) == 1 and imports.is_missing(first, context):
         return {first: False, handlers[0]: True}, ()
     with suppress(NeedsDependency):
-        # That reads all that the imports lead to, which is too much for a side question.
+        # `cannot_fail` reads all that the imports lead to: too much for an unguarded question.
         if context.world.is_guarded and all(
             imports.cannot_fail(each, context) for each in statement.blocks["body"]
         ):

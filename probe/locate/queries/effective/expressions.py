@@ -1,4 +1,7 @@
-"""The transfer function: what one statement assigns, and the uses inside it."""
+"""The transfer function: what one statement assigns, and the uses inside it.
+
+"The value" is the argument being followed. A place is a variable or an attribute, as text.
+"""
 
 from __future__ import annotations
 
@@ -50,7 +53,7 @@ class Use:
     """By position or keyword. Under `...` is what is unpacked from something unknown."""
     callee: Callee | None = None
     is_lost: bool = False
-    """Whether they go on out of sight."""
+    """Whether the operands escape to where they cannot be followed."""
 
 
 class Evaluator:
@@ -60,8 +63,8 @@ class Evaluator:
         self._stores = [each for each in made_by(statement) if each.kind in _STORING]
 
     def run(self) -> dict[str, Options]:
-        """What it leaves in tracked places."""
-        self._head()
+        """Evaluates the statement, and returns what it assigns to each tracked place."""
+        self._evaluate_head()
         for each in self._statement.bindings:
             if isinstance(each.target, ast.Name):
                 held: Options = (self._opaque(each.target),)
@@ -69,13 +72,13 @@ class Evaluator:
                     held = select(self.values(each.value), each.selectors)
                 self._assign(each.target.id, held, not each.is_conditional)
         for store in self._stores:
-            # A call must have been reached, and `a |= b` has been read as `a = a | b`.
+            # A call stores only if it was reached. `a |= b`, which has no key, is bound above.
             if store.node in self._frame.held if isinstance(store.node, ast.Call) else store.key:
                 self._store(store)
         return self._assigned
 
-    def _head(self) -> None:
-        """A `raise` or an `assert` is passed over: a value in an error's message is only shown."""
+    def _evaluate_head(self) -> None:
+        """Decides its test and records its uses. `raise` and `assert` only show a value."""
         decided, statement = self._frame.decided, self._statement
         match statement.node:
             case ast.If(test) | ast.While(test):
@@ -83,9 +86,9 @@ class Evaluator:
                 if (outcome := self._truth(test)) is not None:
                     decided[statement] = outcome
             case ast.Match(subject):
-                self._operation(subject, [subject], is_lost=True)
+                self._record_use(subject, [subject], is_lost=True)
             case ast.Assign(value=whole) if any(e.value is None for e in statement.bindings):
-                self._operation(whole, [whole], is_lost=True)  # `first, *rest = whole`
+                self._record_use(whole, [whole], is_lost=True)  # `first, *rest = whole`
             case ast.Expr(value) | ast.Return(ast.expr() as value):
                 self.values(value)
             case ast.With(items) | ast.AsyncWith(items):
@@ -104,15 +107,15 @@ class Evaluator:
             kept = () if is_sure else self._frame.read(place, self._statement)
             self._assigned[place] = join(held, kept)
 
-    def _is_sure(self, node: ast.expr) -> bool:
-        """Whether no `and`, `or` or `if` in the statement can pass it over."""
+    def _always_runs(self, node: ast.expr) -> bool:
+        """Whether no `and`, `or` or conditional expression in the statement can skip the node."""
         choices = (e for e in self._statement.nodes if isinstance(e, ast.BoolOp | ast.IfExp))
         return not any(node in syntax.evaluated(each) for each in choices)
 
     def _store(self, store: Store) -> None:
         frame, code, origin = self._frame, self._code, self._opaque(store.node)
         held = select(self.values(store.value), store.selectors) if store.value else (origin,)
-        holder, name, is_sure = code.place(store.holder), store.name, self._is_sure(store.node)
+        holder, name, is_sure = code.place(store.holder), store.name, self._always_runs(store.node)
         if name is None and store.kind != "merge":
             frame.uses[store.node] = Use(frame, origin, {0: held}, is_lost=True)
         elif store.kind == "attribute":
@@ -140,7 +143,7 @@ class Evaluator:
         return held[node]
 
     def _values(self, node: ast.expr) -> Options | None:
-        """None where it is only the expression itself."""
+        """What the node may hold. None if nothing more is known than the expression itself."""
         match node:
             case ast.Name() if loop := self._statement.in_comprehension(node):
                 return select(self.values(loop.value), loop.selectors) if loop.value else None
@@ -175,7 +178,9 @@ class Evaluator:
     def _container(self, node: ast.expr) -> Options | None:
         match node:
             case ast.JoinedStr(parts):
-                return self._text(node, [e.value for e in parts if type(e) is ast.FormattedValue])
+                return self._formatted(
+                    node, [e.value for e in parts if type(e) is ast.FormattedValue]
+                )
             case ast.Tuple(parts) | ast.List(parts) if ast.Starred not in map(type, parts):
                 return (self._table(node, enumerate(parts)),)
             case ast.Dict(names, parts) if all(isinstance(e, ast.Constant | None) for e in names):
@@ -195,21 +200,23 @@ class Evaluator:
         found = (
             e for c in children for e in ([c.iter, *c.ifs] if type(c) is ast.comprehension else [c])
         )
-        return self._operation(node, [each for each in found if isinstance(each, ast.expr)])
+        return self._record_use(node, [each for each in found if isinstance(each, ast.expr)])
 
     def _table(self, node: ast.expr, parts: Iterable[tuple[object, ast.expr]]) -> Table:
         return table(((key, self.values(part)) for key, part in parts), self._opaque(node))
 
-    def _operation(
+    def _record_use(
         self, node: ast.expr, operands: list[ast.expr], *, is_lost: bool = False
     ) -> Options | None:
+        """Records the node as a use of its operands. Returns its result, if made from the value."""
         held = dict[object, Options](enumerate(map(self.values, operands)))
         self._frame.uses[node] = Use(self._frame, self._opaque(node), held, is_lost=is_lost)
         return None if isinstance(node, ast.Compare | ast.Slice) else changed(node, *held.values())
 
-    def _text(self, node: ast.expr, parts: list[ast.expr]) -> Options | None:
+    def _formatted(self, node: ast.expr, parts: list[ast.expr]) -> Options | None:
+        """An f-string, `str()` or `format()`, which uses the value as text and not as a number."""
         text = Given(node, is_text=True)
-        result, held = self._operation(node, parts), self._frame.uses[node].operands
+        result, held = self._record_use(node, parts), self._frame.uses[node].operands
         for key, part in held.items():
             held[key] = join(text if type(each) is Given else each for each in options.leaves(part))
         return (text,) if result else None
@@ -221,16 +228,20 @@ class Evaluator:
         )
         # `a if a is not None else limit` is `a or limit`.
         tested = ast.dump(self._test(node.test)[0])
-        kept = [e for e in taken if ast.dump(e) != tested or self._is_about_value(e)]
-        return join(*map(self.values, kept if any(map(self._is_about_value, kept)) else taken))
+        kept = [e for e in taken if ast.dump(e) != tested or self._involves_value(e)]
+        return join(*map(self.values, kept if any(map(self._involves_value, kept)) else taken))
 
     def _short_circuit(self, node: ast.BoolOp) -> Options | None:
-        """In `tool.limit or limit`, the first wins over any value, so it replaces no default."""
-        is_or, found, is_met = isinstance(node.op, ast.Or), list[Option](), False
+        """What an `and` or an `or` may give, if an operand involves the value.
+
+        Earlier operands of an `or` are left out: in `tool.limit or limit`, `tool.limit` overrides
+        whatever `limit` is, so it is no fallback for it.
+        """
+        is_or, found, has_seen_value = isinstance(node.op, ast.Or), list[Option](), False
         for operand in node.values:
             held = self.values(operand)
-            is_met |= self._is_about_value(operand)
-            if not is_met:
+            has_seen_value |= self._involves_value(operand)
+            if not has_seen_value:
                 found += [] if is_or else [self._opaque(operand)]
                 continue
             if operand is node.values[-1]:
@@ -241,24 +252,26 @@ class Evaluator:
                 return join(found)
         return None
 
-    def _is_about_value(self, node: ast.expr) -> bool:
+    def _involves_value(self, node: ast.expr) -> bool:
+        """Whether it holds the value or its default, or would if the caller gave one."""
         given = self._frame.start.given
         held = self.values(node) + (given.held.get(node, ()) if given else ())
         return is_tracked(held) or self._tracked_place(node) is not None
 
     def _outcome(self, option: Option, test: Test) -> bool | None:
+        """Tests one option, and notes the environment variables that it assumes to be unset."""
         if isinstance(value := options.value_of(option), Known):
             self._frame.frames.variables += value.env
         return test(option)
 
     def _truth(self, node: ast.expr) -> bool | None:
-        """Only a test of the value is decided: the caller may set any other argument."""
+        """A test's outcome, or None. Only a test of the value is decided: other arguments vary."""
         if _is_not(node):
             return None if (outcome := self._truth(node.operand)) is None else not outcome
         if isinstance(node, ast.BoolOp):
             return conditions.fold(map(self._truth, node.values), is_or=type(node.op) is ast.Or)
         subject, test = self._test(node)
-        if not self._is_about_value(subject):
+        if not self._involves_value(subject):
             return None
         outcomes = {self._outcome(each, test) for each in self.values(subject)}
         return outcomes.pop() if len(outcomes) == 1 else None
@@ -272,7 +285,7 @@ class Evaluator:
             case ast.Call(ast.Name("int" | "float"), [inner], []):
                 return tuple(_cast(each, node.func) for each in self.values(inner))
             case ast.Call(ast.Name("str" | "format") | ast.Attribute(ast.Constant(), "format")):
-                return self._text(node, [*node.args, *(each.value for each in node.keywords)])
+                return self._formatted(node, [*node.args, *(each.value for each in node.keywords)])
             case ast.Call(ast.Name("cast") | ast.Attribute(attr="cast"), [_, inner], []):
                 return self.values(inner)
             case ast.Call(ast.Name("dict"), whole, named):
@@ -287,8 +300,8 @@ class Evaluator:
             case ast.Call(
                 ast.Attribute(holder, "get" | "pop" | "setdefault"), [ast.Constant(key), *rest]
             ) if has_table(self.values(holder)):
-                found = entry(self.values(holder), key)
-                return filled(found, self.values([*rest, NONE][0])) if None in found else found
+                found, default = entry(self.values(holder), key), rest[0] if rest else NONE
+                return filled(found, self.values(default)) if None in found else found
         is_store = any(each.node is node for each in self._stores)
         if is_store or callees.shows(node) or self._tracked_place(node.func):
             return None
@@ -329,10 +342,13 @@ class Evaluator:
             or (is_dropped and not callee.is_own)
         ):
             return None
-        twin = frame.start.given.uses.get(node) if frame.start.given else None
-        inner = frame.entered(use, twin.frame.entered(twin, None) if twin and twin.callee else None)
+        given_use = frame.start.given.uses.get(node) if frame.start.given else None
+        inner = frame.entered(
+            use,
+            given_use.frame.entered(given_use, None) if given_use and given_use.callee else None,
+        )
         for place, held in inner.left().items() if inner and callee.is_own else ():
-            self._assign(place, held, self._is_sure(node))
+            self._assign(place, held, self._always_runs(node))
         return inner.returned if inner and inner.returns_value else None
 
 
@@ -340,6 +356,7 @@ def _is_not(node: ast.expr) -> TypeGuard[ast.UnaryOp]:
     return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
 
 
+# Cached so that each pass of the fixpoint gets the same node, and so an equal option.
 @lru_cache(maxsize=16)
 def _cast(option: Option, cast: ast.expr) -> Option:
     """`int(limit or "5")` gives 5, and leaves the caller's number as it is."""
