@@ -41,14 +41,6 @@ class File(Source):
     def scope(self) -> Scope:
         return Scope(self.tree, self, None)
 
-    def scope_of(self, node: Definition) -> Scope:
-        scope = self.scope
-        while scope.node is not node:
-            inner = scope.statement_at(syntax.start(node)).defined
-            assert inner
-            scope = inner
-        return scope
-
     def mentioning(self, word: str) -> list[Statement]:
         """The statements, at any depth, that have the word on a line of their head."""
         if word not in self._mentioning:

@@ -690,3 +690,34 @@ def test_a_project_names_its_own_waits(scan, name):
     files = {"app.py": HEAD + dedent(source), "pyproject.toml": f"[tool.probe]\nwaits = ['{name}']"}
 
     assert [each.verdict for each in scan(files).cycles] == ["driven"]
+
+
+@pytest.mark.parametrize(
+    ("step", "ends"),
+    [
+        ("round(n + 0.25)", False),
+        ("int(n + 0.5)", False),
+        ("round(n + 0.001, 2)", False),
+        ("round(n + 0.29, 2)", True),
+        ("int(n + 1)", True),
+        ("float(n + 0.25)", True),
+    ],
+)
+def test_a_step_that_rounding_may_undo_counts_nothing(cycles, step, ends):
+    (found,) = cycles(f"n = 0\nwhile n < 5:\n    ask()\n    n = {step}\n")
+    assert (found.verdict == "covered") == ends
+
+
+@pytest.mark.parametrize("before", ["", "print(url)"])
+def test_a_record_of_what_was_seen_counts_on_a_recursions_first_line_too(cycles, before):
+    source = f"""
+        def visit(todo, seen, url):
+            {before}
+            if url in seen: return
+            if not todo: return
+            todo.pop()
+            reply = ask()
+            todo.append(reply.id)
+            visit(todo, seen, reply.id)
+    """
+    assert [each.verdict for each in cycles(source)] == ["unclear"]

@@ -42,7 +42,6 @@ from probe.usage.project.values import At, Class, External, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
 _NUMERIC_CASTS = ("int", "float", "round", "Decimal")
-"""Each is taken to return its argument unchanged."""
 
 
 class Expressions:
@@ -164,7 +163,7 @@ class Expressions:
             ):
                 has_call = isinstance(inner, ast.BinOp) and any(self._impure_calls(inner))
                 if name in _NUMERIC_CASTS and (has_call or not self._is_invariant(node)):
-                    return self.value(path, inner)
+                    return [(after, _cast(node, each)) for after, each in self.value(path, inner)]
         return self._run_parts(path, node)
 
     def _impure_calls(self, node: ast.expr, *, properties: bool = True) -> Iterator[ast.expr]:
@@ -536,3 +535,14 @@ class Expressions:
             self.frame.is_root and name not in self.frame.effects.stored
         )
         return is_kept and name in self.frame.slices.retested
+
+
+def _cast(call: ast.Call, value: Symbolic) -> Symbolic:
+    """`round(n + 0.25)` may be `n` again, so a step is only known between its roundings."""
+    if not isinstance(value, Sum) or syntax.last_name(call) not in ("int", "round"):
+        return value
+    match call.args:
+        case [_, ast.Constant(int(digits))] if 0 < digits < 16:
+            # Money is rounded to so many digits that a reply's cost still shows.
+            return value if LEAST in (value.low, -value.high) else value.rounded(digits)
+    return value.rounded(0)

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from math import inf
+from math import ceil, floor, inf, isfinite
 from typing import Any, Literal, NamedTuple
 
 from probe.python.index import Scope
@@ -80,6 +80,17 @@ class Sum(NamedTuple):
         # Infinity less infinity is not a number, and may be any.
         low, high = self.low + low, self.high + high
         return Sum(terms, low if low == low else -inf, high if high == high else inf)
+
+    def rounded(self, digits: int) -> Sum:
+        """With its bounds moved outwards to that many digits."""
+        scale = 10**digits
+        # Without the inner rounding, 0.29 * 100 would go down to 28.
+        low, high = (round(each * scale, 12) for each in (self.low, self.high))
+        return Sum(
+            self.terms,
+            floor(low) / scale if isfinite(low) else low,
+            ceil(high) / scale if isfinite(high) else high,
+        )
 
     @property
     def variable(self) -> Variable | None:

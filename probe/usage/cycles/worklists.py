@@ -5,7 +5,7 @@ import ast
 from probe.python.conditions import conditions
 from probe.python.index import Statement
 from probe.python.stores import stores
-from probe.python.syntax import evaluated
+from probe.python.syntax import Loop, evaluated
 from probe.usage.cycles.effects import names_in, statement_names, variable_name
 from probe.usage.cycles.slicing import Slices
 
@@ -41,5 +41,8 @@ def is_restrained(slices: Slices, addition: Statement) -> bool:
 
 
 def _tests_before(slices: Slices, addition: Statement) -> list[ast.expr]:
-    """Its path conditions within the cycle, but for `statements[0]`: a loop's own head."""
-    return [test for at, test, _ in conditions(addition) if at in slices.statements[1:]]
+    """Its path conditions within the cycle, but for the test of the loop that is the cycle."""
+    first = slices.statements[0]
+    is_loop = isinstance(first.node, Loop) and set(slices.statements) <= {first, *first.within()}
+    inside = slices.statements[1:] if is_loop else slices.statements
+    return [test for at, test, _ in conditions(addition) if at in inside]
