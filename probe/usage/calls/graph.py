@@ -26,10 +26,10 @@ from probe.usage.project.values import (
     External,
     Function,
     Instance,
-    LibraryMethod,
     Partial,
     Unknown,
     Value,
+    unbound,
 )
 
 __all__ = ["CallGraph", "CallSite", "Frameworks", "calls_a_parameter"]
@@ -304,7 +304,7 @@ def _library_names(reader: Evaluator, callee: Value) -> list[str]:
     """The callee's dotted names in libraries. An object with no `__call__` has its bases'."""
     if isinstance(callee, Instance) and not reader.classes.hooks(callee, "__call__"):
         return [each.called().name for each in reader.classes.libraries(callee.scope)]
-    named = callee.method if isinstance(callee, LibraryMethod) else callee
+    named = unbound(callee)
     return [named.name] if isinstance(named, External) else []
 
 

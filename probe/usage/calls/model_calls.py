@@ -21,12 +21,12 @@ from probe.usage.project.values import (
     External,
     Function,
     Instance,
-    LibraryMethod,
     Unknown,
     Value,
     Values,
     constants,
     present,
+    unbound,
     union,
 )
 
@@ -68,7 +68,7 @@ def requests(reader: Evaluator, site: CallSite) -> Amount:
 
 
 def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Amount:
-    named = callee.method if isinstance(callee, LibraryMethod) else callee
+    named = unbound(callee)
     if not isinstance(named, External):
         # One that is not resolved is taken for what it is spelt as, or for what the others are.
         named = External(dotted_name(call.given.func))

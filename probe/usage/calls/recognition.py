@@ -11,7 +11,7 @@ from probe.python.syntax import Comprehension, Definition, For, dotted_name, las
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import lists, package_of, unwatched_agent, without_settings
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Constant, External, LibraryMethod, Value
+from probe.usage.project.values import At, Call, Constant, External, Value, unbound
 
 _HTTP_REACH = 30
 
@@ -69,7 +69,7 @@ def _is_within(name: str) -> bool:
 
 def is_model_function(value: Value) -> bool:
     """Whether to call it would reach a model."""
-    named = value.method if isinstance(value, LibraryMethod) else value
+    named = unbound(value)
     return isinstance(named, External) and not named.call and _kind(named.name) == "model"
 
 

@@ -170,9 +170,9 @@ class Costs:
 
     def _may_retry(self, function: Scope, decorator: ast.expr) -> bool:
         """`@retrying`, or `@task(retries=3)`. The retries of a tool are turns of its agent."""
-        is_set = isinstance(decorator, ast.Call) and function not in self._held
-        keywords = decorator.keywords if isinstance(decorator, ast.Call) and is_set else []
-        names = (last_name(decorator), *(each.arg or "" for each in keywords))
+        names = [last_name(decorator)]
+        if isinstance(decorator, ast.Call) and function not in self._held:
+            names += (each.arg or "" for each in decorator.keywords)
         return any("retr" in each.lower() for each in names)
 
     def _wrappers(self, decorator: ast.expr, at: At) -> Iterator[Function]:

@@ -86,9 +86,14 @@ def may_jump(reader: Evaluator, shape: GraphShape, code: Value) -> bool:
     )
 
 
+def state_parameter(function: Scope) -> str | None:
+    """A node or a router is handed the state as its first argument."""
+    return next((each for each in function.parameters if each != function.receiver), None)
+
+
 def _is_state(scope: Scope, result: ast.expr) -> bool:
     """The function's first argument, as it came."""
-    first = next((each for each in scope.parameters if each != scope.receiver), None)
+    first = state_parameter(scope)
     return isinstance(result, ast.Name) and result.id == first and first not in scope.bindings
 
 

@@ -95,7 +95,7 @@ class BuiltGraph:
         for code in (*(each for each, _ in self._code), *routers):
             function = actions.function_of(reader, self._shape, code)
             if function and (scope := function.scope).definition:
-                state = next((e for e in scope.parameters if e != scope.receiver), None)
+                state = actions.state_parameter(scope)
                 if state and (annotation := scope.parameters[state].node.annotation):
                     yield from reader.value(annotation, At(scope.definition))
 
@@ -125,11 +125,15 @@ class BuiltGraph:
 
     def _add_node(self, first: Values, given: Values, made: Call) -> Values:
         if self._shape.given:
-            given = first
-        elif given == (MISSING,) or _is_own_name(made.given):
-            functions = first if given == (MISSING,) else given
-            return union(self._add_named((_name_of(e),), (e,), made) for e in functions)
+            return self._add_named(first, first, made)
+        if given == (MISSING,):
+            return self._add_by_own_names(first, made)
+        if _is_own_name(made.given):
+            return self._add_by_own_names(given, made)
         return self._add_named(first, given, made)
+
+    def _add_by_own_names(self, functions: Values, made: Call) -> Values:
+        return union(self._add_named((_name_of(each),), (each,), made) for each in functions)
 
     def _add_named(self, first: Values, given: Values, made: Call) -> Values:
         argument = self._reader.calls.argument

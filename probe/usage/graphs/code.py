@@ -18,6 +18,7 @@ from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
 from probe.usage.cycles.symbols import OPAQUE, Symbolic, Text, Variable
 from probe.usage.cycles.walk import TooIntricate
+from probe.usage.graphs.actions import state_parameter
 from probe.usage.graphs.graph import Graph
 from probe.usage.graphs.state import STATE
 from probe.usage.project.values import Unknown, Values
@@ -116,9 +117,9 @@ class NodeCode:
 
     def _states(self, function: Scope) -> frozenset[str]:
         """The parameters that are handed the state: the first; or in a class, the event."""
-        names = [each for each in function.parameters if each != function.receiver]
         if self._graph.shape:
-            return frozenset(names[:1])
+            return frozenset(filter(None, [state_parameter(function)]))
+        names = [each for each in function.parameters if each != function.receiver]
         written = {e: ast.walk(function.parameters[e].node.annotation or ast.Pass()) for e in names}
         return frozenset(e for e in names if self._graph.results & {*map(last_name, written[e])})
 

@@ -227,6 +227,11 @@ def present(values: Values, otherwise: Iterable[Value]) -> Values:
     return union([(each for each in values if each is not MISSING), otherwise])
 
 
+def unbound(callee: Value) -> Value:
+    """A library's method without the project's object that has it. Any other is itself."""
+    return callee.method if isinstance(callee, LibraryMethod) else callee
+
+
 def is_any(owner: Instance | Class) -> bool:
     """Whether it may be of a subclass."""
     return owner.is_any if isinstance(owner, Class) else not owner.call
