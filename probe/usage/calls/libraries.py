@@ -14,12 +14,20 @@ class UnwatchedAgent(NamedTuple):
     limit: str
 
 
+class Repeat(NamedTuple):
+    """The setting by which a library asks again within one call."""
+
+    default: int
+    keyword: str = ""
+
+
 def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__package__) / name).read_text("utf-8"))
 
 
 _TABLES: dict[str, list[str]] = _read("libraries.toml") | _read("models.toml")
 _UNWATCHED = [UnwatchedAgent(name, **each) for name, each in _read("unwatched.toml").items()]
+REPEATS = {name: Repeat(**each) for name, each in _read("repeats.toml").items()}
 _SETTINGS = re.compile(r"\.(bind\w*|with_\w+)\(\)")
 
 

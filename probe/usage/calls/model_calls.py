@@ -8,7 +8,14 @@ from probe.usage import amounts
 from probe.usage.amounts import ONE, ZERO, Amount, Gap, number, product, total
 from probe.usage.calls import chains
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
-from probe.usage.calls.libraries import is_standard, lists, package_of, without_settings
+from probe.usage.calls.libraries import (
+    REPEATS,
+    Repeat,
+    is_standard,
+    lists,
+    package_of,
+    without_settings,
+)
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     MISSING,
@@ -33,11 +40,6 @@ from probe.usage.project.values import (
 UNTOLD = Amount(gap=Gap("unknown", "", None))
 
 _SENDERS = ("post", "urlopen", "request", "send", "stream")
-_LANGCHAIN_ATTEMPTS = 3
-_INSTRUCTOR_RETRIES = 3
-_GENAI_REMOTE_CALLS = 10
-# A reply that dspy cannot parse is asked for again with a schema, and then as plain JSON.
-_DSPY_ATTEMPTS = 3
 
 
 def is_one_request(node: ast.Call, names: list[str]) -> bool:
@@ -60,8 +62,8 @@ def requests(reader: Evaluator, site: CallSite) -> Amount:
             return UNTOLD
         return _of_request(reader, External(dotted_name(call.given.func)), call)
     func = call.given.func
-    is_langchain = any(each.startswith(("langchain", "|")) for each in site.names)
-    if is_langchain and isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
+    is_runnable = lists("runnables", *site.names)
+    if is_runnable and isinstance(func, ast.Attribute) and lists("step_runs", func.attr):
         return _Steps(reader).of(reader.value(func.value, call.at))
     outside = (each for each in invocations if not reader.calls.activation(*each))
     return _largest(_of_callee(reader, *each) for each in outside)
@@ -76,9 +78,9 @@ def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Amount:
             return ZERO
     name = without_settings(named.name)
     if lists("predictors", name):
-        return number(_DSPY_ATTEMPTS)
+        return number(REPEATS["predictors"].default)
     is_plain = lists("requests", name) or lists("functions", name) or lists("chat_models", name)
-    return _of_request(reader, named, call) if is_plain or _is_instructor(named, call) else UNTOLD
+    return _of_request(reader, named, call) if is_plain or _is_validated(named, call) else UNTOLD
 
 
 def _of_request(reader: Evaluator, callee: External, call: Call) -> Amount:
@@ -86,20 +88,20 @@ def _of_request(reader: Evaluator, callee: External, call: Call) -> Amount:
     keywords = (each.arg or "" for one in calls for each in one.given.keywords)
     if lists("repeaters", *keywords):
         return UNTOLD
-    if _is_instructor(callee, call):
-        given = _setting(reader, calls, "max_retries")
-        return total(ONE, _count(given, "max_retries", _INSTRUCTOR_RETRIES))
-    if callee.last_name.startswith(("generate_content", "send_message")):
-        return _of_genai(reader, _setting(reader, calls, "config"))
+    if _is_validated(callee, call):
+        repeat = REPEATS["validated_requests"]
+        return total(ONE, _count(_setting(reader, calls, repeat.keyword), repeat))
+    if lists("function_callers", callee.last_name):
+        return _of_function_caller(reader, _setting(reader, calls, "config"))
     return ONE
 
 
-def _is_instructor(callee: External, call: Call) -> bool:
-    is_create = callee.name.startswith("instructor.") and callee.last_name.startswith("create")
+def _is_validated(callee: External, call: Call) -> bool:
+    is_create = lists("validated_requests", callee.name)
     return is_create or keyword(call.given, "response_model") is not None
 
 
-def _of_genai(reader: Evaluator, configs: Values) -> Amount:
+def _of_function_caller(reader: Evaluator, configs: Values) -> Amount:
     """It runs the Python functions among its tools itself, and then asks again."""
 
     def entry(owners: Iterable[Value], key: str) -> Values:
@@ -114,9 +116,10 @@ def _of_genai(reader: Evaluator, configs: Values) -> Amount:
     automatic = entry(configs, "automatic_function_calling")
     if constants(entry(automatic, "disable")) == [True] and MISSING not in automatic:
         return ONE
-    most = (*entry(automatic, "maximum_remote_calls"), *(e for e in automatic if e is MISSING))
+    repeat = REPEATS["function_callers"]
+    most = (*entry(automatic, repeat.keyword), *(e for e in automatic if e is MISSING))
     # Some releases send the last results too.
-    return total(_count(most, "maximum_remote_calls", _GENAI_REMOTE_CALLS), ONE)
+    return total(_count(most, repeat), ONE)
 
 
 def _makers(value: External | None) -> Iterator[Call]:
@@ -133,17 +136,17 @@ def _setting(reader: Evaluator, calls: list[Call], name: str) -> Values:
     return found
 
 
-def _count(values: Values, name: str, default: int) -> Amount:
+def _count(values: Values, repeat: Repeat) -> Amount:
     """A setting that is not known stands under its name. One that is an object may be endless."""
-    known = constants(present(values or (MISSING,), [Constant(default)]))
+    known = constants(present(values or (MISSING,), [Constant(repeat.default)]))
     if known and all(isinstance(each, int) for each in known):
         return number(max(known))
     is_object = any(isinstance(e, Instance | External) and e.call for e in values)
-    return UNTOLD if is_object else amounts.named(name)
+    return UNTOLD if is_object else amounts.named(repeat.keyword)
 
 
 class _Steps:
-    """The requests of one run of a LangChain runnable."""
+    """The requests of one run of a chain, or of one of its steps."""
 
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
@@ -179,10 +182,10 @@ class _Steps:
             return ONE if lists("chat_models", step.name) else ZERO
         if not (step.call and (inner := chains.wrapped(self._reader, step))):
             return UNTOLD
-        if step.last_name != "with_retry":
+        if not lists("retried_steps", step.last_name):
             return self.of(inner)
-        given = self._reader.calls.argument(step.call, "stop_after_attempt", None)
-        tries = _count(given, "stop_after_attempt", _LANGCHAIN_ATTEMPTS)
+        repeat = REPEATS["retried_steps"]
+        tries = _count(self._reader.calls.argument(step.call, repeat.keyword, None), repeat)
         return product(tries or ONE, self.of(inner))
 
     def _is_plain(self, function: Function) -> bool:
