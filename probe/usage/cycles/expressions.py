@@ -14,6 +14,7 @@ from probe.usage.calls.libraries import lists
 from probe.usage.cycles import trees
 from probe.usage.cycles.effects import changes, names_in, variable_name
 from probe.usage.cycles.exceptions import with_bases
+from probe.usage.cycles.forks import Forks
 from probe.usage.cycles.frames import Frame, size_of
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.settings import Settings
@@ -22,17 +23,14 @@ from probe.usage.cycles.symbols import (
     CLASS,
     LEAST,
     LENGTH,
-    MIRRORED,
     OPAQUE,
     OPERATORS,
-    OPPOSITES,
     OTHERS,
     Opaque,
     Record,
     Sum,
     Symbolic,
     Test,
-    Text,
     Variable,
     constant,
     doubt_of,
@@ -63,6 +61,7 @@ class Expressions:
         is_test = isinstance(statement.node, ast.If | ast.While | ast.Assert | ast.Return)
         self.is_wanted = is_test or any(frame.follows(name) for name, _ in changes(statement))
         """Whether a value in this statement may reach a test."""
+        self._forks = Forks(frame, statement, self.fail, is_wanted=self.is_wanted)
 
     def fail(self, path: Path | None, error: str) -> None:
         if path:
@@ -291,7 +290,7 @@ class Expressions:
             return self.value(path, first)
         found: Outcomes = []
         for one, value in self.value(path, first):
-            for other, holds in self._branch(one, first, value, Test("true")):
+            for other, holds in self._forks.branch(one, first, value, Test("true")):
                 known = Opaque(frozenset([Test("true" if holds else "false")]))
                 settled = [(other, known if isinstance(value, Opaque) else value)]
                 found += (
@@ -397,9 +396,9 @@ class Expressions:
             case ast.Compare(left, [op], [right]) if type(op) in OPERATORS:
                 pairs = self._operands(path, left, right)
                 return [
-                    (self._assume_shorter(after, node, holds), holds)
+                    (self._forks.assume_shorter(after, node, holds), holds)
                     for one, a, b in pairs
-                    for after, holds in self._compare(one, node, a, b)
+                    for after, holds in self._forks.compare(one, node, a, b)
                 ]
             case ast.Compare():
                 return [
@@ -409,42 +408,10 @@ class Expressions:
                 ]
         outcomes = self.value(path, node)
         return [
-            (self._remember_answer(after, node, holds), holds)
+            (self._forks.remember_answer(after, node, holds), holds)
             for one, value in outcomes
-            for after, holds in self._branch(one, node, value, Test("true"))
+            for after, holds in self._forks.branch(one, node, value, Test("true"))
         ]
-
-    def _remember_answer(self, path: Path, node: ast.expr, holds: bool) -> Path:
-        """Two tests of `wants_tool(reply)` should agree, so a path on which they don't is doubted.
-
-        The first answer is kept as a field of `reply`, so that rebinding `reply` forgets it.
-        """
-        match node:
-            case ast.Call(_, [ast.Name() as first, *_]) if self.frame.is_root:
-                text = ast.unparse(node)
-                if text in self.frame.slices.asked_twice and (holder := self.frame.variable(first)):
-                    if path.read(holder.inside(text)) == constant(not holds):
-                        return path.doubting(f"it takes `{text}` to be both true and false")
-                    return path.writing(holder.inside(text), constant(holds))
-        return path
-
-    def _assume_shorter(self, path: Path, node: ast.Compare, holds: bool) -> Path:
-        """Where `len(new) < last` holds, `len(new)` becomes at most `last - 1`, and `last > 0`."""
-        operator = OPERATORS[type(node.ops[0])]
-        sides, frame = (node.left, node.comparators[0]), self.frame
-        order = {"<": sides, ">": sides[::-1]}.get(operator if holds else OPPOSITES[operator])
-        if not (order and frame.slices.is_length(order[0])):
-            return path
-        small, large = map(frame.variable, order)
-        replaced = (frame.slices.bound & frame.own) - frame.effects.resized
-        if not (small and large and {small.names[-1], large.names[-1]} <= replaced):
-            return path
-        if not isinstance(bound := frame.read(path, large), Sum):
-            return path
-        size = bound.plus(Sum.between(-inf, -1))
-        value = Record(frozenset([(LENGTH, size)])) if small.fields else size
-        path = path.assuming(bound, Test(">", 0)) or path
-        return path.writing(small._replace(fields=()), value)
 
     def _test_chain(
         self, path: Path, parts: list[ast.expr], is_or: bool
@@ -455,86 +422,6 @@ class Expressions:
             settled += [each for each in found if each[1] == is_or]
             going = [one for one, holds in found if holds != is_or]
         return [*settled, *((one, not is_or) for one in going)]
-
-    def _compare(
-        self, path: Path, node: ast.Compare, left: Symbolic, right: Symbolic
-    ) -> list[tuple[Path, bool]]:
-        operator, sides = OPERATORS[type(node.ops[0])], (node.left, node.comparators[0])
-        is_ordering = operator in MIRRORED
-        if isinstance(right, Text) or isinstance(left, Text):
-            is_swapped = not isinstance(right, Text)
-            value, known = (right, left) if is_swapped else (left, right)
-            assert isinstance(known, Text)
-            if is_ordering:
-                self.fail(path, "TypeError")
-            tested = sides[1] if is_swapped else sides[0]
-            return self._branch(path, tested, value, Test(operator, known.value))
-        if isinstance(left, Sum) and isinstance(right, Sum):
-            for limit in (each for each in (left, right) if is_ordering and each.variable):
-                if limit.variable and limit.variable.names[-1] in self.frame.settings:
-                    self.fail(path.assuming(limit, Test("raises")), "TypeError")
-            return self._branch(path, node, left.plus(right, -1), Test(operator, 0))
-        if is_ordering and self._decides and self._may_be_limit(node):
-            path = path.doubting(f"line {self.line} tests a limit against what cannot be followed")
-        if isinstance(right, Sum) and right.number is not None:
-            return self._branch(path, node.left, left, Test(operator, right.number))
-        path = path.doubting(doubt_of(left) or doubt_of(right))
-        return [(path, holds) for holds in (True, False)]
-
-    def _may_be_limit(self, node: ast.Compare) -> bool:
-        """Whether a comparison that cannot be followed may still bound the cycle.
-
-        A test of a model's reply does so only if a name in it suggests a limit. A callee's count of
-        its own tries never does.
-        """
-        names, frame = names_in(node), self.frame
-        is_named = lists("likely_limits", *names)
-        if not frame.is_root:
-            return is_named and not (names <= frame.slices.bound or names & frame.slices.tallies)
-        is_reply = names & frame.slices.from_model or self.statement in frame.slices.calling_model
-        return is_named or not is_reply
-
-    @property
-    def _decides(self) -> bool:
-        """Whether this statement's test may end the cycle."""
-        return self.statement in self.frame.slices.deciding and self.is_wanted
-
-    def _branch(
-        self, path: Path, node: ast.expr, value: Symbolic, test: Test
-    ) -> list[tuple[Path, bool]]:
-        """Forks the path on a test of the value, and drops a side that is infeasible."""
-        variable = self.frame.variable(node)
-        if variable and test.operator == "true" and variable.names[-1] in self._lists:
-            variable = variable.inside(LENGTH)
-            value, test = self.frame.read(path, variable), Test(">", 0)
-        if (
-            isinstance(value, Sum)
-            and value.terms
-            and not any(self.frame.is_recorded(e) for e, _ in value.terms)
-        ):
-            value = OPAQUE
-            variable = None
-        found = []
-        for holds, passed in ((True, test), (False, test.opposite)):
-            if (one := path.assuming(value, passed, self.line if self._decides else 0)) is None:
-                continue
-            if variable and isinstance(value, Opaque) and self._is_remembered(variable):
-                one = one.writing(variable, Opaque(value.passed | {passed}, value.doubt))
-            found.append((one, holds))
-        return found
-
-    @property
-    def _lists(self) -> set[str]:
-        """The names that are true while they have items."""
-        return (self.frame.own & self.frame.effects.resized) | self.frame.interest.lists
-
-    def _is_remembered(self, variable: Variable) -> bool:
-        """Whether to keep a test's outcome: it is tested again, and no store to it goes unseen."""
-        *_, name = variable.names
-        is_kept = self.frame.follows(name) or (
-            self.frame.is_root and name not in self.frame.effects.stored
-        )
-        return is_kept and name in self.frame.slices.retested
 
 
 def _cast(call: ast.Call, value: Symbolic) -> Symbolic:
