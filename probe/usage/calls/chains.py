@@ -23,7 +23,7 @@ def parts(reader: Evaluator, step: Value) -> list[Values] | None:
                 return [reader.value(each, call.at) for each in given]
             if step.last_name in ("pipe", "assign"):
                 return [_receiver(reader, step), *(reader.value(each, call.at) for each in given)]
-            if step.last_name == "with_fallbacks":
+            if lists("fallback_steps", step.last_name):
                 listed = reader.calls.argument(call, "fallbacks", 0)
                 return [_receiver(reader, step), *_written_items(reader, listed)]
     return None
@@ -36,11 +36,11 @@ def is_pipe(value: Value) -> bool:
 
 def wrapped(reader: Evaluator, step: External) -> Values:
     """The one step that it runs with other settings, or again."""
-    if step.call and step.last_name == "RunnableWithMessageHistory":
+    if step.call and lists("step_wrappers", step.last_name):
         return reader.calls.argument(step.call, "runnable", 0)
     if step.call and step.last_name == "LLMChain":
         return reader.calls.argument(step.call, "llm", None)
-    is_same = lists("same_step", step.last_name) or step.last_name == "with_retry"
+    is_same = lists("same_step", step.last_name) or lists("retried_steps", step.last_name)
     return _receiver(reader, step) if is_same else ()
 
 

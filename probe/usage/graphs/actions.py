@@ -145,7 +145,6 @@ def may_list(reader: Evaluator, router: Value) -> bool:
     node = function.scope.node
     returns = (each.node for each in function.scope.statements)
     written = [each.value for each in returns if isinstance(each, ast.Return)]
-    written += [node.body] if isinstance(node, ast.Lambda) else []
     declared = node.returns if isinstance(node, FunctionDef) else None
     parts = (*written, *ast.walk(declared or ast.Pass()))
     return any(last_name(each).lower() in _LISTS for each in parts if isinstance(each, ast.expr))
