@@ -45,6 +45,19 @@ with ThreadPoolExecutor() as pool:
     list(pool.map(run, [4, 4, 4]))
 run(2, name="write")
 """
+# Left to the scheduler, a thread may be done, or cancelled, before the next has begun.
+SIDE_BY_SIDE = """
+import client, threading
+all_begun, own, send = threading.Barrier(3), threading.local(), client.post
+def in_step(**body):
+    try:
+        return send(**body)
+    finally:
+        if threading.current_thread() is not threading.main_thread() and not vars(own):
+            own.has_begun = True
+            all_begun.wait()
+client.post = in_step
+"""
 ONE_BY_ONE = "e.result() for e in [pool.submit(run, 4) for _ in range(3)]"
 FALLBACK = """
 messages = []
@@ -81,7 +94,7 @@ def search(source, **options):
         ("for _ in range(3):\n  if not loop(3): break", ALL, 9),
         ("run(4, lambda q: str(loop(3, name='inner'))); run(9, name='write')", ALL, 13 + 9),
         ("for steps in (2, 2, 2, 5, 4): run(steps)", ALL, 15),
-        (THREADS, ALL, 14),
+        (SIDE_BY_SIDE + THREADS, ALL, 14),
         (
             THREADS.replace("Executor()", "Executor(1)").replace(
                 "pool.map(run, [4, 4, 4])", ONE_BY_ONE
