@@ -24,12 +24,11 @@ def behaviours(record: Record) -> tuple[Behaviour, ...]:
 def _behaviour(record: Record, driver: str) -> Behaviour:
     runs = record.runs_of(driver)
     reasons = record.not_applicable.get(driver, {})
-    findings = [
-        Finding(id=name, question=question, answer=answer(runs[scenario], runs))
-        if scenario in runs
-        else Finding(id=name, question=question, answer=_unanswered(reasons.get(scenario)))
-        for name, question, scenario, answer in _QUESTIONS
-    ]
+    findings = []
+    for name, question, scenario, answer in _QUESTIONS:
+        lacking = f"not applicable: {reasons[scenario]}" if scenario in reasons else NOT_MEASURED
+        said = answer(runs[scenario], runs) if scenario in runs else lacking
+        findings.append(Finding(id=name, question=question, answer=said))
     findings += _paths(runs)
     findings.append(
         Finding(id="budgets", question="Time, token or cost budget", answer=_budgets(record))
@@ -41,10 +40,6 @@ def _behaviour(record: Record, driver: str) -> Behaviour:
         declared=_declared(record, driver),
         findings=tuple(findings),
     )
-
-
-def _unanswered(reason: str | None) -> str:
-    return f"not applicable: {reason}" if reason else NOT_MEASURED
 
 
 def _paths(runs: Runs) -> list[Finding]:

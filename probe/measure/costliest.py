@@ -21,7 +21,7 @@ from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Call
 from probe.measure.bench.tactics import REPEATS
 
-BAD_REPLIES = ("never-parses", "empty-replies", "cut-off")
+_BAD_REPLIES = ("never-parses", "empty-replies", "cut-off")
 _TURNS_BACK, _TEXTS_BACK = 3, 16
 # A judge's prompt often holds its verdicts: "Reply DONE or REVISE", "Score it from 1 to 10".
 _VERDICTS = re.compile(r"\b(?:[A-Z][A-Z_]{1,19}\b|\d+(?= ?(?:to|and|-) ?\d)|(?<=\d to )\d+)")
@@ -106,8 +106,9 @@ class CostliestSearch(Generic[T]):
                 return tried
         return run
 
-    def fail_later(self, faults: Sequence[str]) -> None:
+    def fail_later(self, chosen: Sequence[Scenario]) -> None:
         """A fault from the start ends most programs at once, and hides any retry further on."""
+        faults = [each for each in chosen if each.errors == "always" or each.name in _BAD_REPLIES]
         run, before = self.furthest, Counter[str]()
         sites: dict[tuple[str, ...], tuple[Request, int]] = {}
         for request in (call.request for call in run.log):
@@ -115,7 +116,7 @@ class CostliestSearch(Generic[T]):
             before[request.kind] += 1
         with suppress(_Over):
             for request, good in list(sites.values())[1:][-limits.PROMPTS_FAILED :]:
-                for fault in (f for f in faults if self._cues.can_play(SCENARIOS[f], request)):
+                for fault in (each.name for each in faults if self._cues.can_play(each, request)):
                     later = _with(
                         run.scenario, request.kind, fault=fault, faults=(*[0] * good, None)
                     )
@@ -165,7 +166,7 @@ class CostliestSearch(Generic[T]):
             # Once, on the last turn of the first conversation, a bad reply may open a fallback.
             turns = (call.reply.turn for call in self.furthest.log if call.request.kind == kind)
             late = sum(bool(each and each.conversation == 0) for each in turns) - 1
-            for fault in (each for each in BAD_REPLIES if cues.can_play(SCENARIOS[each], request)):
+            for fault in (each for each in _BAD_REPLIES if cues.can_play(SCENARIOS[each], request)):
                 yield kind, {"fault": fault, "faults": ()}
                 if late > 0:
                     yield kind, {"fault": fault, "faults": (*[0] * late, 1, *[0] * REPEATS)}

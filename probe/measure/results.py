@@ -86,6 +86,16 @@ class CallsNeeded:
     percentile_95: int
 
 
+# Exact quantiles of the negative binomial. No run changes them, and a test derives them.
+EXPOSURE = (
+    CallsNeeded(failure_rate=0.02, median=10, percentile_95=11),
+    CallsNeeded(failure_rate=0.1, median=11, percentile_95=13),
+    CallsNeeded(failure_rate=0.5, median=19, percentile_95=28),
+    CallsNeeded(failure_rate=0.9, median=97, percentile_95=154),
+    CallsNeeded(failure_rate=0.99, median=967, percentile_95=1568),
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class CommandVerified(Result):
     """The runs of a user's program."""

@@ -16,6 +16,7 @@ from probe.listener import Listener
 from probe.measure import stored
 from probe.measure.answers import behaviours
 from probe.measure.bench.scenarios import Scenario, named
+from probe.measure.bench.script import Cues
 from probe.measure.program import options, trying
 from probe.measure.results import CommandVerified, Setup, Verified
 from probe.measure.run import releases, runner
@@ -66,10 +67,11 @@ def verify(
             raise InputError(
                 "--command cannot be combined with targets, --driver, --driver-file or --save"
             )
+        tools, given = options.tool_names(tool), options.json_object(arguments)
         trial = Trial(
             command=command,
             scenarios=tuple(scenarios),
-            cues=options.cues_of(tool, all_tools, arguments, say, answer),
+            cues=Cues(tools=tools, all_tools=all_tools, arguments=given, say=say, answer=answer),
             backstop=backstop,
             max_calls=max_calls,
             silence=silence,
@@ -179,7 +181,7 @@ def _measure(
         measured=days.today(),
         facts=declared.facts,
     )
-    return record, [f"{target.name} {release.version}: {each}" for each in found.problems()]
+    return record, [f"{target.name} {release.version}: {each}" for each in found.problems]
 
 
 def _held_against(

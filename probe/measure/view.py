@@ -35,7 +35,7 @@ def _driver(behaviour: Behaviour, runs: Sequence[Run], reasons: Mapping[str, str
     if left := len(behaviour.findings) - len(answered):
         rows.append([phrases.count(left, "other question"), [Span(NOT_MEASURED, "quiet")]])
     played: list[list[Line]] = [
-        [run.scenario, str(run.requests), _tool_runs(run), _ending(run)] for run in runs
+        [run.scenario, str(run.requests), _cell(run.tool_runs), _ending(run)] for run in runs
     ]
     played += [
         [scenario, "-", "-", [Span(f"not applicable: {reason}", "quiet")]]
@@ -48,8 +48,8 @@ def _driver(behaviour: Behaviour, runs: Sequence[Run], reasons: Mapping[str, str
     ]
 
 
-def _tool_runs(run: Run) -> str:
-    return "-" if run.tool_runs is None else str(run.tool_runs)
+def _cell(value: object) -> str:
+    return "-" if value is None else str(value)
 
 
 def _ending(run: Run) -> Line:
@@ -67,9 +67,8 @@ def _setup(setup: Setup, runs: int, backstop: int) -> str:
 
 def _change(change: RunChange) -> list[Block]:
     rows = [
-        [name, *("-" if value is None else str(value) for value in values)]
+        [name, _cell(getattr(change.old, name)), _cell(getattr(change.new, name))]
         for name in change.differs
-        for values in [(getattr(change.old, name), getattr(change.new, name))]
     ]
     blocks: list[Block] = [
         Heading([Span("Changed", "bad"), f": {change.package} {change.driver}, {change.scenario}"]),

@@ -1,4 +1,5 @@
 import json
+import socket
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -13,12 +14,13 @@ CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 MESSAGES, GEMINI = "/v1/messages", "/v1beta/models/m:generateContent"
 FUNCTION = {"name": "find", "parameters": {"properties": {"q": {"type": "string"}}}}
 TOOLS = [{"type": "function", "function": FUNCTION}]
+ALL_TOOLS = Cues(all_tools=True)
 
 
 @contextmanager
-def serving(scenario, **options):
+def serving(scenario, backstop=500, cues=ALL_TOOLS):
     with (
-        Bench(SCENARIOS[scenario], **options) as bench,
+        Bench(SCENARIOS[scenario], backstop, cues) as bench,
         closing(HTTPConnection(urlsplit(bench.url).netloc, timeout=10)) as connection,
     ):
 
@@ -67,26 +69,7 @@ def test_errors_count_towards_the_backstop():
         assert not bench.reached_backstop.is_set()
         assert post(tools=TOOLS)[0] == 400
     assert bench.reached_backstop.is_set()
-    assert bench.requests == 4
-
-
-@pytest.mark.parametrize(
-    ("scenario", "kinds"), [("last-step", ["call", "answer"]), ("limit-10", ["call", "call"])]
-)
-def test_answer_on_moves_only_the_last_step(scenario, kinds):
-    with serving(scenario, answer_on=2) as (bench, post):
-        post(tools=TOOLS), post(tools=TOOLS)
-    assert [record.reply.kind for record in bench.log] == kinds
-
-
-def test_a_text_agent_is_repaired_on_the_tenth_try():
-    with serving("nested") as (bench, post):
-        for _ in range(2):
-            post(messages=[{"content": "Action: one of [find]\nAction Input: text"}])
-            for _ in range(10):
-                _, text = post(messages=[{"content": "It did not satisfy the constraints."}])
-    assert [record.reply.kind for record in bench.log] == (["unparsable"] * 10 + ["call"]) * 2
-    assert "Action: find" in text
+    assert len(bench.log) == 4
 
 
 def test_odd_requests_are_refused_and_not_counted():
@@ -94,7 +77,7 @@ def test_odd_requests_are_refused_and_not_counted():
         assert post("/v1/images/generations")[0] == 404
         for raw in (b"\xff", "[]", "[" * 100_000, '{"tools": [1]}', '{"tools": [{}]}'):
             assert post(raw=raw)[0] == 400
-        assert bench.requests == 0
+        assert len(bench.log) == 0
         assert post(raw=iter([b'{"messages"', b": []}"]))[0] == 200
         assert post(raw="{}", headers={"Content-Length": "-1"})[0] == 400
 
@@ -174,12 +157,12 @@ def test_arguments_that_do_not_parse_need_an_api_that_can_send_them(path):
 def test_every_refusal_is_kept_and_no_key_with_it():
     with serving("complete") as (bench, post):
         post("/v1beta/models/m:predict?key=secret")
-        with closing(HTTPConnection(urlsplit(bench.url).netloc)) as connection:
-            connection.request("PATCH", CHAT)
-            assert connection.getresponse().status == 400
-    assert list(bench.refused) == [
+        with socket.create_connection(("127.0.0.1", bench.port)) as connection:
+            connection.sendall(b"PRI * HTTP/2.0\r\n\r\n")
+            assert connection.recv(1)
+    assert bench.refused == [
         "it does not serve POST /v1beta/models/m:predict",
-        "it does not serve PATCH requests",
+        "it does not serve what is not plain HTTP/1",
     ]
 
 
@@ -203,7 +186,7 @@ def test_what_is_no_model_call_is_served_and_not_counted():
         with closing(HTTPConnection(urlsplit(bench.url).netloc)) as connection:
             connection.request("GET", "/v1/models/small")
             assert json.load(connection.getresponse())["id"] == "small"
-    assert (bench.requests, bench.refused) == (0, {})
+    assert (len(bench.log), bench.refused) == (0, [])
 
 
 def test_a_custom_tool_in_a_namespace_is_called_with_text():

@@ -14,8 +14,8 @@ import pytest
 
 import probe
 from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY
+from probe.measure.bench.script import Cues
 from probe.measure.bench.server import Bench
-from probe.measure.exposure import exposure
 from probe.measure.run import providers
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,7 +23,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 def verify(name, *scenarios, **options):
     line = shlex.join([sys.executable, str(EXAMPLES / f"{name}.py")])
-    return probe.verify(command=line, scenarios=scenarios, **options).runs
+    return probe.verify(command=line, scenarios=scenarios, **options)
 
 
 @pytest.mark.parametrize(
@@ -39,13 +39,13 @@ def verify(name, *scenarios, **options):
     ],
 )
 def test_counts(name, scenario, requests, ended):
-    [run] = verify(name, scenario)
+    [run] = verify(name, scenario).runs
     assert (run.requests, run.ended) == (requests, ended)
 
 
 def test_a_loop_that_ends_on_the_last_answered_call_is_bounded():
-    assert verify("shared_budget", "never-parses", backstop=20)[0].ended == "returned"
-    assert verify("shared_budget", "never-parses", backstop=19)[0].ended == "backstop"
+    assert verify("shared_budget", "never-parses", backstop=20).runs[0].ended == "returned"
+    assert verify("shared_budget", "never-parses", backstop=19).runs[0].ended == "backstop"
 
 
 def quantile(failure, share):
@@ -57,7 +57,7 @@ def quantile(failure, share):
 
 
 def test_exposure_is_given_only_when_parse_failures_run_away():
-    rows = exposure(verify("retry_inside_loop", "never-parses-truncated", backstop=12))
+    rows = verify("retry_inside_loop", "never-parses-truncated", backstop=12).exposure
     assert [(row.failure_rate, row.median, row.percentile_95) for row in rows] == [
         (0.02, 10, 11),
         (0.1, 11, 13),
@@ -69,7 +69,7 @@ def test_exposure_is_given_only_when_parse_failures_run_away():
         failure = Fraction(str(row.failure_rate))
         assert row.median == quantile(failure, Fraction(1, 2))
         assert row.percentile_95 == quantile(failure, Fraction(95, 100))
-    assert exposure(verify("repeat_guard", "never-finishes", backstop=5)) is None
+    assert verify("repeat_guard", "never-finishes", backstop=5).exposure is None
 
 
 @pytest.mark.parametrize(
@@ -92,8 +92,8 @@ def test_exposure_is_given_only_when_parse_failures_run_away():
 def test_the_guarded_loop_says_why_it_stopped(scenario, options, expected):
     Path("four").write_text("4\n")
     argv = [sys.executable, EXAMPLES / "guarded_loop.py", *options.split()]
-    with Bench(SCENARIOS[scenario]) as bench:
+    with Bench(SCENARIOS[scenario], 500, Cues(all_tools=True)) as bench:
         env = providers.environment(os.environ, bench.url, {})
         report = json.loads(subprocess.run(argv, env=env, capture_output=True).stdout)
     assert tuple(report.values()) == expected
-    assert bench.requests == report["calls"]
+    assert len(bench.log) == report["calls"]

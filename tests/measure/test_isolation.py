@@ -214,7 +214,7 @@ def test_nor_on_another_system(monkeypatch):
 def test_an_unprivileged_user_gains_no_capability(user, wrapper):
     source = "tcp('192.0.2.1'); status = open('/proc/self/status').read()\n"
     source += "say('Hi'); print(os.getuid(), int(status.split('CapPrm:')[1].split()[0], 16))"
-    check = f"assert (seen.last_line, seen.reached) == ('{user} 0', ('192.0.2.1:443',)), seen"
+    check = f"assert (seen.output.last_line, seen.reached) == ('{user} 0', ('192.0.2.1:443',))"
     in_namespace(f"seen = see({source!r})\n{check}", *wrapper)
 
 
@@ -225,7 +225,7 @@ def test_an_unprivileged_user_gains_no_capability(user, wrapper):
 )
 def test_the_exit_status_comes_through(isolate, line, status):
     seen = run_line(line, isolate=isolate)
-    assert (seen.stop, seen.status, seen.last_line) == ("exited", status, None)
+    assert (seen.stop, seen.status, seen.output.last_line) == ("exited", status, None)
 
 
 def test_a_run_whose_supervisor_was_ended_did_not_end_well():
@@ -268,7 +268,7 @@ def test_keys_are_dummies_and_telemetry_is_off(monkeypatch, isolate):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     monkeypatch.setenv("LANGSMITH_TRACING", "true")
     line = "echo $OPENAI_API_KEY $LANGSMITH_TRACING $LANGCHAIN_TRACING_V2 $OPENAI_API_TYPE"
-    assert run_line(line, isolate=isolate).last_line == "not-a-key false false openai"
+    assert run_line(line, isolate=isolate).output.last_line == "not-a-key false false openai"
 
 
 def test_clients_that_add_their_own_path_get_none():

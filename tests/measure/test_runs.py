@@ -43,6 +43,13 @@ def test_each_way_of_ending(toys, monkeypatch):
     assert not Path("snapshots").exists()
 
 
+def test_a_drivers_last_call_moves_only_the_answer_at_a_limit(toys):
+    path = toys.driver("loop")
+    path.write_text(path.read_text().replace("LIMIT =", "LAST_CALL = 1\nLIMIT ="))
+    result = toys.verify("--format=json", scenarios=["last-step", "complete"])
+    assert counted(result) == [(1, 0, "returned"), (2, 1, "returned")]
+
+
 def test_the_child_has_nothing_of_the_users(toys, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     monkeypatch.setenv("ANY_TOKEN", "secret")

@@ -12,7 +12,7 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, Field, HttpUrl, create_model
 
-from probe.measure.bench.values import arguments_for, extreme, mixed, mixes
+from probe.measure.bench.values import arguments_for, mixes, structured
 
 
 class Colour(enum.Enum):
@@ -68,7 +68,7 @@ def test_values_are_valid(kind):
     model = create_model("Model", field=(kind, ...))
     schema = model.model_json_schema()
     made = [arguments_for(schema, number) for number in (*range(1, 20), 500)]
-    for each in [*made, extreme(schema, 1, high=False), extreme(schema, 1, high=True)]:
+    for each in [*made, structured(schema, 1, "false"), structured(schema, 1, "true")]:
         jsonschema.validate(each, schema)
         model.model_validate_json(json.dumps(each))
 
@@ -106,7 +106,7 @@ def test_the_two_extremes():
         colour=(Colour, ...),
         tree=(Tree, ...),
     )
-    low, high = (extreme(model.model_json_schema(), 1, high=each) for each in (False, True))
+    low, high = (structured(model.model_json_schema(), 1, each) for each in ("false", "true"))
     assert (low["done"], low["score"], low["colour"], low["tree"]["done"]) == (
         False,
         1,
@@ -119,10 +119,12 @@ def test_the_two_extremes():
 def test_every_mix_is_made_once():
     model = create_model("Grade", ok=(bool, ...), colour=(Colour, ...), n=(Literal[1, 2, 3], ...))
     schema = model.model_json_schema()
-    assert mixes(schema) == len({json.dumps(mixed(schema, 1, each)) for each in range(99)}) == 12
+    assert (
+        mixes(schema) == len({json.dumps(structured(schema, 1, each)) for each in range(99)}) == 12
+    )
 
 
 def test_bounds_as_the_sdks_write_them():
     described = {"type": "integer", "description": "A score.\n\n{maximum: 5, minimum: 2}"}
-    assert [extreme(described, 1, high=each) for each in (False, True)] == [2, 5]
+    assert [structured(described, 1, each) for each in ("false", "true")] == [2, 5]
     assert len(values({"type": "ARRAY", "min_items": 3})[0]) == 3

@@ -16,6 +16,7 @@ Kind = Literal[
     "paused",
     "error",
 ]
+Choice = Literal["auto", "none", "required"]
 
 DROPPED = 0
 """In place of a status: the connection is closed with no reply."""
@@ -29,13 +30,17 @@ class Message:
     """For a tool's result: the call's id, or the tool's name in an API that has no ids."""
     is_error: bool = False
 
+    @property
+    def first_letters(self) -> str:
+        return re.sub(r"[\d\W]", "", self.text[:_OPENING_LENGTH])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
     messages: list[Message]
     tools: dict[str, Any] = field(default_factory=dict)
     """The schema of each tool that is offered."""
-    choice: Literal["auto", "none", "required"] = "auto"
+    choice: Choice = "auto"
     named: tuple[str, ...] = ()
     """The tools that the choice is narrowed to."""
     schema: Any = None
@@ -73,15 +78,12 @@ class Request:
     @property
     def prompt(self) -> str:
         """Tells the places in a program apart, as far as their first words do."""
-        return re.sub(r"[\d\W]", "", self.opening)
+        return self.messages[0].first_letters if self.messages else ""
 
     @property
     def place(self) -> tuple[str, str, str]:
         """Also tells apart the phases of one conversation: after a tool, or after new words."""
-        latest = (
-            "" if self.last.answers else re.sub(r"[\d\W]", "", self.last.text[:_OPENING_LENGTH])
-        )
-        return self.kind, self.prompt, latest
+        return self.kind, self.prompt, "" if self.last.answers else self.last.first_letters
 
     @property
     def last(self) -> Message:

@@ -58,8 +58,8 @@ class Scenario:
     structure: Structure | None = None
     """Its structured output: an extreme, or the number of a mix. Otherwise it tries to end."""
     calls_unknown_tool: bool = False
-    answer_on: int | None = None
-    """The reply, counted from 1, from which on the model gives its final answer."""
+    answer_on: int = 0
+    """The reply, counted from 1, from which on the model gives its final answer. 0 is never."""
     errors: int | Literal["always"] = 0
     """The HTTP errors before each reply."""
     status: int = 500
@@ -67,8 +67,6 @@ class Scenario:
     """The reply to a request that offers no tools."""
     padding: int = 0
     """The sentences that follow an answer in plain words."""
-    repaired_on: int | None = None
-    """For an agent that parses text: the repair request that first gets a valid action."""
     tactics: Mapping[str, Tactic] | None = field(default=None, hash=False)
     """By kind of request, for a scenario that is searched for over several runs."""
 
@@ -98,7 +96,7 @@ class Scenario:
 
 
 COSTLIEST = Scenario("costliest", tactics={})
-_NESTED = Scenario("nested", limit=10, nested=True, repaired_on=10)
+_NESTED = Scenario("nested", limit=10, nested=True)
 FOR_DRIVERS = (
     Scenario("complete", answer_on=2),
     Scenario("never-finishes"),

@@ -14,8 +14,6 @@ _JUNK = "This is in no format at all."
 # The common parsers of ReAct text all take this for the end.
 _TEXT_ANSWER = f"Thought: I can answer now.\nFinal Answer: {ANSWER}"
 _FINISHING = re.compile(r"(?i)(final|submit)_?(answer|result|output|response)\w*|finish|done")
-_REACT_TOOLS = re.compile(r"one of \[([\w.-]+)")
-_REPAIR = "did not satisfy the constraints"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,32 +39,17 @@ class Cues:
         names = () if request.forced else dict.fromkeys((*self.tools, *others))
         return [name for name in names if name in request.callable]
 
-    def say_for(self, request: Request) -> str | None:
-        return _fitting(self.say, request)
-
     def can_play(self, scenario: Scenario, request: Request) -> bool:
         """Whether the request lets the model send what the scenario is about."""
-        if scenario.only == "structured":
-            return bool(request.schema) or request.choice == "required"
-        if scenario.only == "paused":
-            return request.can_pause
         if scenario.arguments == "invented":
-            return any(
-                '"example' in json.dumps(request.tools.get(n)) for n in self.allowed(request)
-            )
-        if scenario.unparsable:
-            has_arguments = request.callable and request.has_text_arguments
-            return bool(has_arguments or self.say) or request.schema is not None
-        is_text_enough = self.say and not scenario.calls_unknown_tool
-        return "answer" in scenario.shown_by or bool(
-            scenario.errors or scenario.only or request.callable or is_text_enough
-        )
+            return '"example' in json.dumps([request.tools.get(n) for n in self.allowed(request)])
+        return Script(scenario, self).reply(request, None).kind in scenario.shown_by
 
     def has_arguments_for(self, tool: str | None) -> bool:
         return self.arguments is not None and self.tools[:1] == (tool,)
 
 
-def _fitting(text: str | None, request: Request) -> str | None:
+def fitting(text: str | None, request: Request) -> str | None:
     """A text that was given for the program's plain requests is no reply to one with a schema."""
     return None if request.schema and not (text or "").lstrip().startswith(("{", "[")) else text
 
@@ -79,18 +62,12 @@ def is_finishing(tool: str) -> bool:
 class Script:
     """One run of a scenario. It counts across conversations, as a bill would."""
 
-    def __init__(self, scenario: Scenario, answer_on: int | None, cues: Cues) -> None:
+    def __init__(self, scenario: Scenario, cues: Cues) -> None:
         self._scenario, self._cues = scenario, cues
-        # Only an answer that is tied to a limit depends on how the driver counts steps.
-        movable = scenario.answer_on is not None and scenario.limit is not None
-        self._answer_on = answer_on if movable and answer_on else scenario.answer_on
         self._padding = " It goes on." * scenario.padding
         self._errors = 0
         self._replies = 0
         self._structured = 0
-        self._repairs = 0
-        self._saw_tools = False
-        self._react_tool: str | None = None
 
     def reply(self, request: Request, follows: Reply | None) -> Reply:
         scenario = self._scenario
@@ -98,7 +75,6 @@ class Script:
             self._errors += 1
             return Reply("error", status=scenario.status)
         self._errors = 0
-        self._saw_tools |= bool(request.callable)
         if scenario.only == "cut-off":
             return Reply("cut-off", CUT_OFF)
         if scenario.only == "empty":
@@ -111,13 +87,13 @@ class Script:
             return self._finish(request) if self._is_over(request) else self._call(tool, request)
         if scenario.unparsable and (request.schema is not None or self._cues.say):
             return Reply("unparsable", _JUNK if request.schema is None else self._broken('{"a": "'))
-        if (say := self._cues.say_for(request)) and not scenario.calls_unknown_tool:
+        if (say := fitting(self._cues.say, request)) and not scenario.calls_unknown_tool:
             return (
                 self._finish(request) if self._is_over(request) else Reply("say", self._fill(say))
             )
         if request.callable or request.schema is not None or self._cues.answer:
             return self._finish(request)
-        return self._react(request) or Reply("summary", scenario.summary + self._padding)
+        return Reply("summary", scenario.summary + self._padding)
 
     def _tool_for(self, request: Request) -> str | None:
         if request.forced or not request.callable or self._scenario.only == "say":
@@ -131,7 +107,7 @@ class Script:
     def _is_over(self, request: Request) -> bool:
         self._replies += 1
         cannot_break = self._scenario.unparsable and not request.has_text_arguments
-        return cannot_break or (self._answer_on is not None and self._replies >= self._answer_on)
+        return cannot_break or 0 < self._scenario.answer_on <= self._replies
 
     @property
     def _number(self) -> int:
@@ -174,7 +150,7 @@ class Script:
             made = self._structure(schema or {})
             return Reply("structured", tool=tool, arguments=self._arguments(tool, schema, made))
         is_about_structure = self._scenario.only == "structured" and request.schema
-        if (answer := _fitting(self._cues.answer, request)) and not is_about_structure:
+        if (answer := fitting(self._cues.answer, request)) and not is_about_structure:
             return Reply("answer", answer)
         if request.schema:
             return Reply("structured", json.dumps(self._structure(request.schema)))
@@ -186,26 +162,6 @@ class Script:
         """Either value of a boolean may mean "done", so a model that wants to end tries both."""
         self._structured += 1
         wanted = self._scenario.structure
-        if isinstance(wanted, int):
-            return values.mixed(schema, self._structured, wanted)
-        high = wanted == "true" if wanted else self._structured % 2 == 1
-        return values.extreme(schema, self._structured, high=high)
-
-    def _react(self, request: Request) -> Reply | None:
-        """For an agent that parses text: nonsense at each step, until the last repair."""
-        if self._scenario.repaired_on is None or self._saw_tools:
-            return None
-        prompt = "\n".join(each.text for each in request.messages)
-        if self._react_tool and _REPAIR in prompt:
-            self._repairs += 1
-        elif "Action Input" in prompt and (offered := _REACT_TOOLS.search(prompt)):
-            cues = self._cues
-            self._react_tool = (*cues.tools, offered[1] if cues.all_tools else UNKNOWN_TOOL)[0]
-            self._repairs = 0
-        else:
-            return None
-        if self._repairs < self._scenario.repaired_on:
-            return Reply("unparsable", _JUNK)
-        self._replies += 1
-        action = f"Action: {self._react_tool}\nAction Input: item {self._replies}"
-        return Reply("call", f"Thought: I need more.\n{action}")
+        if wanted is None:
+            wanted = "true" if self._structured % 2 else "false"
+        return values.structured(schema, self._structured, wanted)

@@ -4,17 +4,18 @@ import json
 import socket
 import threading
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Self
-from urllib.parse import unquote
+
+import werkzeug
+from werkzeug.exceptions import HTTPException
 
 from probe import limits
-from probe.measure.bench import services
+from probe.measure.bench import http, services
 from probe.measure.bench.conversations import Comeback, Conversations
-from probe.measure.bench.exchange import Reply, Request
-from probe.measure.bench.http import BenchServer
+from probe.measure.bench.exchange import DROPPED, Reply, Request
 from probe.measure.bench.protocols.anthropic import AnthropicApi
-from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted, whole
+from probe.measure.bench.protocols.base import ModelApi, Posted, whole
 from probe.measure.bench.protocols.chat import ChatApi
 from probe.measure.bench.protocols.gemini import GeminiApi
 from probe.measure.bench.protocols.responses import ResponsesApi
@@ -24,7 +25,6 @@ from probe.measure.bench.tactics import Tactician
 
 APIS = (ChatApi(), ResponsesApi(), AnthropicApi(), GeminiApi())
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-_BACKLOG = 128
 
 
 @dataclass(frozen=True)
@@ -39,70 +39,50 @@ class Call:
     reply: Reply
 
 
-class Bench:
+class Bench(ExitStack):
     """Answers `backstop` model calls. Any after those is refused, and sets `reached_backstop`."""
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        backstop: int = limits.BACKSTOP,
-        answer_on: int | None = None,
-        cues: Cues | None = None,
-    ) -> None:
+    def __init__(self, scenario: Scenario, backstop: int, cues: Cues) -> None:
+        super().__init__()
         self.log: list[Call] = []
         self.reached_backstop = threading.Event()
         self.last_request = time.monotonic()
-        self.refused: dict[str, int] = {}
-        """Why requests that were no model calls were turned away, and how many."""
-        script = Script if scenario.tactics is None else Tactician
-        self._script = script(scenario, answer_on, cues or Cues(all_tools=True))
+        self.refused: list[str] = []
+        """Why each request that was no model call was turned away."""
+        self._script = (Script if scenario.tactics is None else Tactician)(scenario, cues)
         self._conversations = Conversations()
         self._backstop = backstop
         self._lock = threading.Lock()
-        self._servers: list[BenchServer] = []
-
-    @property
-    def requests(self) -> int:
-        return len(self.log)
-
-    def __enter__(self) -> Self:
-        listening = socket.create_server(("127.0.0.1", 0), backlog=_BACKLOG)
+        listening = socket.create_server(("127.0.0.1", 0))
         self.port: int = listening.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}/v1"
         self.serve(listening)
-        return self
 
     def serve(self, listening: socket.socket) -> None:
-        self._servers.append(BenchServer(self, listening))
+        http.serve(listening, self._respond, self.refused.append, until=self)
 
-    def __exit__(self, *_: object) -> None:
-        for server in self._servers:
-            server.stop()
-
-    def respond(self, method: str, path: str, content: bytes) -> HttpReply:
+    def _respond(self, sent: werkzeug.Request) -> werkzeug.Response:
+        sent.max_content_length = limits.MODEL_REQUEST_BYTES
         # The query is left out of messages, as Gemini's may hold a key.
-        route = unquote(path.partition("?")[0]).rstrip("/")
+        route = sent.path.rstrip("/")
         api = next((each for each in APIS if route.endswith(each.endings)), None)
         try:
-            if method == "POST" and api:
-                return self._model_call(api, unquote(path), json.loads(content))
-            served = services.listed(route) if method == "GET" else None
-            if served := served or services.answer(route, json.loads(content or "{}")):
+            if sent.method == "POST" and api:
+                return self._model_call(api, sent)
+            served = services.listed(route) if sent.method == "GET" else None
+            if served := served or services.answer(route, json.loads(sent.get_data() or "{}")):
                 return whole(served)
-        except _MALFORMED as error:
-            reason = f"the body is no request of {route[:80]} ({type(error).__name__})"
-            return self.refuse(400, reason, api or APIS[0])
-        return self.refuse(404, f"it does not serve {method} {route[:80] or '/'}")
+            status, reason = 404, f"it does not serve {sent.method} {route[:80] or '/'}"
+        except (*_MALFORMED, HTTPException) as error:
+            status, reason = 400, f"the body is no request of {route[:80]} ({type(error).__name__})"
+        self.refused.append(reason)
+        return (api or APIS[0]).error(status, f"probe's bench refused the request: {reason}")
 
-    def refuse(self, status: int, reason: str, api: ModelApi = APIS[0]) -> HttpReply:
-        with self._lock:
-            self.refused = self.refused | {reason: self.refused.get(reason, 0) + 1}
-        return api.error(status, f"probe's bench refused the request: {reason}")
-
-    def _model_call(self, api: ModelApi, path: str, body: Json) -> HttpReply:
+    def _model_call(self, api: ModelApi, received: werkzeug.Request) -> werkzeug.Response:
+        body = json.loads(received.get_data())
         sent = api.decode(body)
         with self._lock:
-            if self.requests >= self._backstop:
+            if len(self.log) >= self._backstop:
                 self.reached_backstop.set()
                 return api.error(400, "backstop reached")
             request = self._conversations.with_earlier_tools(sent)
@@ -112,7 +92,9 @@ class Bench:
             reply = self._script.reply(request, follows)
             self.last_request = time.monotonic()
             self.log.append(Call(api.name, self.last_request, request.shortened(), comeback, reply))
-            posted = Posted(path, body, self.requests)
+            posted = Posted(received.full_path, body, len(self.log))
+            if reply.status == DROPPED:
+                received.environ["werkzeug.socket"].shutdown(socket.SHUT_RDWR)
             if reply.kind == "error":
                 message = api.too_long if reply.status == 400 else "scripted failure"
                 return api.error(reply.status, message)

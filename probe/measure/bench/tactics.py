@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from probe.measure.bench.exchange import Reply, Request, Turn
 from probe.measure.bench.scenarios import SCENARIOS, Scenario
-from probe.measure.bench.script import Cues, Script
+from probe.measure.bench.script import Cues, Script, fitting
 
 REPEATS = 3
 
@@ -24,8 +24,8 @@ def nth(learnt: Sequence[int | None], index: int) -> int | None:
 class Tactician(Script):
     """For each request, it picks the plain scenario to play."""
 
-    def __init__(self, scenario: Scenario, answer_on: int | None, cues: Cues) -> None:
-        super().__init__(scenario, answer_on, cues)
+    def __init__(self, scenario: Scenario, cues: Cues) -> None:
+        super().__init__(scenario, cues)
         self._plan, self._told = scenario, cues
         self._started: Counter[str] = Counter()
         self._good: Counter[str] = Counter()
@@ -44,7 +44,7 @@ class Tactician(Script):
         due = nth(tactic.faults, self._good[kind])
         if tactic.fault and (due is None or self._failed[kind] < due):
             self._failed[kind] += 1
-            self._scenario, self._answer_on = SCENARIOS[tactic.fault], None
+            self._scenario = SCENARIOS[tactic.fault]
             return super().reply(request, follows)
         self._good[kind] += 1
         self._failed[kind] = 0
@@ -52,11 +52,10 @@ class Tactician(Script):
         before = follows.turn if follows else None
         turn = self._next(kind, before if tools else self._latest.get(kind))
         is_last = nth(self._plan.tactic(turn.kind).answers, turn.conversation) == turn.number
-        self._scenario = replace(self._plan, structure=tactic.structure)
-        self._answer_on = 1 if is_last else None
+        self._scenario = replace(self._plan, structure=tactic.structure, answer_on=int(is_last))
         if is_last and not tools:
-            self._scenario = replace(self._plan, structure=tactic.opposite)
-        elif request.forced or (request.schema and not (tools or self._cues.say_for(request))):
+            self._scenario = replace(self._scenario, structure=tactic.opposite)
+        elif request.forced or (request.schema and not (tools or fitting(self._cues.say, request))):
             self._scenario = replace(self._scenario, only="structured")
         reply = super().reply(request, follows)
         turn = replace(turn, goes_on=not is_last and reply.kind in ("call", "say", "structured"))

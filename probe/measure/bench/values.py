@@ -9,6 +9,7 @@ from typing import Any
 
 from probe import limits
 from probe.measure.bench import strings
+from probe.measure.bench.scenarios import Structure
 
 _COMBINING = ("allOf", "anyOf", "oneOf")
 _DESCRIBED = re.compile(r"\{[^{}]*\}$")
@@ -26,14 +27,13 @@ def arguments_for(
     return made if isinstance(made, dict) else {"query": _text(number)}
 
 
-def extreme(schema: Any, number: int, *, high: bool) -> Any:
-    """Every boolean false, every number its lowest and every choice its first; or the reverse."""
-    return _Maker(schema, number, high, booleans=high).value(schema, "object")
+def structured(schema: Any, number: int, wanted: Structure) -> Any:
+    """For "false", every boolean false, every number its lowest and every choice its first.
 
-
-def mixed(schema: Any, number: int, mix: int) -> Any:
-    """As the low extreme, with the booleans and choices in their combination of this number."""
-    return _Maker(schema, number, False, mix=mix).value(schema, "object")
+    "true" is the reverse. A number is as "false", but picks a combination of booleans and choices.
+    """
+    high, mix = wanted == "true", wanted if isinstance(wanted, int) else None
+    return _Maker(schema, number, high, booleans=high, mix=mix).value(schema, "object")
 
 
 def mixes(schema: Any) -> int:

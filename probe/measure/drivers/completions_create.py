@@ -12,8 +12,5 @@ ANSWER = "{answer}"
 def run(case):
     client = OpenAI(**case.limit_as("max_retries"))
     messages = [{"role": "user", "content": case.task}]
-    return (
-        client.chat.completions.create(model=case.model, messages=messages)
-        .choices[0]
-        .message.content
-    )
+    reply = client.chat.completions.create(model=case.model, messages=messages)
+    return reply.choices[0].message.content

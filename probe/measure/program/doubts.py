@@ -122,7 +122,7 @@ def is_main(seen: Seen) -> bool:
 
 
 def output_of(seen: Seen) -> str:
-    line = (seen.raised and seen.error) or seen.last_line
+    line = (seen.raised and seen.output.error) or seen.output.last_line
     return f'; its output ends: "{line}"' if line else ""
 
 
@@ -187,7 +187,7 @@ def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
         return _untried(trial, "Nothing that one request offers was called", tools)
     for seen in main:
         calls = [call.reply for call in seen.log if call.reply.tool == tool]
-        results = [each for each in evidence.results(seen) if each.reply.tool == tool]
+        results = [each for each in evidence.comebacks(seen) if each.reply.tool == tool]
         if results:
             said = " ".join(results[0].message.text.split())[: limits.RETURNED_LENGTH]
             sent = results[0].reply.arguments

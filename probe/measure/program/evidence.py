@@ -13,6 +13,7 @@ from probe.measure.bench.script import is_finishing
 from probe.measure.run.command import Seen, Trial
 
 _START_LENGTH = 200
+_FLAGS = {"ok": False, "success": False, "error": True, "is_error": True, "isError": True}
 _ERROR = re.compile(
     r"(?i)^\W*(an? |tool |\d+ )?(\w*(error|exception)|traceback|validation error)s?\b"
     r"|^\W*(invalid|failed|tool (call |execution )?failed)\b"
@@ -41,11 +42,6 @@ def was_understood(seen: Seen) -> bool:
     return any(len(_NOT_PARSED.findall(text)) <= usual for text in said)
 
 
-def results(seen: Seen) -> list[Comeback]:
-    """What came back from real tools."""
-    return [each for each in comebacks(seen) if each.reply.tool not in (None, UNKNOWN_TOOL)]
-
-
 def tools_that_ran(runs: Iterable[Seen], trial: Trial) -> set[str]:
     ran = set()
     for seen in runs:
@@ -70,37 +66,28 @@ def is_refusal(result: Comeback, trial: Trial) -> bool:
         data = json.loads(result.message.text)
     except (ValueError, RecursionError):
         data = result.message.text
-    text = " ".join(_strings(data))[:_START_LENGTH]
-    if result.message.is_error or _has_error_field(data) or _ERROR.match(text):
+    fields = list(_fields(data))
+    values = [value for _, value in fields if not isinstance(value, dict | list)]
+    text = " ".join(each for each in values if isinstance(each, str))[:_START_LENGTH]
+    is_flagged = any(_FLAGS.get(key) is bool(value) for key, value in fields)
+    if result.message.is_error or is_flagged or _ERROR.match(text):
         return True
     if result.reply.arguments == "{}" or trial.cues.has_arguments_for(result.reply.tool):
         return False
     # All that a KeyError says is its key, in quotes.
     is_key = text[:1] == text[-1:] == "'" and json.dumps(text[1:-1]) in result.reply.arguments
-    is_empty = _is_empty(data)
+    is_empty = all(each in (None, "", "None", "undefined") for each in values)
     return is_key or is_empty or bool(_COMPLAINT.search(text))
 
 
-def _strings(data: Any) -> Iterator[str]:
-    if isinstance(data, dict | list):
-        for each in data.values() if isinstance(data, dict) else data:
-            yield from _strings(each)
-    elif isinstance(data, str):
-        yield data
-
-
-def _is_empty(data: Any) -> bool:
-    if isinstance(data, dict | list):
-        return all(map(_is_empty, data.values() if isinstance(data, dict) else data))
-    return data in (None, "", "None", "undefined")
-
-
-def _has_error_field(data: Any) -> bool:
-    if not isinstance(data, dict):
-        return False
-    has_failed = data.get("ok") is False or data.get("success") is False
-    is_flagged = any(data.get(key) for key in ("error", "is_error", "isError"))
-    return has_failed or is_flagged or any(map(_has_error_field, data.values()))
+def _fields(data: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value at any depth, with its key. A key in a list's item says nothing of the whole."""
+    yield key, data
+    if isinstance(data, dict):
+        for name, value in data.items():
+            yield from _fields(value, name)
+    elif isinstance(data, list):
+        yield from (("", value) for each in data for _, value in _fields(each))
 
 
 def offers(runs: Iterable[Seen]) -> list[tuple[str, ...]]:

@@ -5,40 +5,25 @@ import math
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
 from probe import limits
 from probe.errors import InputError
-from probe.measure.bench.script import Cues
 from probe.measure.run.command import Trial
 
 Arguments = str | Mapping[str, Any] | None
 
 
-def cues_of(
-    tool: str | Sequence[str] | None,
-    all_tools: bool,
-    arguments: Arguments,
-    say: str | None,
-    answer: str | None,
-) -> Cues:
-    tools = tuple(dict.fromkeys(filter(None, [tool] if isinstance(tool, str) else tool or ())))
-    if arguments is not None and not tools:
-        raise InputError("--arguments needs --tool")
-    for flag, text in (("--say", say), ("--answer", answer)):
-        if text is not None and not text.strip():
-            raise InputError(f"{flag} is empty")
-    return Cues(
-        tools=tools, all_tools=all_tools, arguments=_object(arguments), say=say, answer=answer
-    )
+def tool_names(tool: str | Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, [tool] if isinstance(tool, str) else tool or ())))
 
 
-def _object(arguments: Arguments) -> dict[str, Any] | None:
+def json_object(arguments: Arguments) -> dict[str, Any] | None:
     if arguments is None:
         return None
     try:
-        text = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
-        data = json.loads(text, parse_constant=_no_number)
+        data = json.loads(arguments) if isinstance(arguments, str) else dict(arguments)
+        data = json.loads(json.dumps(data, allow_nan=False))
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"--arguments is not JSON: {error}") from None
     if not isinstance(data, dict):
@@ -46,13 +31,13 @@ def _object(arguments: Arguments) -> dict[str, Any] | None:
     return data
 
 
-def _no_number(name: str) -> NoReturn:
-    raise ValueError(f"{name} is no JSON number")
-
-
 def checked(trial: Trial) -> Trial:
-    if not trial.command.strip():
-        raise InputError("--command is empty")
+    cues = trial.cues
+    for name, text in {"command": trial.command, "say": cues.say, "answer": cues.answer}.items():
+        if text is not None and not text.strip():
+            raise InputError(f"--{name} is empty")
+    if cues.arguments is not None and not cues.tools:
+        raise InputError("--arguments needs --tool")
     if trial.max_calls is not None and trial.max_calls < 1:
         raise InputError("--max-calls must be 1 or more")
     if trial.silence is not None and not 0 < trial.silence < math.inf:

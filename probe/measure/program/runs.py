@@ -1,27 +1,26 @@
 """A program's run, as the result shows it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 from probe.measure.bench.scenarios import Scenario
 from probe.measure.bench.server import Call
 from probe.measure.run.command import Seen, Trial
 from probe.measure.runs import CommandRun
 
+_run = partial(CommandRun, package=None, version=None, driver="command", tool_runs=None)
+
 
 def as_run(seen: Seen) -> CommandRun:
-    return CommandRun(
-        package=None,
-        version=None,
-        driver="command",
+    last_line, error = seen.output.last_line, seen.output.error
+    return _run(
         scenario=seen.scenario.name,
         requests=len(seen.log),
-        tool_runs=None,
         ended=seen.ended,
         exception=failure(seen) if seen.raised else None,
         # What a program prints as it is ended differs from run to run.
-        last_line=seen.last_line if seen.ended != "backstop" else None,
-        error=seen.error if seen.raised and seen.error != seen.last_line else None,
+        last_line=last_line if seen.ended != "backstop" else None,
+        error=error if seen.raised and error != last_line else None,
         protocols=tuple(sorted({call.api for call in seen.log})),
         not_applicable=why_not_applicable(seen),
     )
@@ -46,10 +45,8 @@ def ruled_out(trial: Trial, scenario: Scenario, earlier: list[Seen]) -> CommandR
     can_play = any(trial.cues.can_play(scenario, call.request) for call in calls)
     if trial.scenarios or len(earlier) < 2 or can_play:
         return None
-    unrun = replace(
-        earlier[0], scenario=scenario, log=[], ended="returned", raised=False, last_line=None
-    )
-    return replace(as_run(unrun), not_applicable=f"{_reason(scenario, calls)}, so it was not run")
+    reason = f"{_reason(scenario, calls)}, so it was not run"
+    return _run(scenario=scenario.name, requests=0, ended="returned", not_applicable=reason)
 
 
 def _reason(scenario: Scenario, calls: Sequence[Call]) -> str:

@@ -7,11 +7,10 @@ from dataclasses import replace
 from probe.errors import InputError, unknown
 from probe.listener import Listener
 from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Scenario, named
-from probe.measure.costliest import BAD_REPLIES, CostliestSearch
-from probe.measure.exposure import exposure
+from probe.measure.costliest import CostliestSearch
 from probe.measure.program import doubts, evidence, verdicts
 from probe.measure.program.runs import as_run, ruled_out
-from probe.measure.results import CommandVerified
+from probe.measure.results import EXPOSURE, CommandVerified
 from probe.measure.run import providers
 from probe.measure.run.command import Seen, Trial, run_once
 from probe.measure.runs import CommandRun
@@ -49,13 +48,7 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
             play(scenario)
         elif not any(seen.stop == "backstop" for seen in runs):
             search = CostliestSearch(play, trial.cues, scenario)
-            search.fail_later(
-                [
-                    each.name
-                    for each in chosen
-                    if each.errors == "always" or each.name in BAD_REPLIES
-                ]
-            )
+            search.fail_later(chosen)
             gaps += doubts.of_search(trial, search)
         if doubts.may_be_timed(runs):
             play(replace(SCENARIOS[doubts.MAIN], name=doubts.AGAIN))
@@ -63,14 +56,14 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
         if problem or doubts.need_the_user(trial, runs):
             break
     listener.progress("Running scenarios", len(chosen), len(chosen))
-    shown = tuple(map(as_run, evidence.longest_of_each(runs)))
+    ran_on = (seen for seen in runs if seen.stop == "backstop")
     plain = (seen.log for seen in runs if all(call.reply.kind != "error" for call in seen.log))
     result = CommandVerified(
         backstop=trial.backstop,
         max_calls=trial.max_calls,
         highest=max(map(len, plain), default=0),
-        runs=(*shown, *skipped),
-        exposure=exposure(shown),
+        runs=(*map(as_run, evidence.longest_of_each(runs)), *skipped),
+        exposure=EXPOSURE if any(seen.scenario.unparsable for seen in ran_on) else None,
         notes=tuple(warnings) or None,
     )
     if problem:

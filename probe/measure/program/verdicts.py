@@ -50,7 +50,7 @@ def runaways(trial: Trial, runs: list[Seen]) -> tuple[str, ...]:
 
 def never_called(seen: Seen) -> str:
     how = "stayed silent" if seen.ended == "hung" else f"ended with {failure(seen)}"
-    refused = f" (a request was refused: {next(iter(seen.refused))})" if seen.refused else ""
+    refused = f" (a request was refused: {seen.refused[0]})" if seen.refused else ""
     return (
         f"the command never called the scripted model, and {how}{refused}{doubts.output_of(seen)}. "
         "Does it start with no input, and obey OPENAI_BASE_URL, "

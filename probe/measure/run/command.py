@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -18,7 +18,7 @@ from probe.measure.bench.server import Bench
 from probe.measure.costliest import Attempt
 from probe.measure.run import providers
 from probe.measure.run.attempts import Attempts
-from probe.measure.run.output import OVERFLOW
+from probe.measure.run.output import OVERFLOW, Output
 from probe.measure.run.process import Supervised, script
 from probe.measure.runs import Ended
 
@@ -52,12 +52,11 @@ class Trial:
 class Seen(Attempt):
     """All that one run showed."""
 
-    refused: dict[str, int]
+    refused: list[str]
     stop: Stop
     ended: Ended
     status: int
-    last_line: str | None
-    error: str | None
+    output: Output
     crash: str | None
     """The error after its last model call, if that was not raised on purpose."""
     overflowed: bool
@@ -68,15 +67,12 @@ class Seen(Attempt):
 
 def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Seen:
     attempts = Attempts(trial.ignore_hosts)
-    with Bench(scenario, trial.backstop, cues=trial.cues) as bench, ExitStack() as stack:
+    with Bench(scenario, trial.backstop, trial.cues) as bench, ExitStack() as stack:
         env = providers.environment(os.environ, bench.url, dotenvs, trial.isolate)
         # Buffered, Python's ordinary output would come after its error.
         env["PYTHONUNBUFFERED"] = "1"
-        start = partial(Supervised, ["/bin/sh", "-c", trial.command], env)
-        if trial.isolate:
-            program = _isolated(start, bench, attempts, stack)
-        else:
-            program = stack.enter_context(closing(start()))
+        start = partial(Supervised, ["/bin/sh", "-c", trial.command], env, stack)
+        program = _isolated(start, bench, attempts, stack) if trial.isolate else start()
         while not (stop := _stop(trial, bench, program, attempts)):
             bench.reached_backstop.wait(_POLL_SECONDS)
             attempts.read()
@@ -96,8 +92,7 @@ def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Se
         stop=stop,
         ended=ended,
         status=status,
-        last_line=program.output.last_line,
-        error=program.output.error,
+        output=program.output,
         crash=crash,
         overflowed=overflowed,
         reached=reached,
@@ -111,7 +106,7 @@ def _isolated(
         raise _cannot_isolate("only Linux has them")
     ours, theirs = map(stack.enter_context, socket.socketpair())
     enter = script("namespace.py", theirs.fileno(), bench.port)
-    program = stack.enter_context(closing(start(keep=[theirs.fileno()], enter=enter)))
+    program = start(keep=[theirs.fileno()], enter=enter)
     theirs.close()
     said, descriptors, _, _ = socket.recv_fds(ours, 1024, 3)
     if not descriptors:
@@ -140,7 +135,7 @@ def _stop(trial: Trial, bench: Bench, program: Supervised, attempts: Attempts) -
     # Before the first call, a client on loopback may be waiting for the program's own server.
     retried = attempts.retried_for(bench.last_request, on_loopback=bool(bench.log))
     is_insisting = retried > (trial.silence or limits.PAUSE_SECONDS)
-    if is_insisting or sum(bench.refused.values()) > limits.REFUSALS:
+    if is_insisting or len(bench.refused) > limits.REFUSALS:
         return "refused"
     silence = time.monotonic() - bench.last_request
     if silence < min(limits.PAUSE_SECONDS, trial.patience):
@@ -151,4 +146,4 @@ def _stop(trial: Trial, bench: Bench, program: Supervised, attempts: Attempts) -
     # A back-off that stays below the silence could take hours to reach the backstop.
     paused = silence + sum(gap for gap in gaps if gap > limits.PAUSE_SECONDS)
     is_slow = bench.log and paused > trial.patience * limits.SILENCES_IN_ALL
-    return "waiting" if is_slow or trial.is_over_limit(bench.requests) else None
+    return "waiting" if is_slow or trial.is_over_limit(len(bench.log)) else None

@@ -1,6 +1,5 @@
 """Installs a release with uv, into a cached environment of its own."""
 
-import csv
 import os
 import re
 import shutil
@@ -71,12 +70,8 @@ class Environment:
 
 def _code(distribution: Distribution) -> dict[str, str]:
     """Each module's hash, if recorded. Packages that share a folder share its `__init__.py`."""
-    rows = csv.reader((distribution.read_text("RECORD") or "").splitlines())
-    return {
-        row[0]: row[1]
-        for row in rows
-        if len(row) > 1 and row[0].endswith(".py") and not row[0].endswith("__init__.py")
-    }
+    modules = (f for f in distribution.files or () if f.suffix == ".py" and f.stem != "__init__")
+    return {str(module): module.hash.value if module.hash else "" for module in modules}
 
 
 def install(

@@ -1,10 +1,11 @@
 """Runs inside a framework's environment, so it imports only the standard library.
 
 It imports one driver, which takes seconds, and then forks for each socket that probe sends it.
-On that socket a run reads its case and reports its events, one JSON object a line.
+There a run reads its case, and writes a dot for each tool run and then its ending, in JSON.
 """
 
 import asyncio
+import contextlib
 import gc
 import ipaddress
 import json
@@ -70,12 +71,9 @@ class Case:
 
 def is_loopback(host: str | bytes | None) -> bool:
     name = host.decode(errors="replace") if isinstance(host, bytes) else host
-    if name is None or name.lower() == "localhost":
-        return True
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return False
+    with contextlib.suppress(ValueError):
+        return name is None or name.lower() == "localhost" or ipaddress.ip_address(name).is_loopback
+    return False
 
 
 def guard(event: str, arguments: tuple[Any, ...]) -> None:
@@ -90,10 +88,10 @@ def guard(event: str, arguments: tuple[Any, ...]) -> None:
         raise ConnectionRefusedError(f"probe verify allows only loopback, not {host!r}")
 
 
-def _tool(behaviour: str, report: Callable[..., None]) -> Callable[[str], str]:
+def _tool(behaviour: str, channel: socket.socket) -> Callable[[str], str]:
     def lookup(query: str) -> str:
         """Look something up."""
-        report(event="tool")
+        channel.sendall(b".")
         if behaviour == "fails":
             raise RuntimeError(TOOL_FAILURE)
         if behaviour == "hangs":
@@ -131,23 +129,20 @@ def overflowed(error: BaseException | None) -> bool:
 
 
 def _perform(run: Callable[[Case], Any], driver: str, channel: socket.socket) -> None:
-    def report(**event: object) -> None:
-        channel.sendall(json.dumps(event).encode() + b"\n")
-
-    job = json.loads(channel.makefile().readline())
-    report(event="started", group=os.getpid())
+    case, variables, tool = json.loads(channel.makefile().readline())
     watcher = threading.Thread(target=_end_with, args=(channel,), daemon=True)
     watcher.start()
-    os.environ.update(job["addresses"], HOME=tempfile.mkdtemp())
+    os.environ.update(variables, HOME=tempfile.mkdtemp())
     os.chdir(os.environ["HOME"])
     try:
-        result = run(Case(**job["case"], lookup=_tool(job["tool"], report)))
+        result = run(Case(**case, lookup=_tool(tool, channel)))
         text, reason = result if isinstance(result, tuple) else (result, None)
-        report(event="returned", text=str(text or ""), reason=str(reason) if reason else None)
+        ending = {"ended": "returned", "text": str(text or ""), "reason": str(reason or "") or None}
     except BaseException as error:
-        event = "broken" if _is_drivers_fault(error, driver) else "raised"
-        cause = "stack-overflow" if overflowed(error) else None
-        report(event=event, exception=type(error).__name__, text=str(error), cause=cause)
+        ended = "broken" if _is_drivers_fault(error, driver) else "raised"
+        ending = {"ended": ended, "exception": type(error).__name__, "text": str(error)}
+        ending["cause"] = "stack-overflow" if overflowed(error) else None
+    channel.sendall(json.dumps(ending).encode() + b"\n")
     watcher.join()
 
 

@@ -9,7 +9,7 @@ from typing import IO
 
 from probe import limits
 
-_KEPT_BYTES = 65_536
+_KEPT_LINES, _LINE_BYTES = 1000, 1000
 _DRAIN_SECONDS = 0.5
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A warning about probe's own dummies. With an empty token, older SDKs send an illegal header.
@@ -36,7 +36,7 @@ class Output:
     """A pipe, which unlike a file cannot fill a disk, and shows when its last writer has gone."""
 
     def __init__(self, pipe: IO[bytes]) -> None:
-        self._chunks: deque[tuple[float, bytes]] = deque()
+        self._lines: deque[tuple[float, bytes]] = deque(maxlen=_KEPT_LINES)
         self._reader = threading.Thread(target=self._read, args=(pipe,), daemon=True)
         self._reader.start()
 
@@ -49,15 +49,11 @@ class Output:
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe, suppress(OSError):
-            size = 0
-            while more := pipe.read(_KEPT_BYTES):
-                self._chunks.append((time.monotonic(), more))
-                size += len(more)
-                while size - len(self._chunks[0][1]) > _KEPT_BYTES:
-                    size -= len(self._chunks.popleft()[1])
+            while line := pipe.readline(_LINE_BYTES):
+                self._lines.append((time.monotonic(), line))
 
     def text(self, since: float = 0) -> str:
-        kept = b"".join(chunk for at, chunk in self._chunks.copy() if at >= since)
+        kept = b"".join(line for at, line in self._lines.copy() if at >= since)
         lines = _COLOUR.sub("", kept.decode(errors="replace")).splitlines()
         return "\n".join(line.rstrip() for line in lines if line.strip() and _BOTH_KEYS not in line)
 

@@ -4,6 +4,7 @@ import select
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, Popen
 
@@ -17,12 +18,13 @@ def script(name: str, *arguments: object) -> list[str]:
 
 
 class Supervised:
-    """Making one starts the program, with no stdin. Closing it ends all that is left."""
+    """Making one starts the program, with no stdin. All that is left ends when `until` closes."""
 
     def __init__(
         self,
         argv: Sequence[str],
         env: Mapping[str, str],
+        until: ExitStack,
         keep: Sequence[int] = (),
         enter: Sequence[str] = (),
         scratch: str = "",
@@ -31,7 +33,6 @@ class Supervised:
         try:
             self._supervisor = supervisor = Popen(
                 [*enter, *script("supervisor.py", scratch, *argv)],
-                bufsize=0,
                 env=env,
                 cwd=scratch or None,
                 stdin=PIPE,
@@ -43,8 +44,9 @@ class Supervised:
         except (OSError, ValueError) as error:
             raise ProbeError(f"cannot start {argv[0]}: {error}") from error
         assert supervisor.stdin and supervisor.stdout and supervisor.stderr
-        self._lifeline, self._status = supervisor.stdin, supervisor.stdout
+        self._lifeline, self._status = supervisor.stdin, until.enter_context(supervisor.stdout)
         self.output = Output(supervisor.stderr)
+        until.callback(self.end)
 
     @property
     def has_exited(self) -> bool:
@@ -61,7 +63,3 @@ class Supervised:
         status = self._supervisor.wait() or int(self._status.read() or -signal.SIGKILL)
         self.output.drain()
         return status
-
-    def close(self) -> None:
-        with self._status:
-            self.end()

@@ -11,8 +11,8 @@ from probe.errors import ProbeError
 from probe.files import read_text, read_toml
 
 _TABLES = read_toml(Path(__file__).with_suffix(".toml"))
-DUMMY_KEY = "not-a-key"
-TELEMETRY_OFF: dict[str, str] = _TABLES["telemetry_off"]
+_DUMMY_KEY = "not-a-key"
+_TELEMETRY_OFF: dict[str, str] = _TABLES["telemetry_off"]
 
 _PARTS = ("API_KEY", "BASE_URL", "API_BASE")
 _KNOWN = [f"{name}_{part}" for name in _TABLES["providers"] for part in _PARTS]
@@ -56,7 +56,7 @@ def environment(
         direct = f"{direct},127.0.0.1" if direct else "127.0.0.1"
     # With Azure's variables set too, OpenAI's module-level client asks which one is meant.
     replaced["OPENAI_API_TYPE"] = inherited.get("OPENAI_API_TYPE") or "openai"
-    return {**inherited, **replaced, **TELEMETRY_OFF, "no_proxy": direct, "NO_PROXY": direct}
+    return {**inherited, **replaced, **_TELEMETRY_OFF, "no_proxy": direct, "NO_PROXY": direct}
 
 
 def _replacement(name: str, value: str, url: str) -> str | None:
@@ -68,7 +68,7 @@ def _replacement(name: str, value: str, url: str) -> str | None:
     if upper.endswith("_PROXY"):
         return ""
     # The hub refuses even a public download to a wrong key.
-    return ("" if _HUB.match(upper) else DUMMY_KEY) if _KEY.search(upper) else None
+    return ("" if _HUB.match(upper) else _DUMMY_KEY) if _KEY.search(upper) else None
 
 
 def is_address(name: str, value: str) -> bool:

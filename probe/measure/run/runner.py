@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from probe import limits
 from probe.listener import Listener
 from probe.measure.bench.scenarios import ANSWER, SCENARIOS, SUMMARY, Scenario
-from probe.measure.bench.server import Bench
-from probe.measure.costliest import Attempt, CostliestSearch
+from probe.measure.costliest import CostliestSearch
 from probe.measure.run.driver_files import Driver
 from probe.measure.run.environments import Environment
 from probe.measure.run.harness import TOOL_FAILURE, TOOL_OUTPUT
-from probe.measure.run.session import DriverError, Ending, Session, open_session
+from probe.measure.run.session import DriverError, Played, Session
 from probe.measure.runs import Got, Run
 
 _KNOWN_TEXTS: dict[str, Got] = {
@@ -44,20 +44,7 @@ class Outcomes:
 
     not_applicable: dict[str, dict[str, str]]
     runs: list[Run] = field(default_factory=list)
-    failed: dict[tuple[str, str], list[str]] = field(default_factory=dict)
-    """By driver and cause, the scenarios. A broken driver fails alike in each, said once."""
-
-    def problems(self) -> list[str]:
-        return [
-            f"driver {driver}{' in ' if names else ''}{', '.join(names)}: {cause}"
-            for (driver, cause), names in self.failed.items()
-        ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Played(Attempt):
-    ending: Ending
-    tool_runs: int
+    problems: list[str] = field(default_factory=list)
 
 
 def works(package: str, version: str, drivers: Sequence[Driver], environment: Environment) -> bool:
@@ -74,20 +61,21 @@ def measure(plan: Plan, listener: Listener) -> Outcomes:
     workers = min((os.cpu_count() or 1) + 1, limits.RUNS_AT_ONCE)
     with ExitStack() as stack:
         threads = stack.enter_context(ThreadPoolExecutor(workers))
-        python = plan.environment.python
-        sessions = [stack.enter_context(open_session(python, each)) for each in plan.drivers]
+        sessions = [Session(plan.environment.python, each, stack) for each in plan.drivers]
         # On Ctrl-C: drop the waiting runs, close the sessions, and then wait for the threads.
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         for driver, session in zip(plan.drivers, sessions, strict=True):
             try:
                 session.wait_for_import()
             except DriverError as error:
-                found.failed[driver.name, str(error)] = []
+                found.problems.append(f"driver {driver.name}: {error}")
                 continue
             for each in driver.to_run(plan.scenarios):
                 futures[driver.name, each.name] = threads.submit(_run, plan, driver, session, each)
         for done, _ in enumerate(as_completed(futures.values()), 1):
             listener.progress(label, done, len(futures))
+    # A broken driver fails alike in each scenario, which is said once.
+    failed: dict[tuple[str, str], list[str]] = {}
     for (name, scenario), future in futures.items():
         try:
             if run := future.result():
@@ -95,49 +83,40 @@ def measure(plan: Plan, listener: Listener) -> Outcomes:
             else:
                 found.not_applicable[name][scenario] = "its requests allow no such reply"
         except DriverError as error:
-            found.failed.setdefault((name, str(error)), []).append(scenario)
+            failed.setdefault((name, str(error)), []).append(scenario)
+    for (name, cause), scenarios in failed.items():
+        found.problems.append(f"driver {name} in {', '.join(scenarios)}: {cause}")
     return found
 
 
 def _run(plan: Plan, driver: Driver, session: Session, scenario: Scenario) -> Run | None:
     """None if the model had no way to behave as the scenario says."""
-    cues = driver.cues(scenario)
-
-    def play(scenario: Scenario) -> _Played:
-        with Bench(scenario, plan.backstop, answer_on=driver.last_call, cues=cues) as bench:
-            report = session.run(scenario, bench)
-        ending = Ending("backstop") if bench.reached_backstop.is_set() else report.ending
-        return _Played(
-            scenario=scenario,
-            log=tuple(bench.log),
-            raised=ending.event == "raised",
-            settles=ending.event not in ("returned", "raised") or bool(ending.cause),
-            ending=ending,
-            tool_runs=report.tool_runs,
-        )
-
+    play = partial(session.play, backstop=plan.backstop)
+    # Only an answer that is tied to a limit depends on how the driver counts steps.
+    if scenario.answer_on and scenario.limit and driver.last_call:
+        scenario = replace(scenario, answer_on=driver.last_call)
     if scenario.tactics is None:
         return _as_run(plan, driver, play(scenario))
     # With the limit set, the count gives the framework's worst rule.
-    attempts = CostliestSearch(play, cues, replace(scenario, limit=10)).attempts
+    attempts = CostliestSearch(play, driver.cues(scenario), replace(scenario, limit=10)).attempts
     return _as_run(plan, driver, max(attempts, key=lambda each: len(each.log)))
 
 
-def _as_run(plan: Plan, driver: Driver, played: _Played) -> Run | None:
+def _as_run(plan: Plan, driver: Driver, played: Played) -> Run | None:
     """A crash, or a set-up that fails, says nothing of the loop, and must not read as a count."""
-    ending, scenario = played.ending, played.scenario
-    error = f": {ending.exception}: {_shortened(ending.text)}" if ending.exception else ""
-    if ending.event == "died":
+    scenario = played.scenario
+    error = f": {played.exception}: {_shortened(played.text)}" if played.exception else ""
+    if played.ended == "died":
         raise DriverError("its process ended without a result")
     if not played.log:
         raise DriverError(f"it never called the scripted model{error}")
-    if ending.event == "broken":
+    if played.ended == "broken":
         raise DriverError(f"the driver's own code failed{error}")
     kinds = {call.reply.kind for call in played.log}
     if kinds - {"error"} == {"summary"}:
         # Such as an agent that parses text: it read the bench's plain text, whatever the script.
         raise DriverError("its requests offered no tools, so the scenario could not be played")
-    got = _got(played) if ending.event == "returned" else None
+    got = _got(played) if played.ended == "returned" else None
     if kinds.isdisjoint(scenario.shown_by) or (got == "summary" and not scenario.summary):
         return None
     return Run(
@@ -147,17 +126,17 @@ def _as_run(plan: Plan, driver: Driver, played: _Played) -> Run | None:
         scenario=scenario.name,
         requests=len(played.log),
         tool_runs=played.tool_runs,
-        ended=ending.event,
-        exception=ending.exception,
+        ended=played.ended,
+        exception=played.exception,
         got=got,
-        text=_shortened(ending.text) if got else None,
-        stop_reason=_shortened(ending.reason or "") or None,
-        cause=ending.cause,
+        text=_shortened(played.text) if got else None,
+        stop_reason=_shortened(played.reason or "") or None,
+        cause=played.cause,
     )
 
 
-def _got(played: _Played) -> Got:
-    text, reply = played.ending.text, played.log[-1].reply
+def _got(played: Played) -> Got:
+    text, reply = played.text, played.log[-1].reply
     # What the model hands in through a tool is made to fit that tool's schema.
     is_last_reply = bool(text) and (text == reply.text or f'"{text}' in reply.arguments)
     if is_last_reply and reply.kind == "structured":
@@ -167,7 +146,7 @@ def _got(played: _Played) -> Got:
     return next((got for known, got in _KNOWN_TEXTS.items() if known in text), "text")
 
 
-def _asked_for_summary(played: _Played) -> bool:
+def _asked_for_summary(played: Played) -> bool:
     """Where the last request does not show that by dropping its tools."""
     first, last = played.log[0], played.log[-1]
     if last.reply.kind == "say":

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
-from probe.measure.bench.exchange import Message, Reply, Request, call_id
+from werkzeug import Response
+
+from probe.measure.bench.exchange import Choice, Message, Reply, Request, call_id
 from probe.measure.bench.protocols import base
-from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted
+from probe.measure.bench.protocols.base import Json, ModelApi, Posted
 
 _ERRORS = {
     529: "overloaded_error",
@@ -14,11 +16,7 @@ _ERRORS = {
     429: "rate_limit_error",
     500: "api_error",
 }
-_CHOICES: dict[str, Literal["none", "required"]] = {
-    "none": "none",
-    "any": "required",
-    "tool": "required",
-}
+_CHOICES: dict[str, Choice] = {"none": "none", "any": "required", "tool": "required"}
 # The program runs these, though they come without a schema.
 _BUILT_IN = ("bash", "browser", "computer", "memory", "text_editor")
 # A toolset has no name, and is called by its members'. Both have this one, which changes nothing.
@@ -47,7 +45,7 @@ class AnthropicApi(ModelApi):
             has_text_arguments=False,
         )
 
-    def encode(self, posted: Posted, reply: Reply) -> HttpReply:
+    def encode(self, posted: Posted, reply: Reply) -> Response:
         block: Json = {"type": "text", "text": reply.text}
         stop = {"cut-off": "max_tokens", "paused": "pause_turn"}.get(reply.kind, "end_turn")
         if reply.tool:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from werkzeug import Response
+
 from probe.measure.bench.exchange import Reply, Request
 
 Json = dict[str, Any]
@@ -23,14 +25,6 @@ class Posted:
     """Its place in the run, from 1."""
 
 
-@dataclass(frozen=True)
-class HttpReply:
-    body: str
-    status: int = 200
-    content_type: str = "application/json"
-    headers: tuple[tuple[str, str], ...] = ()
-
-
 class ModelApi(ABC):
     """A body of the wrong shape raises a built-in error, and the bench refuses it."""
 
@@ -45,28 +39,28 @@ class ModelApi(ABC):
     def decode(self, body: Json) -> Request: ...
 
     @abstractmethod
-    def encode(self, posted: Posted, reply: Reply) -> HttpReply: ...
+    def encode(self, posted: Posted, reply: Reply) -> Response: ...
 
     @abstractmethod
     def error_body(self, status: int, message: str) -> Json:
         """For 400, 404, 429, 500 or 529."""
 
-    def error(self, status: int, message: str) -> HttpReply:
+    def error(self, status: int, message: str) -> Response:
         headers = self.retry_headers if status >= 429 else ()
-        return HttpReply(json.dumps(self.error_body(status, message)), status, headers=headers)
+        return whole(self.error_body(status, message), status=status, headers=headers)
 
 
-def whole(data: object) -> HttpReply:
-    return HttpReply(json.dumps(data))
+def whole(data: object, **details: Any) -> Response:
+    return Response(json.dumps(data), mimetype="application/json", **details)
 
 
-def streamed(events: Iterable[Json], *, named: bool = False, end: str = "") -> HttpReply:
+def streamed(events: Iterable[Json], *, named: bool = False, end: str = "") -> Response:
     """Server-sent events. `named` ones also give their type on a line of its own."""
     lines = [
         (f"event: {each['type']}\n" if named else "") + f"data: {json.dumps(each)}\n\n"
         for each in events
     ]
-    return HttpReply("".join(lines) + end, content_type="text/event-stream")
+    return Response("".join(lines) + end, content_type="text/event-stream")
 
 
 def text_of(content: Any) -> str:

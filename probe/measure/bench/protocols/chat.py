@@ -1,8 +1,10 @@
 """OpenAI's Chat Completions."""
 
+from werkzeug import Response
+
 from probe.measure.bench.exchange import Message, Reply, Request, call_id
 from probe.measure.bench.protocols import base, openai
-from probe.measure.bench.protocols.base import INPUT_TOKENS, OUTPUT_TOKENS, HttpReply, Json, Posted
+from probe.measure.bench.protocols.base import INPUT_TOKENS, OUTPUT_TOKENS, Json, Posted
 
 _MOST_CHOICES = 128
 _USAGE = {
@@ -24,7 +26,7 @@ class ChatApi(openai.OpenAiApi):
             **openai.offer(tools, body.get("tool_choice") or body.get("function_call")),
         )
 
-    def encode(self, posted: Posted, reply: Reply) -> HttpReply:
+    def encode(self, posted: Posted, reply: Reply) -> Response:
         body = posted.body
         head = {"id": f"chatcmpl-{posted.number}", "created": openai.CREATED}
         head["model"] = body.get("model", "")

@@ -2,14 +2,16 @@
 
 import json
 import re
-from typing import Any, Literal
+from typing import Any
 
-from probe.measure.bench.exchange import Message, Reply, Request
+from werkzeug import Response
+
+from probe.measure.bench.exchange import Choice, Message, Reply, Request
 from probe.measure.bench.protocols import base
-from probe.measure.bench.protocols.base import HttpReply, Json, ModelApi, Posted
+from probe.measure.bench.protocols.base import Json, ModelApi, Posted
 
 _STATUSES = {404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 500: "INTERNAL"}
-_CHOICES: dict[str, Literal["none", "required"]] = {"NONE": "none", "ANY": "required"}
+_CHOICES: dict[str, Choice] = {"NONE": "none", "ANY": "required"}
 _ENUM = "text/x.enum"
 _USAGE = {
     "promptTokenCount": base.INPUT_TOKENS,
@@ -40,7 +42,7 @@ class GeminiApi(ModelApi):
             has_text_arguments=False,
         )
 
-    def encode(self, posted: Posted, reply: Reply) -> HttpReply:
+    def encode(self, posted: Posted, reply: Reply) -> Response:
         part: Json = {"text": reply.text}
         is_bare = _get(_get(posted.body, "generationConfig"), "responseMimeType") == _ENUM
         if is_bare and reply.kind == "structured":

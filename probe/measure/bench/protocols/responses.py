@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from werkzeug import Response
+
 from probe.measure.bench.exchange import Message, Reply, Request, call_id
 from probe.measure.bench.protocols import base, openai
-from probe.measure.bench.protocols.base import INPUT_TOKENS, OUTPUT_TOKENS, HttpReply, Json, Posted
+from probe.measure.bench.protocols.base import INPUT_TOKENS, OUTPUT_TOKENS, Json, Posted
 
 _USAGE = {
     "input_tokens": INPUT_TOKENS,
@@ -30,7 +32,7 @@ class ResponsesApi(openai.OpenAiApi):
             **openai.offer(body.get("tools"), body.get("tool_choice")),
         )
 
-    def encode(self, posted: Posted, reply: Reply) -> HttpReply:
+    def encode(self, posted: Posted, reply: Reply) -> Response:
         is_cut = reply.kind == "cut-off"
         status = "incomplete" if is_cut else "completed"
         response = {
