@@ -23,6 +23,7 @@ In `for _, b in pairs`, those of `b` are `(None, 1)`.
 """
 Kind = Literal["assign", "augment", "with", "import", "define", "delete", "other"]
 _Fact = TypeVar("_Fact")
+_SCOPES = Definition | ast.Lambda
 
 
 class File(Source):
@@ -144,7 +145,7 @@ class Statement:
     @cached_property
     def scopes(self) -> dict[ast.AST, Scope]:
         """What it defines: a class or function, and its lambdas."""
-        made = (each for each in self.nodes if isinstance(each, Definition | ast.Lambda))
+        made = (each for each in self.nodes if isinstance(each, _SCOPES))
         return {each: Scope(each, self.scope.file, self) for each in made}
 
     @property
@@ -228,7 +229,7 @@ class Scope:
             inline = _walrus_bindings(statement) if has_walrus else ()
             statement.bindings = [*inline, *_bindings(statement)]
             for name, inner in syntax.blocks(statement.node).items():
-                statement.blocks[name] = self._index(inner, statement, name)
+                statement.blocks[name] = self._index(inner, statement, name) if inner else []
         return found
 
     @cached_property
@@ -285,8 +286,8 @@ class Scope:
 
     def on_line(self, line: int) -> Iterator[Statement]:
         """The statements that may have a part on the line, those of inner scopes too."""
-        first, last = (bisect_left(self._starts, (each, 0)) for each in (line, line + 1))
-        for statement in self.statements[max(first - 1, 0) : last]:
+        first, last = bisect_left(self._starts, (line, 0)), bisect_left(self._starts, (line + 1, 0))
+        for statement in self.statements[first and first - 1 : last]:
             if syntax.end(statement.node)[0] >= line:
                 yield statement
                 for inner in statement.scopes.values():

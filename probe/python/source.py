@@ -14,7 +14,8 @@ from probe import limits
 
 # Twice what the densest code takes at the peak of parsing.
 _PARSER_BYTES_PER_CHARACTER = 2000
-_BETWEEN_WORDS = {code: " " for code in range(128) if not f"_{chr(code)}".isidentifier()}
+# For bytes, since `str.translate` is many times slower once a text has one letter beyond ASCII.
+_WORDS_ONLY = bytes(e if e > 127 or f"_{chr(e)}".isidentifier() else ord(" ") for e in range(256))
 
 
 class Unreadable(Exception):
@@ -48,7 +49,7 @@ class Source:
     @cached_property
     def words(self) -> set[str]:
         """Every name in it, along with the words of its strings and comments."""
-        return set(self.normalised.translate(_BETWEEN_WORDS).split())
+        return set(self.normalised.encode(errors="replace").translate(_WORDS_ONLY).decode().split())
 
     def mentions(self, word: str) -> bool:
         """For one search of many files, this is cheaper than `words`. It may match a part."""
@@ -89,9 +90,9 @@ def lines_with(text: str, word: str, line: int = 1) -> Iterator[int]:
     """Where it stands as a whole word, or `.word` as an attribute. The text starts at `line`."""
     counted, at = 0, -1
     while (at := text.find(word, at + 1)) >= 0:
-        before, after = text[at - 1 : at], text[at + len(word) : at + len(word) + 1]
-        around = (after,) if word[0] == "." else (before, after)
-        if not any(each and f"_{each}".isidentifier() for each in around):
+        end = at + len(word)
+        is_start = word[0] == "." or at == 0 or not f"_{text[at - 1]}".isidentifier()
+        if is_start and (end == len(text) or not f"_{text[end]}".isidentifier()):
             line, counted = line + text.count("\n", counted, at), at
             yield line
 

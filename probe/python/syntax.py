@@ -73,11 +73,13 @@ def end(node: ast.expr | ast.pattern | Clause) -> Position:
 
 def last_name(node: ast.AST | None) -> str:
     """`c` for `c`, `a.b.c`, `a.b.c(...)` and `a.b.c[...]`."""
-    while isinstance(node, ast.Call | ast.Subscript):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    if isinstance(node, ast.Attribute):
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute:
         return node.attr
-    return node.id if isinstance(node, ast.Name) else ""
+    if type(node) is ast.Call:
+        return last_name(node.func)
+    return last_name(node.value) if type(node) is ast.Subscript else ""
 
 
 def spelling(node: ast.AST) -> str:

@@ -56,4 +56,4 @@ class CallSite:
 
     @property
     def callees(self) -> list[Scope]:
-        return [*(each.function.scope for each in self.runs), *self.callbacks, *self.started]
+        return [each.function.scope for each in self.runs] + self.callbacks + self.started

@@ -7,7 +7,7 @@ from functools import cache
 from math import inf
 
 from probe.python.calls import bind, positional
-from probe.python.index import Scope, is_generator
+from probe.python.index import Scope, is_generator, per_scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
@@ -65,6 +65,7 @@ class Calls:
         """`summary` takes the parameters to follow, and gives None for a summary in progress."""
         self._graph, self._effects, self._summary = graph, effects, summary
         self._is_clock = cache(self._depends_on_clock)
+        self._stored_elsewhere = ownership.stored_elsewhere(graph, effects)
 
     def make(self, path: Path, node: ast.expr, exprs: Expressions) -> Outcomes:
         """The outcomes of a call whose arguments are evaluated. Those that raise go to `exprs`."""
@@ -94,8 +95,8 @@ class Calls:
         found = [each for run in runs for each in self._enter(path, run, site, exprs)]
         if frame.unplaced - unplaced and ownership.is_on_new_object(self._graph, site):
             # What a method stores into a new object resets none of the cycle's state.
-            stored = ownership.stored_elsewhere(self._graph, self._effects, site.callees)
-            frame.unplaced &= unplaced | stored
+            stored = (self._stored_elsewhere[each, True] for each in site.callees)
+            frame.unplaced &= unplaced.union(*stored)
         if runs and not (site.names or site.is_model_call):
             return found
         before, path = path, self._call_external(path, site, frame)
@@ -192,57 +193,57 @@ class Calls:
     def _enter(self, path: Path, run: Activation, site: CallSite, exprs: Expressions) -> Outcomes:
         """Calls a function of the project: by its summary if it matters, or else as one step."""
         assert run.call
+        scope = run.function.scope
+        if scope is exprs.frame.interest.head:
+            exprs.recursions.append(self._recursion(path, run, exprs))
+            path = replace(path, calls_model=True)
+        elif summary := self._summary_for(run, site, exprs):
+            return self._apply(path, summary, run, exprs)
+        else:
+            path = self._as_one_step(path, scope, exprs)
+        perhaps = self._effects.summaries[scope].raises
+        exprs.raised.append(replace(path, raised=exceptions.ANY, perhaps=perhaps))
+        is_made = scope.name == "__init__" and exprs.is_wanted
+        return [(path, exprs.new_instance(path, run.call.given, scope) if is_made else OPAQUE)]
+
+    def _summary_for(self, run: Activation, site: CallSite, exprs: Expressions) -> Summary | None:
+        """For a callee that may recurse, wait, read a clock, or bear on what is followed."""
+        assert run.call
         scope, frame = run.function.scope, exprs.frame
         effects, interest = self._effects.summaries[scope], frame.interest
-        names = (
-            interest.names & (effects.stored | effects.tested) if interest.names else interest.names
-        )
-        named = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver))).named
-        handed = frozenset(
-            name
-            for name, each in named.items()
-            if any(e in frame.handed and frame.follows(e) for e in operands(each, set()))
-        )
+        if scope in interest.group:
+            return self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
         is_clock = exprs.is_wanted and self._is_clock(scope)
-        handed = frozenset(scope.parameters) if is_clock else handed
-        may_wait = any(self._effects.summaries[each].waits for each in site.callees)
-        is_asked = exprs.is_wanted and may_wait and _result_reveals_path(scope)
-        is_cached = bool(scope.decorators & {"cache", "lru_cache"})
-        waits = not is_cached and (is_asked or self._effects.can_always_wait(scope))
-        summary = None
-        if scope is interest.head:
-            exprs.recursions.append(self._recursion(path, run, exprs))
-        elif scope in interest.group:
-            summary = self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
-        elif handed and interest.jumps is not None:
-            summary = self._summary(scope, interest, handed)
-        elif names & (frame.effects.stored | effects.limited) or handed or waits or is_clock:
-            summary = self._summary(scope, Interest(names, interest.lists & names), handed)
-        if summary is None:
-            is_head = scope is interest.head
-            path = (
-                replace(path, calls_model=True)
-                if is_head
-                else self._as_one_step(path, scope, exprs)
-            )
-            exprs.raised.append(replace(path, raised=exceptions.ANY, perhaps=effects.raises))
-            is_made = scope.name == "__init__" and exprs.is_wanted
-            return [(path, exprs.new_instance(path, run.call.given, scope) if is_made else OPAQUE)]
+        handed = frozenset(scope.parameters) if is_clock else _handed_counters(run, frame)
+        if handed and interest.jumps is not None:
+            return self._summary(scope, interest, handed)
+        names = (interest.names & effects.stored) | (interest.names & effects.tested)
+        bears = not (names.isdisjoint(frame.effects.stored) and names.isdisjoint(effects.limited))
+        if bears or handed or is_clock or self._may_wait(scope, site, exprs):
+            return self._summary(scope, Interest(names, interest.lists & names), handed)
+        return None
+
+    def _may_wait(self, callee: Scope, site: CallSite, exprs: Expressions) -> bool:
+        """Whether it can wait on every path, or its result tells on which it did."""
+        if callee.decorators & {"cache", "lru_cache"}:
+            return False
+        is_asked = exprs.is_wanted and any(self._effects.summaries[e].waits for e in site.callees)
+        return (is_asked and _result_reveals_path(callee)) or self._effects.can_always_wait(callee)
+
+    def _apply(self, path: Path, summary: Summary, run: Activation, exprs: Expressions) -> Outcomes:
+        scope, frame = run.function.scope, exprs.frame
         frame.settings |= summary.frame.settings
         frame.unplaced |= summary.frame.unplaced
-        given = self._arguments(path, run, exprs)
-        returns, raises, recursions = (
-            list(filter(None, (_instantiate(path, each, scope, given, frame) for each in paths)))
-            for paths in (summary.returns, summary.raises, summary.recursions)
-        )
-        exprs.raised += raises
-        exprs.recursions += recursions
+        after = _instantiator(path, scope, self._arguments(path, run, exprs), frame)
+        exprs.raised += filter(None, map(after, summary.raises))
+        exprs.recursions += filter(None, map(after, summary.recursions))
         gives_result = not is_generator(scope) and scope.name != "__init__"
-        results = (
-            dict(e.store).get(RESULT, Text(None)) if gives_result else OPAQUE for e in returns
-        )
-        after = (each.keeping(lambda variable: variable != RESULT) for each in returns)
-        return list(zip(after, results, strict=True))
+        returns = list(filter(None, map(after, summary.returns)))
+        results = (dict(each.store).get(RESULT, Text(None)) for each in returns)
+        return [
+            (each.keeping(RESULT.__ne__), result if gives_result else OPAQUE)
+            for each, result in zip(returns, results, strict=True)
+        ]
 
     def _depends_on_clock(self, function: Scope) -> bool:
         """Whether a clock decides its result, as in `expired()` or `seconds_left()`."""
@@ -303,9 +304,25 @@ class Calls:
         return after
 
 
-def _instantiate(path: Path, later: Path, callee: Scope, given: Given, frame: Frame) -> Path | None:
-    """`path`, then the callee's path `later` with the arguments put in. None if infeasible."""
+def _handed_counters(run: Activation, frame: Frame) -> frozenset[str]:
+    """The parameters that get one of the caller's counters."""
+    assert run.call
+    if not (counters := set(filter(frame.follows, frame.handed))):
+        return frozenset()
+    names = positional(run.function.scope, is_bound=bool(run.function.receiver))
+    named = bind(run.call.given, names).named
+    return frozenset(name for name, each in named.items() if counters & operands(each, set()))
 
+
+def _instantiator(
+    path: Path, callee: Scope, given: Given, frame: Frame
+) -> Callable[[Path], Path | None]:
+    """Gives `path`, then a path of the callee with the arguments put in. None if infeasible.
+
+    The callee's paths share most of their variables, so each is read once.
+    """
+
+    @cache
     def read(variable: Variable) -> Symbolic:
         if variable.scope is not callee or variable.expression:
             return frame.read(path, variable)
@@ -319,17 +336,20 @@ def _instantiate(path: Path, later: Path, callee: Scope, given: Given, frame: Fr
         terms = value.terms if isinstance(value, Sum) else ()
         return not terms or any(frame.is_recorded(each) for each, _ in terms)
 
-    after = path.entering(replace(later, guards=frozenset(filter(is_kept, later.guards))), read)
-    if after is None:
-        return None
-    for variable, value in in_order(later.store):
-        if variable.scope is callee:
-            _, holder = given.get(variable.root, (OPAQUE, None))
-            if holder is None or holder.scope:
-                after = frame.write(after, holder, variable.fields, substituted(value, read))
-        else:
-            after = after.writing(variable, substituted(value, read))
-    return after
+    def instantiate(later: Path) -> Path | None:
+        after = path.entering(later, read, is_kept)
+        if after is None:
+            return None
+        for variable, value in in_order(later.store):
+            if variable.scope is callee:
+                _, holder = given.get(variable.root, (OPAQUE, None))
+                if holder is None or holder.scope:
+                    after = frame.write(after, holder, variable.fields, substituted(value, read))
+            else:
+                after = after.writing(variable, substituted(value, read))
+        return after
+
+    return instantiate
 
 
 def _is_one_of_many(site: CallSite) -> bool:
@@ -338,6 +358,7 @@ def _is_one_of_many(site: CallSite) -> bool:
     return isinstance(site.node.func, ast.Attribute) and len(names) > 1
 
 
+@per_scope
 def _result_reveals_path(function: Scope) -> bool:
     """Whether its result may show which path it took: it is a stub, or may return a constant."""
     results = [e.node.value for e in function.statements if isinstance(e.node, ast.Return)]

@@ -26,12 +26,13 @@ from probe.usage.cycles.symbols import (
 )
 
 Reader = Callable[[Variable], Symbolic]
+Store = frozenset[tuple[Variable, Symbolic]]
 TOO_MANY = "it has too many branches to follow one by one"
 
 
 @dataclass(frozen=True, slots=True)
 class Path:
-    store: frozenset[tuple[Variable, Symbolic]] = frozenset()
+    store: Store = frozenset()
     guards: frozenset[Guard] = frozenset()
     calls_model: bool = False
     waits: bool = False
@@ -48,7 +49,7 @@ class Path:
         return self if self.doubt or not why else replace(self, doubt=why)
 
     def read(self, variable: Variable) -> Symbolic:
-        holders = [each for each in self.store if each[0].holds(variable)]
+        holders = [e for e in self.store if e[0].root == variable.root and e[0].holds(variable)]
         if not holders:
             return Sum.of(variable)
         holder, value = max(holders, key=lambda each: len(each[0].fields))
@@ -60,13 +61,19 @@ class Path:
         return field_of(value, rest)
 
     def writing(self, variable: Variable, value: Symbolic) -> Path:
-        kept = [each for each in self.store if not variable.holds(each[0])]
-        is_as_before = value == Sum.of(variable) and len(variable.fields) == 0
-        return replace(self, store=frozenset(kept if is_as_before else [*kept, (variable, value)]))
+        kept = [e for e in self.store if e[0].root != variable.root or not variable.holds(e[0])]
+        is_as_before = not variable.fields and value == Sum.of(variable)
+        kept += [] if is_as_before else [(variable, value)]
+        return self._with(frozenset(kept), self.guards)
 
     def keeping(self, is_kept: Callable[[Variable], bool]) -> Path:
-        kept = frozenset(each for each in self.store if is_kept(each[0]))
-        return self if len(kept) == len(self.store) else replace(self, store=kept)
+        kept = [each for each in self.store if is_kept(each[0])]
+        return self if len(kept) == len(self.store) else self._with(frozenset(kept), self.guards)
+
+    def _with(self, store: Store, guards: frozenset[Guard]) -> Path:
+        """`dataclasses.replace` takes three times as long, and most steps of a walk come here."""
+        rest = self.calls_model, self.waits, self.doubt, self.raised, self.perhaps, self.turns
+        return Path(store, guards, *rest)
 
     def assuming(self, value: Symbolic, test: Test, line: int = 0) -> Path | None:
         """None if the value cannot pass the test."""
@@ -98,17 +105,21 @@ class Path:
         if guard is None:
             return self
         same = (each.test for each in self.guards if each.terms == guard.terms)
-        return replace(self, guards=self.guards | {guard}) if can_hold(*same, guard.test) else None
+        is_possible = can_hold(*same, guard.test)
+        return self._with(self.store, self.guards | {guard}) if is_possible else None
 
-    def entering(self, later: Path, read: Reader) -> Path | None:
+    def entering(
+        self, later: Path, read: Reader, is_kept: Callable[[Guard], bool] | None = None
+    ) -> Path | None:
         """This path, if `later` can follow it. `read` gives the values that `later` starts with."""
         path: Path | None = self
-        for guard in later.guards:
+        for guard in filter(is_kept, later.guards):
             path = path and path.assuming(
                 substituted(Sum(guard.terms), read), guard.test, guard.line
             )
-        return path and replace(
-            path,
+        return path and Path(
+            path.store,
+            path.guards,
             calls_model=path.calls_model or later.calls_model,
             waits=path.waits or later.waits,
             doubt=path.doubt or later.doubt,
@@ -147,7 +158,7 @@ def substituted(value: Symbolic, read: Reader) -> Symbolic:
         return value
     if variable := value.variable:
         return read(variable)
-    total = value._replace(terms=frozenset())
+    total = Sum.between(value.low, value.high)
     for variable, factor in value.terms:
         part = read(variable)
         if not isinstance(part, Sum):

@@ -32,7 +32,7 @@ class Variable(NamedTuple):
     """For an expression that no pass changes, which stands in a sum as a variable does."""
 
     def inside(self, *fields: str) -> Variable:
-        return self._replace(fields=(*self.fields, *fields))
+        return Variable(self.scope, self.root, self.fields + fields, self.expression)
 
     def holds(self, other: Variable) -> bool:
         is_same_root = self.root == other.root and self.scope is other.scope
@@ -41,7 +41,7 @@ class Variable(NamedTuple):
     @property
     def names(self) -> list[str]:
         """As a function's effects know its parts."""
-        return [self.root, *(f".{each}" for each in self.fields if each not in _SIZES)]
+        return [self.root, *[f".{each}" for each in self.fields if each not in _SIZES]]
 
     @property
     def is_level(self) -> bool:
@@ -95,8 +95,10 @@ class Sum(NamedTuple):
     @property
     def variable(self) -> Variable | None:
         """The one that it is, unchanged."""
-        (variable, factor), *others = self.terms or [(None, 0)]
-        return variable if factor == 1 and not (others or self.low or self.high) else None
+        if self.low or self.high or len(self.terms) != 1:
+            return None
+        [(variable, factor)] = self.terms
+        return variable if factor == 1 else None
 
     @property
     def number(self) -> float | None:

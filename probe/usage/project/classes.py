@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from probe.python import classes
 from probe.python.calls import components
-from probe.python.index import Binding, Scope
+from probe.python.index import Binding, Scope, per_scope
 from probe.python.syntax import dotted_name, keyword, last_name, spelling
 from probe.usage.project import data_files
 from probe.usage.project.annotations import conclusive, hinted
@@ -143,9 +143,10 @@ class Classes:
 
     def _by_hooks(self, owner: Instance | Class, name: str) -> Values:
         """`__new__` and validators may put another value in place of a field's."""
-        methods = (e.defined for cls in self.mro(owner.scope) for e in cls.body if e.defined)
-        is_field = not any(each.kind == "define" for each in self.members(owner, name))
-        hooks = (each for each in methods if is_field and self._may_replace(each, name))
+        methods = [each for cls in self.mro(owner.scope) for each in _possible_hooks(cls)]
+        if not methods or any(each.kind == "define" for each in self.members(owner, name)):
+            return ()
+        hooks = (each for each in methods if self._may_replace(each, name))
         return tuple(Unknown(f"{each.name} may replace {name}") for each in hooks)
 
     def inherited(self, owner: Instance | Class, name: str) -> Values:
@@ -235,3 +236,9 @@ class Classes:
             return not all(each and dotted_name(each) in given for each in results)
         is_early = bool(words & {"model_validator", "root_validator"}) and "after" not in words
         return is_early or method.name == "__new__"
+
+
+@per_scope
+def _possible_hooks(cls: Scope) -> list[Scope]:
+    methods = filter(None, (each.defined for each in cls.body))
+    return [each for each in methods if each.decorators or each.name == "__new__"]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
 from probe.python.calls import components
-from probe.python.index import STAR, File, Scope, Statement
+from probe.python.index import STAR, Binding, File, Scope, Statement
 from probe.usage.project.files import ProjectFile, is_test
 
 _INIT = "__init__.py"
@@ -31,6 +31,7 @@ class Project:
         self._tops = {*self._named, *map(os.path.basename, self._folders)}
         self._search = cache(self._stems)
         self.uses = cache(lambda definition: list(self._uses(definition)))
+        self._aliases = cache(lambda file: [e.alias for e in self._imported_names(file) if e.alias])
         self.mentioning, self.imports = cache(self._mentioning), cache(self._imports)
 
     @cached_property
@@ -72,9 +73,8 @@ class Project:
         is_local = definition.parent and definition.parent.is_function
         for file in [home] if is_local else self._seeing(definition):
             yield from ((name, each) for each in file.mentioning(f".{name}"))
-            imports = () if definition.owner else self.mentioning("import", file)
-            aliases = (e.alias for one in imports for e in one.bindings if e.alias)
-            names = {e.asname or name for e in aliases if e.name in (name, STAR)}
+            aliases = () if definition.owner else self._aliases(file)
+            names = {each.asname or name for each in aliases if each.name in (name, STAR)}
             for word in sorted(names | {name} if file is home else names):
                 yield from ((word, each) for each in self.mentioning(word, file))
 
@@ -115,11 +115,13 @@ class Project:
         for file in self.having(word, home):
             yield from self.mentioning(word, file)
 
+    def _imported_names(self, file: File) -> Iterator[Binding]:
+        return (each for one in self.mentioning("import", file) for each in one.bindings)
+
     def _imports(self, file: File) -> set[File]:
         """The project's files that it imports, anywhere in it."""
-        bindings = (each for one in self.mentioning("import", file) for each in one.bindings)
         found: set[File] = set()
-        for binding in bindings:
+        for binding in self._imported_names(file):
             if alias := binding.alias:
                 module, level = origin(binding.statement)
                 for name in (module, f"{module}.{alias.name}".strip(".")):
