@@ -201,6 +201,8 @@ NOTES = "notes = ['a', 'b']\nloop(None, lambda q: notes.pop())"
             "server-errors",
         ),
         ("loop(2) or sys.exit(1)\n" + NOTES, COSTLIEST),
+        ("loop(3)\nprint('half a line', end='')\nmax([])", MAIN),
+        ("loop(3)\nprint('#' * 300_000, end='')\nmax([])", MAIN),
     ],
 )
 def test_a_crash_is_no_limit(source, scenario):

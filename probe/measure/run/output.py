@@ -14,21 +14,21 @@ _DRAIN_SECONDS = 0.5
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A warning about probe's own dummies. With an empty token, older SDKs send an illegal header.
 _BOTH_KEYS = "ANTHROPIC_API_KEY and ANTHROPIC_AUTH_TOKEN are both set"
-_NODE_TRAILER = re.compile(r"Node\.js v[\d.]+")
-_PYTHON_ERROR = re.compile(r"^Traceback \(most recent call last\):\n((?:[ \t].*\n)*)(\S.*)", re.M)
+# An error may start on a line that a progress bar, or a streamed reply, has left unfinished.
+_PYTHON_ERROR = re.compile(r"Traceback \(most recent call last\):\n((?:[ \t].*\n)*)(\S.*)")
 _GROUP_MARGIN = re.compile(r"^ +\| ", re.M)
 OVERFLOW = re.compile("maximum recursion depth|Maximum call stack")
 # What Python, Node.js and Go say of a programmer's slip, with or without its class.
 _SLIP = re.compile(
     r"^(Index|Key|Type|Attribute|Name|UnboundLocal|ZeroDivision|Overflow|Memory|Reference)Error\b.*"
-    rf"|.*({OVERFLOW.pattern}|index out of range|pop from (an )?empty"
+    rf"|^.*({OVERFLOW.pattern}|index out of range|pop from (an )?empty"
     r"|object (has no attribute|is not)|division by zero|No such file|no such file|invalid literal"
     r"|Cannot read properties|is not (a function|defined)|runtime error:).*",
     re.M,
 )
 # Node.js starts an uncaught error with its place, that line of code and a caret.
-_NODE_THROW = re.compile(r"^(\S+):\d+\n(.*)\n *\^+\n(.*)", re.M)
-_STANDARD_LIBRARY = re.compile(r"^(node:|<frozen)|/lib/python[\d.]+/(?!\w+-packages)")
+_NODE_THROW = re.compile(r"^(.+):\d+\n(.*)\n *\^+\n(.*)", re.M)
+_STANDARD_LIBRARY = re.compile(r"node:|^<frozen|/lib/python[\d.]+/(?!\w+-packages)")
 _NODE_ERROR = re.compile(r"^([\w$]*(?:Error|Exception)\b[^:\n]*: .*)", re.M)
 
 
@@ -61,7 +61,7 @@ class Output:
     def last_line(self) -> str | None:
         """After an error, Node.js ends with a stack and its own version, which say nothing."""
         last = self.text().rpartition("\n")[2]
-        return (_NODE_TRAILER.fullmatch(last) and self.error) or _short(last) or None
+        return (last.startswith("Node.js v") and self.error) or _short(last) or None
 
     @property
     def error(self) -> str | None:
