@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from probe.python.index import Binding, File, Statement
 from probe.python.syntax import dotted_name, end, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
+from probe.usage.calls.hidden import is_hidden
 from probe.usage.calls.libraries import lists, package_of, unwatched_agent
 from probe.usage.project.files import ProjectFile
 from probe.usage.project.values import At, External
@@ -38,7 +39,20 @@ class Listing:
                 fix = f"once {limit} is set, say so in a `# probe: ignore` comment"
                 remark = _unknown(site.statement, site.node.lineno, package, limit, why, fix)
                 yield remark, site.statement, end(site.node)[0]
-        yield from self._without_calls([each for each in files if each not in self._project.tests])
+        own = [each for each in files if each not in self._project.tests]
+        yield from self._hidden(own)
+        yield from self._without_calls(own)
+
+    def _hidden(self, files: list[ProjectFile]) -> Iterator[Unwatched]:
+        """Any loop may run an `__add__` or a `__str__`, and is not seen to."""
+        for method in filter(is_hidden, (each for file in files for each in file.scope.nested())):
+            call = self._graph.function_model_call(method)
+            if method.definition and call and not call.doubt:
+                package = next(filter(None, map(package_of, call.names)), "")
+                why = f"`{method.name}` reaches a model, and what runs it is not followed"
+                fix = "call the model from a method that has a name of its own"
+                remark = _unknown(method.definition, method.line, package, method.name, why, fix)
+                yield remark, method.definition, method.line
 
     def _without_calls(self, files: list[ProjectFile]) -> Iterator[Unwatched]:
         if any(map(self._is_recognised, files)) or not (found := self._unexplained(files)):

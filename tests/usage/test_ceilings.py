@@ -520,3 +520,45 @@ def test_a_function_that_a_call_only_may_run_is_still_an_entry(scan):
     source = "import importlib\ndef load(name): importlib.import_module(name).main()\n"
     entries = scan(SDK + source + "def main(): ask()").entries
     assert {each.name: each.calls for each in entries} == {"load": None, "main": 1}
+
+
+ASKS = "class P:\n def {}(self, *_): return ask()\n"
+TWICE = "def twice(*_): ask(); ask()\n"
+UNWRITTEN = {
+    "an operator": (ASKS.format("__add__"), "P() + 1", "unknown"),
+    "a text": (ASKS.format("__str__"), "print(P())", "unknown"),
+    "an item": (ASKS.format("__getitem__"), "p = P(); [p[n] for n in range(3)]", 4),
+    "an unpacking": (ASKS.format("__iter__"), "a, b = P()", 2),
+    "a property of an argument": (
+        "class P:\n @property\n def gist(self): return ask()\ndef use(p): return p.gist\n",
+        "use(P())",
+        2,
+    ),
+    "a validator": (
+        "from pydantic import BaseModel, field_validator\nclass P(BaseModel):\n"
+        " @field_validator('a')\n def check(cls, a): return ask(a)\n",
+        "P.model_validate_json('')",
+        "unknown",
+    ),
+    "a field's factory": (
+        "import dataclasses as d\n@d.dataclass\nclass P:\n a: str = d.field(default_factory=ask)\n",
+        "P()",
+        "unknown",
+    ),
+    "a registered overload": (
+        "@functools.singledispatch\ndef f(x): ...\n@f.register\ndef _(x: int): ask()\n",
+        "f(1)",
+        2,
+    ),
+    "a method of an object": (ASKS.format("step") + TWICE, "p = P(); p.step = twice; p.step()", 3),
+    "a method of a class": (ASKS.format("step") + TWICE, "P.step = twice; P().step()", 3),
+    "a library's argument": ("import optuna\n", "optuna.create_study().optimize(ask)", "unknown"),
+    "a route, an entry of its own": ("import flask\n", "flask.Flask().add_url_rule('', ask)", 1),
+    "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
+}
+
+
+@pytest.mark.parametrize("case", UNWRITTEN)
+def test_a_call_that_is_not_written_as_one_is_counted_or_doubted(entry, case):
+    head, use, expected = UNWRITTEN[case]
+    assert ceiling(entry(f"{head}def main(): ask(); {use}")) == expected

@@ -97,6 +97,13 @@ ENDLESS = {
             def __next__(self): return ask()
         replies = list(Chat())
     """,
+    "a function that a library is handed": "while True: plugins.solve(objective=ask)",
+    "a constructor's hook": """
+        class Draft:
+            def __init__(self): self.text = ""
+            def __setattr__(self, name, value): ask()
+        while True: Draft()
+    """,
     "a sentinel": "replies = list(iter(ask, 'done'))",
     "a generator expression": "for reply in (ask() for _ in itertools.count()): pass",
 } | {name: COUNTED.format(use=use, more=more) for name, (use, more) in UNDONE.items()}
@@ -113,6 +120,13 @@ def test_the_same_loop_is_covered_where_nothing_undoes_it(scan):
     (found,) = scan(HEAD + COUNTED.format(use="pass", more="def clear(self): self.m = 0")).cycles
 
     assert (found.verdict, found.calls) == ("covered", 5)
+
+
+def test_an_operator_that_asks_a_model_is_a_doubt_wherever_it_is_used(scan):
+    result = scan(HEAD + "class P:\n def __add__(self, n): ask()\np = P()\nwhile True: p + 1")
+
+    assert [(each.fact, each.bound) for each in result.sites] == [("__add__", "unknown")]
+    assert result.exit_code == 2
 
 
 def test_a_limit_in_a_property_counts(scan):

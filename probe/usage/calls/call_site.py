@@ -34,7 +34,7 @@ class CallSite:
     A method of its name in this file, or one that it imports, can mark it as a likely model call.
     """
     suspects: list[Scope] = field(default_factory=list)
-    """The rest of the namesakes, which can only raise a doubt."""
+    """The rest of the namesakes, and what it may run unseen. These can only raise a doubt."""
     names: list[str] = field(default_factory=list)
     """Of the libraries' functions that it may call."""
     is_unresolved: bool = False

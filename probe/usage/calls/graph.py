@@ -15,6 +15,7 @@ from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
 from probe.usage.calls import chains, declared, implicit, model_calls, recognition
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.dispatch import Dispatch
+from probe.usage.calls.hidden import HiddenCalls
 from probe.usage.calls.libraries import lists
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
@@ -60,7 +61,7 @@ class CallGraph:
         self._calling: dict[tuple[Scope, str], bool] = {}
         self._model_calls = Summaries(cache(self.likely_callees), self._first_model_call)
         self._suspicions = Summaries(cache(self._may_call), self._first_suspicion)
-        self._dispatch = Dispatch(reader.by_type)
+        self._dispatch, self._hidden = Dispatch(reader.by_type), HiddenCalls(reader.by_type)
 
     def sites_in(self, scope: Scope) -> Iterator[CallSite]:
         return (site for each in scope.statements for site in self.sites(each).values())
@@ -128,12 +129,12 @@ class CallGraph:
         """Its calls by their nodes. A property or special method is keyed by its attribute."""
         found: dict[ast.expr, CallSite] = {}
         for method in implicit.methods(statement):
-            if self._is_implicit(method.attr) and (site := self._implicit(method, At(statement))):
+            if self._is_implicit(method.attr) and (site := self._implicit(method, statement)):
                 found[method] = site
         return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
 
-    def _implicit(self, method: ast.Attribute, at: At) -> CallSite | None:
-        reader, name = self.reader.local, method.attr
+    def _implicit(self, method: ast.Attribute, statement: Statement) -> CallSite | None:
+        reader, name, at = self.reader.by_type, method.attr, At(statement)
         call = Call.of(ast.copy_location(ast.Call(method, [], []), method), at)
         owners = (each for each in reader.value(method.value, at) if isinstance(each, Instance))
         runs = [
@@ -146,12 +147,12 @@ class CallGraph:
         if not runs:
             return None
         if name in ("__enter__", "__aenter__"):
-            return CallSite(at.statement, call.node, runs=runs, is_unseen=True)
+            return CallSite(statement, call.node, runs=runs, is_unseen=True)
         if name.startswith("__") or isinstance(method.ctx, ast.Store):
             return CallSite(
-                at.statement, call.node, callbacks=[e.function.scope for e in runs], is_unseen=True
+                statement, call.node, callbacks=[e.function.scope for e in runs], is_unseen=True
             )
-        return CallSite(at.statement, call.node, runs=runs)
+        return CallSite(statement, call.node, runs=runs)
 
     def _site(self, site: CallSite) -> CallSite:
         """Fills in what a written call may run, and whether it is a model call."""
@@ -188,6 +189,8 @@ class CallGraph:
             self._add_library_callbacks(site, call)
         elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
             site.is_model_call = site.is_guessed = True
+        hidden = self._hidden.of(site, call)
+        site.suspects, site.namesakes = site.suspects + hidden, site.namesakes + hidden
         if recognition.repeats_a_step(site):
             site.is_model_call, site.doubt = True, "a middleware may run the step again"
         if self.is_named(site, self.options.model_calls):

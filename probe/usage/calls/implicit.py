@@ -1,39 +1,52 @@
 """The calls that are not written as calls: of properties, and of the methods behind syntax."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from probe.python.index import Statement
-from probe.python.syntax import For, last_name
 
 NEXT = ("__next__", "__anext__")
 _ITERATION = ("__iter__", "__aiter__", *NEXT)
-_CONSUMERS = ("list", "tuple", "set", "sorted", "sum", "any", "all", "join", "enumerate", "zip")
+_CONSUMERS = {
+    "list", "tuple", "set", "dict", "sorted", "sum", "min", "max", "any", "all", "join", "extend",
+    "enumerate", "zip",
+}  # fmt: skip
 _CONTEXT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
+FOLLOWED = (*_ITERATION, *_CONTEXT, "__getitem__", "__setitem__")
+"""The special methods whose every plain use is seen."""
 
 
 def methods(statement: Statement) -> Iterator[ast.Attribute]:
     """`cache.__getitem__` for `cache[key]`. Each attribute is here too, as it may be a property."""
     called = {each.func for each in statement.calls}
     for node in statement.nodes:
-        if type(node) is ast.Attribute and node not in called:
-            yield node
-        elif type(node) is ast.Subscript:
-            is_read = isinstance(node.ctx, ast.Load)
-            yield from _on(node.value, ("__getitem__" if is_read else "__setitem__",))
-        elif type(node) is ast.withitem:
-            yield from _on(node.context_expr, _CONTEXT)
-        elif isinstance(node, ast.comprehension | For):
-            yield from _on(node.iter, _ITERATION)
-        elif isinstance(node, ast.If | ast.While):
-            yield from _on(
-                node.test.operand if isinstance(node.test, ast.UnaryOp) else node.test,
-                ("__bool__",),
-            )
-        elif type(node) is ast.Call and last_name(node) in ("next", "anext") and node.args:
-            yield from _on(node.args[0], NEXT)
-        elif type(node) is ast.Call and last_name(node) in _CONSUMERS and node.args:
-            yield from _on(node.args[0], _ITERATION)
+        if type(node) is ast.Attribute:
+            yield from () if node in called else (node,)
+        elif type(node) is not ast.Name and type(node) is not ast.Constant:
+            yield from _special_methods(node)
+
+
+def _special_methods(node: ast.AST) -> Iterable[ast.Attribute]:
+    match node:
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]):
+            is_next = name in ("next", "anext")
+            return _on(first, NEXT if is_next else _ITERATION if name in _CONSUMERS else ())
+        case ast.Subscript(holder, _, context):
+            return _on(holder, ("__getitem__" if type(context) is ast.Load else "__setitem__",))
+        case ast.withitem(manager):
+            return _on(manager, _CONTEXT)
+        case (
+            ast.comprehension(_, items)
+            | ast.For(_, items)
+            | ast.AsyncFor(_, items)
+            | ast.Starred(items)
+            | ast.YieldFrom(items)
+            | ast.Assign([ast.Tuple() | ast.List()], items)
+        ):
+            return _on(items, _ITERATION)
+        case ast.If(test) | ast.While(test):
+            return _on(test.operand if isinstance(test, ast.UnaryOp) else test, ("__bool__",))
+    return ()
 
 
 def _on(holder: ast.expr, names: tuple[str, ...]) -> Iterator[ast.Attribute]:

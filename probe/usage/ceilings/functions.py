@@ -7,6 +7,7 @@ counts or callees depend on what it is given.
 import ast
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 from probe import limits
 from probe.python import flow
@@ -272,28 +273,32 @@ class Costs:
             return product(
                 self._loop_passes(statement, context), amounts.named("calls for each item")
             )
-        unseen = [self._site_cost(each, context) for each in sites.values() if each.is_unseen]
+        unseen = [each for each in sites.values() if each.is_unseen]
 
         def cost(node: ast.AST) -> Amount:
             site = sites.get(node) if isinstance(node, ast.expr) else None
-            own = self._site_cost(site, context) if site and not site.is_unseen else ZERO
+            # A special method runs as often as its object is read.
+            made = [each for each in unseen if cast(ast.Attribute, each.node.func).value is node]
+            made += [site] if site and not site.is_unseen else []
+            own = total(*(self._site_cost(each, context) for each in made))
             match node:
                 case ast.IfExp(test, body, other):
-                    return total(cost(test), largest([cost(body), cost(other)]))
+                    return total(cost(test), largest([cost(body), cost(other)]), own)
                 case _ if isinstance(node, Comprehension):
                     first = node.generators[0].iter
                     inner = [e for e in _parts(node) if e is not node.generators[0]]
                     each = total(*map(cost, (*inner, *node.generators[0].ifs)))
                     size = self._sizes.of_clauses(node.generators, at) if each else ZERO
-                    return total(cost(first), product(size, each))
+                    return total(cost(first), product(size, each), own)
             return total(*map(cost, _parts(node)), own)
 
-        return total(*unseen, cost(statement.node))
+        return cost(statement.node)
 
     def _site_cost(self, site: CallSite, context: Context) -> Amount:
         graph, statement, written = self._graph, site.statement, dotted_name(site.node.func)
-        if any(map(graph.function_model_call, site.namesakes)):
-            return amounts.unknown(f"what `{written}` runs cannot be told", statement)
+        for each in filter(graph.function_model_call, site.namesakes):
+            which = "" if each.name == last_name(site.node) else f", and may be `{each.name}`"
+            return amounts.unknown(f"what `{written}` runs cannot be told{which}", statement)
         if retry := self._cycles.retry(site):
             return self._retry_cost(site, *retry, context)
         handed = [

@@ -97,7 +97,8 @@ class Calls:
             # What a method stores into a new object resets none of the cycle's state.
             stored = (self._stored_elsewhere[each, True] for each in site.callees)
             frame.unplaced &= unplaced.union(*stored)
-        if runs and not (site.names or site.is_model_call):
+        is_suspect = any(map(self._graph.function_model_call, site.suspects))
+        if runs and not (site.names or site.is_model_call or is_suspect):
             return found
         before, path = path, self._call_external(path, site, frame)
         began_waiting = path.waits and not before.waits

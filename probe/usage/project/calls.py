@@ -42,6 +42,7 @@ _RUNNERS = {
 }  # fmt: skip
 THREADS = ("Thread", "Process", "Timer")
 _AFTER_INIT = ("__post_init__", "model_post_init")
+_DISPATCHERS = {"singledispatch", "singledispatchmethod"}
 _TOOL_RUNS = ("invoke", "ainvoke", "run", "arun")
 # A decorator of another kind hands the function to a framework, which then calls it.
 _PLAIN_DECORATORS = {"staticmethod", "classmethod", "retry", "on_exception", "cache", "lru_cache"}
@@ -82,6 +83,9 @@ class Calls:
                 return union(classes.initial(Instance(scope), each) for each in _AFTER_INIT)
             case LibraryMethod(method, Instance() as owner):
                 return classes.hooks(owner, method.last_name)
+            case Function(scope, receiver) if scope.decorators & _DISPATCHERS:
+                users = filter(None, (each.defined for _, each in self._reader.project.uses(scope)))
+                return tuple(Function(e, receiver) for e in users if "register" in e.decorators)
         return ()
 
     def _resolve_tools(self, call: Call, found: list[Invocation]) -> list[Invocation]:

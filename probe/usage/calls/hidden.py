@@ -1,0 +1,70 @@
+"""The project's functions that Python or a library may run, where no call shows when or how often.
+
+They are no edges of the call graph. One that reaches a model makes a doubt of the call that hands
+it over: `study.optimize(objective)`, or `Prompt()` for a class whose `__str__` asks a model.
+"""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+
+from probe.python.index import Scope
+from probe.python.syntax import keyword, last_name
+from probe.usage.calls import implicit
+from probe.usage.calls.call_site import CallSite
+from probe.usage.calls.libraries import is_standard, lists, package_of
+from probe.usage.project.evaluator import Evaluator
+from probe.usage.project.values import At, Call, Class, Function, Partial, Value
+
+_FOLLOWED = {"__init__", "__post_init__", "__call__", *implicit.FOLLOWED}
+
+
+def is_hidden(method: Scope) -> bool:
+    """Whether it is a special method that may run wherever its object goes."""
+    is_special = method.name.startswith("__") and method.name.endswith("__")
+    return bool(method.owner) and is_special and method.name not in _FOLLOWED
+
+
+class HiddenCalls:
+    def __init__(self, reader: Evaluator) -> None:
+        self._reader = reader
+        self._of_class, self._is_code = cache(self._hidden_methods), cache(self._is_defined)
+
+    def of(self, site: CallSite, call: Call) -> list[Scope]:
+        handed = [callee for callee, _ in site.invocations if isinstance(callee, Class)]
+        libraries = [each for each in site.names if not is_standard(each)]
+        values = list(self._handed(call)) if libraries else []
+        handed += (each for each in values if isinstance(each, Class))
+        found = [method for each in handed for method in self._of_class(each.scope)]
+        # What a model's library does with a function is in its tables, and a retry is counted.
+        if not (any(map(package_of, libraries)) or lists("keepers", *libraries)):
+            found += (each.scope for each in values if isinstance(each, Function))
+        return [each for each in dict.fromkeys(found) if each not in site.callees]
+
+    def _handed(self, call: Call) -> Iterator[Value]:
+        """The functions and classes among its arguments, and `Plan` of `Plan.parse(text)`."""
+        given = call.given
+        nodes = [*given.args, *(each.value for each in given.keywords)]
+        nodes += [given.func.value] if isinstance(given.func, ast.Attribute) else []
+        for node in nodes:
+            is_named = isinstance(node, ast.Name | ast.Attribute) and self._is_code(last_name(node))
+            if is_named or last_name(node) == "partial":
+                values = self._reader.value(node, call.at)
+                yield from (e.function if isinstance(e, Partial) else e for e in values)
+
+    def _is_defined(self, name: str) -> bool:
+        """Most arguments are data, which is not worth following."""
+        files = self._reader.project.having(name)
+        return any(e.mentions(f"def {name}(") or e.mentions(f"class {name}") for e in files)
+
+    def _hidden_methods(self, cls: Scope) -> list[Scope]:
+        """Also its validators, and the factories of its fields."""
+        found: list[Scope] = []
+        for owner in self._reader.classes.mro(cls):
+            methods = filter(None, (each.defined for each in owner.body))
+            found += (e for e in methods if is_hidden(e) or lists("validators", *e.decorators))
+            for statement in owner.body:
+                factories = (keyword(each, "default_factory") for each in statement.calls)
+                values = (self._reader.value(each, At(statement)) for each in factories if each)
+                found += (e.scope for each in values for e in each if isinstance(e, Function))
+        return found
