@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from probe.python.calls import bind, positional
 from probe.python.conditions import conditions
-from probe.python.index import Statement
+from probe.python.index import Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import Amount
+from probe.usage.calls.libraries import may_resize
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,
@@ -39,6 +40,7 @@ _MOST_STEPS = 8
 class Sizes:
     def __init__(self, reader: Evaluator, tool_calls: int = 1) -> None:
         self._reader, self._tool_calls = reader, amounts.number(tool_calls)
+        self._growing: dict[tuple[str, Scope], bool] = {}
 
     def of_loop(self, at: At, costly: list[Statement]) -> Amount:
         """The passes that reach any of the `costly` statements."""
@@ -71,8 +73,8 @@ class Sizes:
                 return self.of_clauses(items.generators, at, steps)
             case ast.BoolOp(_, parts):
                 return amounts.largest(self.of(each, at, steps) for each in parts)
-            case ast.Subscript(whole, ast.Slice(_, upper)):
-                return self._first(whole, upper, at, steps)
+            case ast.Subscript(whole, ast.Slice(_, upper, step)):
+                return self._first(whole, None if step else upper, at, steps)
             case ast.Call(called, [whole, upper]) if last_name(called) == "islice":
                 return self._first(whole, upper, at, steps)
             case ast.Call(called, args) if last_name(called) in ("range", "trange") and args:
@@ -139,17 +141,25 @@ class Sizes:
         )
 
     def _may_grow(self, name: str, at: At) -> bool:
-        """By any store into what has that name, as far as the name can be seen."""
+        """By a store into what has that name, or a library that gets it, wherever it is seen."""
         project, home = self._reader.project, at.scope.home(name)
-        if home.is_function:
-            near: Iterator[Statement] = (e for one in home.nested() for e in stores(one))
-        else:
-            near = project.search(name, at.scope.file)
-        made = (each for one in near for each in stores(one.scope).get(one, ()))
-        return any(
-            last_name(each.holder) == name and each.kind not in ("remove", "attribute")
-            for each in made
-        )
+        if (name, home) not in self._growing:
+            inside = (each for scope in home.nested() for each in scope.statements)
+            own = inside if home.is_function else project.search(name, home.file)
+            self._growing[name, home] = any(self._may_add(each, name) for each in own)
+        return self._growing[name, home]
+
+    def _may_add(self, statement: Statement, name: str) -> bool:
+        made = stores(statement.scope).get(statement, ())
+        if any(last_name(e.holder) == name and e.kind not in ("remove", "attribute") for e in made):
+            return True
+        for call in statement.calls:
+            given = (*call.args, *(each.value for each in call.keywords))
+            if not {name, f"{name}.append"}.isdisjoint(map(dotted_name, given)):
+                callees = self._reader.local.value(call.func, At(statement))
+                if any(isinstance(each, External) and may_resize(each.name) for each in callees):
+                    return True
+        return False
 
     def _first(self, whole: ast.expr, upper: ast.expr | None, at: At, steps: int) -> Amount:
         """Of `whole[:upper]`. A bound that may be negative or None leaves nearly all."""

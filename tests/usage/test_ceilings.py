@@ -59,6 +59,11 @@ PLAIN = {
         "def fill(x): x.extend(input())\ndef main():\n t = [1]\n fill(t)\n for _ in t: ask()",
         "depends",
     ),
+    "a list that a library fills": (
+        "import lib\ndef main():\n t = [1]\n lib.fill(t)\n for _ in t: ask()",
+        "depends",
+    ),
+    "a slice that runs backwards": ("def main():\n for _ in [1, 2, 3, 4][:0:-1]: ask()", 4),
     "a table that grows": (
         "T = {'a': 1}\nT['b'] = 2\ndef main():\n for t in T.items(): ask(t)",
         "depends",
@@ -553,6 +558,10 @@ UNWRITTEN = {
     "a method of an object": (ASKS.format("step") + TWICE, "p = P(); p.step = twice; p.step()", 3),
     "a method of a class": (ASKS.format("step") + TWICE, "P.step = twice; P().step()", 3),
     "a library's argument": ("import optuna\n", "optuna.create_study().optimize(ask)", "unknown"),
+    "one in a variable": ("import optuna\n", "f = ask; optuna.optimize([f])", "unknown"),
+    "one that is passed on": ("import lib\ndef go(fn): lib.go(fn)\n", "go(ask)", "unknown"),
+    "a callable object": ("import lib\n" + ASKS.format("__call__"), "lib.go(P())", "unknown"),
+    "an unknown method's argument": ("", "sys.modules['x'].solve(ask)", "unknown"),
     "a route, an entry of its own": ("import flask\n", "flask.Flask().add_url_rule('', ask)", 1),
     "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
 }

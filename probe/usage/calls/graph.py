@@ -288,7 +288,7 @@ def _run_by_library(site: CallSite, call: Call) -> Iterator[tuple[ast.expr, At]]
     """
     func, args = call.given.func, call.given.args
     is_mapper = lists("mappers", dotted_name(func), *site.names)
-    mapped = args[:1] if is_mapper else []
+    mapped = [*args[:1], keyword(call.given, "func")] if is_mapper else []
     run = [*mapped, keyword(call.given, "key")]
     if lists("callers", *site.names) or last_name(func) == "add_done_callback":
         run += _arguments(call)

@@ -14,7 +14,7 @@ from probe.usage.calls import implicit
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import is_standard, lists, package_of
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Class, Function, Partial, Value
+from probe.usage.project.values import At, Call, Class, Function, Instance, Partial, Value
 
 _FOLLOWED = {"__init__", "__post_init__", "__call__", *implicit.FOLLOWED}
 
@@ -33,27 +33,38 @@ class HiddenCalls:
     def of(self, site: CallSite, call: Call) -> list[Scope]:
         handed = [callee for callee, _ in site.invocations if isinstance(callee, Class)]
         libraries = [each for each in site.names if not is_standard(each)]
-        values = list(self._handed(call)) if libraries else []
+        values = list(self._handed(call)) if libraries or site.is_unresolved else []
         handed += (each for each in values if isinstance(each, Class))
+        if libraries and isinstance(func := call.given.func, ast.Attribute):
+            # As in `Plan.model_validate(reply)`.
+            handed += (e for e in self._reader.value(func.value, call.at) if isinstance(e, Class))
         found = [method for each in handed for method in self._of_class(each.scope)]
         # What a model's library does with a function is in its tables, and a retry is counted.
-        if not (any(map(package_of, libraries)) or lists("keepers", *libraries)):
+        is_kept = lists("keepers", *libraries) or lists("registrars", last_name(call.given))
+        if not (is_kept or any(map(package_of, libraries))):
             found += (each.scope for each in values if isinstance(each, Function))
+            objects = (each for each in values if isinstance(each, Instance))
+            found += filter(None, (self._reader.classes.method(e, "__call__") for e in objects))
         return [each for each in dict.fromkeys(found) if each not in site.callees]
 
     def _handed(self, call: Call) -> Iterator[Value]:
-        """The functions and classes among its arguments, and `Plan` of `Plan.parse(text)`."""
-        given = call.given
-        nodes = [*given.args, *(each.value for each in given.keywords)]
-        nodes += [given.func.value] if isinstance(given.func, ast.Attribute) else []
+        """The values of those of its arguments that may be code."""
+        nodes = [*call.given.args, *(each.value for each in call.given.keywords)]
         for node in nodes:
-            is_named = isinstance(node, ast.Name | ast.Attribute) and self._is_code(last_name(node))
-            if is_named or last_name(node) == "partial":
+            if isinstance(node, ast.List | ast.Tuple):
+                nodes += node.elts
+            elif self._may_be_code(node, call.at.scope):
                 values = self._reader.value(node, call.at)
                 yield from (e.function if isinstance(e, Partial) else e for e in values)
 
-    def _is_defined(self, name: str) -> bool:
+    def _may_be_code(self, node: ast.expr, scope: Scope) -> bool:
         """Most arguments are data, which is not worth following."""
+        name = last_name(node)
+        made = scope.bindings.get(name, ()) if isinstance(node, ast.Name) else ()
+        names = (name, *(last_name(each.value) for each in made))
+        return lists("likely_callables", *names) or any(map(self._is_code, names))
+
+    def _is_defined(self, name: str) -> bool:
         files = self._reader.project.having(name)
         return any(e.mentions(f"def {name}(") or e.mentions(f"class {name}") for e in files)
 

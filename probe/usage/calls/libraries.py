@@ -64,3 +64,9 @@ def is_standard(name: str) -> bool:
     """Whether it is Python's own. A builtin has no dot before its first call."""
     top, _, rest = name.partition(".")
     return not rest or top.endswith("()") or top in sys.stdlib_module_names
+
+
+def may_resize(name: str) -> bool:
+    """Whether a library's function may add to a list that it is handed."""
+    only_reads = lists("harmless", name) or lists("readers", name) or package_of(name)
+    return lists("mutators", name) or not (only_reads or is_standard(name))

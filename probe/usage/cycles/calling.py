@@ -14,6 +14,7 @@ from probe.usage.calls.libraries import lists
 from probe.usage.cycles import draws, exceptions, ownership, trees
 from probe.usage.cycles.effects import (
     EffectsReader,
+    is_detached,
     names_in,
     operands,
     statement_names,
@@ -214,6 +215,8 @@ class Calls:
         effects, interest = self._effects.summaries[scope], frame.interest
         if scope in interest.group:
             return self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
+        if _is_unimplemented(scope):
+            return None
         is_clock = exprs.is_wanted and self._is_clock(scope)
         handed = frozenset(scope.parameters) if is_clock else _handed_counters(run, frame)
         if handed and interest.jumps is not None:
@@ -232,14 +235,22 @@ class Calls:
         return (is_asked and _result_reveals_path(callee)) or self._effects.can_always_wait(callee)
 
     def _apply(self, path: Path, summary: Summary, run: Activation, exprs: Expressions) -> Outcomes:
+        assert run.call
         scope, frame = run.function.scope, exprs.frame
         frame.settings |= summary.frame.settings
         frame.unplaced |= summary.frame.unplaced
         after = _instantiator(path, scope, self._arguments(path, run, exprs), frame)
-        exprs.raised += filter(None, map(after, summary.raises))
+        raises = list(filter(None, map(after, summary.raises)))
+        exprs.raised += raises
         exprs.recursions += filter(None, map(after, summary.recursions))
         gives_result = not is_generator(scope) and scope.name != "__init__"
         returns = list(filter(None, map(after, summary.returns)))
+        if (is_apart := is_detached(run.call, scope)) or exceptions.may_be_caught(self._graph, run):
+            why = f"an error of `{scope.name}` may not reach the cycle"
+            meant = (each for each in raises if exceptions.UNTOLD not in each.raised)
+            returns += (replace(e, raised=frozenset()).doubting(why) for e in meant)
+        if is_apart:
+            returns = [replace(each, waits=path.waits) for each in returns]
         results = (dict(each.store).get(RESULT, Text(None)) for each in returns)
         return [
             (each.keeping(RESULT.__ne__), result if gives_result else OPAQUE)
@@ -351,6 +362,14 @@ def _instantiator(
         return after
 
     return instantiate
+
+
+def _is_unimplemented(method: Scope) -> bool:
+    """It stands for an override, which may well return."""
+    match method.body[-1].node:
+        case ast.Raise(error) if not any(each.blocks for each in method.body):
+            return last_name(error) == "NotImplementedError"
+    return False
 
 
 def _is_one_of_many(site: CallSite) -> bool:

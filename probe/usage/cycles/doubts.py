@@ -80,7 +80,7 @@ def _of_measure(
 
 
 def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
-    found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame))
+    found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame), *_of_rounds(cycle, frame))
     more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
     return next(iter((*found, *more)), None)
 
@@ -99,6 +99,21 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
                 last_name(each) in ("pop", "next") for each in values if isinstance(each, ast.Call)
             ):
                 yield f"it ends only when no `{name}` is left to take, and more may be added"
+
+
+def _of_rounds(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """`level = below`, where each pass fills a new list for the next."""
+    for test in tests_of(cycle.loop) if cycle.loop else ():
+        is_reduced = compared(test) and not any(_is_zero(each) for each in ast.walk(test))
+        made = (each for statement in cycle.statements for each in changes(statement))
+        for new in (e.id for name, e in made if name in names_in(test) and type(e) is ast.Name):
+            is_data = is_reduced or not worklists.is_refilled(frame.slices, new)
+            if is_data and worklists.additions(frame.slices, new):
+                yield f"it goes on with `{new}`, which may get shorter each time"
+
+
+def _is_zero(node: ast.AST) -> bool:
+    return isinstance(node, ast.Constant) and node.value == 0
 
 
 def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:

@@ -11,12 +11,13 @@ from functools import cache
 
 from probe.python import flow, syntax
 from probe.python.calls import Summaries
-from probe.python.index import Scope, Statement, per_scope
+from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import Store, stores
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
-from probe.usage.project.values import At, External
+from probe.usage.project.calls import THREADS
+from probe.usage.project.values import At, Call, External
 
 Names = frozenset[str]
 Change = tuple[str, ast.expr | None]
@@ -165,11 +166,27 @@ class EffectsReader:
         ):
             values = self._graph.reader.value(call.func, At(site.statement))
             names = [each.name for each in values if isinstance(each, External)]
-        if not (names and lists("waits", *names)) or is_timed(call):
+        if not (names and lists("waits", *names)) or is_timed(call) or _is_thread(call):
             return False
         # `create_task(cancel.wait())` lets the work be cut short, and holds nothing up.
         outer = (each for each in site.statement.calls if call in each.args)
         return not any(lists("spawners", syntax.last_name(e)) for e in outer)
+
+
+def _is_thread(call: ast.Call) -> bool:
+    return syntax.last_name(call) in THREADS
+
+
+def is_detached(call: Call, callee: Scope) -> bool:
+    """Whether the caller goes on without it: a thread, or a task or generator that it drops."""
+    statement = call.at.statement
+    is_later = call.given is not call.node or isinstance(callee.node, ast.AsyncFunctionDef)
+    match statement.node:
+        case ast.Expr(ast.Call() as whole) if whole is call.node:
+            return is_later or is_generator(callee)
+        case ast.Expr(ast.Call() as whole) if lists("spawners", syntax.last_name(whole)):
+            return is_later
+    return _is_thread(call.node)
 
 
 def is_timed(wait: ast.Call) -> bool:

@@ -5,9 +5,11 @@ import builtins
 from functools import cache
 
 from probe.python.index import Scope, Statement, is_generator
-from probe.python.syntax import For, With, dotted_name, last_name
+from probe.python.syntax import For, With, dotted_name, keyword, last_name
+from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Class, Function, Instance
+from probe.usage.project.values import Activation, At, Class, Function, Instance
 
 UNTOLD = "?"
 ANY = frozenset({"Exception", "BaseException", UNTOLD})
@@ -73,6 +75,18 @@ def may_swallow(reader: Evaluator, statement: Statement) -> bool:
         if dotted_name(made) in attempts or any(map(_swallows, managers)):
             return True
     return False
+
+
+def may_be_caught(graph: CallGraph, run: Activation) -> bool:
+    """Whether a decorator, or `gather(return_exceptions=True)`, may end the function's errors."""
+    function, calls = run.function.scope, run.call.at.statement.calls if run.call else ()
+    clauses = (each.node for wrapper in graph.wrappers(function) for each in wrapper.statements)
+    handlers = (each for each in clauses if isinstance(each, ast.ExceptHandler))
+    return (
+        any(not isinstance(each.body[-1], ast.Raise) for each in handlers)
+        or lists("catchers", *function.decorators)
+        or any(keyword(each, "return_exceptions") for each in calls)
+    )
 
 
 def _swallows(manager: Scope) -> bool:

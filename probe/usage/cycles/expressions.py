@@ -12,7 +12,7 @@ from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import trees
-from probe.usage.cycles.effects import changes, names_in, variable_name
+from probe.usage.cycles.effects import changes, names_in, operands, variable_name
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.forks import Forks
 from probe.usage.cycles.frames import Frame, size_of
@@ -142,9 +142,10 @@ class Expressions:
         return list(dict.fromkeys((one, Record(frozenset(e.items()))) for one, e in states))
 
     def _keeps_field(self, field: str, node: ast.expr) -> bool:
-        """Whether a record keeps the field's value: it is followed, or a flag like `done=True`."""
+        """Whether a record keeps the field's value: it is followed, a count, or a flag."""
         is_truth = isinstance(node, ast.Constant) and type(node.value) is bool
-        return is_truth or self.frame.follows(f".{field}")
+        is_count = field.isdigit() and not self.frame.handed.isdisjoint(operands(node, set()))
+        return is_truth or is_count or self.frame.follows(f".{field}")
 
     def _arithmetic(self, path: Path, node: ast.expr) -> Outcomes:
         match node:
@@ -383,7 +384,7 @@ class Expressions:
                 left,
                 [ast.In() | ast.NotIn() as op],
                 [ast.Tuple(parts) | ast.List(parts) | ast.Set(parts)],
-            ) if variable_name(left) in self.frame.effects.flags:
+            ) if variable_name(left) in self.frame.effects.flags | self.frame.slices.flags:
                 found = self._test_chain(
                     path, [ast.Compare(left, [ast.Eq()], [e]) for e in parts], True
                 )

@@ -8,6 +8,7 @@ from probe.python.index import Scope
 from probe.python.stores import Store
 from probe.python.syntax import last_name
 from probe.usage.cycles.effects import Effects, Names
+from probe.usage.cycles.escapes import Escapes
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import (
@@ -17,6 +18,7 @@ from probe.usage.cycles.symbols import (
     Record,
     Sum,
     Symbolic,
+    Text,
     Variable,
     doubt_of,
 )
@@ -48,6 +50,7 @@ class Frame:
     is_root: bool
     handed: set[str]
     """Those that a callee may test or resize, if it is handed one."""
+    escapes: Escapes
     settings: set[str] = field(default_factory=set)
     """The names that it or a callee takes for a limit, or for the switch of a wait."""
     unplaced: set[str] = field(default_factory=set)
@@ -69,6 +72,19 @@ class Frame:
         return variable is CLOCK or self.follows(name) or name in self.settings
 
     def read(self, path: Path, variable: Variable) -> Symbolic:
+        """What a pass has stored holds only if nothing out of sight may have stored since."""
+        match value := self._stored(path, variable):
+            case Record(fields) if LENGTH in dict(fields):
+                why = self.escapes.why(variable.inside(LENGTH), "")
+            case Sum(terms, low) if not terms:
+                why = self.escapes.why(variable, repr(low))
+            case Text(known):
+                why = self.escapes.why(variable, repr(known))
+            case _:
+                why = None
+        return Opaque(doubt=why) if why else value
+
+    def _stored(self, path: Path, variable: Variable) -> Symbolic:
         lost = [each for each in self.changes(variable) if not self.follows(each)]
         if not lost or variable.scope is None:
             return path.read(variable)
@@ -96,7 +112,7 @@ class Frame:
     def holder(self, path: Path, node: ast.expr) -> Variable | None:
         """The object that a store goes into: `self.stats` after `stats = self.stats`."""
         variable = self.variable(node)
-        value = variable and self.read(path, variable)
+        value = variable and self._stored(path, variable)
         if isinstance(value, Sum) and value.variable:
             return value.variable
         return variable if isinstance(value, Record) else None

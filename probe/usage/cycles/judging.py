@@ -92,6 +92,7 @@ class Judge:
             if compared(e) & effects.advanced and at in slices.statements
         )
         names = slices.backwards(e for _, test in deciding for e in operands(test, fresh))
+        names |= slices.checked
         # For `while not self.is_done()`, what `is_done` tests.
         stores = (e for e in slices.statements if any(name in names for name, _ in changes(e)))
         asking = [
@@ -164,6 +165,8 @@ def _verdict(
         return _covered(cycle, frame, ranking, exits)
     unattended = ranking.endless([each for each in endless if not each.waits])
     if not any(each.calls_model for each in unattended):
+        if why := next(resets.of_measures(frame, ranking), None):
+            return Judgement("unclear", why)
         which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
         passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
         passes = passes or longest_run(_counted(cycle, ranking), exits, from_event=True)
@@ -183,10 +186,9 @@ def _verdict(
 
 
 def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) -> Judgement:
-    measured = (variable for each in ranking.by.values() for variable, _ in each.sum.terms)
-    counters = sorted(set(filter(ranking.is_changed, measured)), key=str)
-    if why := next(resets.doubts(cycle, frame, ranking, counters), None):
+    if why := next(resets.doubts(cycle, frame, ranking), None):
         return Judgement("unclear", why)
+    counters = resets.counters_of(ranking)
     passes = most_passes(_counted(cycle, ranking), exits)
     names = " or ".join(map(str, counters))
     if not counters:

@@ -58,7 +58,16 @@ class Path:
         if rest and isinstance(value, Sum) and value.variable:
             inner = value.variable.inside(*rest)
             return dict(self.store).get(inner, Sum.of(inner))
-        return field_of(value, rest)
+        value = field_of(value, rest)
+        return self._as_it_is(variable, value) if isinstance(value, Record) else value
+
+    def _as_it_is(self, variable: Variable, made: Record) -> Record:
+        """With the fields that were set since it was made: `items = []`, `items.append(x)`."""
+        depth = len(variable.fields) + 1
+        inside = (each for each, _ in self.store if variable.holds(each) and each != variable)
+        since = {each.fields[depth - 1] for each in inside}
+        fields = dict(made.fields) | {each: self.read(variable.inside(each)) for each in since}
+        return Record(frozenset(fields.items())) if since else made
 
     def writing(self, variable: Variable, value: Symbolic) -> Path:
         kept = [e for e in self.store if e[0].root != variable.root or not variable.holds(e[0])]

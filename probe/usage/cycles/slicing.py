@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from probe.python import flow, syntax
+from probe.python.calls import bind, positional
+from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, per_scope
-from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.effects import (
@@ -69,9 +71,16 @@ class Slices:
     @cached_property
     def tested(self) -> set[str]:
         """What reaches any test, or the result."""
-        return self.backwards(
-            [*self._asked, *(e for one in self._results for e in operands(one, set()))]
-        )
+        results = (each for one in self._results for each in operands(one, set()))
+        return self.backwards([*self._asked, *self.checked, *results])
+
+    @cached_property
+    def checked(self) -> set[str]:
+        """The counts that it hands to a callee which holds them against a limit: `check(turn)`."""
+        made = ((name, each) for name, values in self._sources.items() for each in values)
+        counts = {name for name, e in made if _is_step(name, e)}
+        sites = (e for one in self.statements if counts for e in self._graph.sites(one).values())
+        return counts & {name for site in sites for name in _checked_by(self._graph, site)}
 
     @cached_property
     def in_results(self) -> set[str]:
@@ -108,7 +117,8 @@ class Slices:
     def limits(self) -> set[str]:
         """What is compared by size."""
         stored = (each for name in self.tested for each in self._sources.get(name, ()))
-        return set().union(*map(compared, (*(e for _, e in self.tests), *stored, *self._results)))
+        tests = (*(each for _, each in self.tests), *stored, *self._results)
+        return self.checked.union(*map(compared, tests))
 
     @cached_property
     def sized(self) -> set[str]:
@@ -122,6 +132,11 @@ class Slices:
         """What is a number, to go by how it is compared or computed."""
         sources = self._sources.items()
         return self.limits | {e for e, made in sources if ast.BinOp in map(type, made)}
+
+    @cached_property
+    def flags(self) -> set[str]:
+        """Its own variables that it sets to a constant."""
+        return {each for each in self.bound if any(map(is_constant, self._sources.get(each, ())))}
 
     @cached_property
     def tallies(self) -> set[str]:
@@ -171,6 +186,32 @@ class Slices:
         while more := {name for own, read in made if read & found for name, _ in own} - found:
             found |= more
         return found
+
+
+def _is_step(name: str, value: ast.expr) -> bool:
+    """`n = n + 1`, or `n = advanced(n)`."""
+    return isinstance(value, ast.BinOp | ast.Call) and name in names_in(value)
+
+
+def _checked_by(graph: CallGraph, site: CallSite, *, is_direct: bool = True) -> Iterator[str]:
+    """The variables among its arguments whose size a callee compares, there or one call down."""
+    for run in site.runs:
+        callee = run.function.scope
+        names = positional(callee, is_bound=bool(run.function.receiver))
+        given = {e: variable_name(node) for e, node in bind(site.node, names).named.items()}
+        limited = set(_limited(callee))
+        for inner in graph.sites_in(callee) if is_direct and any(given.values()) else ():
+            limited.update(_checked_by(graph, inner, is_direct=False))
+        yield from (name for parameter, name in given.items() if name and parameter in limited)
+
+
+@per_scope
+def _limited(function: Scope) -> set[str]:
+    """What it compares by size, to decide whether it raises."""
+    raising = (each for each in function.statements if isinstance(each.node, ast.Raise))
+    tests = [test for each in raising for _, test, _ in conditions(each)]
+    tests += (e.node.test for e in function.statements if isinstance(e.node, ast.Assert))
+    return set().union(*map(compared, tests))
 
 
 def tests_of(statement: Statement) -> Iterator[ast.expr]:

@@ -11,6 +11,7 @@ from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.effects import is_resize
 from probe.usage.cycles.expressions import Expressions
+from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
 from probe.usage.project.values import At, Class
@@ -79,7 +80,7 @@ def _run(exprs: Expressions, path: Path) -> Edges:
                 yield "error", replace(one, raised=names, perhaps=names & {exceptions.UNTOLD})
         case ast.Return(result) if not frame.is_root:
             for one, value in exprs.value(path, result) if result else [(path, Text(None))]:
-                yield "next", one.writing(RESULT, _as_result(exprs, one, result, value))
+                yield "next", one.writing(RESULT, _as_result(frame, value))
         case ast.Continue():
             yield "next", _note_turn(exprs, path, "continue")
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() if exprs.is_wanted:
@@ -133,27 +134,10 @@ def _apply_mutations(exprs: Expressions, path: Path) -> Path:
     return path
 
 
-def _as_result(
-    exprs: Expressions, path: Path, result: ast.expr | None, value: Symbolic
-) -> Symbolic:
-    """The returned value, with fields set since it was made: `step.done = True; return step`.
-
-    A sum of variables that nothing follows becomes opaque, so that callers don't fork on it.
-    """
-    frame = exprs.frame
-    if (
-        isinstance(value, Sum)
-        and value.terms
-        and frame.interest.jumps is None
-        and not any(frame.is_recorded(e) for e, _ in value.terms)
-    ):
-        return OPAQUE
-    variable = result and frame.variable(result)
-    if not (variable and isinstance(value, Record)):
-        return value
-    inside = ((each.fields, one) for each, one in path.store if variable.holds(each))
-    stored = {fields[-1]: one for fields, one in inside if len(fields) == len(variable.fields) + 1}
-    return Record(frozenset((dict(value.fields) | stored).items()))
+def _as_result(frame: Frame, value: Symbolic) -> Symbolic:
+    """A sum of variables that nothing follows becomes opaque, so that callers don't fork on it."""
+    terms = value.terms if isinstance(value, Sum) and frame.interest.jumps is None else ()
+    return OPAQUE if terms and not any(frame.is_recorded(each) for each, _ in terms) else value
 
 
 def _handle(exprs: Expressions, handler: ast.ExceptHandler, path: Path) -> Edges:

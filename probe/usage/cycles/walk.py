@@ -20,6 +20,7 @@ from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import RESULT, Calls, Summary
 from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
+from probe.usage.cycles.escapes import Escapes
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
 from probe.usage.cycles.nonempty import has_items
@@ -63,7 +64,9 @@ class Walker:
         # Of a variable that no pass changes, only the tests of a setting are worth a guard.
         own &= own if interest.head else effects.stored | slices.retested | slices.sized
         handed = _counters(slices, effects, interest) | slices.sized
-        frame = Frame(scope, slices, effects, interest, own, True, handed, settings | slices.limits)
+        settings |= slices.limits
+        escapes = Escapes(self._graph, slices.statements, handed)
+        frame = Frame(scope, slices, effects, interest, own, True, handed, escapes, settings)
         return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
 
     def of_node(self, scope: Scope, interest: Interest, state: frozenset[str]) -> Summary:
@@ -118,7 +121,8 @@ class Walker:
             slices.in_results | own if is_whole else own & slices.backwards(depending | settings)
         ) | given
         handed = _counters(slices, effects, interest) | given
-        frame = Frame(scope, slices, effects, interest, own, False, handed, settings)
+        escapes = Escapes(self._graph, scope.statements, handed)
+        frame = Frame(scope, slices, effects, interest, own, False, handed, escapes, settings)
         graph, region = flow.graph(scope), self._region(frame, None)
 
         def lasts(variable: Variable) -> bool:
