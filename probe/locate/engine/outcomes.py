@@ -1,23 +1,15 @@
 """The ways in which following a name can end without a value."""
 
-import ast
-from typing import Protocol
+from typing import TYPE_CHECKING
 
-
-class Place(Protocol):
-    """Where in a file something is written."""
-
-    @property
-    def line(self) -> int: ...
-
-    @property
-    def expression(self) -> ast.expr | None: ...
+if TYPE_CHECKING:
+    from probe.locate.engine.world import Site
 
 
 class Unresolved(Exception):
     """The code does something that cannot be told without running it."""
 
-    def __init__(self, reason: str, site: Place | None = None) -> None:
+    def __init__(self, reason: str, site: "Site | None" = None) -> None:
         super().__init__(reason)
         self.reason = reason
         self.site = site

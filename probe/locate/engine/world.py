@@ -4,10 +4,11 @@ import ast
 import importlib
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple, TypeVar, TypeVarTuple, cast
+from functools import cache, cached_property, lru_cache, wraps
+from importlib.util import resolve_name
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple, cast
 
 from probe import limits
 from probe.errors import WheelError
@@ -25,6 +26,7 @@ _INSPECTABLE = frozenset(
 )
 _Answer = TypeVar("_Answer")
 _Question = TypeVarTuple("_Question")
+_Query = TypeVar("_Query", bound=Callable[..., object])
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,11 +159,12 @@ class World:
         """The files with that text, in the package of `home` and in the wheel being read."""
         tops = {(home.tree, home.name.partition(".")[0]): None}
         if home.tree is not self.trees[0]:
-            tops |= {(self.trees[0], top): None for top in sorted(self._tops)}
+            tops |= {(self.trees[0], top): None for top in sorted(self.own_tops)}
         return [text for tree, top in tops for text in self.sources.mentioning(tree, top, piece)]
 
     @cached_property
-    def _tops(self) -> set[str]:
+    def own_tops(self) -> set[str]:
+        """The top-level modules of the wheel being read."""
         return World(self.trees[:1], self.sources).children("")
 
     def _may_be_elsewhere(self, name: str) -> bool:
@@ -252,6 +255,16 @@ class World:
             active.discard(key)
 
 
+def per_world(ask: _Query) -> _Query:
+    """`World.once` for each call of a function whose first argument has a `world`."""
+
+    @wraps(ask)
+    def cached(subject: Any, *rest: Hashable) -> object:
+        return subject.world.once(ask, subject, *rest)
+
+    return cast(_Query, cached)
+
+
 @lru_cache(maxsize=4)
 def _compiled(tree: SourceTree) -> list[str]:
     return [path for path in tree.paths if path.endswith(COMPILED_SUFFIXES)]
@@ -272,10 +285,9 @@ def _exports_of_builtin(name: str) -> File | None:
 
 def absolute(name: str, level: int, importer: Module) -> str | None:
     """None if a relative import goes beyond the top-level package."""
-    parts = importer.package.split(".")
-    if level and (level > len(parts) or not parts[0]):
-        return None
-    return ".".join(filter(None, [*parts[: len(parts) - level + 1], name])) if level else name
+    with suppress(ImportError):
+        return resolve_name("." * level + name, importer.package)
+    return None
 
 
 def ancestors(name: str) -> list[str]:

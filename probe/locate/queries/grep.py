@@ -15,22 +15,14 @@ _NAMING = {"attribute": "attribute", "subscript": "subscript"}
 _BINDING = {"assignment": "left", "keyword_argument": "name", "pair": "key"}
 
 
-@dataclass(frozen=True)
-class Extent:
-    """Lines count from 0, and columns count characters."""
-
-    start: Position
-    end: Position
+Extent = tuple[Position, Position]
+"""Its start and end. Lines count from 0, and columns count characters."""
 
 
-@dataclass(frozen=True)
-class Match:
-    whole: Extent
-    captured: Extent | None
-
-
-def find(text: str, rule: dict[str, Any], capture: str | None) -> list[Match]:
-    """Every match of a rule, in source order."""
+def find(
+    text: str, rule: dict[str, Any], capture: str | None
+) -> list[tuple[Extent, Extent | None]]:
+    """Every match of a rule, in source order, with what it captures."""
     root = SgRoot(text, "python").root()
     try:
         nodes = root.find_all(cast(Config, {"rule": rule}))
@@ -41,11 +33,8 @@ def find(text: str, rule: dict[str, Any], capture: str | None) -> list[Match]:
         raise Unresolved(f"the pattern's rule is not valid: {detail}") from error
     if not nodes and root.find(kind="ERROR"):
         raise Unresolved("ast-grep could not parse all of the code that the pattern searches")
-    captures = [node.get_match(capture) if capture else None for node in nodes]
-    return [
-        Match(_extent(node), _extent(captured) if captured else None)
-        for node, captured in zip(nodes, captures, strict=True)
-    ]
+    matches = ((node, node.get_match(capture) if capture else None) for node in nodes)
+    return [(_extent(node), _extent(captured) if captured else None) for node, captured in matches]
 
 
 @dataclass(frozen=True)
@@ -88,4 +77,4 @@ def _is_field(node: SgNode, parent: SgNode, fields: dict[str, str]) -> bool:
 
 def _extent(node: SgNode) -> Extent:
     where = node.range()
-    return Extent((where.start.line, where.start.column), (where.end.line, where.end.column))
+    return (where.start.line, where.start.column), (where.end.line, where.end.column)

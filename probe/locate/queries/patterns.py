@@ -43,17 +43,17 @@ def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str 
         row, column = position
         return first + row - 1, len(rows[row - 1][:column].encode())
 
-    first_line = in_file(matches[0].whole.start)[0]
-    world.step(f"the pattern matches in {symbol}", Site(module, first_line))
+    ((row, column), _), _ = matches[0]
+    matched = Site(module, first + row - 1)
+    world.step(f"the pattern matches in {symbol}", matched)
     if locator.capture is None:
-        row, column = matches[0].whole.start
-        return Known(True, Site(module, first_line)), _without_comment(rows[row - 1][column:])
+        return Known(True, matched), rows[row - 1][column:].partition("  #")[0].strip()
     values = []
-    for match in matches:
-        if match.captured is None:
+    for _, captured in matches:
+        if captured is None:
             raise Unresolved(f"the pattern's rule does not capture ${locator.capture}")
-        span = in_file(match.captured.start), in_file(match.captured.end)
-        values.append(_at_literal(_captured(holder, *span, Context(world, site))))
+        opening, closing = map(in_file, captured)
+        values.append(_at_literal(_captured(holder, opening, closing, Context(world, site))))
     if not all(same_value(other.value, values[0].value) for other in values):
         raise Unresolved(f"the pattern matches several different values in {symbol}", site)
     return values[0], None
@@ -63,10 +63,6 @@ def _at_literal(known: Known) -> Known:
     """A statement can span many lines, and the one to cite holds the value."""
     written = known.site.expression
     return replace(known, site=known.site._replace(line=written.lineno)) if written else known
-
-
-def _without_comment(line: str) -> str:
-    return line.partition("  #")[0].strip()
 
 
 def _captured(holder: Holder, first: Position, last: Position, outside: Context) -> Known:
@@ -83,8 +79,7 @@ def _captured(holder: Holder, first: Position, last: Position, outside: Context)
         if scope.is_class:
             context = Class(scope, context.at(statement)).body
         else:
-            is_holder = isinstance(holder, Function) and holder.scope is scope
-            receiver = (
-                holder.receiver if isinstance(holder, Function) and is_holder else context.owner
-            )
+            receiver = context.owner
+            if isinstance(holder, Function) and holder.scope is scope:
+                receiver = holder.receiver
             context = Function(scope, context.at(statement), receiver).entered(Passed()).end

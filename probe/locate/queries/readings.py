@@ -4,6 +4,7 @@ import ast
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from probe import limits
 from probe.locate.engine.classes.parameters import Default
@@ -14,69 +15,59 @@ from probe.locate.engine.world import Site, World
 from probe.locate.queries import subclasses, symbols
 from probe.locate.queries.effective import follow
 from probe.locate.queries.effective.follow import Doubt, Replacement
-from probe.model.facts import ByPattern, BySubclasses, Fact, Symbol, admits
+from probe.model.facts import ByPattern, BySubclasses, Fact, Locator, Symbol, admits
 from probe.model.readings import Effective, Origin, Reading
+
+_Reading = partial(Reading, id="")
+"""It gets the fact's id last."""
 
 
 def read(fact: Fact, world: World) -> Reading:
     """Raises NeedsDependency when the fact leads into a wheel that is not at hand."""
-    reading = _located(fact, world)
+    reading = _located(fact.locator, world)
     if reading.status == "absent" and fact.fallback:
-        other = _located(Fact(fact.id, fact.fallback), world)
-        return reading if other.status == "absent" else other
-    return reading
+        other = _located(fact.fallback, world)
+        reading = reading if other.status == "absent" else other
+    return replace(reading, id=fact.id)
 
 
-def _located(fact: Fact, world: World) -> Reading:
-    locator = fact.locator
+def _located(locator: Locator, world: World) -> Reading:
     if isinstance(locator, BySubclasses):
-        return _attempt(fact.id, world, lambda: _of_subclasses(fact.id, locator, world))
+        return _attempt(partial(_of_subclasses, locator), world)
+    ask = partial(_of_pattern, locator) if isinstance(locator, ByPattern) else _of_default
     version = world.trees[0].version
     misses = []
     for symbol in locator.symbols:
         if not admits(symbol.releases, version):
             continue
-        reading = _of_symbol(fact, symbol, world)
+        reading = _attempt(partial(ask, symbol), world)
         # A later name may be an old one that now means something else, so only a sure
         # absence moves on to it. A pattern's match speaks for itself wherever it is.
-        if reading.status == "found" or (
-            reading.status == "unresolved" and not isinstance(locator, ByPattern)
-        ):
+        if reading.status == "found" or (reading.status == "unresolved" and ask is _of_default):
             return reading
         misses.append(reading)
-    none_applies = Reading(id=fact.id, status="absent", reason=f"no symbol applies to {version}")
+    none_applies = _Reading(status="absent", reason=f"no symbol applies to {version}")
     return min(misses, key=lambda miss: miss.status == "absent", default=none_applies)
 
 
-def _of_symbol(fact: Fact, symbol: Symbol, world: World) -> Reading:
-    locator = fact.locator
-    if isinstance(locator, ByPattern):
-        return _attempt(fact.id, world, lambda: _of_pattern(fact.id, locator, symbol, world))
-    return _attempt(
-        fact.id, world, lambda: of_default(fact.id, symbol, symbols.default(symbol, world), world)
-    )
-
-
-def _attempt(fact_id: str, world: World, attempt: Callable[[], Reading]) -> Reading:
+def _attempt(ask: Callable[[World], Reading], world: World) -> Reading:
     world.trail.clear()
     try:
-        reading = attempt()
+        reading = ask(world)
     except Absent as error:
-        reading = Reading(id=fact_id, status="absent", reason=str(error))
+        reading = _Reading(status="absent", reason=str(error))
     except Unresolved as error:
-        reading = _unresolved(fact_id, error, world)
+        reading = _unresolved(error.reason, error.site, world)
     except OverBudget as error:
-        return Reading(id=fact_id, status="unresolved", reason=str(error))
+        return _unresolved(str(error), None, world)
     except RecursionError:
-        return Reading(
-            id=fact_id, status="unresolved", reason="it is too deeply nested or too large"
-        )
+        return _unresolved("it is too deeply nested or too large", None, world)
     return replace(reading, via=tuple(dict.fromkeys(world.trail)) or None)
 
 
-def _unresolved(fact_id: str, error: Unresolved, world: World) -> Reading:
-    reading = Reading(id=fact_id, status="unresolved", reason=error.reason)
-    return _placed(reading, error.site, world) if isinstance(error.site, Site) else reading
+def _unresolved(reason: str, site: Site | None, world: World) -> Reading:
+    reading = _Reading(status="unresolved", reason=reason)
+    return _placed(reading, site, world) if site else reading
 
 
 def _placed(reading: Reading, site: Site, world: World) -> Reading:
@@ -94,24 +85,23 @@ def _is_finite(known: Known) -> bool:
     return not isinstance(known.value, float) or math.isfinite(known.value)
 
 
-def _found(fact_id: str, known: Known, world: World) -> Reading:
+def _found(known: Known, world: World) -> Reading:
     if not _is_finite(known):
         raise Unresolved(f"it is {known.value}, which is not a finite number", known.site)
-    reading = Reading(
-        id=fact_id, status="found", value=known.value, env=", ".join(known.env) or None
-    )
+    reading = _Reading(status="found", value=known.value, env=", ".join(known.env) or None)
     return _placed(reading, known.site, world)
 
 
-def of_default(fact_id: str, symbol: Symbol, default: Default, world: World) -> Reading:
+def _of_default(symbol: Symbol, world: World) -> Reading:
+    default = symbols.default(symbol, world)
     value = default.value
     top = world.find(symbol.path[0])
     assert top
     try:
-        reading = _found(fact_id, evaluate.plain(value, Context.of(top, world)), world)
+        reading = _found(evaluate.plain(value, Context.of(top, world)), world)
     except Unresolved as error:
-        is_placed = (isinstance(error.site, Site) and error.site.module != top) or site_of(value)
-        reading = _unresolved(fact_id, error if is_placed else Unresolved(error.reason), world)
+        is_placed = (error.site and error.site.module != top) or site_of(value)
+        reading = _unresolved(error.reason, error.site if is_placed else None, world)
     is_none = isinstance(value, Known) and value.value is None
     if not (is_none or isinstance(value, Instance | Class)):
         return reading
@@ -144,7 +134,7 @@ def _replaced(reading: Reading, sentinel: str | None, found: Replacement, world:
     world.step(f"every use gets {found.text}", known.site)
     if sentinel:
         # A sentinel is no value that a user could get, so its replacement is the reading.
-        reading = replace(_found(reading.id, known, world), sentinel=sentinel)
+        reading = replace(_found(known, world), sentinel=sentinel)
     if known.value is None:
         return reading
     env = ", ".join(known.env) or None
@@ -153,20 +143,20 @@ def _replaced(reading: Reading, sentinel: str | None, found: Replacement, world:
     )
 
 
-def _of_pattern(fact_id: str, locator: ByPattern, symbol: Symbol, world: World) -> Reading:
+def _of_pattern(locator: ByPattern, symbol: Symbol, world: World) -> Reading:
     from probe.locate.queries import patterns
 
     known, construct = patterns.value(locator, symbol, world)
-    reading = _found(fact_id, known, world)
+    reading = _found(known, world)
     return (
         replace(reading, expression=construct[: limits.EXPRESSION_LENGTH]) if construct else reading
     )
 
 
-def _of_subclasses(fact_id: str, locator: BySubclasses, world: World) -> Reading:
+def _of_subclasses(locator: BySubclasses, world: World) -> Reading:
     with world.aside():
         module, members = subclasses.members(locator, world)
     names = [member.name for member in members]
-    reading = Reading(id=fact_id, status="found", value=names, members=tuple(members))
+    reading = _Reading(status="found", value=names, members=tuple(members))
     expression = f"subclasses of {locator.base.path[-1]}"
     return replace(_placed(reading, Site(module, 1), world), expression=expression)

@@ -48,10 +48,10 @@ def follow(path: tuple[str, ...], world: World, holds: str | None = None) -> tup
 def _top_level(name: str, world: World) -> Module:
     module = None if world.is_builtin(name) and not world.find(name) else world.load(name)
     if module is None:
-        own = sorted(World(world.trees[:1], world.sources).children(""))
+        own = sorted(world.own_tops)
         holds = f"; it holds {', '.join(own[:5])}" if own else "; it holds no code"
         raise Absent(f'the wheel has no module "{name}"{did_you_mean(name, own) or holds}')
-    if module.tree is not world.trees[0] and not World(world.trees[:1], world.sources).children(""):
+    if module.tree is not world.trees[0] and not world.own_tops:
         world.trail.append(f"{world.trees[0].package} holds no code; {module.tree.package} does")
     return module
 

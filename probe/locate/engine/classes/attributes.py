@@ -7,12 +7,10 @@ from dataclasses import replace
 
 from probe.errors import did_you_mean
 from probe.locate.engine.classes import accessors, construction, fields, hierarchy, validation
-from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import containers, hooks, patches, tables, uses, writes
 from probe.locate.engine.outcomes import (
     Absent,
     Cycle,
-    NeedsDependency,
     NotScalar,
     Shadowed,
     Unresolved,
@@ -133,12 +131,7 @@ def _check_kept(made: construction.Construction, name: str, declared: Known) -> 
 
 
 def overwritten(write: writes.Write, declared: str, name: str) -> Unresolved:
-    try:
-        with write.context.world.aside():
-            value = construction.value_of(write, name) if write.is_certain else None
-    except (Unresolved, NeedsDependency):
-        value = None
-    if isinstance(value, Known):
+    if write.is_certain and (value := construction.peek(write, name)):
         return Unresolved(f"{declared}, but the constructor sets it to {value.value!r}", value.site)
     return Unresolved(f"{declared}, but {write.author} may overwrite it", write.site)
 
@@ -235,9 +228,7 @@ def missing(cls: Class, name: str) -> Absent | Unresolved:
             if statement.line in lines and any(each.attr == name for each in targets):
                 site = owner.site._replace(line=statement.line)
                 return Unresolved(f"{cls.name}.{name} is set only while the program runs", site)
-        meta = hierarchy.metaclass(owner)
-        maker = evaluate.peek(meta, owner.context) if meta else None
-        hooked = [owner, *(hierarchy.readable(maker) if isinstance(maker, Class) else ())]
+        hooked = [owner, *hooks.metaclass_order(owner)]
         if any("__getattr__" in each.scope.bindings for each in hooked):
             reason = f'{cls.name} has a __getattr__, which might supply "{name}"'
             return Unresolved(reason, owner.site)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -37,6 +38,9 @@ class _Generated:
     problem: Unresolved | NeedsDependency | None = None
 
 
+Steps = tuple[Frame | _Generated, ...]
+
+
 @dataclass(frozen=True)
 class Making:
     """A function's part in making an instance."""
@@ -44,7 +48,7 @@ class Making:
     construction: Construction
     variable: str
     """The one that holds the instance."""
-    earlier: tuple[Frame | _Generated, ...] = ()
+    earlier: Steps = ()
     """What has run since its caller's statement."""
     at: syntax.Position | None = None
     """Where in that statement it is called."""
@@ -66,14 +70,14 @@ class Construction:
         return cls.world.once(Construction, cls)
 
     @cached_property
-    def steps(self) -> tuple[Frame | _Generated, ...]:
-        cls, steps = self.cls, tuple[Frame | _Generated, ...]()
+    def steps(self) -> Steps:
+        cls, steps = self.cls, Steps()
         for each in _in_every_class(cls, "__new__"):
             steps += (self._frame(each, Passed(), Making(self, "__new__", is_certain=False)),)
         where = cls.context.written(cls.node.lineno, None)
         steps = self.constructor(cls, None, self.passed, where, Making(self, "", steps))
-        for maker in hooks.metaclasses(cls):
-            for each in hierarchy.methods(maker, "__call__"):
+        for order in filter(None, map(hooks.metaclass_order, hierarchy.readable(cls))):
+            for each in hierarchy.methods(order[0], "__call__"):
                 making = Making(self, "__call__", steps, is_certain=False)
                 steps += (replace(each.entered(Passed()), making=making),)
         return steps
@@ -86,31 +90,25 @@ class Construction:
 
     def constructor(
         self, cls: Class, after: Class | None, passed: Passed, caller: Context, making: Making
-    ) -> tuple[Frame | _Generated, ...]:
+    ) -> Steps:
         """The steps so far, and those of the `__init__` that a look-up finds."""
         try:
             found = parameters.constructor(cls, after)
         except (Unresolved, NeedsDependency) as error:
-            return self.generated(
-                _Generated(cls, passed, caller, error.with_traceback(None)), making
-            )
-        if not isinstance(found, Function):
-            return (
-                self.generated(_Generated(found, passed, caller), making)
-                if found
-                else making.earlier
-            )
+            problem = error.with_traceback(None)
+            return self.generated(_Generated(cls, passed, caller, problem), making)
+        if found is None:
+            return making.earlier
+        if isinstance(found, Class):
+            return self.generated(_Generated(found, passed, caller), making)
         variable, *names = calls.positional(found.scope) or [""]
         placed = dict(zip(names, passed.surplus, strict=False)) if not passed.starred else {}
-        passed = replace(
-            passed, named={**passed.named, **placed}, surplus=passed.surplus[len(placed) :]
-        )
-        return (
-            *making.earlier,
-            self._frame(found, passed, replace(making, variable=variable), caller),
-        )
+        named, surplus = {**passed.named, **placed}, passed.surplus[len(placed) :]
+        passed = replace(passed, named=named, surplus=surplus)
+        frame = self._frame(found, passed, replace(making, variable=variable), caller)
+        return (*making.earlier, frame)
 
-    def generated(self, step: _Generated, making: Making) -> tuple[Frame | _Generated, ...]:
+    def generated(self, step: _Generated, making: Making) -> Steps:
         steps = (*making.earlier, step)
         after = [each for name in AFTER_INIT for each in hierarchy.methods(self.cls, name)]
         for hook in (*after, *validation.validators(self.cls)):
@@ -164,7 +162,7 @@ class Construction:
         return value and with_env(value, *self.env[name])
 
 
-def _in_steps(search: writes.Search, steps: Sequence[Frame | _Generated]) -> Iterator[writes.Write]:
+def _in_steps(search: writes.Search, steps: Steps) -> Iterator[writes.Write]:
     for step in reversed(steps):
         if isinstance(step, _Generated):
             yield from _in_generated(search, step)
@@ -212,7 +210,7 @@ def in_base(search: writes.Search, use: uses.Use, context: Context) -> Iterator[
     return _in_steps(search, context.world.once(_base_steps, use, context))
 
 
-def _base_steps(use: uses.Use, context: Context) -> tuple[Frame | _Generated, ...]:
+def _base_steps(use: uses.Use, context: Context) -> Steps:
     call, frame, method = use.node, context.frame, context.function
     assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
     assert frame and frame.making and method
@@ -267,11 +265,15 @@ def value_of(write: writes.Write, name: str) -> Value:
     return evaluate.force(write.value)
 
 
+def peek(write: writes.Write, name: str) -> Known | None:
+    """The plain value that it stores, if that can be told."""
+    with write.context.world.aside(), suppress(Unresolved, NeedsDependency):
+        if isinstance(stored := value_of(write, name), Known):
+            return stored
+    return None
+
+
 def leaves(write: writes.Write, name: str, value: Known) -> bool:
     """Whether the store is known to put that same value there."""
-    with write.context.world.aside():
-        try:
-            stored = value_of(write, name)
-        except (Unresolved, NeedsDependency):
-            return False
-    return isinstance(stored, Known) and repr(stored.value) == repr(value.value)
+    stored = peek(write, name)
+    return stored is not None and repr(stored.value) == repr(value.value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from probe.locate.engine.classes import hierarchy
@@ -11,6 +12,7 @@ from probe.locate.engine.guards import patches
 from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import names
 from probe.locate.engine.values import Class, Context, Value
+from probe.locate.engine.world import per_world
 from probe.python import classes, syntax
 from probe.python.index import Binding
 
@@ -79,6 +81,10 @@ def declared_names(owner: Class) -> list[str]:
     return sorted(lines, key=lines.__getitem__)
 
 
+def _declarations(owner: Class) -> Iterator[Declaration]:
+    return filter(None, (declaration(owner, name) for name in declared_names(owner)))
+
+
 def is_field(declared: Declaration) -> bool:
     owner = declared.owner
     kind = hierarchy.kind_of(owner)
@@ -103,20 +109,16 @@ def _attrs_reads_annotations(declared: Declaration) -> bool:
         return bool(option.value)
     if syntax.last_name(decorator) in ("s", "attrs"):
         return False
-    others = filter(None, (declaration(owner, name) for name in declared_names(owner)))
-    return not any(other.specifier and not other.annotation for other in others)
+    return not any(other.specifier and not other.annotation for other in _declarations(owner))
 
 
+@per_world
 def find(cls: Class, name: str) -> Declaration | None:
     """The declaration that gives a field its default.
 
     dataclasses and pydantic copy each base's finished table of fields, so in a diamond the first
     base wins even with a field that it only inherited.
     """
-    return cls.world.once(_find, cls, name)
-
-
-def _find(cls: Class, name: str) -> Declaration | None:
     own = declaration(cls, name)
     if own and is_field(own):
         return own
@@ -166,13 +168,10 @@ def for_parameter(cls: Class, parameter: str) -> Declaration | None:
     if found is None and hierarchy.kind_of(cls) == "attrs":
         found = find(cls, f"_{parameter}")
     if found is None:
-        for owner in hierarchy.readable(cls):
-            if owner.module.file.mentions("alias"):
-                candidates = filter(
-                    None, (declaration(owner, name) for name in declared_names(owner))
-                )
-                aliased = (each for each in candidates if each.option("alias") == parameter)
-                found = found or next((find(cls, each.name) for each in aliased), None)
+        owners = (each for each in hierarchy.readable(cls) if each.module.file.mentions("alias"))
+        declared = (each for owner in owners for each in _declarations(owner))
+        aliased = (each for each in declared if each.option("alias") == parameter)
+        found = next((find(cls, each.name) for each in aliased), None)
     return None if found is None or found.option("init") is False else found
 
 

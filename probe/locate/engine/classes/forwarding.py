@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
 from probe.locate.engine.classes import attributes, hierarchy, parameters
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.outcomes import Absent, Unresolved
-from probe.locate.engine.scopes import names
 from probe.locate.engine.values import Class, Context, Function, Known, Passed, Value
 from probe.python import calls, syntax
 from probe.python.index import Scope, Statement
@@ -121,12 +119,9 @@ def _handed_on(
     return found
 
 
-def _inherited(cls: Class, after: Class | None, method: str) -> Value:
-    for owner in hierarchy.search(cls, after):
-        if binding := names.class_binding(method, owner):
-            if isinstance(found := names.bound_value(binding, method, owner.body), Function):
-                return replace(found, receiver=cls)
-            break
+def _inherited(cls: Class, after: Class | None, method: str) -> Function:
+    if found := parameters.method(cls, method, after):
+        return found
     raise Untraced(f"{method} of a base of {cls.name} cannot be traced", cls.site)
 
 

@@ -12,6 +12,7 @@ from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.outcomes import NO_VALUE, NeedsDependency, Shadowed, Unresolved
 from probe.locate.engine.scopes import names
 from probe.locate.engine.values import Builtin, Class, Context, Function
+from probe.locate.engine.world import per_world
 from probe.python import classes, syntax
 from probe.python.index import Scope, per_scope
 
@@ -24,9 +25,7 @@ _CARRY_NO_DEFAULTS = (
     *(f"asyncio.{name}Protocol" for name in ("", "Base", "Buffered", "Datagram", "protocols.")),
     *(f"builtins.{name}" for name in ("object", "Exception", "BaseException")),
 )
-_DATACLASS = frozenset(
-    {"dataclasses.dataclass", "pydantic.dataclasses.dataclass"},
-)
+_DATACLASS = frozenset({"dataclasses.dataclass", "pydantic.dataclasses.dataclass"})
 _ATTRS = frozenset(
     f"{library}.{name}"
     for library in ("attr", "attrs")
@@ -50,11 +49,8 @@ class Opaque:
 Ancestor = Class | Builtin | Opaque
 
 
+@per_world
 def bases(cls: Class) -> list[Ancestor]:
-    return cls.world.once(_bases, cls)
-
-
-def _bases(cls: Class) -> list[Ancestor]:
     return [_base(node, cls) for node in cls.node.bases]
 
 
@@ -76,12 +72,9 @@ def _base(node: ast.expr, cls: Class) -> Ancestor:
     return Opaque(text, kind(f"{cls.name}'s base {text} cannot be followed: {cause}", context.site))
 
 
+@per_world
 def mro(cls: Class) -> list[Ancestor]:
     """The C3 linearisation, as far as it can be told from the wheels at hand."""
-    return cls.world.once(_mro, cls)
-
-
-def _mro(cls: Class) -> list[Ancestor]:
     with cls.world.following((cls, "mro"), f"class {cls.name}", cls.site):
         return [cls, *_merged(cls)]
 
@@ -91,12 +84,8 @@ def _merged(cls: Class) -> list[Ancestor]:
     ignored = (Builtin("builtins.object"), Builtin("typing.Generic"))
     direct = [base for base in bases(cls) if base not in ignored]
     chains = [list(mro(base)) if isinstance(base, Class) else [base] for base in direct]
-    unknown = [
-        each
-        for chain in chains
-        for each in chain
-        if isinstance(each, Opaque) and isinstance(each.problem, Unresolved)
-    ]
+    opaque = (each for chain in chains for each in chain if isinstance(each, Opaque))
+    unknown = [each for each in opaque if isinstance(each.problem, Unresolved)]
     if unknown and len(chains) > 1:
         # An unknown class could inherit from any other, so only the first base's place is sure.
         return list(dict.fromkeys([direct[0], unknown[0]]))
@@ -115,16 +104,14 @@ def search(cls: Class, after: Class | None = None) -> Iterator[Class]:
     for ancestor in order[order.index(after or cls) + 1 :]:
         if isinstance(ancestor, Opaque):
             raise ancestor.problem
-        if isinstance(ancestor, Builtin):
-            if not carries_no_defaults(ancestor):
-                raise StandardBase(
-                    f"{cls.name} inherits from {ancestor.name}, which is not read", cls.site
-                )
-            continue
-        if ancestor.module.tree is not cls.module.tree:
-            # Classes of two dependencies can share bases, which changes the order.
-            require_dependencies(cls)
-        yield ancestor
+        if isinstance(ancestor, Class):
+            if ancestor.module.tree is not cls.module.tree:
+                # Classes of two dependencies can share bases, which changes the order.
+                require_dependencies(cls)
+            yield ancestor
+        elif not carries_no_defaults(ancestor):
+            reason = f"{cls.name} inherits from {ancestor.name}, which is not read"
+            raise StandardBase(reason, cls.site)
 
 
 def carries_no_defaults(base: Builtin) -> bool:
@@ -137,11 +124,8 @@ def require_dependencies(cls: Class) -> None:
             raise ancestor.problem
 
 
+@per_world
 def readable(cls: Class) -> list[Class]:
-    return cls.world.once(_readable, cls)
-
-
-def _readable(cls: Class) -> list[Class]:
     return [ancestor for ancestor in mro(cls) if isinstance(ancestor, Class)]
 
 
@@ -154,13 +138,10 @@ def definitions(owner: Class, name: str) -> list[Function]:
     """Every function that the class's own body binds to the name."""
     found = []
     for binding in owner.scope.bindings.get(name, ()):
-        here, value = owner.body.at(binding.statement), None
         if binding.kind != "assign" or isinstance(binding.value, ast.Name | ast.Attribute):
             with owner.world.unguarded(), suppress(*NO_VALUE):
-                value = names.bound_value(binding, name, here)
-        if isinstance(value, Function):
-            found.append(value)
-    return found
+                found.append(names.bound_value(binding, name, owner.body))
+    return [each for each in found if isinstance(each, Function)]
 
 
 def _nearest(cls: Class, name: str, after: Class | None = None) -> list[Function]:
@@ -176,21 +157,20 @@ def methods(cls: Class, name: str, after: Class | None = None) -> list[Function]
     return [each for each in _nearest(cls, name, after) if not each.scope.decorators & others]
 
 
+@per_world
 def setters(cls: Class) -> dict[str, Function]:
     """That of each property."""
-    return cls.world.once(_setters, cls)
-
-
-def _setters(cls: Class) -> dict[str, Function]:
-    found = dict.fromkeys(name for each in readable(cls) for name in _with_setter(each.scope))
+    written = (each for owner in readable(cls) for each in written_methods(owner.scope))
+    found = dict.fromkeys(each.name for each in written if "setter" in each.decorators)
     parts = (part for name in found for part in _nearest(cls, name))
     return {each.scope.name: each for each in parts if "setter" in each.scope.decorators}
 
 
 @per_scope
-def _with_setter(cls: Scope) -> list[str]:
-    defined = (each.node for each in cls.statements if isinstance(each.node, ast.FunctionDef))
-    return [each.name for each in defined if "setter" in map(syntax.last_name, each.decorator_list)]
+def written_methods(cls: Scope) -> list[Scope]:
+    """Each `def` of the class's own body."""
+    defined = (each.defined for each in cls.statements if isinstance(each.node, syntax.FunctionDef))
+    return list(filter(None, defined))
 
 
 def base_call(call: ast.Call, function: Function) -> tuple[Class, Class | None] | None:
@@ -215,12 +195,9 @@ def base_call(call: ast.Call, function: Function) -> tuple[Class, Class | None] 
     return None
 
 
+@per_world
 def kind_of(cls: Class) -> Kind:
     """How the class statement itself turns annotations into fields."""
-    return cls.world.once(_kind_of, cls)
-
-
-def _kind_of(cls: Class) -> Kind:
     decorator = field_decorator(cls)
     if decorator:
         return "dataclass" if decorator_name(decorator, cls) in _DATACLASS else "attrs"

@@ -51,10 +51,8 @@ def default(callee: Value, name: str, context: Context) -> Default:
     if isinstance(callee, Instance) and callee.of == objects.PARTIAL:
         return objects.partial_default(callee, name)
     what = "a constant" if isinstance(callee, Known) else "not a function or class that can be read"
-    raise Unresolved(
-        f"({name}) names a parameter, but what comes before it is {what}",
-        site_of(callee),
-    )
+    reason = f"({name}) names a parameter, but what comes before it is {what}"
+    raise Unresolved(reason, site_of(callee))
 
 
 def _check_kept(cls: Class, name: str, default: Known, taker: Function | None) -> None:
@@ -107,30 +105,34 @@ def _is_behind_model(owner: Class, cls: Class) -> bool:
     return bool(models) and order.index(owner) > models[-1]
 
 
+def method(cls: Class, name: str, after: Class | None) -> Function | None:
+    """The one that a look-up finds."""
+    found = (_method(owner, name, cls) for owner in hierarchy.search(cls, after))
+    return next(filter(None, found), None)
+
+
 def _method(owner: Class, name: str, receiver: Class) -> Function | None:
     patches.check_class(owner, name)
     binding = names.class_binding(name, owner)
     if binding is None:
         return None
     here = owner.body.at(binding.statement)
-    if not (method := binding.statement.defined) or method.is_class:
+    if not (scope := binding.statement.defined) or scope.is_class:
         raise here.unresolved(f"{owner.name}.{name} is not a plain method")
-    return Function(method, here, receiver)
+    return Function(scope, here, receiver)
 
 
 def _generates_constructor(owner: Class) -> bool:
     decorator = hierarchy.field_decorator(owner)
     if decorator is None:
-        return (
-            not names.class_binding("__init__", owner) and hierarchy.kind_of(owner) == "namedtuple"
-        )
+        is_own = names.class_binding("__init__", owner)
+        return not is_own and hierarchy.kind_of(owner) == "namedtuple"
     option = syntax.keyword(decorator, "init") if isinstance(decorator, ast.Call) else None
     if option is not None and not conditions.truth(option, owner.context, option).value:
         return False
     # Only the old attr.s overwrites a constructor that the class defines.
-    return syntax.last_name(decorator) in ("s", "attrs") or not names.class_binding(
-        "__init__", owner
-    )
+    overwrites = syntax.last_name(decorator) in ("s", "attrs")
+    return overwrites or not names.class_binding("__init__", owner)
 
 
 def of_constructor(cls: Class, name: str, after: Class | None = None) -> Default:
@@ -144,9 +146,8 @@ def of_constructor(cls: Class, name: str, after: Class | None = None) -> Default
         return _of_init(found, name, cls)
     if found is not None:
         return _of_field(found, name, cls)
-    for owner in hierarchy.search(cls, after):
-        if maker := _method(owner, "__new__", cls):
-            return of_function(maker, name)
+    if maker := method(cls, "__new__", after):
+        return of_function(maker, name)
     raise Absent(f'{cls.name}() has no parameter "{name}"')
 
 
@@ -168,9 +169,8 @@ def _option(cls: Class, name: str) -> Known | None:
         if isinstance(value, Known) and last[-1].is_from_table:
             # It is an option only if giving it makes a difference.
             changed = construction.Construction(cls, Passed(unknown=frozenset([name]))).last(name)
-            return (
-                None if all(construction.leaves(each, name, value) for each in changed) else value
-            )
+            if not all(construction.leaves(each, name, value) for each in changed):
+                return value
     return None
 
 
@@ -200,9 +200,7 @@ def _of_field(owner: Class, name: str, cls: Class) -> Default:
     declared = fields.for_parameter(owner, name)
     if declared is None:
         fields.check_no_other_names(owner, name)
-        known = [
-            each for holder in hierarchy.readable(owner) for each in fields.declared_names(holder)
-        ]
+        known = _declared_in_bases(owner)
         raise Absent(f'{cls.name}() has no parameter "{name}"{did_you_mean(name, known)}')
     # A model's subclass reads its bases' attributes again, so it sees a later change to them.
     rereads = declared.owner != cls and hierarchy.kind_of(cls) == "pydantic"
@@ -279,9 +277,10 @@ def names_of(cls: Class) -> tuple[str, ...]:
         return tuple(_named(found)[1:])
     if found is None:
         return ()
-    declared = [
-        name
-        for owner in reversed(hierarchy.readable(found))
-        for name in fields.declared_names(owner)
-    ]
-    return tuple(name for name in dict.fromkeys(declared) if fields.for_parameter(found, name))
+    return tuple(name for name in _declared_in_bases(found) if fields.for_parameter(found, name))
+
+
+def _declared_in_bases(cls: Class) -> list[str]:
+    """And in the class itself, in the order of a generated constructor."""
+    owners = reversed(hierarchy.readable(cls))
+    return list(dict.fromkeys(name for owner in owners for name in fields.declared_names(owner)))

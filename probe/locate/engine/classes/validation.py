@@ -20,7 +20,6 @@ from probe.locate.engine.values import (
     Value,
     site_of,
 )
-from probe.locate.engine.world import Site
 from probe.python import calls, classes, syntax
 from probe.python.index import Scope, Statement, per_scope
 
@@ -43,20 +42,11 @@ def mode(method: Function) -> str:
     return ""
 
 
-@per_scope
-def _decorated(cls: Scope) -> list[Statement]:
-    methods = (each for each in cls.statements if isinstance(each.node, syntax.FunctionDef))
-    return [each for each in methods if each.defined and each.defined.decorators]
-
-
 def validators(cls: Class) -> list[Function]:
     """Those that can reach more than one field, the bases' first. One of attrs is given `self`."""
-    marked = (
-        each.defined.name
-        for owner in reversed(hierarchy.readable(cls))
-        for each in _decorated(owner.scope)
-        if each.defined and is_validator(each.defined)
-    )
+    owners = reversed(hierarchy.readable(cls))
+    written = (each for owner in owners for each in hierarchy.written_methods(owner.scope))
+    marked = (each.name for each in written if is_validator(each))
     found = (each for name in dict.fromkeys(marked) for each in hierarchy.methods(cls, name))
     return [each for each in found if each.scope.decorators & {*_OF_MODEL, "validator"}]
 
@@ -113,7 +103,8 @@ def _unread(owner: Class, name: str) -> Iterator[writes.Write]:
 def _may_be_validators(cls: Scope) -> list[Statement]:
     near = (e for word in sorted(_OF_MODEL) for e in cls.file.mentioning(word) if e.scope is cls)
     called = [e for e in near if not e.defined and _OF_MODEL & {*map(syntax.last_name, e.calls)}]
-    return called + [e for e in _decorated(cls) if e.defined and not is_validator(e.defined)]
+    marked = (e for e in hierarchy.written_methods(cls) if e.decorators and not is_validator(e))
+    return called + [each.definition for each in marked if each.definition]
 
 
 def _is_made_of_validator(mark: ast.expr, context: Context) -> bool:
@@ -127,7 +118,7 @@ def _is_made_of_validator(mark: ast.expr, context: Context) -> bool:
         if isinstance(value, Builtin):
             return value.name.rpartition(".")[2] in _OF_MODEL
         site = site_of(value)
-    held = site.module.scope.on_line(site.line) if isinstance(site, Site) else ()
+    held = site.module.scope.on_line(site.line) if site else ()
     return any(syntax.last_name(e) in _OF_MODEL for each in held for e in ast.walk(each.node))
 
 
@@ -239,12 +230,8 @@ def _validates_defaults(declared: fields.Declaration, cls: Class, is_strict: boo
         if any(syntax.spelling(e) in _SWITCHES for each in code for e in ast.walk(each)):
             return True
         for each in settings if is_strict else ():
-            shared = each.value and not syntax.last_name(each.value).endswith("ConfigDict")
-            context = owner.body.at(each.statement)
-            if (
-                each.value
-                and shared
-                and any(tables.writes(each.value, e, context) for e in _SWITCHES)
-            ):
-                return True
+            if each.value and not syntax.last_name(each.value).endswith("ConfigDict"):
+                context = owner.body.at(each.statement)
+                if any(tables.writes(each.value, switch, context) for switch in _SWITCHES):
+                    return True
     return False

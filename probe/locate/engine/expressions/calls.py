@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from importlib.util import resolve_name
 from typing import Any
 
 from probe.locate.engine.classes import hierarchy
@@ -31,9 +33,9 @@ from probe.locate.engine.values import (
     Items,
     Known,
     Value,
+    env_of,
     with_env,
 )
-from probe.locate.engine.world import absolute
 from probe.model.readings import Scalar
 from probe.python.calls import bind
 
@@ -64,20 +66,8 @@ _ALTERS_NUMBER = frozenset(
 
 
 def result_of(call: ast.Call, context: Context) -> Value:
-    if isinstance(call.func, ast.Attribute):
-        try:
-            with context.world.aside():
-                receiver = evaluate.value_of(call.func.value, context)
-        except Unresolved as error:
-            if not (call.func.attr in ("get", "pop") and call.args and not call.keywords):
-                raise
-            found = tables.entry(call.func.value, call.args[0], context, error)
-            return evaluate.force(found) if found else _fallback(call, context)
-        if isinstance(receiver, Known | Dictionary):
-            return _method(receiver, call.func.attr, call, context)
-        is_duration = isinstance(receiver, Instance) and receiver.of == objects.DURATION
-        if isinstance(receiver, Instance) and is_duration and call.func.attr == "total_seconds":
-            return objects.total_seconds(receiver, context)
+    if isinstance(call.func, ast.Attribute) and (found := _method(call, call.func, context)):
+        return found
     with context.world.aside():
         callee = evaluate.value_of(call.func, context)
     return call_value(callee, call, context)
@@ -136,7 +126,9 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
             wanted = str(evaluate.known(attribute, context).value)
             return evaluate.attribute(evaluate.value_of(owner, context), wanted, context)
         case "builtins.isinstance", [subject, kind]:
-            return identity.is_instance(evaluate.value_of(subject, context), kind, context)
+            held = evaluate.value_of(subject, context)
+            answer = identity.is_instance(held, kind, context)
+            return Known(answer, context.site, tuple(env_of(held)))
     return _instance(callee, call, context)
 
 
@@ -167,26 +159,37 @@ def _environment(call: ast.Call, context: Context) -> Value:
 def _import_module(call: ast.Call, context: Context) -> Value:
     given = map(bind(call, ("name", "package")).named.get, ("name", "package"))
     name, package = (evaluate.known(node, context).value if node else None for node in given)
-    if isinstance(name, str) and not name.startswith("."):
-        return imports.module_value(name, context)
-    anchor = context.world.find(package) if isinstance(package, str) else None
-    bare = str(name).lstrip(".")
-    full = anchor and anchor.is_package and absolute(bare, len(str(name)) - len(bare), anchor)
-    if not (isinstance(name, str) and full):
-        raise context.unresolved("it imports a module that cannot be told")
-    return imports.module_value(full, context)
+    if isinstance(name, str) and isinstance(package, str | None):
+        with suppress(ImportError):
+            return imports.module_value(resolve_name(name, package), context)
+    raise context.unresolved("it imports a module that cannot be told")
 
 
-def _method(receiver: Known | Dictionary, name: str, call: ast.Call, context: Context) -> Value:
+def _method(call: ast.Call, method: ast.Attribute, context: Context) -> Value | None:
+    """A method of a table, a string or a duration. None for anything else."""
+    name = method.attr
     is_read = name in ("get", "pop") and call.args and not call.keywords
-    if isinstance(receiver, Dictionary) and is_read:
+    try:
         with context.world.aside():
-            key = evaluate.known(call.args[0], context)
-        return evaluate.entry_of(receiver, key, context) or _fallback(call, context)
-    if isinstance(receiver, Known) and name in _STRING_METHODS and not call.keywords:
-        operands = [receiver, *(evaluate.known(arg, context) for arg in call.args)]
-        return operators.apply(getattr(str, name), operands, context)
-    raise context.unresolved(f"it calls .{name}(), which is not followed")
+            receiver = evaluate.value_of(method.value, context)
+    except Unresolved as error:
+        if not is_read:
+            raise
+        found = tables.entry(method.value, call.args[0], context, error)
+        return evaluate.force(found) if found else _fallback(call, context)
+    match receiver:
+        case Dictionary() if is_read:
+            with context.world.aside():
+                key = evaluate.known(call.args[0], context)
+            return evaluate.entry_of(receiver, key, context) or _fallback(call, context)
+        case Known() if name in _STRING_METHODS and not call.keywords:
+            operands = [receiver, *(evaluate.known(arg, context) for arg in call.args)]
+            return operators.apply(getattr(str, name), operands, context)
+        case Known() | Dictionary():
+            raise context.unresolved(f"it calls .{name}(), which is not followed")
+        case Instance(of=objects.DURATION) if name == "total_seconds":
+            return objects.total_seconds(receiver, context)
+    return None
 
 
 def _fallback(read: ast.Call, context: Context) -> Value:

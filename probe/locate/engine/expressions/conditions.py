@@ -137,18 +137,14 @@ def _comparison(node: ast.Compare, context: Context) -> Known:
 def _compare(op: ast.cmpop, left: Value, right: Value, context: Context) -> Known:
     is_equality = isinstance(op, ast.Eq | ast.NotEq) and identity.compare_as_objects(left, right)
     if is_equality or isinstance(op, ast.Is | ast.IsNot):
-        outcome = identity.is_same(left, right, context)
+        outcome = Known(identity.is_same(left, right, context), context.site)
     elif isinstance(op, ast.In | ast.NotIn):
         outcome = _contains(right, evaluate.plain(left, context), context)
     else:
         sides = evaluate.plain(left, context), evaluate.plain(right, context)
         return operators.binary(op, *sides, context)
-    result = Known(
-        outcome.value != isinstance(op, ast.IsNot | ast.NotIn | ast.NotEq),
-        context.site,
-        outcome.env,
-    )
-    return result.with_env(*env_of(left, right))
+    answer = outcome.value != isinstance(op, ast.IsNot | ast.NotIn | ast.NotEq)
+    return replace(outcome, value=answer).with_env(*env_of(left, right))
 
 
 def _contains(container: Value, item: Known, context: Context) -> Known:

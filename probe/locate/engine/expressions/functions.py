@@ -18,7 +18,7 @@ from probe.locate.engine.values import (
     with_env,
 )
 from probe.python import calls, flow, syntax
-from probe.python.index import Scope, Statement, per_scope
+from probe.python.index import Scope, Statement, is_generator
 
 _TRANSPARENT = frozenset({"builtins.staticmethod", "functools.cache", "functools.lru_cache"})
 _LOGGING = frozenset({"debug", "info", "warn", "warning", "error", "exception", "print"})
@@ -40,12 +40,9 @@ def run(function: Function, passed: Passed, caller: Context) -> Value:
         return returned(function.entered(passed, caller))
 
 
-@per_scope
 def is_lazy(function: Scope) -> bool:
     """Whether a call only makes a coroutine or a generator."""
-    nodes = (node for each in function.statements for node in each.nodes)
-    yields = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes)
-    return yields or isinstance(function.node, ast.AsyncFunctionDef)
+    return is_generator(function) or isinstance(function.node, ast.AsyncFunctionDef)
 
 
 def _is_plain(function: Function) -> bool:

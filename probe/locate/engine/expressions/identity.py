@@ -16,7 +16,6 @@ from probe.locate.engine.values import (
     Items,
     Known,
     Value,
-    env_of,
 )
 from probe.python import syntax
 
@@ -41,23 +40,23 @@ _STANDARD = frozenset(
 )
 
 
-def is_same(left: Value, right: Value, context: Context) -> Known:
+def is_same(left: Value, right: Value, context: Context) -> bool:
     if isinstance(left, Known) and isinstance(right, Known):
         if any(side.value is None or isinstance(side.value, bool) for side in (left, right)):
-            return Known(left.value is right.value, context.site)
+            return left.value is right.value
     elif isinstance(left, Items | Dictionary) and type(left) is type(right):
         # One display can make many objects, and Python may share equal tuples.
         raise context.unresolved("it depends on whether two containers are one object")
     elif left == right:
         # In a function, one call makes a new object each time.
         if not (isinstance(left, Instance) and left.context.function):
-            return Known(True, context.site)
+            return True
     elif isinstance(left, Instance) and isinstance(right, Instance) and left.of == right.of:
         # A class that makes its own objects may give the same one every time.
         if _is_ordinary(left, "__new__"):
-            return Known(False, context.site)
+            return False
     elif all(side == ELLIPSIS or not isinstance(side, Builtin) for side in (left, right)):
-        return Known(False, context.site)
+        return False
     raise context.unresolved(_UNDECIDED)
 
 
@@ -96,19 +95,15 @@ def truth(value: Class | Function | Instance) -> bool | None:
     return None
 
 
-def is_instance(subject: Value, kind: ast.expr, context: Context) -> Known:
+def is_instance(subject: Value, kind: ast.expr, context: Context) -> bool:
     match kind:
-        case ast.Tuple(elts=kinds):
-            pass
-        case ast.BinOp(op=ast.BitOr()):
-            kinds = [kind.left, kind.right]
-        case _:
-            answer = _is_of(subject, evaluate.value_of(kind, context))
-            if answer is None:
-                raise context.unresolved(_UNDECIDED)
-            return Known(answer, context.site, tuple(env_of(subject)))
-    answer = any(is_instance(subject, each, context).value for each in kinds)
-    return Known(answer, context.site, tuple(env_of(subject)))
+        case ast.Tuple(kinds):
+            return any(is_instance(subject, each, context) for each in kinds)
+        case ast.BinOp(left, ast.BitOr(), right):
+            return is_instance(subject, left, context) or is_instance(subject, right, context)
+    if (answer := _is_of(subject, evaluate.value_of(kind, context))) is None:
+        raise context.unresolved(_UNDECIDED)
+    return answer
 
 
 def _is_of(subject: Value, kind: Value) -> bool | None:

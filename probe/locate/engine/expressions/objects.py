@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 from probe.locate.engine.classes import (
@@ -35,15 +34,8 @@ _ALTERS_MEMBERS = frozenset({"__new__", "__init__", "value", "_value_", "_ignore
 _MEMBER_TYPES = {"enum.IntEnum": int, "enum.StrEnum": str, "builtins.int": int, "builtins.str": str}
 
 
-def _arguments(made: Instance, names: Sequence[str] = ()) -> calls.Arguments:
-    given = calls.bind(made.call, names)
-    if given.starred or given.mappings:
-        raise made.context.unresolved("it unpacks arguments into a call")
-    return given
-
-
 def total_seconds(made: Instance, context: Context) -> Known:
-    given = _arguments(made, _DURATION_UNITS).named
+    given = calls.bind(made.call, _DURATION_UNITS).named
 
     def seconds(*numbers: float) -> float:
         return timedelta(**dict(zip(given, numbers, strict=True))).total_seconds()
@@ -53,7 +45,7 @@ def total_seconds(made: Instance, context: Context) -> Known:
 
 
 def partial_default(made: Instance, name: str) -> parameters.Default:
-    given = _arguments(made)
+    given = calls.bind(made.call)
     if node := given.named.get(name):
         context = made.context.written(node.lineno, node)
         context.world.step(f"{made.of.name} is given {name}={context.text(node)}", context.site)

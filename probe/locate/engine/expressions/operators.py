@@ -10,7 +10,7 @@ from typing import Any
 from probe import limits
 from probe.locate.engine.values import Context, Known
 
-_BINARY: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -29,8 +29,6 @@ _BINARY: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
-}
-_UNARY: dict[type[ast.AST], Callable[[Any], Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     ast.Invert: lambda number: -operator.index(number) - 1,
@@ -38,15 +36,15 @@ _UNARY: dict[type[ast.AST], Callable[[Any], Any]] = {
 
 
 def binary(op: ast.operator | ast.cmpop, left: Known, right: Known, context: Context) -> Known:
-    if type(op) not in _BINARY or (isinstance(op, ast.Mod) and isinstance(left.value, str)):
+    if type(op) not in _OPERATORS or (isinstance(op, ast.Mod) and isinstance(left.value, str)):
         raise context.unresolved("it uses an operator that is not evaluated")
     if _would_be_huge(op, left.value, right.value):
         raise context.unresolved("its value is too large to evaluate")
-    return apply(_BINARY[type(op)], [left, right], context)
+    return apply(_OPERATORS[type(op)], [left, right], context)
 
 
 def unary(op: ast.unaryop, operand: Known, context: Context) -> Known:
-    return apply(_UNARY[type(op)], [operand], context)
+    return apply(_OPERATORS[type(op)], [operand], context)
 
 
 def _would_be_huge(op: ast.AST, left: object, right: object) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.expressions import evaluate
@@ -156,16 +155,11 @@ def summary(taker: Taker) -> Keys:
     """All that the function may store into the object, itself or through its callees."""
     world = taker.function.world
     with world.unguarded():
-        return world.once(_Graph, world).summaries[taker]
+        return world.once(_summaries, world)[taker]
 
 
-@dataclass(eq=False)
-class _Graph:
-    world: World
-
-    @cached_property
-    def summaries(self) -> calls.Summaries[Taker, Keys]:
-        return calls.Summaries(lambda taker: self.world.once(_successors, taker), _summarise)
+def _summaries(world: World) -> calls.Summaries[Taker, Keys]:
+    return calls.Summaries(lambda taker: world.once(_successors, taker), _summarise)
 
 
 def _successors(taker: Taker) -> list[Taker]:

@@ -26,7 +26,7 @@ def check_class_hooks(cls: Class, name: str) -> None:
     """A decorator, metaclass or `__init_subclass__` that sets the name."""
     for owner in hierarchy.readable(cls):
         _check_decorators(owner, name)
-        hooks = [each.scope for maker in _metaclass(owner) for each in hierarchy.readable(maker)]
+        hooks = [each.scope for each in metaclass_order(owner)]
         for hook in _ON_SUBCLASS if owner != cls else ():
             hooks += (each.scope for each in hierarchy.definitions(owner, hook))
         is_given = any(name in _names_set(each) for each in owner.node.keywords)
@@ -35,14 +35,11 @@ def check_class_hooks(cls: Class, name: str) -> None:
             raise Unresolved(reason, owner.site)
 
 
-def _metaclass(owner: Class) -> list[Class]:
+def metaclass_order(owner: Class) -> list[Class]:
+    """The metaclass that its own statement names, and then that one's bases."""
     named = hierarchy.metaclass(owner)
     maker = evaluate.peek(named, owner.context) if named else None
-    return [maker] if isinstance(maker, Class) else []
-
-
-def metaclasses(cls: Class) -> list[Class]:
-    return [maker for owner in hierarchy.readable(cls) for maker in _metaclass(owner)]
+    return hierarchy.readable(maker) if isinstance(maker, Class) else []
 
 
 def _check_decorators(decorated: Class | Function, name: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from probe import limits
-from probe.locate.engine.classes import hierarchy, validation
+from probe.locate.engine.classes import construction, hierarchy, validation
 from probe.locate.engine.guards import callees, suspects
 from probe.locate.engine.outcomes import Cycle
 from probe.locate.engine.scopes import branches, imports
@@ -17,11 +17,9 @@ from probe.locate.engine.world import Module, Site, World, ancestors
 from probe.python import calls, flow, syntax
 from probe.python.index import Scope, Statement
 
-CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__", "model_post_init")
-
 
 def is_constructor(scope: Scope) -> bool:
-    return scope.name in CONSTRUCTORS
+    return scope.name in ("__new__", "__init__", *construction.AFTER_INIT)
 
 
 def trigger(context: Context, counts: Callable[[Scope], bool] = lambda _: False) -> Site | None:
@@ -87,7 +85,7 @@ def _is_for_other_runs(context: Context) -> bool:
             ):
                 decided[branch] = False
             case test if "__name__" in map(syntax.last_name, ast.walk(test)):
-                decided |= branches.decide(branch, context)[0]
+                decided |= branches.decide(context.at(branch))[0]
     return bool(decided) and not flow.graph(context.scope).reaches(statement, decided)
 
 

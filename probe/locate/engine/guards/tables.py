@@ -188,7 +188,7 @@ def _in_variable(
     is_rebound = len(scope.bindings.get(name, ())) + (name in scope.parameters) > 1
     changes = stores.Search(key, is_table=True).before(name, context, at)
     yield from stores.doubtful(changes) if is_rebound else changes
-    reaching = names.reaching(name, context).bindings
+    reaching, _ = names.reaching(name, context)
     for binding in reaching:
         found: Iterable[stores.Write] = ()
         if binding and binding.value and binding.kind != "with" and not binding.selectors:
@@ -257,7 +257,7 @@ def _drawn(node: ast.expr, context: Context) -> Binding | None:
         return None
     found: list[Binding | None] = [context.statement.in_comprehension(node)]
     if not found[0] and node.id in context.scope.bindings:
-        found = names.reaching(node.id, context).bindings
+        found, _ = names.reaching(node.id, context)
     is_drawn = len(found) == 1 and found[0] and found[0].selectors in ((None,), (None, 0))
     return found[0] if is_drawn else None
 

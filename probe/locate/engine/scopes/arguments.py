@@ -8,7 +8,6 @@ from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import tables
 from probe.locate.engine.outcomes import Unresolved
 from probe.locate.engine.values import Deferred, Dictionary, Frame, Function, Items, Passed, Value
-from probe.locate.engine.world import Site
 
 
 def given(name: str, frame: Frame) -> Deferred | Passed | None:
@@ -26,7 +25,7 @@ def given(name: str, frame: Frame) -> Deferred | Passed | None:
         return passed
     if name in passed.named:
         return passed.named[name]
-    if parameter.kind == "positional" and unpacked(passed, function.site).items:
+    if parameter.kind == "positional" and _unpacks(passed):
         raise Unresolved(f"{name} may be passed by position", function.site)
     if found := tables.only(tables.in_keywords(passed, name, frame.end)):
         return found
@@ -46,10 +45,9 @@ def value(name: str, frame: Frame) -> Value:
     if found is None or found.unknown:
         raise Unresolved(f"it depends on the argument {name}", function.site)
     if function.scope.parameters[name].kind == "*":
-        rest = unpacked(found, function.site)
-        if found.surplus and rest.items:
+        if _unpacks(found):
             raise Unresolved(f"it unpacks arguments into {name}", function.site)
-        return replace(rest, items=found.surplus + rest.items)
+        return Items(found.surplus, function.site, "tuple")
     merged = Dictionary({}, function.site)
     for mapping in found.mappings:
         entries = evaluate.entries(evaluate.force(mapping), mapping.context)
@@ -58,12 +56,6 @@ def value(name: str, frame: Frame) -> Value:
     return merged
 
 
-def unpacked(passed: Passed, site: Site) -> Items:
-    """What is passed with `*`."""
-    items: tuple[Deferred, ...] = ()
-    for each in passed.starred:
-        held = evaluate.force(each)
-        if not isinstance(held, Items):
-            raise each.context.unresolved("it unpacks arguments into a call")
-        items += held.items
-    return Items(items, site, "tuple")
+def _unpacks(passed: Passed) -> bool:
+    """Whether anything may be passed with `*`."""
+    return not all(tables.is_empty(evaluate.force(each)) for each in passed.starred)

@@ -11,6 +11,7 @@ from probe.locate.engine.guards import tables
 from probe.locate.engine.outcomes import NO_VALUE, NeedsDependency, Unresolved
 from probe.locate.engine.scopes import imports
 from probe.locate.engine.values import Context
+from probe.locate.engine.world import per_world
 from probe.python import flow, syntax
 from probe.python.index import Scope, Statement, per_scope
 
@@ -45,7 +46,7 @@ def decide_around(statements: Iterable[Statement], context: Context) -> Decision
     env: tuple[str, ...] = ()
     for branch in dict.fromkeys(around):
         if branch not in around_use and not _is_ruled_out(branch, decided):
-            more, unset = decide(branch, context)
+            more, unset = decide(context.at(branch))
             decided, env = decided | more, env + unset
     return decided, env
 
@@ -58,11 +59,9 @@ def _is_ruled_out(statement: Statement, decided: flow.Decided) -> bool:
     )
 
 
-def decide(branch: Statement, context: Context) -> Decision:
-    return context.world.once(_decide, context.at(branch))
-
-
-def _decide(context: Context) -> Decision:
+@per_world
+def decide(context: Context) -> Decision:
+    """The branch at the context's statement."""
     branch, world = context.statement, context.world
     assert branch
     # A module's test may let NeedsDependency through, to fetch a package. One in a function is

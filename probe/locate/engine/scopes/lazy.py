@@ -20,17 +20,12 @@ from probe.python.index import STAR, Scope, Statement, per_scope
 _ONLY_READ_NAME = ("log", "version", "trace", "meter", "path", "warn")
 
 
-@per_scope
 def is_dynamic(module: Scope) -> bool:
-    return "__getattr__" in module.bindings or _gets_own_namespace(module)
-
-
-def writes_own_globals(module: Module) -> bool:
-    return _gets_own_namespace(module.scope)
+    return "__getattr__" in module.bindings or gets_own_namespace(module)
 
 
 @per_scope
-def _gets_own_namespace(module: Scope) -> bool:
+def gets_own_namespace(module: Scope) -> bool:
     """While it is imported."""
     near = (each for word in uses.NAMESPACES for each in module.file.mentioning(word))
     return any(
@@ -50,7 +45,7 @@ def _is_own_entry(node: ast.AST) -> bool:
 
 def check_not_swapped(context: Context) -> None:
     """An object in the module's place may answer for a name in any way."""
-    for statement in context.scope.statements if _gets_own_namespace(context.scope) else ():
+    for statement in context.scope.statements if gets_own_namespace(context.scope) else ():
         for binding in statement.bindings:
             if _is_own_entry(binding.target):
                 reason = f"{context.module.name} replaces itself with another object"

@@ -86,7 +86,7 @@ def star_binds(star: Binding, name: str, context: Context) -> bool | None:
     sources = _star_sources(star, context.module, world, {context.module})
     for module in sources:
         patches.check(Imported(module), name, world, None)
-        if lazy.writes_own_globals(module) and "__all__" not in module.scope.bindings:
+        if lazy.gets_own_namespace(module.scope) and "__all__" not in module.scope.bindings:
             reason = f"{module.name} makes names at run time, and might bind {name}"
             raise Shadowed(reason, context.site)
     binds = modules.star_binds(star, name, world)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import containers, patches
@@ -19,7 +19,6 @@ from probe.locate.engine.values import (
     Class,
     Context,
     Dictionary,
-    Frame,
     Function,
     Imported,
     Items,
@@ -30,14 +29,6 @@ from probe.locate.engine.values import (
 from probe.model.readings import same_value
 from probe.python import flow, syntax
 from probe.python.index import STAR, Binding, Scope, Statement
-
-
-@dataclass(frozen=True)
-class Reaching:
-    bindings: list[Binding | None]
-    """The latest first. None is for a path with none, on which a parameter keeps its argument."""
-    env: tuple[str, ...] = ()
-    """The environment variables that were taken to be unset."""
 
 
 def look_up(node: ast.Name, context: Context) -> Value:
@@ -93,19 +84,25 @@ def in_scope(name: str, context: Context, at: syntax.Position | None = None) -> 
     frame = context.frame
     if frame and name in frame.pinned:
         return evaluate.force(frame.pinned[name])
-    found = reaching(name, context, at)
+    bindings, env = reaching(name, context, at)
     if frame is None and context.world.is_guarded:
         context.world.visited.setdefault(context.module.name, context.module)
-        patches.check_own_module(name, context, found.bindings)
+        patches.check_own_module(name, context, bindings)
     elif frame and context.scope.rebindings(name):
         raise context.unresolved(f"{name} may be changed by an inner function")
-    value = _agreed(name, found.bindings, context)
+    value = _agreed(name, bindings, context)
     if isinstance(value, Dictionary) or (isinstance(value, Items) and value.kind != "tuple"):
         containers.check(name, value, context)
-    return value and with_env(value, *found.env)
+    return value and with_env(value, *env)
 
 
-def reaching(name: str, context: Context, at: syntax.Position | None = None) -> Reaching:
+def reaching(
+    name: str, context: Context, at: syntax.Position | None = None
+) -> tuple[list[Binding | None], tuple[str, ...]]:
+    """The bindings, latest first, and the environment variables that were taken to be unset.
+
+    None is for a path with no binding, on which a parameter keeps its argument.
+    """
     scope, use = context.scope, context.statement
     earlier = [
         each
@@ -113,11 +110,11 @@ def reaching(name: str, context: Context, at: syntax.Position | None = None) -> 
         if branches.may_precede(each.statement, use) or (each.statement is use and each.after)
     ]
     if not earlier:
-        return Reaching([None])
+        return [None], ()
     last = earlier[-1]
     is_last = use is None or last.statement.line < use.line
     if is_last and not (last.statement.parent or last.statement.blocks or last.is_conditional):
-        return Reaching([last])
+        return [last], ()
     decided, env = branches.decide_around([each.statement for each in earlier], context)
     if not scope.is_function:
         # A context manager can swallow an error from any statement of its block.
@@ -128,7 +125,7 @@ def reaching(name: str, context: Context, at: syntax.Position | None = None) -> 
     is_supplied = any(decided.get(each.statement) is False for each in earlier)
     if env and _is_tried([*earlier]) and not (scope.is_function or is_supplied):
         raise context.unresolved(f"it depends on the environment variable {env[0]}")
-    return Reaching(found or [None], env)
+    return found or [None], env
 
 
 def _is_tried(bindings: list[Binding | None]) -> bool:
@@ -225,15 +222,13 @@ def _is_made_from_error(binding: Binding) -> bool:
 
 def bound_value(binding: Binding, name: str, context: Context) -> Value | None:
     """What a binding of the scope gives; None when it deletes the name."""
-    outside = Context.of(context.module, context.world)
     # Constants are shared, so without the cache a chain of doublings would take for ever.
-    return context.world.once(_bound_value, binding, name, context.frame, outside)
+    return context.world.once(_bound_value, binding, name, context.at(binding.statement))
 
 
-def _bound_value(binding: Binding, name: str, frame: Frame | None, top: Context) -> Value | None:
+def _bound_value(binding: Binding, name: str, context: Context) -> Value | None:
     statement = binding.statement
-    context = (frame.end if frame else top).at(statement)
-    with top.world.following((binding, name, frame), name, context.site):
+    with context.world.following((binding, name, context.frame), name, context.site):
         match binding:
             case Binding(kind="define") if scope := statement.defined:
                 return Class(scope, context) if scope.is_class else Function(scope, context)
@@ -248,7 +243,7 @@ def _bound_value(binding: Binding, name: str, frame: Frame | None, top: Context)
             ):
                 context = context.at(statement, node)
                 if binding.kind == "assign" and not context.function:
-                    top.world.step(f"{name} = {context.text(node)}", context.site)
+                    context.world.step(f"{name} = {context.text(node)}", context.site)
                 return _part(evaluate.value_of(node, context), binding, context)
     kind = type(statement.node).__name__.lower()
     raise context.unresolved(f"{name} is bound in a way that is not followed ({kind} statement)")
@@ -267,7 +262,7 @@ def class_binding(name: str, owner: Class) -> Binding | None:
     """The one that a class's body leaves."""
     if name not in owner.scope.bindings:
         return None
-    found = reaching(name, owner.body).bindings
+    found, _ = reaching(name, owner.body)
     if len(found) > 1:
         raise _doubt(name, found, owner.body)
     return found[0] if found[0] and found[0].kind != "delete" else None

@@ -13,7 +13,7 @@ from probe.locate.engine.classes import attributes, hierarchy
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.outcomes import NO_VALUE
 from probe.locate.engine.values import Class, Context, Function, Value
-from probe.locate.engine.world import absolute
+from probe.locate.engine.world import absolute, per_world
 from probe.python import syntax
 from probe.python.index import Binding, Scope, Statement, per_scope
 from probe.python.source import lines_with
@@ -92,24 +92,16 @@ class Code:
         return home, alias.name, Code(Context.of(module, context.world)) if module else None
 
 
+@per_world
 def methods(cls: Class) -> list[Function]:
     """Those that can run, the nearest first. An overridden one can if `super()` leads to it."""
-    return cls.world.once(_methods, cls)
-
-
-def _methods(cls: Class) -> list[Function]:
     found, hidden = [], set[str]()
     for owner in hierarchy.readable(cls):
-        own = [each for each in _defined(owner.scope) if each.name not in hidden]
+        written = hierarchy.written_methods(owner.scope)
+        own = [e for e in written if e.name not in hidden and "overload" not in e.decorators]
         found += [Function(e, owner.body.at(e.definition), cls) for e in own if e.definition]
         hidden |= {each.name for each in own if f".{each.name}" not in text(each)}
     return found
-
-
-@per_scope
-def _defined(cls: Scope) -> list[Scope]:
-    defined = (each.defined for each in cls.statements if isinstance(each.node, syntax.FunctionDef))
-    return [each for each in defined if each and "overload" not in each.decorators]
 
 
 def is_property(method: Scope) -> bool:

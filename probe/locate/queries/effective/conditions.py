@@ -72,7 +72,7 @@ def _is_same(option: Option, other: Value | None, context: Context) -> bool | No
     if isinstance(value, Known) and isinstance(other, Known):
         return value.value == other.value
     with suppress(*NO_VALUE):
-        return bool(identity.is_same(value, other, context).value) if value and other else None
+        return identity.is_same(value, other, context) if value and other else None
     return None
 
 
@@ -82,5 +82,5 @@ def _is_instance(option: Option, kinds: ast.expr, context: Context) -> bool | No
         return any(each in ast.unparse(kinds) for each in ("None", "object"))
     with suppress(*NO_VALUE):
         value = value_of(option)
-        return bool(identity.is_instance(value, kinds, context).value) if value else None
+        return identity.is_instance(value, kinds, context) if value else None
     return None

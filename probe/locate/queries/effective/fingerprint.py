@@ -9,7 +9,7 @@ from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.guards.callees import context_at
 from probe.locate.engine.outcomes import NO_VALUE, OverBudget, Unresolved
 from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Known, Value
-from probe.locate.engine.world import Module, Site, World, ancestors
+from probe.locate.engine.world import Module, World, ancestors
 from probe.locate.queries.digest import digest, literal, shape
 from probe.locate.queries.effective.code import Code, mentioning, methods
 from probe.locate.queries.effective.options import Expression
@@ -168,7 +168,7 @@ class _Evidence:
             return []
         except NO_VALUE as error:
             site = error.site if isinstance(error, Unresolved) else None
-        if not isinstance(site, Site) or site == where.code.context.site:
+        if site is None or site == where.code.context.site:
             return []
         world, found = where.code.context.world, list[object]()
         for statement in list(site.module.scope.on_line(site.line))[-1:]:

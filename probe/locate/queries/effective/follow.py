@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from probe import limits
-from probe.locate.engine.classes import hierarchy, parameters
+from probe.locate.engine.classes import construction, hierarchy, parameters
 from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.outcomes import NO_VALUE, OverBudget
 from probe.locate.engine.values import Class, Function, Known
@@ -30,7 +30,6 @@ from probe.locate.queries.effective.uses import Comparison
 from probe.model.readings import same_value
 from probe.python import classes
 
-_AFTER_INIT = ("__post_init__", "__attrs_post_init__", "model_post_init")
 Pairs = dict[str, Pair]
 
 
@@ -244,7 +243,7 @@ def _descriptor(cls: Class, name: str) -> Expression | None:
 
 def _runs_after_init(method: Function) -> bool:
     is_validator = "model_validator" in method.scope.decorators and not method.takes_class
-    return method.scope.name in _AFTER_INIT or is_validator
+    return method.scope.name in construction.AFTER_INIT or is_validator
 
 
 def _taker(node: ast.expr) -> str:
