@@ -84,6 +84,7 @@ FOLLOWED = [
     ("A.n", "class B:;; K = 1;; def __init__(self): self.n = self.K;;class A(B):;; K = 7"),
     ("A.n", BASE + "class A(B):;; def __init__(self): super().__init__(n=7)"),
     ("A(n)", BASE + "class A(B):;; def __init__(self, *a, **kw): super().__init__(*a, **kw)"),
+    ("N", "N = importlib.import_module('..a', 'pkg.a').N"),
     ("f(n)", "@overload;;def f(n: int = ...): ...;;def f(n=7): ..."),
     ("N", "T = {'a': {'n': 7}};;N = T['a']['n']"),
     ("N", "try:;; import not_installed;;except ImportError:;; not_installed = None;;N = 7"),

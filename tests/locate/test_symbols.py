@@ -173,6 +173,16 @@ def test_encodings_and_line_ends(data):
     assert (reading.value, reading.line) == (7, 2)
 
 
+def test_keywords_that_are_handed_to_a_method_of_a_base():
+    source = (
+        "class B:\n  def go(self, n=7): ...\n"
+        "class A(B):\n  def go(self, **kw): return super().go(**kw)\n"
+    )
+    assert_found(read(source, "pkg.A.go(n)"), 7)
+    patched = read(source + "B.go = lambda self, n=1: n", "pkg.A.go(n)")
+    assert (patched.status, patched.line) == ("unresolved", 5)
+
+
 def test_the_place_is_the_literal_and_unrelated_files_stay_unparsed():
     tree = Tree(
         {

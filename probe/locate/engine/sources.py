@@ -1,14 +1,13 @@
 """The files of wheels: their trees, and a search of their text that tells which to parse."""
 
 import gc
-import itertools
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from typing import Protocol
 
 from probe.errors import WheelError
 from probe.python.modules import FileCache
-from probe.python.source import Source, Unreadable
+from probe.python.source import Source, Unreadable, lines_with
 
 # Until it is collected, a world holds its wheels open.
 _WORLDS_KEPT, _OBJECTS_KEPT = 20, 1_500_000
@@ -71,9 +70,7 @@ class Text:
 
     def has_word(self, word: str) -> bool:
         """Whole, and not as a part of a longer name."""
-        parts = self._lines_with(word).split(word.encode())
-        edges = (before[-1:] + after[:1] for before, after in itertools.pairwise(parts))
-        return any(not any(chr(byte).isalnum() or chr(byte) == "_" for byte in e) for e in edges)
+        return any(lines_with(self._lines_with(word).decode(), word))
 
     def mentions(self, *pieces: str, holding: str = "") -> bool:
         """Any of them. `holding` is a word that each one has."""

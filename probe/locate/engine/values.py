@@ -125,10 +125,10 @@ class Frame:
 
     @property
     def callers(self) -> Iterator[Frame]:
-        frame = self.caller.frame if self.caller else None
-        while frame:
+        frame = self
+        while frame.caller and frame.caller.frame:
+            frame = frame.caller.frame
             yield frame
-            frame = frame.caller.frame if frame.caller else None
 
 
 @dataclass(frozen=True)
@@ -179,11 +179,6 @@ class Builtin:
     """A name from the standard library or a field library, which is known by name alone."""
 
     name: str
-
-
-@dataclass(frozen=True)
-class Imported:
-    module: Module
 
 
 @dataclass(frozen=True)
@@ -259,11 +254,11 @@ class Function(_Definition):
         return Frame(self, outer, passed, caller)
 
 
-Value = Known | Dictionary | Items | Instance | Builtin | Imported | Class | Function
+Value = Known | Dictionary | Items | Instance | Builtin | Module | Class | Function
 
 
 def site_of(value: Value) -> Site | None:
-    return None if isinstance(value, Builtin | Imported) else value.site
+    return None if isinstance(value, Builtin | Module) else value.site
 
 
 def env_of(*values: Value) -> list[str]:

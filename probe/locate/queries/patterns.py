@@ -1,20 +1,18 @@
 """An ast-grep rule inside a named module, class or function."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import replace
 
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.outcomes import Absent, Unresolved
-from probe.locate.engine.values import Class, Context, Function, Imported, Known, Passed
-from probe.locate.engine.world import Site, World
+from probe.locate.engine.values import Class, Context, Function, Known, Passed
+from probe.locate.engine.world import Module, Site, World
 from probe.locate.queries import grep, symbols
 from probe.model.facts import ByPattern, Symbol
 from probe.model.readings import same_value
 from probe.python.syntax import Position, end, start
 
-Holder = Imported | Class | Function
+Holder = Module | Class | Function
 
 
 def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str | None]:
@@ -22,8 +20,8 @@ def value(locator: ByPattern, symbol: Symbol, world: World) -> tuple[Known, str 
     holder, _ = symbols.follow(symbol.path, world)
     if not isinstance(holder, Holder):
         raise Unresolved(f"{symbol} is not a module, class or function, which a pattern can search")
-    if isinstance(holder, Imported):
-        module, first, last, indented = holder.module, 1, None, False
+    if isinstance(holder, Module):
+        module, first, last, indented = holder, 1, None, False
     else:
         module, first, last = holder.module, holder.node.lineno, holder.node.end_lineno
         indented = holder.node.col_offset > 0
@@ -66,7 +64,7 @@ def _at_literal(known: Known) -> Known:
 
 
 def _captured(holder: Holder, first: Position, last: Position, outside: Context) -> Known:
-    context = outside if isinstance(holder, Imported) else holder.context
+    context = outside if isinstance(holder, Module) else holder.context
     while True:
         statement = context.scope.statement_at(first)
         nodes = (node for node in statement.nodes if isinstance(node, ast.expr))

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from probe.locate.engine.classes import hierarchy, parameters
 from probe.locate.engine.outcomes import Absent, NeedsDependency, Unresolved
 from probe.locate.engine.scopes import modules, names
-from probe.locate.engine.values import Class, Context, Imported
+from probe.locate.engine.values import Class, Context
 from probe.locate.engine.world import Module, World
 from probe.locate.queries import symbols
 from probe.model.facts import BySubclasses, Measure
@@ -19,24 +19,22 @@ def members(locator: BySubclasses, world: World) -> tuple[Module, list[Member]]:
         base, _ = symbols.follow(locator.base.path, world)
     except Absent as error:
         raise Unresolved(f"the base class is missing: {error}") from error
-    if not (isinstance(holder, Imported) and isinstance(base, Class)):
+    if not (isinstance(holder, Module) and isinstance(base, Class)):
         raise Unresolved(f"{locator.module} must be a module, and {locator.base} a class")
     found = []
-    for name in modules.public_names(holder.module, world):
-        cls = _exported_class(holder.module, name, base, world)
+    for name in modules.public_names(holder, world):
+        cls = _exported_class(holder, name, base, world)
         if cls and cls != base and _descends_from(cls, base) and _is_concrete(cls):
             taken = parameters.names_of(cls)
-            measures = _measure(taken, locator)
-            found.append(
-                Member(
-                    name=name,
-                    file=cls.module.path,
-                    line=cls.node.lineno,
-                    measures=measures,
-                    parameters=taken,
-                )
+            member = Member(
+                name=name,
+                file=cls.module.path,
+                line=cls.node.lineno,
+                measures=_measure(taken, locator),
+                parameters=taken,
             )
-    return holder.module, found
+            found.append(member)
+    return holder, found
 
 
 def _exported_class(module: Module, name: str, base: Class, world: World) -> Class | None:

@@ -6,15 +6,14 @@ from probe.locate.engine.classes.parameters import Default
 from probe.locate.engine.expressions import evaluate, objects
 from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import modules
-from probe.locate.engine.values import Class, Context, Imported, Instance, Value, site_of
+from probe.locate.engine.values import Class, Context, Instance, Value, site_of
 from probe.locate.engine.world import Module, World
 from probe.model.facts import Symbol
 
 
 def default(symbol: Symbol, world: World) -> Default:
     if symbol.parameter:
-        callee, context = follow(symbol.path, world)
-        return parameters.default(callee, symbol.parameter, context)
+        return parameters.default(follow(symbol.path, world)[0], symbol.parameter)
     if len(symbol.path) == 1:
         return Default(follow(symbol.path, world)[0])
     *path, name = symbol.path
@@ -32,14 +31,14 @@ def follow(path: tuple[str, ...], world: World, holds: str | None = None) -> tup
     """Follow a dotted path. `holds` is the name that will be looked up in the result."""
     module = _top_level(path[0], world)
     world.visited.setdefault(module.name, module)
-    value: Value = Imported(module)
+    value: Value = module
     context = Context.of(module, world)
     for position, name in enumerate(path[1:], 2):
         following = path[position] if position < len(path) else holds
         submodule = _submodule(value, name, world) if following else None
         # `pkg.run.LIMIT` means the module pkg.run, even where pkg also has a function `run`.
         if submodule and following and not _is_class_of_same_name(submodule, name, following):
-            value = Imported(submodule)
+            value = submodule
         else:
             value = _member(value, name, context)
     return value, context
@@ -57,8 +56,8 @@ def _top_level(name: str, world: World) -> Module:
 
 
 def _submodule(value: Value, name: str, world: World) -> Module | None:
-    if isinstance(value, Imported) and value.module.is_package:
-        return world.find(f"{value.module.name}.{name}")
+    if isinstance(value, Module) and value.is_package:
+        return world.find(f"{value.name}.{name}")
     return None
 
 
@@ -70,8 +69,8 @@ def _is_class_of_same_name(module: Module, name: str, following: str) -> bool:
 
 
 def _member(owner: Value, name: str, context: Context) -> Value:
-    if isinstance(owner, Imported):
-        return modules.attribute(owner.module, name, context)
+    if isinstance(owner, Module):
+        return modules.attribute(owner, name, context)
     if isinstance(owner, Class):
         return attributes.on_class(owner, name, context)
     if isinstance(owner, Instance):

@@ -22,9 +22,8 @@ def check_reads(cls: Class, name: str) -> None:
     """A `__getattribute__` must return what the ordinary look-up gave."""
     for hook, reached in _hooks(cls, "__getattribute__", name):
         for statement in reached:
-            if isinstance(node := statement.node, ast.Return) and not _is_lookup(
-                node.value, hook, reached
-            ):
+            node = statement.node
+            if isinstance(node, ast.Return) and not _is_lookup(node.value, hook, reached):
                 raise _may_change(hook, statement.line, name)
 
 
@@ -51,13 +50,12 @@ def _may_change(hook: Function, line: int, name: str) -> Unresolved:
 
 def _hooks(cls: Class, method: str, name: str) -> Iterator[tuple[Function, list[Statement]]]:
     """Each with the statements that may run when it is called for this name."""
-    for holder in hierarchy.readable(cls):
-        for hook in hierarchy.methods(holder, method) if method in holder.scope.bindings else ():
-            asked = Deferred(ast.Constant(name), hook.context)
-            passed = Passed(dict.fromkeys(calls.positional(hook.scope)[1:2], asked))
-            statements, graph = hook.scope.statements, flow.graph(hook.scope)
-            decided, _ = branches.decide_around(statements, hook.entered(passed).end)
-            yield hook, [each for each in statements if graph.reaches(each, decided)]
+    for hook in hierarchy.in_every_class(cls, method):
+        asked = Deferred(ast.Constant(name), hook.context)
+        passed = Passed(dict.fromkeys(calls.positional(hook.scope)[1:2], asked))
+        statements, graph = hook.scope.statements, flow.graph(hook.scope)
+        decided, _ = branches.decide_around(statements, hook.entered(passed).end)
+        yield hook, [each for each in statements if graph.reaches(each, decided)]
 
 
 def _bound_by(statements: list[Statement]) -> set[str]:

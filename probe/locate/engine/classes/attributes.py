@@ -8,13 +8,7 @@ from dataclasses import replace
 from probe.errors import did_you_mean
 from probe.locate.engine.classes import accessors, construction, fields, hierarchy, validation
 from probe.locate.engine.guards import containers, hooks, patches, tables, uses, writes
-from probe.locate.engine.outcomes import (
-    Absent,
-    Cycle,
-    NotScalar,
-    Shadowed,
-    Unresolved,
-)
+from probe.locate.engine.outcomes import Absent, Cycle, NotScalar, Shadowed, Unresolved
 from probe.locate.engine.scopes import names
 from probe.locate.engine.values import (
     Builtin,

@@ -72,7 +72,7 @@ class Construction:
     @cached_property
     def steps(self) -> Steps:
         cls, steps = self.cls, Steps()
-        for each in _in_every_class(cls, "__new__"):
+        for each in hierarchy.in_every_class(cls, "__new__"):
             steps += (self._frame(each, Passed(), Making(self, "__new__", is_certain=False)),)
         where = cls.context.written(cls.node.lineno, None)
         steps = self.constructor(cls, None, self.passed, where, Making(self, "", steps))
@@ -233,14 +233,9 @@ def _base_steps(use: uses.Use, context: Context) -> Steps:
     return made.constructor(*where, passed, context, making)
 
 
-def _in_every_class(cls: Class, name: str) -> list[Function]:
-    owners = (each for each in hierarchy.readable(cls) if name in each.scope.bindings)
-    return [method for each in owners for method in hierarchy.methods(each, name)]
-
-
 def _choosing_class(cls: Class) -> Iterator[writes.Write]:
     """Where a constructor makes the object one of another class, with that one's defaults."""
-    for method in (*_in_every_class(cls, "__new__"), *_in_every_class(cls, "__init__")):
+    for method in hierarchy.in_every_class(cls, "__new__", "__init__"):
         scope, inside = method.scope, method.entered(None).end
         own = [*calls.positional(scope)[:1], cls.name]
         for use in uses.changes(scope) if scope.file.mentions("__class__") else ():

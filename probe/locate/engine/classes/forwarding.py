@@ -108,7 +108,7 @@ def _handed_on(
     else:
         with context.world.aside():
             callee = _inherited(*base, method) if base else _callee(call, function, context)
-        found = parameters.default(callee, name, context)
+        found = parameters.default(callee, name)
     if taker := found.function:
         taken = calls.positional(taker.scope, is_bound=taker.context.owner is not None)
         is_filled = name in calls.bind(call, taken).named

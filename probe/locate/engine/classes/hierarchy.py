@@ -1,8 +1,7 @@
 """A class's bases, in Python's method resolution order, and the kind of class that they make it."""
 
-from __future__ import annotations
-
 import ast
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -155,6 +154,12 @@ def methods(cls: Class, name: str, after: Class | None = None) -> list[Function]
     """What a call of that name may run, from the nearest class at hand that has it."""
     others = {"overload", "property", "setter", "deleter", "cached_property"}
     return [each for each in _nearest(cls, name, after) if not each.scope.decorators & others]
+
+
+def in_every_class(cls: Class, *wanted: str) -> Iterator[Function]:
+    """The methods of these names, overridden ones too."""
+    for name, owner in itertools.product(wanted, readable(cls)):
+        yield from methods(owner, name) if name in owner.scope.bindings else ()
 
 
 @per_world

@@ -19,16 +19,7 @@ from probe.locate.engine.expressions import conditions, evaluate, objects
 from probe.locate.engine.guards import hooks, patches, uses, writes
 from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import names
-from probe.locate.engine.values import (
-    Class,
-    Context,
-    Function,
-    Instance,
-    Known,
-    Passed,
-    Value,
-    site_of,
-)
+from probe.locate.engine.values import Class, Function, Instance, Known, Passed, Value, site_of
 from probe.python import syntax
 
 
@@ -40,7 +31,7 @@ class Default:
     owner: Class | None = None
 
 
-def default(callee: Value, name: str, context: Context) -> Default:
+def default(callee: Value, name: str) -> Default:
     if isinstance(callee, Class):
         found = of_constructor(callee, name)
         if isinstance(found.value, Known):

@@ -1,7 +1,5 @@
 """The calls whose result can be told: casts, environment fallbacks, wrappers and small helpers."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Tests, comparisons and the expressions that choose between values."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import replace
 

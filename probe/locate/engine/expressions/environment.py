@@ -1,7 +1,5 @@
 """Environment variables, which are taken to be unset where the code has a fallback."""
 
-from __future__ import annotations
-
 import ast
 from contextlib import suppress
 

@@ -1,11 +1,9 @@
 """The value of an expression, for the part of Python that gives the same answer on every host."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from probe.locate.engine.classes import attributes
 from probe.locate.engine.expressions import calls, conditions, identity, objects, operators
@@ -19,12 +17,12 @@ from probe.locate.engine.values import (
     Deferred,
     Dictionary,
     Function,
-    Imported,
     Instance,
     Items,
     Known,
     Value,
 )
+from probe.locate.engine.world import Module
 from probe.model.readings import Scalar
 from probe.python import syntax
 
@@ -119,11 +117,9 @@ def force(item: Deferred) -> Value:
 
 def peek(node: ast.expr, context: Context) -> Value | None:
     """The value if it can be had without another wheel. For side questions."""
-    with context.world.aside():
-        try:
-            return value_of(node, context)
-        except (Unresolved, NeedsDependency):
-            return None
+    with context.world.aside(), suppress(Unresolved, NeedsDependency):
+        return value_of(node, context)
+    return None
 
 
 def builtin_name(node: ast.expr, context: Context) -> str:
@@ -159,8 +155,8 @@ def attribute(owner: Value, name: str, context: Context) -> Value:
                 found = builtin(f"{owner.name}.{name}")
                 is_constant = found.name in _CONSTANTS
                 return Known(_CONSTANTS[found.name], context.site) if is_constant else found
-            case Imported():
-                return modules.attribute(owner.module, name, context)
+            case Module():
+                return modules.attribute(owner, name, context)
             case Class():
                 return attributes.on_class(owner, name, context)
             case Instance():
@@ -175,13 +171,11 @@ def _subscript(node: ast.Subscript, context: Context) -> Value:
         if found := tables.entry(node.value, node.slice, context, error):
             return force(found)
         raise
-    if isinstance(container, Class) or (
-        isinstance(container, Builtin) and container.name not in ("os.environ", "sys.modules")
-    ):
+    if isinstance(container, Builtin) and container.name in ("os.environ", "sys.modules"):
+        raise context.unresolved(f"it depends on {container.name}, and has no fallback")
+    if isinstance(container, Class | Builtin):
         # `Base[T]` is Base for every question that we ask.
         return container
-    if isinstance(container, Builtin):
-        raise context.unresolved(f"it depends on {container.name}, and has no fallback")
     with context.world.aside():
         key = known(node.slice, context)
     entry = entry_of(container, key, context)

@@ -1,7 +1,5 @@
 """What a small function returns, found by taking the one path that its tests allow."""
 
-from __future__ import annotations
-
 import ast
 
 from probe.locate.engine.expressions import conditions, environment, evaluate
@@ -27,17 +25,14 @@ _LOGGING = frozenset({"debug", "info", "warn", "warning", "error", "exception", 
 def call(function: Function, node: ast.Call, caller: Context) -> Value:
     given = calls.bind(node, calls.positional(function.scope))
     named = {name: Deferred(each, caller) for name, each in given.named.items()}
+    passed = Passed(named, tuple(map(caller.defer, given.surplus)))
     try:
-        return run(function, Passed(named, tuple(map(caller.defer, given.surplus))), caller)
+        if not _is_plain(function):
+            raise Unresolved("there is a decorator, generator or method, which is not followed")
+        with caller.world.following(function, f"{function.name}()", function.site):
+            return returned(function.entered(passed, caller))
     except Unresolved as error:
         raise caller.unresolved(f"it calls {function.name}(), in which {error.reason}") from error
-
-
-def run(function: Function, passed: Passed, caller: Context) -> Value:
-    if not _is_plain(function):
-        raise caller.unresolved("there is a decorator, generator or method, which is not followed")
-    with caller.world.following(function, f"{function.name}()", function.site):
-        return returned(function.entered(passed, caller))
 
 
 def is_lazy(function: Scope) -> bool:
@@ -99,13 +94,11 @@ def _pass_over(statement: Statement, context: Context) -> None:
             return
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Import() | ast.ImportFrom():
             for binding in statement.bindings:
+                target = syntax.last_name(binding.target)
                 if isinstance(binding.target, ast.Name):
-                    names.bound_value(binding, binding.target.id, context)
+                    names.bound_value(binding, target, context)
                 # That is the usual way for a lazy module to remember what it has imported.
-                elif (syntax.last_name(binding.target), context.scope.name) != (
-                    "globals",
-                    "__getattr__",
-                ):
+                elif (target, context.scope.name) != ("globals", "__getattr__"):
                     raise context.unresolved(f"line {statement.line} changes an object")
             return
     raise context.unresolved(f"line {statement.line} is not followed")

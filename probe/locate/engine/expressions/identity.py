@@ -1,7 +1,5 @@
 """`is`, `isinstance` and truth for the classes and objects that serve as sentinels."""
 
-from __future__ import annotations
-
 import ast
 
 from probe.locate.engine.classes import hierarchy

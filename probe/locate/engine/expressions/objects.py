@@ -52,7 +52,7 @@ def partial_default(made: Instance, name: str) -> parameters.Default:
         return parameters.Default(evaluate.value_of(node, context))
     if len(given.surplus) != 1:
         raise made.context.unresolved(f"partial() may pass {name} by position")
-    return parameters.default(evaluate.value_of(given.surplus[0], made.context), name, made.context)
+    return parameters.default(evaluate.value_of(given.surplus[0], made.context), name)
 
 
 def member_value(holder: Value | None, name: str) -> Known | None:

@@ -1,7 +1,5 @@
 """Python's operators on known values, refusing any result that would be huge."""
 
-from __future__ import annotations
-
 import ast
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Where an object goes when it is handed to a call, and a summary of what is stored into it."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import dataclass, replace
 

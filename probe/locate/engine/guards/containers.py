@@ -48,9 +48,8 @@ def _change(name: str, home: Module, world: World) -> Site | None:
                 for scope in dict.fromkeys(each.scope for each in statements):
                     for use in uses.by_name(scope).get(word, ()):
                         here = callees.context_at(use.statement, module, world)
-                        if not uses.is_variable(
-                            syntax.dotted_name(use.origin.node), scope
-                        ) and _may_change(use, here):
+                        is_local = uses.is_variable(syntax.dotted_name(use.origin.node), scope)
+                        if not is_local and _may_change(use, here):
                             return here.site
     return None
 

@@ -1,7 +1,5 @@
 """Decorators, metaclasses and other hooks that may change a default as its owner is made."""
 
-from __future__ import annotations
-
 import ast
 
 from probe.locate.engine.classes import hierarchy

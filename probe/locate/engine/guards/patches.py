@@ -13,17 +13,8 @@ from functools import cached_property
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.guards import callees, startup, suspects, tables, uses, writes
 from probe.locate.engine.outcomes import Shadowed, Unresolved
-from probe.locate.engine.values import (
-    Builtin,
-    Class,
-    Context,
-    Function,
-    Imported,
-    Instance,
-    Known,
-    Value,
-)
-from probe.locate.engine.world import Module, Site, World
+from probe.locate.engine.values import Builtin, Class, Context, Function, Instance, Known, Value
+from probe.locate.engine.world import Module, Site, World, per_world
 from probe.python import syntax
 from probe.python.index import Binding, Scope
 
@@ -31,12 +22,12 @@ _ENVIRONMENT = Builtin("os.environ")
 
 
 def check(
-    owner: Imported | Class | Function | Instance, name: str, world: World, value: Value | None
+    owner: Module | Class | Function | Instance, name: str, world: World, value: Value | None
 ) -> None:
     """`value` is what the definition gives the name."""
-    home = owner.module if isinstance(owner, Imported) else owner.site.module
+    home = owner if isinstance(owner, Module) else owner.site.module
     # No table of settings replaces a class or a method, so such a name must be written out.
-    is_definition = isinstance(value, Class | Function | Imported | Builtin) or name[:2] == "__"
+    is_definition = isinstance(value, Class | Function | Module | Builtin) or name[:2] == "__"
     if site := _patch(_Owner(owner, home, world), name, is_definition):
         raise Shadowed(f"{name} is changed after its definition, at {site}", site)
 
@@ -64,25 +55,26 @@ def check_own_module(name: str, context: Context, reaching: list[Binding | None]
     if suspects.reaches_own_namespace(module.scope):
         is_definition = all(each and each.kind in ("define", "import") for each in reaching)
         is_builtin = context.statement is not None and reaching == [None]
-        owner = _Owner(Imported(module), module, world, is_local=True)
+        owner = _Owner(module, module, world, is_local=True)
         if site := _patch(owner, name, is_definition or is_builtin):
             raise Unresolved(f"{name} may be changed while {module.name} is imported", site)
 
 
 def _patch(owner: _Owner, name: str, is_definition: bool) -> Site | None:
     """The statement that sets one off."""
-    return owner.world.once(_first, owner, name, is_definition) if owner.world.is_guarded else None
+    return _first(owner, name, is_definition) if owner.world.is_guarded else None
 
 
+@per_world
 def _first(owner: _Owner, name: str, is_definition: bool) -> Site | None:
     with owner.world.unguarded():
-        found = owner.world.once(_Owner.stores, owner, name, is_definition)
+        found = owner.stores(name, is_definition)
         return next(filter(None, (startup.trigger(each, owner.is_made_by) for each in found)), None)
 
 
 @dataclass(frozen=True)
 class _Owner:
-    value: Imported | Class | Function | Instance | Builtin
+    value: Module | Class | Function | Instance | Builtin
     home: Module
     world: World
     is_local: bool = False
@@ -103,9 +95,9 @@ class _Owner:
                 return next((syntax.last_name(each.target) for each in made), "")
             case Class() | Function():
                 return self.value.scope.name
-        name = self.value.module.name if isinstance(self.value, Imported) else self.value.name
-        return name.rpartition(".")[2]
+        return self.value.name.rpartition(".")[2]
 
+    @per_world
     def stores(self, name: str, is_definition: bool) -> list[Context]:
         """The statements that may store the name into it, whenever they run."""
         world, found = self.world, []
@@ -113,13 +105,10 @@ class _Owner:
         for module in searched:
             written = [*suspects.stores_of(name, module.scope)]
             is_quoted = any(module.file.mentions(f"{mark}{name}{mark}") for mark in "\"'")
-            unwritten = (
-                world.once(_Owner._uses, self, module) if is_quoted or not is_definition else []
-            )
+            unwritten = self._uses(module) if is_quoted or not is_definition else []
             for use in (*(each for each in written if self._may_get(each, module)), *unwritten):
-                if self._may_store(
-                    use, name, here := callees.context_at(use.statement, module, world)
-                ):
+                here = callees.context_at(use.statement, module, world)
+                if self._may_store(use, name, here):
                     found.append(here)
             # `def tune(cls): cls.limit = 5` counts where the owner is handed to it.
             for use in filter(_is_into_parameter, written if self.word else ()):
@@ -142,14 +131,13 @@ class _Owner:
         found = dict.fromkeys([*homes, *suspects.modules(texts, world)])
         return [each for each in found if each.path.endswith(".py")]
 
+    @per_world
     def _uses(self, module: Module) -> list[uses.Use]:
         """Its stores under computed names, and the calls that get it."""
         words = [self.word, "putenv" if self.value == _ENVIRONMENT else "modules"]
         if any(each.module == module for each in self.classes):
             words += ["cls", "__class__", *(["type"] if module.file.mentions("type(self") else [])]
-        found = [
-            use for word in filter(None, words) for use in suspects.uses_of(word, module.scope)
-        ]
+        found = [use for word in words if word for use in suspects.uses_of(word, module.scope)]
         return [e for e in (*suspects.computed(module.scope), *found) if self._may_get(e, module)]
 
     def _may_get(self, use: uses.Use, module: Module) -> bool:
@@ -193,11 +181,11 @@ class _Owner:
                 return not startup.is_constructor(scope)
             case ast.Call() if uses.is_own_namespace(node):
                 is_global = syntax.last_name(node) == "globals" or context.frame is None
-                return owner == (Imported(module) if is_global else context.owner)
+                return owner == (module if is_global else context.owner)
             case ast.Subscript(ast.Attribute(attr="modules"), key):
                 name = callees.declared(key, context)
                 is_named = name.value == self.home.name if isinstance(name, Known) else use.key
-                return isinstance(owner, Imported) and bool(is_named)
+                return isinstance(owner, Module) and bool(is_named)
             case ast.Attribute(inner, "__class__") | ast.Call(ast.Name("type"), [inner]):
                 is_receiver = syntax.dotted_name(inner) == scope.receiver
                 return is_own and is_receiver and isinstance(owner, Class)

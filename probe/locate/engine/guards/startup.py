@@ -1,7 +1,5 @@
 """Whether a statement may run on import, found by going from its scope to those that use it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress

@@ -3,8 +3,6 @@
 These facts come from one file alone, and hold on any path through it.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

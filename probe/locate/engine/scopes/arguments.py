@@ -1,7 +1,5 @@
 """What a function's parameter holds in one call."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from probe.locate.engine.expressions import evaluate

@@ -1,7 +1,5 @@
 """Which branches of a scope are taken, for its control-flow graph."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from contextlib import suppress

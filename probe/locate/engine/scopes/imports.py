@@ -1,14 +1,12 @@
 """Import statements: what they bind, whether they can fail, and the cycles that they make."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Iterator
 
 from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.outcomes import Absent, Cycle
 from probe.locate.engine.scopes import modules, names
-from probe.locate.engine.values import Builtin, Context, Imported, Value
+from probe.locate.engine.values import Builtin, Context, Value
 from probe.locate.engine.world import Module, World, absolute, ancestors
 from probe.python import syntax
 from probe.python.index import STAR, Binding, Scope, Statement, per_scope
@@ -31,34 +29,37 @@ def is_for_type_checkers(statement: Statement) -> bool:
     )
 
 
-def source_of(node: ast.ImportFrom, context: Context) -> str:
+def source_of(statement: Statement, context: Context) -> str:
+    """The module of a `from ... import`."""
+    node = statement.node
+    assert isinstance(node, ast.ImportFrom)
     name = absolute(node.module or "", node.level, context.module)
     if name is None:
         raise context.unresolved("a relative import goes beyond the top-level package")
     return name
 
 
-def module_value(name: str, context: Context) -> Imported | Builtin:
+def module_value(name: str, context: Context) -> Module | Builtin:
     if context.world.is_builtin(name):
         return evaluate.builtin(name)
     module = context.world.load(name)
     if module is None:
         raise context.unresolved(f"module {name} is not in the wheel or a dependency it declares")
-    return Imported(module)
+    return module
 
 
 def bound_value(binding: Binding, context: Context) -> Value:
-    node, alias = binding.statement.node, binding.alias
+    statement, alias = binding.statement, binding.alias
     assert alias
-    if not isinstance(node, ast.ImportFrom):
+    if isinstance(statement.node, ast.Import):
         return module_value(alias.name if alias.asname else alias.name.partition(".")[0], context)
-    source = module_value(source_of(node, context), context)
+    source = module_value(source_of(statement, context), context)
     if isinstance(source, Builtin):
         return evaluate.attribute(source, alias.name, context)
     renamed = f" as {alias.asname}" if alias.asname not in (None, alias.name) else ""
-    context.world.step(f"from {source.module.name} import {alias.name}{renamed}", context.site)
+    context.world.step(f"from {source.name} import {alias.name}{renamed}", context.site)
     try:
-        return modules.attribute(source.module, alias.name, context)
+        return modules.attribute(source, alias.name, context)
     except Absent as error:
         raise context.unresolved(f"an import is broken: {error}") from error
 
@@ -96,7 +97,7 @@ def is_missing(statement: Statement, context: Context) -> bool:
     """Whether it imports a module that its own package surely lacks."""
     if not isinstance(statement.node, ast.ImportFrom):
         return False
-    name = source_of(statement.node, context)
+    name = source_of(statement, context)
     parent = context.world.find(name.rpartition(".")[0])
     return bool(parent and not parent.is_namespace and context.world.find(name) is None)
 

@@ -1,7 +1,5 @@
 """Modules that supply names on demand: `__getattr__`, or another object in `sys.modules`."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,10 +9,9 @@ from probe.locate.engine.expressions import evaluate, functions
 from probe.locate.engine.guards import uses
 from probe.locate.engine.outcomes import Absent, Unresolved
 from probe.locate.engine.scopes import imports, modules, names
-from probe.locate.engine.values import Class, Context, Deferred, Function, Imported, Passed, Value
+from probe.locate.engine.values import Class, Context, Function, Value
 from probe.locate.engine.world import Module, absolute
 from probe.python import syntax
-from probe.python.calls import positional
 from probe.python.index import STAR, Scope, Statement, per_scope
 
 _ONLY_READ_NAME = ("log", "version", "trace", "meter", "path", "warn")
@@ -74,24 +71,18 @@ def attribute(module: Module, name: str, submodule: Module | None, context: Cont
     with world.following((module, name), f"{module.name}.{name}", context.site):
         steps = len(world.trail)
         with suppress(Unresolved, Absent):
-            return _from_hook(name, context)
+            if isinstance(hook := names.in_scope("__getattr__", context), Function):
+                world.step(f"{name} is supplied by the module's __getattr__", hook.site)
+                asked = ast.Call(ast.Name("__getattr__"), [ast.Constant(name)], [])
+                return functions.call(hook, ast.fix_missing_locations(asked), context)
         del world.trail[steps:]
         declared = _from_typing_import(name, context) or _from_table(name, context)
     if declared is not None:
         return declared
     if submodule:
-        return Imported(submodule)
+        return submodule
     hint = did_you_mean(name, modules.known_names(module, world))
     raise Unresolved(f'{module.name} makes names at run time, and "{name}" cannot be traced{hint}')
-
-
-def _from_hook(name: str, context: Context) -> Value:
-    hook = names.in_scope("__getattr__", context)
-    if not isinstance(hook, Function):
-        raise Absent
-    context.world.step(f"{name} is supplied by the module's __getattr__", hook.site)
-    asked = Deferred(ast.Constant(name), hook.context)
-    return functions.run(hook, Passed(dict.fromkeys(positional(hook.scope)[:1], asked)), context)
 
 
 def _from_typing_import(name: str, context: Context) -> Value | None:
@@ -100,15 +91,15 @@ def _from_typing_import(name: str, context: Context) -> Value | None:
     for holder in filter(None, (module, module.stub())):
         held = holder.scope.bindings
         for binding in (*held.get(name, ()), *held.get(STAR, ())):
-            statement, node = binding.statement, binding.statement.node
+            statement = binding.statement
             is_declared = holder is not module or _is_under_type_checking(statement)
-            if not (is_declared and isinstance(node, ast.ImportFrom)):
+            if not (is_declared and isinstance(statement.node, ast.ImportFrom)):
                 continue
             where = Context.of(holder, world).written(statement.line, None)
             is_star = syntax.last_name(binding.target) == STAR
             if is_star and modules.star_binds(binding, name, where) is False:
                 continue
-            if imports.source_of(node, where) == module.name:
+            if imports.source_of(statement, where) == module.name:
                 return None
             declared = (
                 modules.from_star(name, where.at(statement))
@@ -132,37 +123,31 @@ def _is_under_type_checking(statement: Statement) -> bool:
 def _from_table(name: str, context: Context) -> Value | None:
     """A table of `name: module`, `name: (module, name)` or `module: [names]`."""
     found: list[Value] = []
-    for key, value in _pairs(name, context.scope):
-        for source, original in _table_entry(name, key, value):
-            if module := _module_named(source, context):
-                where = context.written(value.lineno, None)
-                context.world.step(f"{name} is listed as coming from {module.name}", where.site)
-                with suppress(Absent):
-                    found.append(modules.attribute(module, original, where))
+    for line, source, original in _entries(name, context.scope):
+        if module := _module_named(source, context):
+            where = context.written(line, None)
+            context.world.step(f"{name} is listed as coming from {module.name}", where.site)
+            with suppress(Absent):
+                found.append(modules.attribute(module, original, where))
     return found[0] if found and all(other == found[0] for other in found) else None
 
 
-def _pairs(name: str, module: Scope) -> Iterator[tuple[ast.expr | None, ast.expr]]:
-    for statement in module.file.mentioning(name):
-        for node in statement.nodes if not statement.scope.is_function else ():
-            if isinstance(node, ast.Dict):
-                yield from zip(node.keys, node.values, strict=True)
-
-
-def _table_entry(name: str, key: ast.expr | None, value: ast.expr) -> list[tuple[str, str]]:
-    match key, value:
-        case ast.Constant(str(listed)), ast.Constant(str(source)) if listed == name:
-            module, _, original = source.partition(":")
-            return [(module, original or name)]
-        case ast.Constant(str(listed)), ast.Tuple(
-            [ast.Constant(str(source)), ast.Constant(str(original))]
-        ) if listed == name:
-            return [(source, original)]
-        case ast.Constant(str(source)), ast.List(items) | ast.Tuple(items) | ast.Set(items):
-            return [
-                (source, name) for e in items if isinstance(e, ast.Constant) and e.value == name
-            ]
-    return []
+def _entries(name: str, module: Scope) -> Iterator[tuple[int, str, str]]:
+    """The line of each, the module that it lists, and what the name is called there."""
+    near = (each for each in module.file.mentioning(name) if not each.scope.is_function)
+    tables = (node for each in near for node in each.nodes if isinstance(node, ast.Dict))
+    for key, value in (pair for e in tables for pair in zip(e.keys, e.values, strict=True)):
+        match key, value:
+            case ast.Constant(str(listed)), ast.Constant(str(source)) if listed == name:
+                source, _, original = source.partition(":")
+                yield value.lineno, source, original or name
+            case ast.Constant(str(listed)), ast.Tuple(
+                [ast.Constant(str(source)), ast.Constant(str(original))]
+            ) if listed == name:
+                yield value.lineno, source, original
+            case ast.Constant(str(source)), ast.List(items) | ast.Tuple(items) | ast.Set(items):
+                if any(isinstance(each, ast.Constant) and each.value == name for each in items):
+                    yield value.lineno, source, name
 
 
 def _module_named(text: str, context: Context) -> Module | None:

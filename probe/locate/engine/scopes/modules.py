@@ -1,8 +1,5 @@
 """A module seen from outside: its attributes, and what a star import takes from it."""
 
-from __future__ import annotations
-
-import ast
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,8 +8,8 @@ from probe.locate.engine.expressions import evaluate
 from probe.locate.engine.guards import patches
 from probe.locate.engine.outcomes import Absent, Cycle, Shadowed, Unresolved
 from probe.locate.engine.scopes import branches, imports, lazy, names
-from probe.locate.engine.values import Builtin, Context, Imported, Items, Known, Value
-from probe.locate.engine.world import Module, World, absolute
+from probe.locate.engine.values import Context, Items, Known, Value
+from probe.locate.engine.world import Module, World
 from probe.python import modules, syntax
 from probe.python.index import STAR, Binding
 
@@ -29,9 +26,7 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
     value = names.in_scope(name, context)
     if own and own[-1].kind == "assign" and not is_own:
         lazy.check_not_swapped(context)
-    patches.check(
-        Imported(module), name, world, value or (Imported(submodule) if submodule else None)
-    )
+    patches.check(module, name, world, value or submodule)
     if submodule and isinstance(value, Known) and value.site.module == module:
         raise Unresolved(f"{name} is both a value and a submodule of {module.name}", value.site)
     if value is not None:
@@ -41,7 +36,7 @@ def attribute(module: Module, name: str, asker: Context) -> Value:
     if lazy.is_dynamic(module.scope) and not (is_own and submodule):
         return lazy.attribute(module, name, submodule, context)
     if submodule:
-        return Imported(submodule)
+        return submodule
     if lazy.hands_itself_over(context):
         return lazy.attribute(module, name, None, context)
     raise Absent(f'{module.name} has no "{name}"{did_you_mean(name, known_names(module, world))}')
@@ -85,7 +80,7 @@ def star_binds(star: Binding, name: str, context: Context) -> bool | None:
     world = context.world
     sources = _star_sources(star, context.module, world, {context.module})
     for module in sources:
-        patches.check(Imported(module), name, world, None)
+        patches.check(module, name, world, None)
         if lazy.gets_own_namespace(module.scope) and "__all__" not in module.scope.bindings:
             reason = f"{module.name} makes names at run time, and might bind {name}"
             raise Shadowed(reason, context.site)
@@ -105,10 +100,7 @@ def star_binds(star: Binding, name: str, context: Context) -> bool | None:
 
 def _star_sources(star: Binding, home: Module, world: World, seen: set[Module]) -> list[Module]:
     """Its module if that is at hand, and those of the star imports there."""
-    node = star.statement.node
-    assert isinstance(node, ast.ImportFrom)
-    name = absolute(node.module or "", node.level, home)
-    module = world.find(name) if name and not world.is_builtin(name) else None
+    module = next(iter(imports.targets(star.statement, home, world)), None)
     if module is None or module in seen or module.is_compiled:
         return []
     seen.add(module)
@@ -118,13 +110,12 @@ def _star_sources(star: Binding, home: Module, world: World, seen: set[Module]) 
 
 def from_star(name: str, context: Context) -> Value | None:
     """What the star import at `context` binds to the name."""
-    node = context.statement and context.statement.node
-    assert context.statement and isinstance(node, ast.ImportFrom)
+    assert context.statement
     try:
-        source = imports.module_value(imports.source_of(node, context), context)
-        if isinstance(source, Imported):
-            context.world.step(f"from {source.module.name} import {name}", context.site)
-            return attribute(source.module, name, context)
+        source = imports.module_value(imports.source_of(context.statement, context), context)
+        if isinstance(source, Module):
+            context.world.step(f"from {source.name} import {name}", context.site)
+            return attribute(source, name, context)
     except Absent:
         return None
     except Unresolved as error:
@@ -133,7 +124,7 @@ def from_star(name: str, context: Context) -> Value | None:
         raise Shadowed(error.reason, error.site) from error
     if modules.source_of(context.statement, context.world) is None:
         raise Shadowed(f"`from {source.name} import *` might bind {name}", context.site)
-    return evaluate.attribute(Builtin(source.name), name, context)
+    return evaluate.attribute(source, name, context)
 
 
 def declared_exports(module: Module, world: World) -> list[str]:
@@ -161,8 +152,7 @@ def public_names(module: Module, world: World) -> list[str]:
     found = set(module.scope.bindings)
     with world.following((module, STAR), module.name, context.site):
         for star in module.scope.bindings.get(STAR, ()):
-            assert isinstance(star.statement.node, ast.ImportFrom)
-            source = imports.module_value(imports.source_of(star.statement.node, context), context)
-            if isinstance(source, Imported):
-                found.update(public_names(source.module, world))
+            source = imports.module_value(imports.source_of(star.statement, context), context)
+            if isinstance(source, Module):
+                found.update(public_names(source, world))
     return sorted(name for name in found if not name.startswith(("_", STAR)))

@@ -4,8 +4,6 @@ It is the one value that all its reaching definitions give, once the branches th
 are closed.
 """
 
-from __future__ import annotations
-
 import ast
 import builtins
 from dataclasses import replace
@@ -20,12 +18,12 @@ from probe.locate.engine.values import (
     Context,
     Dictionary,
     Function,
-    Imported,
     Items,
     Known,
     Value,
     with_env,
 )
+from probe.locate.engine.world import Module
 from probe.model.readings import same_value
 from probe.python import flow, syntax
 from probe.python.index import STAR, Binding, Scope, Statement
@@ -42,7 +40,7 @@ def look_up(node: ast.Name, context: Context) -> Value:
         found = in_scope(name, home)
     if found is not None:
         if home.frame is None and home.world.is_guarded and _may_be_patched_by_now(name, home):
-            patches.check(Imported(home.module), name, home.world, found)
+            patches.check(home.module, name, home.world, found)
         return found
     if home.frame:
         raise context.unresolved(f"{name} has no value yet in {home.scope.name}()")
@@ -153,7 +151,7 @@ def _agreed(name: str, bindings: list[Binding | None], context: Context) -> Valu
     values: list[Value | None] = []
     is_tried = _is_tried(bindings)
     for binding in bindings:
-        is_optional = is_tried and values and isinstance(values[0], Class | Function | Imported)
+        is_optional = is_tried and values and isinstance(values[0], Class | Function | Module)
         if is_optional and binding and _is_made_from_error(binding):
             continue
         value = bound_value(binding, name, context) if binding else _unbound(name, context)

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeGuard
 
 from probe.locate.engine.classes import hierarchy
@@ -134,12 +133,10 @@ class Evaluator:
                 frame.shared.add(holder)
 
     def values(self, node: ast.expr) -> Options:
-        held = self._frame.held
+        frame, held = self._frame, self._frame.held
         if node not in held:
             found = self._values(node)
-            held[node] = (
-                (self._frame.expression(node, self._statement),) if found is None else found
-            )
+            held[node] = (frame.expression(node, self._statement),) if found is None else found
         return held[node]
 
     def _values(self, node: ast.expr) -> Options | None:
@@ -170,10 +167,9 @@ class Evaluator:
         match node:
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(name)), *_]):
                 node = ast.Attribute(owner, name)
-        is_place = isinstance(node, ast.Name | ast.Attribute | ast.Call)
-        return (
-            place if is_place and (place := self._code.place(node)) in self._frame.tracked else None
-        )
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Call):
+            return None
+        return place if (place := self._code.place(node)) in self._frame.tracked else None
 
     def _container(self, node: ast.expr) -> Options | None:
         match node:
@@ -283,7 +279,7 @@ class Evaluator:
         frame = self._frame
         match node:
             case ast.Call(ast.Name("int" | "float"), [inner], []):
-                return tuple(_cast(each, node.func) for each in self.values(inner))
+                return tuple(options.cast(each, node.func) for each in self.values(inner))
             case ast.Call(ast.Name("str" | "format") | ast.Attribute(ast.Constant(), "format")):
                 return self._formatted(node, [*node.args, *(each.value for each in node.keywords)])
             case ast.Call(ast.Name("cast") | ast.Attribute(attr="cast"), [_, inner], []):
@@ -336,17 +332,12 @@ class Evaluator:
         assert callee
         frame.uses[node] = use
         is_dropped = isinstance(whole := self._statement.node, ast.Expr) and whole.value is node
-        if (
-            callee.code.scope in frame.frames.active
-            or callee.makes
-            or (is_dropped and not callee.is_own)
-        ):
+        is_running = callee.code.scope in frame.frames.active
+        if is_running or callee.makes or (is_dropped and not callee.is_own):
             return None
-        given_use = frame.start.given.uses.get(node) if frame.start.given else None
-        inner = frame.entered(
-            use,
-            given_use.frame.entered(given_use, None) if given_use and given_use.callee else None,
-        )
+        given = frame.start.given.uses.get(node) if frame.start.given else None
+        with_value = given.frame.entered(given, None) if given and given.callee else None
+        inner = frame.entered(use, with_value)
         for place, held in inner.left().items() if inner and callee.is_own else ():
             self._assign(place, held, self._always_runs(node))
         return inner.returned if inner and inner.returns_value else None
@@ -354,14 +345,3 @@ class Evaluator:
 
 def _is_not(node: ast.expr) -> TypeGuard[ast.UnaryOp]:
     return isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
-
-
-# Cached so that each pass of the fixpoint gets the same node, and so an equal option.
-@lru_cache(maxsize=16)
-def _cast(option: Option, cast: ast.expr) -> Option:
-    """`int(limit or "5")` gives 5, and leaves the caller's number as it is."""
-    if not (isinstance(option, Expression) and isinstance(value := option.value, Known)):
-        return option
-    if value.value is None or (isinstance(value.value, int | float) and value.value % 1 == 0):
-        return option
-    return replace(option, node=ast.copy_location(ast.Call(cast, [option.node], []), option.node))

@@ -8,7 +8,7 @@ from probe import limits
 from probe.locate.engine.classes import hierarchy
 from probe.locate.engine.guards.callees import context_at
 from probe.locate.engine.outcomes import NO_VALUE, OverBudget, Unresolved
-from probe.locate.engine.values import Builtin, Class, Context, Function, Imported, Known, Value
+from probe.locate.engine.values import Builtin, Class, Context, Function, Known, Value
 from probe.locate.engine.world import Module, World, ancestors
 from probe.locate.queries.digest import digest, literal, shape
 from probe.locate.queries.effective.code import Code, mentioning, methods
@@ -156,8 +156,8 @@ class _Evidence:
         patches = [] if code.has_local(node) else self._patches(node, where)
         if isinstance(node, ast.Name):
             return self._variable(name, where) + patches
-        if isinstance(holder := _global(node.value, code), Imported):
-            inside = Code(Context.of(holder.module, code.context.world))
+        if isinstance(holder := _global(node.value, code), Module):
+            inside = Code(Context.of(holder, code.context.world))
             return self._variable(name, replace(where, code=inside)) + patches
         return [name, self.of(node.value, _Where(code, where.wanted | {name})), *patches]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from probe import limits
 from probe.locate.engine.classes import hierarchy
@@ -108,7 +108,7 @@ class Frame:
         self.shared: set[str] = set()
         """The containers that it stores into, and that other code may hold too."""
         # Each pass must find the same options again, or none would be the last.
-        self.expression, self.initial = cache(self._expression), cache(self._initial)
+        self.expression, self.initial = cache(partial(Expression, self.code)), cache(self._initial)
         self.callee = cache(lambda call, statement: callees.resolve(call, statement, self.code))
 
     def solve(self) -> None:
@@ -144,9 +144,6 @@ class Frame:
     @property
     def attributes(self) -> list[str]:
         return [place for place in self.tracked if self.code.own_attribute(place)]
-
-    def _expression(self, node: ast.expr, statement: Statement | None) -> Expression:
-        return Expression(self.code, node, statement)
 
     def _initial(self, place: str) -> Options:
         parameter, first = self.scope.parameters.get(place), self.scope.body[0]
@@ -242,15 +239,12 @@ class Frame:
                 later = (defined[each] for each in defined if each.line > statement.line)
                 places[place] = join(self.read(place, statement), *later)
         for name, parameter in scope.parameters.items():
-            if parameter.default and mentions_value(parameter.default, self):
+            parts = syntax.evaluated(parameter.default) if parameter.default else []
+            if parameter.default and any(self.code.place(each) in self.tracked for each in parts):
                 places[name] = Evaluator(self, statement).values(parameter.default)
         function = Function(scope, self.code.context.at(statement))
         start = replace(self.start, function=function, places=(*places.items(),), given=given)
         return self.frames[replace(start, arguments=(), outer=self)]
-
-
-def mentions_value(node: ast.expr, frame: Frame) -> bool:
-    return any(frame.code.place(each) in frame.tracked for each in syntax.evaluated(node))
 
 
 def _bind(use: Use) -> Places:

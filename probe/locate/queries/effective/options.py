@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from probe.locate.engine.values import Known, Value
 from probe.locate.queries.effective.code import Code
@@ -133,6 +133,17 @@ def changed(node: ast.AST, *operands: Options) -> Options | None:
     """The result of an operation, if it is made from the value."""
     given = (each for held in operands for each in leaves(held) if isinstance(each, Given))
     return join(Given(node, each.is_text) for each in given) or None
+
+
+# Cached so that each pass of the fixpoint gets the same node, and so an equal option.
+@lru_cache(maxsize=16)
+def cast(option: Option, kind: ast.expr) -> Option:
+    """`int(limit or "5")` gives 5, and leaves the caller's number as it is."""
+    if not (isinstance(option, Expression) and isinstance(value := option.value, Known)):
+        return option
+    if value.value is None or (isinstance(value.value, int | float) and value.value % 1 == 0):
+        return option
+    return replace(option, node=ast.copy_location(ast.Call(kind, [option.node], []), option.node))
 
 
 def is_tracked(options: Options) -> bool:
