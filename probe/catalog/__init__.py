@@ -1,29 +1,30 @@
 """Turns targets.toml into targets, and says exactly what is wrong with one that cannot be used."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import InvalidName, canonicalize_name
 
-from probe.catalog.facts import LOCATORS, is_fact, parse_fact
-from probe.catalog.tables import (
-    FactTable,
-    Mistake,
-    TargetTable,
-    checked,
-    under,
-    version,
-)
-from probe.catalog.use import Tables, with_used
+from probe.catalog.facts import LOCATORS, FactTable, is_fact, parse_fact
+from probe.catalog.tables import Mistake, checked, each, text, under, version
+from probe.catalog.use import with_used
 from probe.errors import InputError, unknown
 from probe.files import read_toml
 from probe.model.facts import Fact, Target, target_named
 from probe.settings import TARGETS, Settings, own_targets, packaged
 
 FORMAT = 1
+
+
+@dataclass
+class _TargetTable:
+    title: str | None = None
+    history_from: str | None = None
+    umbrellas: tuple[str, ...] = ()
+    also_called: tuple[str, ...] = ()
 
 
 def load(path: Path) -> dict[str, Target]:
@@ -40,7 +41,8 @@ def _targets(document: dict[str, Any]) -> dict[str, Target]:
     for key, value in settings.items():
         if key.lower() == "use":
             with under(key):
-                packages = with_used(packaged_names(value), packages, packaged_tables())
+                shipped = _split(read_toml(packaged() / TARGETS))[1]
+                packages = with_used(packaged_names(value), packages, shipped)
         elif key.lower() != "format":
             raise Mistake(f"{unknown('key', key, ['format', 'use'])}; a package is a table: [name]")
         elif str(value) != str(FORMAT):
@@ -82,9 +84,9 @@ def _check_umbrellas(targets: dict[str, Target]) -> None:
                 raise Mistake(f"{name} stands for {owners[name]} already", target.name, "umbrellas")
 
 
-def _package_name(text: str) -> str:
+def _package_name(item: object) -> str:
     try:
-        return canonicalize_name(text.strip(), validate=True)
+        return canonicalize_name(text(item), validate=True)
     except InvalidName:
         raise Mistake("is not a valid package name") from None
 
@@ -105,8 +107,7 @@ def _target(key: str, table: dict[str, Any]) -> Target:
     for misplaced in settings:
         if misplaced.lower() in FactTable.__annotations__:
             raise Mistake(f'"{misplaced}" belongs in the table of a fact: [{key}.fact_id]')
-    about = checked(TargetTable, settings)
-    version(about.history_from, "history_from")
+    about = checked(_TargetTable, settings, history_from=version, umbrellas=each(_package_name))
     facts: dict[str, Fact] = {}
     for fact_id, fact in tables.items():
         with under(fact_id):
@@ -117,10 +118,8 @@ def _target(key: str, table: dict[str, Any]) -> Target:
             facts[fact_id.lower()] = parse_fact(fact_id, fact)
     if not facts:
         raise Mistake(f"has no facts; add a table such as [{key}.fact_id]")
-    with under("umbrellas"):
-        umbrellas = tuple(map(_package_name, about.umbrellas))
-    title, others = about.title or name, tuple(about.also_called)
-    return Target(name, tuple(facts.values()), title, about.history_from, umbrellas, others)
+    title, listed = about.title or name, tuple(facts.values())
+    return Target(name, listed, title, about.history_from, about.umbrellas, about.also_called)
 
 
 def load_targets(settings: Settings) -> dict[str, Target]:
@@ -161,18 +160,14 @@ def stored_with(target: Target, settings: Settings) -> Settings:
 def packaged_names(given: object) -> list[str]:
     """Of packaged targets, from any spelling of them or of their umbrellas."""
     given = [given] if isinstance(given, str) else given
-    if not (isinstance(given, list) and all(isinstance(each, str) for each in given)):
+    if not (isinstance(given, list) and all(isinstance(name, str) for name in given)):
         raise Mistake('must be a list of quoted package names, such as ["crewai"]')
     names = []
-    for each in given:
-        if not (target := target_named(packaged_targets(), canonicalize_name(each.strip()))):
-            raise Mistake(unknown("packaged target", each, packaged_targets()))
+    for name in given:
+        if not (target := target_named(packaged_targets(), canonicalize_name(name.strip()))):
+            raise Mistake(unknown("packaged target", name, packaged_targets()))
         names.append(target.name)
     return list(dict.fromkeys(names))
-
-
-def packaged_tables() -> Tables:
-    return _split(read_toml(packaged() / TARGETS))[1]
 
 
 @cache

@@ -2,19 +2,18 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, get_args
 
 from probe.catalog.tables import (
-    ByReleaseTable,
-    ConditionTable,
-    FactTable,
     Mistake,
-    PatternTable,
-    SubclassesTable,
-    SymbolTable,
     checked,
     choice,
+    each,
     specifier,
+    table,
+    text,
     under,
     version,
 )
@@ -35,26 +34,63 @@ from probe.model.facts import (
     Measure,
     Symbol,
 )
+from probe.model.uses import Use
 
 _FACT_ID = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 LOCATORS = ("symbol", "subclasses", "pattern")
+
+
+@dataclass
+class FactTable:
+    bounds: Bounds
+    counts: str | None = None
+    says: str | None = None
+    note: str | None = None
+    entry: str | None = None
+    name: str | None = None
+    none_lifts: bool = False
+    headline: bool = False
+    conditions: tuple[Clause, ...] = ()
+    by_release: tuple[Clause, ...] = ()
+    calls: CallsRule | None = None
+    calls_in: str | None = None
+    scenario: str | None = None
+    checked_in: str | None = None
+    enforced_as: tuple[str, ...] = ()
+    enforced_in: tuple[str, ...] = ()
+    symbol: object = None
+    subclasses: object = None
+    pattern: object = None
+    fallback: ByPattern | None = None
+    scan: Use | None = None
 
 
 def is_fact(value: object) -> bool:
     return isinstance(value, dict) and "bounds" in value and any(key in value for key in LOCATORS)
 
 
-def parse_fact(fact_id: str, table: dict[str, Any]) -> Fact:
+def parse_fact(fact_id: str, keys: dict[str, Any]) -> Fact:
     if not _FACT_ID.fullmatch(fact_id):
         raise Mistake('a fact id is a letter or "_", then letters, digits, "_" or "-"')
-    fact = checked(FactTable, table)
+    fact = checked(
+        FactTable,
+        keys,
+        bounds=lambda item: choice("value", text(item), get_args(Bounds)),
+        conditions=each(_condition),
+        by_release=each(_by_release),
+        calls=_rule,
+        calls_in=specifier,
+        checked_in=version,
+        enforced_as=each(_identifier),
+        enforced_in=each(lambda item: str(_definition(text(item)))),
+        fallback=_pattern,
+        scan=parse_use,
+    )
     locator = _locator(fact)
     first = locator.base if isinstance(locator, BySubclasses) else locator.symbols[0]
-    with under("bounds"):
-        bounds = choice("value", fact.bounds, get_args(Bounds))
     name = fact.name or _own_name(locator) or fact_id
     meaning = Meaning(
-        bounds=bounds,
+        bounds=fact.bounds,
         entry=fact.entry or ".".join(first.path),
         counts=fact.counts,
         says=fact.says,
@@ -62,30 +98,24 @@ def parse_fact(fact_id: str, table: dict[str, Any]) -> Fact:
         name=None if name == fact_id else name,
         headline=fact.headline,
     )
-    with under("fallback"):
-        table_of = None if fact.fallback is None else checked(PatternTable, fact.fallback)
-        fallback = _pattern(table_of) if table_of else None
-    with under("scan"):
-        use = None if fact.scan is None else parse_use(fact.scan)
     return Fact(
         id=fact_id,
         locator=locator,
         meaning=meaning,
-        fallback=fallback,
+        fallback=fact.fallback,
         note=fact.note,
-        clauses=_clauses(fact),
+        clauses=(*fact.conditions, *fact.by_release),
         calls=_calls(fact),
-        use=use,
-        checked_in=version(fact.checked_in, "checked_in"),
-        enforced=_enforced(fact),
+        use=fact.scan,
+        checked_in=fact.checked_in,
+        enforced=EnforcerSearch(fact.enforced_as, fact.enforced_in),
     )
 
 
-def _enforced(fact: FactTable) -> EnforcerSearch:
-    if wrong := next((each for each in fact.enforced_as if not each.isidentifier()), None):
-        raise Mistake(f'"{wrong}" is not the name of a variable, attribute or key', "enforced_as")
-    modules = (str(_definition("enforced_in", each)) for each in fact.enforced_in)
-    return EnforcerSearch(tuple(fact.enforced_as), tuple(modules))
+def _identifier(item: object) -> str:
+    if not (name := text(item)).isidentifier():
+        raise Mistake(f'"{name}" is not the name of a variable, attribute or key')
+    return name
 
 
 def _own_name(locator: Locator) -> str | None:
@@ -96,40 +126,44 @@ def _own_name(locator: Locator) -> str | None:
     return None if name.isupper() else name
 
 
-def _clauses(fact: FactTable) -> tuple[Clause, ...]:
-    with under("conditions"):
-        conditions = [_condition(item) for item in fact.conditions]
-    with under("by_release"):
-        return (*conditions, *map(_by_release, fact.by_release))
+@table(quoted="sentence")
+def _condition(text: str, releases: str | None = None) -> Clause:
+    return Clause(releases, condition=" ".join(text.split()))
 
 
-def _condition(item: object) -> Clause:
-    if not isinstance(item, str | dict):
-        raise Mistake('must be a quoted sentence, or { text = "...", releases = "..." }')
-    table = checked(ConditionTable, {"text": item} if isinstance(item, str) else item)
-    return Clause(specifier(table.releases), condition=" ".join(table.text.split()))
-
-
-def _by_release(item: object) -> Clause:
-    table = checked(ByReleaseTable, item)
-    changes = {key: value for key, value in vars(table).items() if key != "releases"}
-    if not changes:
+@table()
+def _by_release(
+    releases: str,
+    name: str | None = None,
+    entry: str | None = None,
+    counts: str | None = None,
+    none_lifts: bool | None = None,
+    headline: bool | None = None,
+) -> Clause:
+    keys = {
+        "name": name,
+        "entry": entry,
+        "counts": counts,
+        "none_lifts": none_lifts,
+        "headline": headline,
+    }
+    if not (changes := {key: value for key, value in keys.items() if value is not None}):
         raise Mistake(
             "says nothing of those releases; give name, entry, counts, none_lifts or headline"
         )
-    return Clause(specifier(table.releases), changes=changes)
+    return Clause(releases, changes=changes)
+
+
+def _rule(item: object) -> Any:
+    return choice("rule", " ".join(re.findall(r"\w+|/+|\S", text(item))), get_args(CallsRule))
 
 
 def _calls(fact: FactTable) -> Conversion | None:
-    if fact.calls is None:
-        if fact.scenario or fact.calls_in:
-            raise Mistake('needs "calls", its rule', "scenario" if fact.scenario else "calls_in")
-        return None
-    with under("calls"):
-        rule = choice("rule", " ".join(re.findall(r"\w+|/+|\S", fact.calls)), get_args(CallsRule))
-    with under("calls_in"):
-        scenario = (fact.scenario or Conversion.scenario).lower()
-        return Conversion(rule, scenario, specifier(fact.calls_in))
+    if fact.calls:
+        return Conversion(fact.calls, (fact.scenario or Conversion.scenario).lower(), fact.calls_in)
+    if fact.scenario or fact.calls_in:
+        raise Mistake('needs "calls", its rule', "scenario" if fact.scenario else "calls_in")
+    return None
 
 
 def _locator(fact: FactTable) -> Locator:
@@ -140,55 +174,55 @@ def _locator(fact: FactTable) -> Locator:
     with under(given[0]):
         if fact.symbol == []:
             raise Mistake("is empty")
-        if fact.symbol:
-            return BySymbol(tuple(map(_symbol, fact.symbol)))
-        if fact.subclasses is not None:
-            return _subclasses(checked(SubclassesTable, fact.subclasses))
-        return _pattern(checked(PatternTable, fact.pattern))
+        if fact.symbol is not None:
+            return BySymbol(each(_symbol)(fact.symbol))
+        return _pattern(fact.pattern) if fact.subclasses is None else _subclasses(fact.subclasses)
 
 
-def _symbol(item: object) -> Symbol:
-    if not isinstance(item, str | dict):
-        raise Mistake('must be a quoted name, or { name = "...", releases = "..." }')
-    table = checked(SymbolTable, {"name": item} if isinstance(item, str) else item)
+@table(quoted="name")
+def _symbol(name: str, releases: str | None = None) -> Symbol:
     try:
-        return Symbol.parse(table.name, specifier(table.releases))
+        return Symbol.parse(name, releases)
     except InputError as error:
         raise Mistake(str(error)) from None
 
 
-def _definition(key: str, item: object) -> Symbol:
+def _definition(item: object) -> Symbol:
     """The name of a module, a class or a function as a whole."""
-    with under(key):
-        symbol = _symbol(item)
-        if symbol.parameter:
-            raise Mistake(f'"{symbol}" names a parameter; write "{".".join(symbol.path)}"')
+    if (symbol := _symbol(item)).parameter:
+        raise Mistake(f'"{symbol}" names a parameter; write "{".".join(symbol.path)}"')
     return symbol
 
 
-def _subclasses(table: SubclassesTable) -> BySubclasses:
+@table(base=lambda item: _definition(text(item)), module=lambda item: _definition(text(item)))
+def _subclasses(
+    base: Symbol, module: Symbol, measures: Mapping[str, Sequence[str]] = {}
+) -> BySubclasses:
     with under("measures"):
-        measures = tuple(
+        implied = tuple(
             (choice("measure", measure, get_args(Measure)), tuple(globs))
-            for measure, globs in table.measures.items()
+            for measure, globs in measures.items()
         )
-    return BySubclasses(
-        _definition("base", table.base), _definition("module", table.module), measures
-    )
+    return BySubclasses(base, module, implied)
 
 
-def _pattern(table: PatternTable) -> ByPattern:
-    symbols = tuple(_definition("symbol", item) for item in table.symbol)
-    rule = table.rule.strip() if isinstance(table.rule, str) else table.rule
+@table(symbol=each(_definition))
+def _pattern(
+    symbol: tuple[Symbol, ...],
+    rule: object,
+    capture: str | None = None,
+    mentions: str | None = None,
+) -> ByPattern:
+    rule = rule.strip() if isinstance(rule, str) else rule
     if not (rule and isinstance(rule, str | dict)):
         raise Mistake("is empty" if rule in ("", {}) else "must be a pattern or a table", "rule")
     rule = {"pattern": rule} if isinstance(rule, str) else rule
     try:
-        text = json.dumps(rule)
+        written = json.dumps(rule)
     except TypeError:
         raise Mistake("holds a date or a time; put it in quotes", "rule") from None
-    capture = table.capture.removeprefix("$") if table.capture else None
-    variables = sorted(set(re.findall(r"\$([A-Z][A-Z0-9_]*)", text)))
+    capture = capture and capture.removeprefix("$")
+    variables = sorted(set(re.findall(r"\$([A-Z][A-Z0-9_]*)", written)))
     if capture is not None and capture not in variables:
         raise Mistake(unknown("rule variable", capture, variables), "capture")
-    return ByPattern(symbols, rule, capture, table.mentions)
+    return ByPattern(symbol, rule, capture, mentions)

@@ -1,10 +1,12 @@
-"""The shape of each table of targets.toml, and what is said of one that does not fit.
+"""Reading a table of targets.toml by a signature, and what is said of one that does not fit.
 
-Every command reads the targets, and pydantic would take a tenth of a second to build these.
+Every command reads the targets, and pydantic would take a tenth of a second to build their shapes.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
+from inspect import signature
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -13,71 +15,11 @@ from packaging.version import InvalidVersion, Version
 
 from probe.errors import unknown
 
+T = TypeVar("T")
+Parser = Callable[[Any], T]
+"""Takes a value as TOML gives it, and raises Mistake if that does not fit."""
 
-class TargetTable:
-    title: str | None = None
-    history_from: str | None = None
-    umbrellas: Sequence[str] = ()
-    also_called: Sequence[str] = ()
-
-
-class FactTable:
-    bounds: str
-    counts: str | None = None
-    says: str | None = None
-    note: str | None = None
-    entry: str | None = None
-    name: str | None = None
-    none_lifts: bool = False
-    headline: bool = False
-    conditions: Sequence[Any] = ()
-    by_release: Sequence[Any] = ()
-    calls: str | None = None
-    calls_in: str | None = None
-    scenario: str | None = None
-    checked_in: str | None = None
-    enforced_as: Sequence[str] = ()
-    enforced_in: Sequence[str] = ()
-    symbol: Sequence[Any] | None = None
-    subclasses: Any = None
-    pattern: Any = None
-    fallback: Any = None
-    scan: Any = None
-
-
-class SymbolTable:
-    name: str
-    releases: str | None = None
-
-
-class ConditionTable:
-    text: str
-    releases: str | None = None
-
-
-class ByReleaseTable:
-    releases: str
-    name: str | None = None
-    entry: str | None = None
-    counts: str | None = None
-    none_lifts: bool | None = None
-    headline: bool | None = None
-
-
-class SubclassesTable:
-    base: str
-    module: str
-    measures: Mapping[str, list[str]] = {}
-
-
-class PatternTable:
-    symbol: Sequence[Any]
-    rule: Any
-    capture: str | None = None
-    mentions: str | None = None
-
-
-_T = TypeVar("_T")
+_signature = cache(signature)
 
 
 class Mistake(Exception):
@@ -95,185 +37,107 @@ def under(key: str) -> Iterator[None]:
         raise Mistake(mistake.message, key, *mistake.keys) from None
 
 
-def choice(what: str, text: str, choices: tuple[str, ...]) -> Any:
-    if text.lower() not in choices:
-        raise Mistake(unknown(what, text, choices))
-    return text.lower()
+def checked(shape: Callable[..., T], item: object, /, **parsers: Parser[Any] | None) -> T:
+    """Call `shape` with a table, whose keys are its parameters.
 
-
-def checked(shape: type[_T], table: object) -> _T:
-    """The table as an instance of its shape, whose class attributes are the defaults."""
-    kinds = shape.__annotations__
-    if not isinstance(table, dict):
-        raise Mistake(f"must be a table, with the keys {', '.join(kinds)}")
-    if "use" in table:
+    Each key is read by its parser, or else by its annotation. A parser of None means no such key.
+    """
+    parsers = {"releases": specifier, **parsers}
+    keys = {key: one for key, one in _signature(shape).parameters.items() if parsers.get(key, True)}
+    if not isinstance(item, dict):
+        raise Mistake(f"must be a table, with the keys {', '.join(keys)}")
+    if "use" in item:
         raise Mistake('"use" belongs at the top of the file, before any table')
     # Unknown keys come first: a mistyped key also makes the right one look missing.
-    given = {choice("key", key, tuple(kinds)): table[key] for key in table}
-    if len(given) < len(table):
+    given = {choice("key", key, tuple(keys)): item[key] for key in item}
+    if len(given) < len(item):
         raise Mistake("has a key twice, in different letter case")
-    found = shape()
-    for key, kind in kinds.items():
-        is_required = not hasattr(shape, key)
+    for key, parameter in keys.items():
+        is_required = parameter.default is parameter.empty
         if key in given:
             with under(key):
                 if is_required and given[key] == []:
                     raise Mistake("is empty")
-                setattr(found, key, _as_kind(kind, given[key]))
+                given[key] = (parsers.get(key) or _parser(parameter.annotation))(given[key])
         elif is_required:
             raise Mistake(f'lacks the key "{key}"')
-    return found
+    return shape(**given)
 
 
-def _as_kind(kind: Any, value: Any) -> Any:
-    """One value stands for a list of one."""
+def table(quoted: str = "", **parsers: Parser[Any]) -> Callable[[Callable[..., T]], Parser[T]]:
+    """Makes a function the parser of a table, as in `checked`.
+
+    With `quoted`, which says what its first key holds, that text alone stands for the table.
+    """
+
+    def parse(shape: Callable[..., T], item: object) -> T:
+        if quoted and not isinstance(item, dict):
+            key = next(iter(_signature(shape).parameters))
+            if not isinstance(item, str):
+                whole = f'{{ {key} = "...", releases = "..." }}'
+                raise Mistake(f"must be a quoted {quoted}, or {whole}")
+            item = {key: item}
+        return checked(shape, item, **parsers)
+
+    return lambda shape: partial(parse, shape)
+
+
+def _parser(kind: Any) -> Parser[Any]:
     origin, inner = get_origin(kind), get_args(kind)
     if origin is UnionType:  # With None, which TOML cannot say.
-        return _as_kind(inner[0], value)
-    if origin in (Sequence, list):
-        return [_as_kind(inner[0], each) for each in (value if type(value) is list else [value])]
-    if origin is Mapping:
-        if not isinstance(value, dict):
+        return _parser(inner[0])
+    if origin in (Sequence, tuple):
+        return each(_parser(inner[0]))
+    if origin in (Mapping, dict):
+        return by_key(_parser(inner[1]))
+    return {str: text, bool: _truth, object: lambda item: item}[kind]
+
+
+def each(parse: Parser[T]) -> Parser[tuple[T, ...]]:
+    """One value stands for a list of one."""
+    return lambda item: tuple(map(parse, item if isinstance(item, list) else [item]))
+
+
+def by_key(parse: Parser[T]) -> Parser[dict[str, T]]:
+    """For a table whose keys the user chooses."""
+
+    def parse_values(item: object) -> dict[str, T]:
+        if not isinstance(item, dict):
             raise Mistake("must be a table")
-        return {key: _as_kind(inner[1], each) for key, each in value.items()}
-    if kind is bool and not isinstance(value, bool):
+        return {key: parse(value) for key, value in item.items()}
+
+    return parse_values
+
+
+def text(item: object) -> str:
+    if not (isinstance(item, str) and item.strip()):
+        raise Mistake("is empty" if isinstance(item, str) else "must be text in quotes")
+    return item.strip()
+
+
+def _truth(item: object) -> bool:
+    if not isinstance(item, bool):
         raise Mistake("must be true or false, without quotes")
-    if kind is str and not (isinstance(value, str) and value.strip()):
-        raise Mistake("is empty" if isinstance(value, str) else "must be text in quotes")
-    return value.strip() if kind is str else value
+    return item
 
 
-class ScanTable:
-    made_by: Sequence[str]
-    types: Sequence[str] = ()
-    run_by: Sequence[str] = ()
-    site: str = "made"
-    keeps: Sequence[str] = ()
-    set_in: Sequence[Any] = ()
-    misplaced: Sequence[Any] = ()
-    capped_by: Sequence[Any] = ()
-    misplaced_on: Sequence[str] = ()
-    lifted_by: Sequence[Any] = ()
-    unset_by: Sequence[Any] = ()
-    write: str | None = None
-    detours: Sequence[Any] = ()
-    stoppers: Any = None
-    graph: Any = None
-    flow: Any = None
-    cost: Any = None
-    budgets: Mapping[str, str] = {}
-    config_file: Any = None
-    served_by: str | None = None
-    unlimited_in: str | None = None
-    passes_on: bool = False
-    inherits: Any = False
+def choice(what: str, given: str, choices: tuple[str, ...]) -> Any:
+    if given.lower() not in choices:
+        raise Mistake(unknown(what, given, choices))
+    return given.lower()
 
 
-class SlotTable:
-    place: str
-    releases: str | None = None
-    unset_by: Sequence[Any] | None = None
-
-
-class LifterTable:
-    value: Any
-    releases: str | None = None
-
-
-class DetourTable:
-    methods: Sequence[str]
-    default: str
-    unread: Sequence[str] = ()
-    unless: Mapping[str, str] = {}
-    releases: str | None = None
-
-
-class StoppersTable:
-    place: str
-    counting: Mapping[str, list[str]]
-    others: Sequence[str] = ()
-
-
-class GraphTable:
-    nodes: str
-    edges: str
-    branches: str
-    sequence: str | None = None
-    builds: str
-    terminals: Sequence[str] = ()
-    wrappers: Sequence[str] = ()
-    tools: Sequence[str] = ()
-    outward: str | None = None
-    others: Sequence[str] = ()
-    jumps: Mapping[str, str] = {}
-    routers: Mapping[str, list[str]] = {}
-    entry: str | None = None
-    entry_branches: str | None = None
-    tasks: Sequence[str] = ()
-    update: str = ""
-    state: str = ""
-    input: str = ""
-    states: Mapping[str, list[str]] = {}
-    merges: Sequence[str] = ()
-    removals: Sequence[str] = ()
-    retry_in: Sequence[str] = ()
-    tries: Sequence[str] = ()
-    defer: str | None = None
-    pauses: Sequence[str] = ()
-    given: str | None = None
-
-
-class FlowTable:
-    starts: Sequence[str] = ()
-    listens: Sequence[str] = ()
-    routers: Sequence[str] = ()
-    pauses: Sequence[str] = ()
-    all_of: str = ""
-    steps: Sequence[str] = ()
-    contexts: Sequence[str] = ()
-    sends: Sequence[str] = ()
-
-
-class CostTable:
-    tools: Sequence[str] = ("tools",)
-    agents: Sequence[str] = ()
-    hooks: Sequence[str] = ()
-    once: Sequence[str] = ()
-    uncounted: Sequence[str] = ()
-    tries: int = 1
-    reruns: str | None = None
-    shared: str | None = None
-    repeats: Mapping[str, str] = {}
-    counted_as: str | None = None
-    crew: Any = None
-
-
-class CrewTable:
-    made_by: Sequence[str]
-    run_by: Sequence[str]
-    jobs: str
-    members: str
-    member: str
-
-
-class ConfigFileTable:
-    decorator: str
-    attribute: str
-    default: str
-
-
-def version(text: str | None, key: str) -> str | None:
+def version(item: object) -> str:
     try:
-        Version(text or "0")
+        Version(given := text(item))
     except InvalidVersion:
-        raise Mistake(f'"{text}" is not a version', key) from None
-    return text
+        raise Mistake(f'"{given}" is not a version') from None
+    return given
 
 
-def specifier(text: str | None) -> str | None:
+def specifier(item: object) -> str:
     try:
-        SpecifierSet(text or "")
+        SpecifierSet(given := text(item))
     except InvalidSpecifier:
-        message = f'"{text}" is not a version specifier such as "<2" or ">=1.4,<2"'
-        raise Mistake(message, "releases") from None
-    return text
+        raise Mistake(f'"{given}" is not a version specifier such as "<2" or ">=1.4,<2"') from None
+    return given

@@ -74,23 +74,23 @@ class GraphShape:
     nodes: str
     edges: str
     branches: str
-    sequence: str | None
-    entry: str | None
-    entry_branches: str | None
+    sequence: str | None = None
+    entry: str | None = None
+    entry_branches: str | None = None
     """A table gives each of these six with its parameters: `"add_edge(start, end)"`."""
-    parameters: dict[str, tuple[str, ...]]
+    parameters: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Of each of those."""
     builds: str
     """The method that returns the graph."""
-    others: tuple[str, ...]
+    others: tuple[str, ...] = ()
     """Methods that add no way back."""
-    terminals: tuple[str, ...]
+    terminals: tuple[str, ...] = ()
     """The constants for the start and the end."""
-    jumps: dict[str, Slot]
+    jumps: dict[str, Slot] = field(default_factory=dict)
     """The classes by which code goes to a node without an edge, and where they take its name."""
-    routers: dict[str, tuple[str, ...]]
+    routers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The library's own routers, with the nodes that they lead to."""
-    wrappers: tuple[str, ...]
+    wrappers: tuple[str, ...] = ()
     """The library's calls that make a node or a tool of other code, and add no loop."""
     tools: tuple[str, ...] = ()
     """The names, with `*` for any text, of libraries' tools that never jump."""
