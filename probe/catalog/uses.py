@@ -64,6 +64,7 @@ def parse_use(item: object) -> Use:
     if not use.set_in:
         raise Mistake('lacks the key "set_in", such as set_in = "made.max_steps"')
     _check_calls(use)
+    # No `cost` table is an empty one, which still has the default `tools`.
     return replace(use, cost=_cost({})) if use.cost is Use.cost else use
 
 

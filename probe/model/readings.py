@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Literal
 
 from probe.model.facts import CallsRule, Meaning, Measure
 
@@ -124,8 +124,6 @@ class Answer:
     """Whether the code may replace the value with one that cannot be told."""
     fingerprint: str | None = None
 
-    __hash__: ClassVar[None]  # type: ignore[assignment]
-
     @property
     def applied(self) -> Value:
         return self.value if self.effective is None else self.effective
@@ -180,6 +178,10 @@ class PackageReading:
 
     def fact(self, fact_id: str) -> Reading | None:
         return next((reading for reading in self.facts if reading.id == fact_id), None)
+
+    def version_of(self, fact_id: str) -> str:
+        """As a snapshot's, but here every reading is of the one release."""
+        return self.version
 
 
 @dataclass(frozen=True, kw_only=True)

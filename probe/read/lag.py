@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from packaging.version import Version
 
@@ -32,13 +33,11 @@ class LagGuard:
         self._settings = settings
         self._index = index
         self._note = note
-        self._accepted: dict[str, Accepted | None] = {}
+        self._accepted = cache(self._load)
 
     def check(self, current: Release, readings: Sequence[Reading] = ()) -> None:
         """Raises LagError for the release, or for a dependency that holds one of its values."""
-        if current.package not in self._accepted:
-            self._accepted[current.package] = self._load(current.package)
-        if not (accepted := self._accepted[current.package]):
+        if not (accepted := self._accepted(current.package)):
             return
         self._compare(current, current.package, current.version, accepted.version)
         seen = {each.origin.package: each.origin.version for each in accepted.facts if each.origin}

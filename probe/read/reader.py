@@ -55,12 +55,11 @@ class Reader:
         *,
         locked: Mapping[str, str] | None = None,
         fresh: bool = False,
-        lane: int | None = None,
     ) -> PackageReading:
-        """`locked` fixes the versions of dependencies. `fresh` and `lane` are as for `ask`."""
+        """`locked` fixes the versions of dependencies. `fresh` is as for `ask`."""
         release = self._with_hash(release)
         pick = partial(self._dependency, root=release, locked=locked or {})
-        followed = self.follow(release, facts, [pick] * len(facts), fresh=fresh, lane=lane)
+        followed = self.follow(release, facts, [pick] * len(facts), fresh=fresh)
         return PackageReading(
             package=release.package,
             version=release.version,
@@ -81,9 +80,16 @@ class Reader:
     ) -> list[Followed]:
         """As `read`, with each fact's own choice of dependencies."""
         ask = partial(self.ask, shape=Outcome, fresh=fresh, lane=lane)
-        outcomes = ask([release], [_job(fact, []) for fact in facts])
-        starts = zip(facts, outcomes, picks, strict=True)
-        return [self._follow(release, fact, outcome, pick, ask) for fact, outcome, pick in starts]
+        firsts = ask([release], [_job(fact, ()) for fact in facts])
+        followed = []
+        # Each fact starts from the wheel alone, so its reading never depends on another's.
+        for fact, first, pick in zip(facts, firsts, picks, strict=True):
+            found, opened = self._supply(release, fact.id, first, partial(_job, fact), pick, ask)
+            if isinstance(found, Need):
+                found = Reading(id=fact.id, status="unresolved", reason=_TOO_MANY)
+            meaning = fact.meaning_at(release.version, has_value=found.status == "found")
+            followed.append(Followed(replace(found, meaning=meaning), tuple(opened[1:])))
+        return followed
 
     def local(self, path: Path) -> Release:
         """A wheel file, as a release that this reader can read."""
@@ -99,17 +105,6 @@ class Reader:
 
     def _with_hash(self, release: Release) -> Release:
         return release if release.sha256 else replace(release, sha256=self.index.wheel(release)[1])
-
-    def _follow(
-        self, release: Release, fact: Fact, outcome: Outcome, pick: Pick, ask: _Ask
-    ) -> Followed:
-        """Each fact starts from the wheel alone, so its reading never depends on another's."""
-        job = partial(_job, fact)
-        outcome, releases = self._supply(release, fact.id, outcome, job, pick, ask)
-        if isinstance(outcome, Need):
-            outcome = Reading(id=fact.id, status="unresolved", reason=_TOO_MANY)
-        meaning = fact.meaning_at(release.version, has_value=outcome.status == "found")
-        return Followed(replace(outcome, meaning=meaning), tuple(releases[1:]))
 
     def enforcers(self, release: Release, fact: Fact) -> list[Enforcer]:
         """The places that read a fact's setting."""

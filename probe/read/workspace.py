@@ -29,13 +29,13 @@ R = TypeVar("R")
 
 
 class Workspace:
-    def __init__(self, settings: Settings, index: Index, pool: Pool, reader: Reader) -> None:
+    def __init__(self, settings: Settings, cache: Cache) -> None:
         self.settings = settings
         self.listener = settings.listener or Listener()
-        self.index = index
-        self.pool = pool
-        self.reader = reader
-        self.lag = LagGuard(settings, index, self.note)
+        self.index = Index(cache, settings.index_url, settings.offline)
+        self.pool = Pool()
+        self.reader = Reader(self.index, cache, self.pool)
+        self.lag = LagGuard(settings, self.index, self.note)
         self._notes: dict[str, str] = {}
 
     def note(self, package: str, message: str) -> None:
@@ -147,12 +147,11 @@ class Workspace:
 
 @contextmanager
 def open_workspace(settings: Settings) -> Iterator[Workspace]:
-    cache, pool = Cache(), Pool()
-    index = Index(cache, settings.index_url, settings.offline)
-    reader = Reader(index, cache, pool)
+    cache = Cache()
+    space = Workspace(settings, cache)
     try:
-        yield Workspace(settings, index, pool, reader)
+        yield space
     finally:
-        pool.close()
-        if reader.has_cached:
+        space.pool.close()
+        if space.reader.has_cached:
             cache.trim()

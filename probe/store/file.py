@@ -13,6 +13,8 @@ from probe.files import read_text, refuse_conflict_marks, unique_keys, write_fil
 from probe.model.encoding import FORMAT, adapter, document, dumps
 
 T = TypeVar("T")
+STRICT = {"strict": True, "extra": "forbid", "allow_inf_nan": False}
+"""A model's config, without which an edited "25" passes for 25 and a mistyped key is dropped."""
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from probe import limits
 from probe.errors import ProbeError
 from probe.fetch.versions import finals
 from probe.model.facts import Target
-from probe.model.readings import PackageReading, Reading
+from probe.model.readings import PackageReading
 from probe.model.results import Failure
 from probe.read.workspace import Workspace
 from probe.report import phrases
 from probe.store.folder import open_store
 from probe.watch.answers import History, run_of
-from probe.watch.changes import change_of, kind_of, version_of
+from probe.watch.changes import OldSide, change_of, kind_of
 from probe.watch.history import is_kept, lacking_work, read_releases, stored_history
 from probe.watch.results import Change
 from probe.watch.snapshot_file import Snapshot
@@ -22,13 +22,9 @@ from probe.watch.spans import Listed, held_since
 
 
 def traced(
-    space: Workspace,
-    target: Target,
-    sides: tuple[Snapshot | PackageReading, PackageReading],
-    changes: list[Change],
+    space: Workspace, target: Target, old: OldSide, new: PackageReading, changes: list[Change]
 ) -> tuple[list[Change], list[Failure]]:
     """The changes, with what the releases between the sides tell. What they cannot is noted."""
-    old, new = sides
     starts = _starts(old, new)
     if not starts:
         return changes, []
@@ -79,42 +75,38 @@ def _stored_or_empty(space: Workspace, target: Target) -> History:
         return stored_history(None, target)
 
 
-def _starts(old: Snapshot | PackageReading, new: PackageReading) -> dict[str, str]:
+def _starts(old: OldSide, new: PackageReading) -> dict[str, str]:
     """The old side's release, for each fact that both sides resolve and that went forward."""
     found = {}
     for after in new.facts:
-        before, version = old.fact(after.id), version_of(old, after.id)
+        before, version = old.fact(after.id), old.version_of(after.id)
         is_known = before and kind_of(before, after) != "unresolved"
-        if is_known and version and Version(version) < Version(new.version):
+        if is_known and Version(version) < Version(new.version):
             found[after.id] = version
     return found
 
 
 def _trace(
-    changes: list[Change], old: Snapshot | PackageReading, new: PackageReading, history: History
+    changes: list[Change], old: OldSide, new: PackageReading, history: History
 ) -> list[Change]:
     """Date each change, and add the values that changed back. `history` must hold `new`."""
     by_fact = {change.fact: change for change in changes}
     for fact_id, start in _starts(old, new).items():
         before, after = old.fact(fact_id), new.fact(fact_id)
         assert before and after
-        *passed, _ = history.spans(fact_id, after=start, upto=new.version)
+        spans = history.spans(fact_id, after=start, upto=new.version)
         change = by_fact.get(fact_id)
-        others = tuple(s for s in passed if s.answer.surely_differs(before.answer))
+        others = tuple(s for s in spans[:-1] if s.answer.surely_differs(before.answer))
         if before.answer == after.answer:
             if not others:
                 continue
             drift = isinstance(old, Snapshot) or bool(change and change.drift)
             change = change_of(old, new, after, "reverted", drift=drift)
         assert change
-        since = _since(history, after, start, new.version)
-        by_fact[fact_id] = replace(change, since=since, between=others or None)
+        since = held_since(spans, after.answer)
+        # If the old release had this value too, it is the snapshot or the fact that was edited.
+        if since and since.earliest and history.answer_at(fact_id, start) == after.answer:
+            since = None
+        release = since.release if since else None
+        by_fact[fact_id] = replace(change, since=release, between=others or None)
     return [by_fact[reading.id] for reading in new.facts if reading.id in by_fact]
-
-
-def _since(history: History, reading: Reading, start: str, end: str) -> str | None:
-    since = held_since(history.spans(reading.id, after=start, upto=end), reading.answer)
-    # If the old release had this value too, it is the snapshot or the fact that was edited.
-    if not since or (since.earliest and history.answer_at(reading.id, start) == reading.answer):
-        return None
-    return since.release

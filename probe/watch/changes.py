@@ -4,10 +4,10 @@ from probe.model.readings import PackageReading, Reading
 from probe.watch.results import Change, Kind
 from probe.watch.snapshot_file import Snapshot
 
+OldSide = Snapshot | PackageReading
 
-def compare(
-    old: Snapshot | PackageReading | None, new: PackageReading, *, strict: bool = False
-) -> list[Change]:
+
+def compare(old: OldSide | None, new: PackageReading, *, strict: bool = False) -> list[Change]:
     """One change for each of the new side's facts that is not known to be as it was."""
     changes = []
     for after in new.facts:
@@ -21,12 +21,7 @@ def compare(
 
 
 def change_of(
-    old: Snapshot | PackageReading | None,
-    new: PackageReading,
-    after: Reading,
-    kind: Kind,
-    *,
-    drift: bool,
+    old: OldSide | None, new: PackageReading, after: Reading, kind: Kind, *, drift: bool
 ) -> Change:
     before = old.fact(after.id) if old else None
     return Change(
@@ -34,7 +29,7 @@ def change_of(
         fact=after.id,
         kind=kind,
         drift=drift,
-        old_version=version_of(old, after.id),
+        old_version=old.version_of(after.id) if old else None,
         new_version=new.version,
         old=before.value if before else None,
         new=after.value,
@@ -77,9 +72,3 @@ def _place(reading: Reading) -> tuple[object, ...]:
         effective and (effective.file, effective.line, effective.env),
         [(member.file, member.line) for member in reading.members or ()],
     )
-
-
-def version_of(old: Snapshot | PackageReading | None, fact_id: str) -> str | None:
-    if isinstance(old, Snapshot):
-        return old.version_of(fact_id)
-    return old.version if old else None

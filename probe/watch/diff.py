@@ -18,7 +18,7 @@ from probe.settings import TARGETS, Settings, own_targets
 from probe.store.folder import Store, open_store
 from probe.watch import snapshot_file
 from probe.watch.between import traced
-from probe.watch.changes import compare
+from probe.watch.changes import OldSide, compare
 from probe.watch.meanings import meaning_changes
 from probe.watch.results import Change, Comparison, MeaningChange, Reworked
 from probe.watch.reworked import reworked
@@ -51,14 +51,15 @@ def diff(
         packages, errors = space.read_all(choices)
         packages = rework.dated(space, watched, packages)
         for new in packages:
+            target = watched[new.package]
             try:
-                old = _old_side(space, baseline, new, watched[new.package])
+                old = _old_side(space, baseline, new, target)
                 found = compare(old, new, strict=strict)
                 if old:
-                    sides.append((watched[new.package], old, new))
-                    found, unread = traced(space, watched[new.package], (old, new), found)
+                    sides.append((target, old, new))
+                    found, unread = traced(space, target, old, new, found)
                     errors += unread
-                    meanings += meaning_changes(watched[new.package], old, new)
+                    meanings += meaning_changes(target, old, new)
                 changes += found
             except ProbeError as error:
                 errors.append(Failure(new.package, str(error)))
@@ -89,7 +90,7 @@ def diff(
 
 
 def _reworked(
-    space: Workspace, sides: list[tuple[Target, Snapshot | PackageReading, PackageReading]]
+    space: Workspace, sides: list[tuple[Target, OldSide, PackageReading]]
 ) -> tuple[list[Reworked], list[Failure]]:
     outcomes, _ = space.each(
         sides,
@@ -142,7 +143,7 @@ def _not_current(space: Workspace, packages: list[PackageReading]) -> tuple[str,
 
 def _old_side(
     space: Workspace, baseline: Store | Choice, new: PackageReading, target: Target
-) -> Snapshot | PackageReading | None:
+) -> OldSide | None:
     if isinstance(baseline, Choice):
         return space.read(baseline)
     old = snapshot_file.file(baseline, new.package).load()

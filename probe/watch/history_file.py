@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
 from packaging.version import Version
 
 from probe.store.days import check_day
-from probe.store.file import StoredFile
+from probe.store.file import STRICT, StoredFile
 from probe.store.folder import Store, check_package, file_name
 from probe.watch.answers import History, Runs, Series
 from probe.watch.spans import Listed, Run
@@ -33,11 +33,7 @@ class StoredHistory:
     retired: tuple[StoredFact, ...] | None = None
     """The facts that are no longer watched."""
 
-    __pydantic_config__: ClassVar[dict[str, Any]] = {
-        "strict": True,
-        "extra": "forbid",
-        "allow_inf_nan": False,
-    }
+    __pydantic_config__ = STRICT
 
 
 def file(store: Store, package: str) -> StoredFile[StoredHistory]:

@@ -3,20 +3,17 @@
 from probe.model.facts import Fact, Target, admits
 from probe.model.readings import PackageReading
 from probe.report.phrases import plural
-from probe.watch.changes import version_of
+from probe.watch.changes import OldSide
 from probe.watch.results import MeaningChange
-from probe.watch.snapshot_file import Snapshot
 from probe.watch.spans import Aspect
 
 
-def meaning_changes(
-    target: Target, old: Snapshot | PackageReading, new: PackageReading
-) -> list[MeaningChange]:
+def meaning_changes(target: Target, old: OldSide, new: PackageReading) -> list[MeaningChange]:
     """Both meanings are today's targets': a stored one may only have been worded otherwise."""
     changes = []
     for fact in target.facts:
-        sides, version = (old.fact(fact.id), new.fact(fact.id)), version_of(old, fact.id)
-        if not (version and all(side and side.status == "found" for side in sides)):
+        sides, version = (old.fact(fact.id), new.fact(fact.id)), old.version_of(fact.id)
+        if not all(side and side.status == "found" for side in sides):
             continue
         if said := differences(fact, version, new.version):
             meaning = fact.meaning_at(new.version)

@@ -7,6 +7,7 @@ dependencies and is read again with the same ones, so neither time nor a rebuild
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -38,7 +39,7 @@ class Rereader:
         lane: int | None = None,
     ) -> None:
         self._space, self._known, self._release = space, known, release
-        self._fresh, self._lane = fresh, lane
+        self._follow = partial(space.reader.follow, release, fresh=fresh, lane=lane)
 
     def read(self, facts: Sequence[Fact]) -> dict[str, Runs]:
         """Each fact's readings anew. One that cannot be repeated stays as it is."""
@@ -102,10 +103,6 @@ class Rereader:
             return run
         now = _run(self._follow([fact], [pick])[0])
         return replace(now, dependency=run.dependency, uploaded=run.uploaded)
-
-    def _follow(self, facts: Sequence[Fact], picks: Sequence[Pick]) -> list[Followed]:
-        reader = self._space.reader
-        return reader.follow(self._release, facts, picks, fresh=self._fresh, lane=self._lane)
 
     def _as_before(self, run: Run | None) -> Pick | None:
         """Picks the dependencies of a stored reading. None if they are gone, or cannot be told."""

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
 
 from packaging.version import Version
 
 from probe.model.facts import Fact
 from probe.model.readings import Reading
 from probe.store.days import check_day
-from probe.store.file import StoredFile
+from probe.store.file import STRICT, StoredFile
 from probe.store.folder import Store, check_package, file_name
 
 
@@ -53,12 +52,7 @@ class Snapshot:
     enforced_as_in: dict[str, str] | None = None
     """For a fact, the earlier `checked_in` whose enforcing code this release was seen to share."""
 
-    # Strict, or an edited "25" would pass for 25 and a mistyped key would be dropped.
-    __pydantic_config__: ClassVar[dict[str, Any]] = {
-        "strict": True,
-        "extra": "forbid",
-        "allow_inf_nan": False,
-    }
+    __pydantic_config__ = STRICT
 
     def fact(self, fact_id: str) -> Reading | None:
         return next((reading for reading in self.facts if reading.id == fact_id), None)

@@ -1,16 +1,10 @@
 """A history's spans, in words."""
 
-from probe.model.facts import Meaning
 from probe.model.readings import Origin, Status
 from probe.report import entries, phrases
-from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code, spans
+from probe.report.blocks import Block, Heading, Line, Paragraph, Span, Table, code, spans, view
 from probe.watch.results import Timeline
 from probe.watch.spans import FactHistory, Redefinition, ValueSpan
-
-
-def span_answer(span: ValueSpan, meaning: Meaning | None = None) -> str:
-    """A span's answer, in the words of a reading's."""
-    return phrases.answer(span.reading("", meaning))
 
 
 def fact_answer(
@@ -47,6 +41,7 @@ def unread(before: str) -> str:
     return f"releases before {before} were not read"
 
 
+@view.register
 def timeline(result: Timeline) -> list[Block]:
     blocks: list[Block] = []
     for fact in result.facts:

@@ -21,7 +21,7 @@ from probe.report.blocks import (
     view,
 )
 from probe.watch.results import NOT_LOCKED, Change, Comparison, MeaningChange, Written
-from probe.watch.span_view import span_answer, span_releases, timeline
+from probe.watch.span_view import span_releases
 
 _PLACES, _PLACES_IN_BRIEF = 6, 2
 _FATES = {"changed": "", "added": " (new)", "removed": " (in the older release)"}
@@ -180,7 +180,7 @@ def _between(change: Change) -> list[str]:
     # The unit may have been another then, but a statement is never "true".
     meaning = change.new_reading.meaning if change.new_reading.statement else None
     return [
-        f"was {span_answer(span, meaning)} in {span_releases(span)}"
+        f"was {phrases.answer(span.reading('', meaning))} in {span_releases(span)}"
         + (f" (yanked: {', '.join(span.yanked)})" if span.yanked else "")
         for span in change.between or ()
     ]
@@ -271,6 +271,3 @@ def written(result: Written) -> list[Block]:
     if result.incomplete:
         return [*blocks, Paragraph([Span("Incomplete", "bad"), f". {outcome}"])]
     return [*blocks, Paragraph(outcome)]
-
-
-view.register(timeline)
