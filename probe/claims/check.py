@@ -1,11 +1,11 @@
 """`check`: judging drafts and ledgers, and mending drafts."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from probe.claims import calls, drafts, figures, fixing, folders, leaving, ledger, units
+from probe.claims.drafts import Syntax
 from probe.claims.kinds import kind_of
 from probe.claims.results import Checked, Claim, Unjudged
 from probe.claims.statements import Statement
@@ -15,26 +15,19 @@ from probe.errors import InputError, ProbeError
 from probe.files import SavedText, edit_file, read_saved
 from probe.model.results import Failure
 from probe.read.selection import find_fact
-from probe.read.workspace import Workspace, open_workspace
+from probe.read.workspace import open_workspace
 from probe.report import phrases
 from probe.settings import Settings
-
-if TYPE_CHECKING:
-    from probe.claims.prose.suggest import Suggester
 
 _NO_CLAIM = "no claim found; `probe cite` writes a marker, and --suggest finds unmarked claims"
 _NO_DEFAULT = "no claim found: no marker, and no sentence that plainly gives a watched default"
 _IN_CODE = "the marker is in code, so it is taken for an example"
 _NOT_MDX = "MDX 2 and later refuse <!-- -->; write its markers as {/* probe: ... */}"
 _NOT_ONE_PIECE = "the number is split by markup, or shared with another marker"
+_LEDGER = "a ledger is never rewritten"
 
-
-@dataclass(frozen=True)
-class _Source:
-    path: Path
-    said: list[Statement]
-    draft: tuple[SavedText, drafts.Syntax] | None = None
-    """None for a ledger."""
+_Judged = dict[int, Claim]
+"""By the position of the marker in its draft."""
 
 
 def check(
@@ -56,7 +49,7 @@ def check(
     if fix and mark:
         raise InputError("mark first, and fix in a second run, once you have read the markers")
     with open_workspace(settings or Settings()) as space:
-        run = _CheckRun(space, strict=strict, fix=fix, suggest=suggest or mark, mark=mark)
+        run = _CheckRun(Judge(space, strict), fix=fix, suggest=suggest or mark, mark=mark)
         for path in dict.fromkeys(map(Path, files)):
             run.named(path)
     if not (run.claims or run.suggestions or allow_empty):
@@ -66,43 +59,45 @@ def check(
         suggestions=tuple(map(_as_reported, run.suggestions)) if suggest or mark else None,
         skipped=tuple(run.skipped),
         strict=strict,
-        errors=tuple(Failure(None, message) for message in run.errors),
+        errors=tuple(run.errors),
         notes=(*(space.notes or ()), *run.notes) or None,
     )
 
 
 class _CheckRun:
-    def __init__(
-        self, space: Workspace, *, strict: bool, fix: bool, suggest: bool, mark: bool
-    ) -> None:
-        self._fix, self._mark = fix, mark
-        self._judge = Judge(space, strict)
-        self._suggester = _suggester(space, self._judge) if suggest else None
+    def __init__(self, judge: Judge, *, fix: bool, suggest: bool, mark: bool) -> None:
+        self._judge, self._fix, self._mark = judge, fix, mark
+        self._suggester = None
+        if suggest:
+            # Imported late: a plain check, as on every commit, should not compile its patterns.
+            from probe.claims.prose.suggest import Suggester
+
+            self._suggester = Suggester(judge)
         self._nothing = _NO_DEFAULT if suggest else _NO_CLAIM
         self._lacking: dict[str, bool] = {}
         self.claims: list[Claim] = []
         self.suggestions: list[Claim] = []
         self.skipped: list[Unjudged] = []
-        self.errors: list[str] = []
+        self.errors: list[Failure] = []
         self.notes: list[str] = []
-        self.empty: list[str] = []
+        self.empty: list[Failure] = []
         """The errors to give if nothing has a claim."""
 
     def named(self, path: Path) -> None:
         is_folder = path.is_dir()
         if self._folder_lacks_claims(path) if is_folder else self._lacks_claims(path):
             self.skipped.append(Unjudged(str(path), None, self._nothing))
-            self.empty.append(f"{path}{'' if is_folder else ':1'}: {self._nothing}")
+            self.empty.append(Failure(None, f"{path}{'' if is_folder else ':1'}: {self._nothing}"))
 
     def _folder_lacks_claims(self, folder: Path) -> bool:
-        found = folders.listing(folder)
-        self.errors += found.errors
-        self.notes += found.notes
-        self.skipped += [Unjudged(str(path), None, why) for path, why in found.left_out]
-        lacking = sum(map(self._lacks_claims, found.files))
-        read = phrases.count(len(found.files), "file")
+        files, unread = folders.listing(folder)
+        self.errors += unread.errors
+        self.notes += unread.notes or ()
+        self.skipped += unread.skipped
+        lacking = sum(map(self._lacks_claims, files))
+        read = phrases.count(len(files), "file")
         self.notes.append(f"read {read} in {folder}, {lacking} without a claim")
-        return lacking == len(found.files)
+        return lacking == len(files)
 
     def _lacks_claims(self, path: Path) -> bool:
         """Judges the file, once however many names lead to it."""
@@ -114,33 +109,45 @@ class _CheckRun:
                 self._lacking[real] = len(self.claims) + len(self.suggestions) == before
             except ProbeError as error:
                 self._lacking[real] = False
-                self.errors.append(str(error))
+                self.errors.append(Failure(None, str(error)))
                 if len(self.claims) + len(self.suggestions) == before:
                     reason = str(error).removeprefix(f"{path}: ")
                     self.skipped.append(Unjudged(str(path), None, reason))
         return self._lacking[real]
 
     def _judge_file(self, path: Path) -> None:
-        source, judged = _load(path), {}
-        if source.draft and source.draft[1] == "mdx" and any(e.is_html for e in source.said):
+        kind = kind_of(path)
+        if kind == "unreadable":
+            raise _refusal(path)
+        if kind == "toml" or kind == "json":
+            for said in ledger.load_toml(path) if kind == "toml" else ledger.load_json(path):
+                claim = self._judge.judge(str(path), said)
+                is_left = self._fix and claim.verdict == "wrong"
+                self.claims.append(_left(claim, _LEDGER) if is_left else claim)
+        else:
+            self._judge_draft(path, _read_draft(path, kind), kind or "markdown")
+
+    def _judge_draft(self, path: Path, saved: SavedText, syntax: Syntax) -> None:
+        found, judged = drafts.scan(saved.text, syntax), {}
+        openings = {saved.text[offset] for offset, said in found.items() if not said.in_code}
+        if syntax == "mdx" and "<" in openings:
             self.notes.append(f"{path}: {_NOT_MDX}")
-        for position, said in enumerate(source.said):
+        for position, said in enumerate(found.values()):
             if said.in_code:
                 self.skipped.append(Unjudged(str(path), said.line, _IN_CODE))
             else:
                 judged[position] = self._judge.judge(str(path), said)
         try:
-            if self._suggester and source.draft:
-                self._suggest(self._suggester, path, *source.draft)
-            if judged and self._fix:
-                judged |= _fix(source, judged, self._judge)
+            self._suggest(path, saved, syntax)
+            if self._fix:
+                judged |= self._fixed(path, saved, syntax, list(found.values()), judged)
         finally:
             self.claims += judged.values()
 
-    def _suggest(
-        self, suggester: "Suggester", path: Path, saved: SavedText, syntax: drafts.Syntax
-    ) -> None:
-        found = suggester.suggest(str(path), saved.text, syntax)
+    def _suggest(self, path: Path, saved: SavedText, syntax: Syntax) -> None:
+        if not self._suggester:
+            return
+        found = self._suggester.suggest(str(path), saved.text, syntax)
         self.skipped += found.skipped
         try:
             if self._mark:
@@ -149,12 +156,23 @@ class _CheckRun:
         finally:
             self.suggestions += found.claims
 
-
-def _suggester(space: Workspace, judge: Judge) -> "Suggester":
-    """Imported late: a plain check, as on every commit, should not compile its many patterns."""
-    from probe.claims.prose.suggest import Suggester
-
-    return Suggester(space, judge)
+    def _fixed(
+        self, path: Path, saved: SavedText, syntax: Syntax, said: list[Statement], judged: _Judged
+    ) -> _Judged:
+        """The wrong claims, each either fixed or with the reason why not."""
+        wrong = {n: claim for n, claim in judged.items() if claim.verdict == "wrong"}
+        reasons, numbers = {}, {}
+        for n, claim in wrong.items():
+            fact = find_fact(self._judge.targets[str(claim.package)], said[n].fact)
+            # Without `calls` in the marker, the unit may be the mistake, and not the number.
+            fact = calls.of_fact(fact) if said[n].calls else fact
+            reasons[n] = leaving.reason(claim, said[n].context, fact)
+            if not reasons[n] and units.is_number(claim.actual):
+                numbers[n] = figures.spell(claim.actual, said[n].written or "")
+        text, fixed = fixing.rewrite(saved.text, numbers, syntax)
+        _write(path, saved, text, "fixed")
+        left = {n: _left(claim, reasons[n] or _NOT_ONE_PIECE) for n, claim in wrong.items()}
+        return left | {n: replace(wrong[n], fixed=True) for n in fixed}
 
 
 def _write(path: Path, saved: SavedText, text: str, done: str) -> None:
@@ -170,49 +188,20 @@ def _as_reported(claim: Claim) -> Claim:
     return replace(claim, claimed=None) if is_none else claim
 
 
-def _load(path: Path) -> _Source:
-    kind = kind_of(path)
-    if kind == "unreadable":
-        raise _refusal(path)
-    if kind == "toml" or kind == "json":
-        return _Source(path, ledger.load_toml(path) if kind == "toml" else ledger.load_json(path))
+def _read_draft(path: Path, syntax: Syntax | None) -> SavedText:
     saved = read_saved(path)
     # UTF-8 that was appended to a UTF-16 file decodes, but its markers would go unseen.
     if saved.encoding.startswith("utf_16") and b"probe" in saved.encode(saved.text).lower():
         raise InputError(f"{path}: has a NUL byte or mixed encodings; save it as UTF-8")
     # Under a suffix that is not known, only a marker shows that the text is meant as Markdown.
-    if kind is None and not drafts.has_marker(saved.text):
+    if syntax is None and not drafts.has_marker(saved.text):
         raise _refusal(path)
-    syntax = kind or "markdown"
-    return _Source(path, list(drafts.scan(saved.text, syntax).values()), (saved, syntax))
+    return saved
 
 
 def _refusal(path: Path) -> InputError:
     advice = "check reads Markdown, MDX, HTML, and ledgers in TOML or JSON"
     return InputError(f"{path}: a {path.suffix} file cannot be read; {advice}")
-
-
-def _fix(source: _Source, judged: dict[int, Claim], judge: Judge) -> dict[int, Claim]:
-    """The wrong claims, each either fixed or with the reason why not."""
-    wrong = {n: claim for n, claim in judged.items() if claim.verdict == "wrong"}
-    if not source.draft:
-        return {n: _left(claim, "a ledger is never rewritten") for n, claim in wrong.items()}
-    reasons, numbers = {}, {}
-    for position, claim in wrong.items():
-        said = source.said[position]
-        fact = find_fact(judge.targets[str(claim.package)], said.fact)
-        # Without `calls` in the marker, the unit may be the mistake, and not the number.
-        fact = calls.of_fact(fact) if said.calls else fact
-        reasons[position] = leaving.reason(claim, said.context, fact)
-        if not reasons[position] and units.is_number(claim.actual):
-            numbers[position] = figures.spell(claim.actual, said.written or "")
-    saved, syntax = source.draft
-    text, fixed = fixing.rewrite(saved.text, numbers, syntax)
-    _write(source.path, saved, text, "fixed")
-    return {
-        n: replace(claim, fixed=True) if n in fixed else _left(claim, reasons[n] or _NOT_ONE_PIECE)
-        for n, claim in wrong.items()
-    }
 
 
 def _left(claim: Claim, reason: str) -> Claim:

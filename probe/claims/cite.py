@@ -11,7 +11,7 @@ from probe.claims.results import Citation
 from probe.claims.truth import UNLIMITED, figure
 from probe.errors import InputError, ProbeError
 from probe.model.facts import Conversion
-from probe.model.readings import Allowance, PackageReading, Reading
+from probe.model.readings import Allowance, Reading
 from probe.read.rework import dated
 from probe.read.selection import find_fact
 from probe.read.workspace import open_workspace
@@ -56,39 +56,32 @@ def cite(
         raise ProbeError(f"nothing to cite: {what} is {reading.status} in {where}{why}")
     allowed = allowance(space, choice.target, package.version, reading) if calls else None
     day = days.today()
+    release = [package.package] if unpinned else [package.package, package.version]
+    marker = write_marker("==".join(release), reading.id, calls=calls, past=past, mdx=mdx)
+    halves = _around_marker(" ".join(release), reading, allowed, None if unpinned else day)
     return Citation(
         package=package.package,
         version=package.version,
         reading=reading,
         read=day,
-        sentence=sentence(package, reading, day, allowed, unpinned=unpinned, past=past, mdx=mdx),
+        sentence=log_safe(marker.join(map(_for_mdx, halves) if mdx else halves)),
         allowance=allowed,
         last_checked_in=reading.last_checked_in,
         notes=space.notes,
     )
 
 
-def sentence(
-    package: PackageReading,
-    reading: Reading,
-    day: str,
-    allowed: Allowance | None = None,
-    *,
-    unpinned: bool = False,
-    past: bool = False,
-    mdx: bool = False,
-) -> str:
-    """The claim with its source, and then the conditions under which it holds."""
-    release = [package.package] if unpinned else [package.package, package.version]
-    marker = write_marker("==".join(release), reading.id, calls=bool(allowed), past=past, mdx=mdx)
-    claim, rest = _calls(reading, allowed, unpinned) if allowed else _default(reading)
+def _around_marker(
+    release: str, reading: Reading, allowed: Allowance | None, day: str | None
+) -> tuple[str, str]:
+    """The claim; then its source, and its conditions. An unpinned one has no day of reading."""
+    claim, rest = _calls(reading, allowed, unpinned=not day) if allowed else _default(reading)
     notes = _notes(reading)
-    details = "; ".join(notes if unpinned else [_source(reading, allowed), *notes, f"read {day}"])
-    before = f"In {' '.join(release)}, {claim}"
+    details = "; ".join([_source(reading, allowed), *notes, f"read {day}"] if day else notes)
     end = markdown(rest) + (f" ({details})." if details else ".")
     evidence = [_evidence(allowed)] if allowed else []
-    after = " ".join([end, *evidence, *(inline(each) for each in entries.conditions(reading))])
-    return log_safe(marker.join(map(_for_mdx, (before, after)) if mdx else (before, after)))
+    conditions = map(inline, entries.conditions(reading))
+    return f"In {release}, {claim}", " ".join([end, *evidence, *conditions])
 
 
 def _for_mdx(text: str) -> str:

@@ -5,7 +5,6 @@ Parsers lose positions, so every marker is numbered in the source before the sou
 
 import re
 from bisect import bisect
-from dataclasses import replace
 from hashlib import sha256
 from itertools import count
 from typing import Literal, TypeVar
@@ -77,8 +76,7 @@ def scan(text: str, syntax: Syntax) -> dict[int, Statement]:
         if number in page.examples:
             said[match.start()] = Statement(line=line, in_code=True)
         else:
-            statement = _statement(line, page.markers.get(number), *comment)
-            said[match.start()] = replace(statement, is_html=match[0].startswith("<"))
+            said[match.start()] = _statement(line, page.markers.get(number), *comment)
     return said
 
 

@@ -1,9 +1,10 @@
 """The drafts and ledgers in a folder."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from probe.claims.kinds import kind_of
+from probe.claims.results import Checked, Unjudged
+from probe.model.results import Failure
 from probe.project_files import list_files
 
 _LEDGERS = ("claims.toml", "claims.json")
@@ -14,18 +15,12 @@ _CACHES = {".next", ".nuxt", ".output", ".docusaurus", ".svelte-kit", ".astro", 
 _CACHES |= {".cache", ".jekyll-cache", ".tox", ".nox", ".venv", ".pytest_cache", ".mypy_cache"}
 
 
-@dataclass
-class Listing:
-    files: list[Path] = field(default_factory=list)
-    left_out: list[tuple[Path, str]] = field(default_factory=list)
-    """What could be or hold a draft and was not read, each with the reason."""
-    errors: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+def listing(folder: Path) -> tuple[list[Path], Checked]:
+    """The files to check, and a result that tells what could be or hold a draft and was not read.
 
-
-def listing(folder: Path) -> Listing:
-    """Paths start as `folder` does. A folder that is named is read even if git ignores it."""
-    top, found = folder.resolve(), Listing()
+    Paths start as `folder` does. A folder that is named is read even if git ignores it.
+    """
+    top, left_out = folder.resolve(), {}
 
     def shown(path: str) -> Path:
         return folder / Path(path).relative_to(top)
@@ -33,22 +28,17 @@ def listing(folder: Path) -> Listing:
     def enters(path: str) -> bool:
         name = Path(path).name
         if name in _BUILT:
-            found.left_out.append((shown(path), "taken for build output; name it to check it"))
+            left_out[path] = "taken for build output; name it to check it"
         return name not in _BUILT | _CACHES
 
-    listed = list_files(top, _is_read, enters)
-    found.files = sorted(shown(path) for path in listed.files if Path(path).is_file())
-    found.left_out += [
-        (shown(path), "a link to a folder; name it to check it")
-        for path in listed.links
-        if not Path(path).resolve().is_relative_to(top)
-    ]
-    found.left_out += [
-        (shown(path), "tracked by git, but deleted or not checked out") for path in listed.absent
-    ]
-    found.errors = [f"{shown(path)}: {why}" for path, why in listed.unreadable.items()]
-    found.notes = listed.notes
-    return found
+    found = list_files(top, _is_read, enters)
+    outward = (path for path in found.links if not Path(path).resolve().is_relative_to(top))
+    left_out |= dict.fromkeys(outward, "a link to a folder; name it to check it")
+    left_out |= dict.fromkeys(found.absent, "tracked by git, but deleted or not checked out")
+    errors = (Failure(None, f"{shown(path)}: {why}") for path, why in found.unreadable.items())
+    skipped = (Unjudged(str(shown(path)), None, why) for path, why in left_out.items())
+    unread = Checked(skipped=tuple(skipped), errors=tuple(errors), notes=tuple(found.notes))
+    return sorted(shown(path) for path in found.files if Path(path).is_file()), unread
 
 
 def _is_read(name: str) -> bool:

@@ -42,6 +42,4 @@ class Statement:
     problem: str | None = None
     in_code: bool = False
     """Whether the marker is an example, which is listed and not judged."""
-    is_html: bool = field(default=False, compare=False)
-    """Whether the marker is an HTML comment."""
     context: Surroundings = field(default=Surroundings(), compare=False)

@@ -1,6 +1,7 @@
 """From a statement to its verdict."""
 
 from dataclasses import replace
+from functools import cache
 
 from packaging.version import Version
 
@@ -22,11 +23,10 @@ from probe.watch.spans import ValueSpan
 
 class Judge:
     def __init__(self, space: Workspace, strict: bool) -> None:
-        self._space = space
+        self.space = space
         self._strict = strict
         self.targets = known_targets(space.settings)
-        self._readings: dict[tuple[str, str | None, str], tuple[str, Reading]] = {}
-        self._backgrounds: dict[tuple[str, str], Background] = {}
+        self.read, self.background = cache(self._read), cache(self._background)
 
     def judge(self, source: str, said: Statement) -> Claim:
         claim = Claim(
@@ -44,7 +44,7 @@ class Judge:
         try:
             if said.problem:
                 raise InputError(said.problem)
-            (choice,) = self._space.choose(self.targets, [said.target])
+            (choice,) = self.space.choose(self.targets, [said.target])
             name, fact = choice.target.name, find_fact(choice.target, said.fact)
             in_calls = said.calls or units.says_calls(said.context, fact)
             claim = replace(
@@ -131,33 +131,29 @@ class Judge:
         self, claim: Claim, name: str, version: str | None, fact: Fact
     ) -> tuple[str, Reading, str]:
         """The release, its reading in the terms of the claim, and that as a predicate."""
-        release, reading = self.read(name, version, fact)
+        release, reading = self.read(name, version, fact.id)
         if reading.statement:
             return release, reading, f"finds that {reading.statement}"
         if not claim.calls or reading.status != "found":
             return release, reading, f"is {phrases.answer(reading)}"
-        allowed = calls.allowance(self._space, self.targets[name], release, reading)
+        allowed = calls.allowance(self.space, self.targets[name], release, reading)
         told = f"{'has ' if allowed.calls is None else ''}{phrases.allows(allowed)}"
         return release, calls.of_reading(reading, allowed), told
 
     def _history(self, claim: Claim, name: str, fact: Fact) -> Background:
-        past = self.background(name, fact)
+        past = self.background(name, fact.id)
         if not claim.calls:
             return past
         return replace(past, spans=calls.of_spans(past.spans, fact.calls) if fact.calls else ())
 
-    def read(self, name: str, version: str | None, fact: Fact) -> tuple[str, Reading]:
-        if (name, version, fact.id) not in self._readings:
-            target = self.targets[name]
-            package = self._space.stored_with(target).read(Choice(target, version).only(fact))
-            self._readings[name, version, fact.id] = package.version, package.facts[0]
-        return self._readings[name, version, fact.id]
+    def _read(self, name: str, version: str | None, fact_id: str) -> tuple[str, Reading]:
+        target = self.targets[name]
+        choice = Choice(target, version).only(find_fact(target, fact_id))
+        package = self.space.stored_with(target).read(choice)
+        return package.version, package.facts[0]
 
-    def background(self, name: str, fact: Fact) -> Background:
-        if (name, fact.id) not in self._backgrounds:
-            found = background(self._space, self.targets[name], fact)
-            self._backgrounds[name, fact.id] = found
-        return self._backgrounds[name, fact.id]
+    def _background(self, name: str, fact_id: str) -> Background:
+        return background(self.space, self.targets[name], find_fact(self.targets[name], fact_id))
 
 
 def _claimed(said: Statement, reading: Reading, fact: Fact) -> Value:

@@ -21,7 +21,6 @@ from probe.claims.truth import figure
 from probe.claims.verdicts import Judge
 from probe.errors import ProbeError
 from probe.model.readings import Reading
-from probe.read.workspace import Workspace
 from probe.report import phrases
 
 _NO_PLACE = "no marker can stand after the value, as it is written"
@@ -51,25 +50,25 @@ class _Option:
 
 
 class Suggester:
-    def __init__(self, space: Workspace, judge: Judge) -> None:
-        self._space, self._judge = space, judge
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
         self._lexicon = Lexicon(judge.targets)
 
     def suggest(self, source: str, text: str, syntax: drafts.Syntax) -> Suggested:
         found = Suggested(text)
         if not self._lexicon.may_name_setting(text):
             return found
-        prose, starts = passages.read(text, syntax), drafts.line_starts(text)
-        wanted = dict(self._wanted(source, prose, syntax, starts, found))
+        prose = passages.read(text, syntax)
+        wanted = dict(self._wanted(source, prose, syntax, found))
         said = marking.insert(text, list(wanted), syntax)[1] if wanted else {}
         on_page = cache(lambda package: list(timing.on_page(prose, package, self._lexicon)))
         kept = []
-        for each, (mention, option) in wanted.items():
+        for each, (line, mention, option) in wanted.items():
             claim = self._judge.judge(source, said[each]) if each in said else None
             doubt = _doubt(claim, mention, option, on_page) if claim else _NO_PLACE
             if doubt or not claim:
                 reason = f"{mention.setting.means} {each.written} is not judged: {doubt}"
-                found.skipped.append(Unjudged(source, bisect(starts, each.end), reason))
+                found.skipped.append(Unjudged(source, line, reason))
             elif claim.verdict == "unchecked":
                 found.claims.append(claim)
             else:
@@ -81,16 +80,12 @@ class Suggester:
         return found
 
     def _wanted(
-        self,
-        source: str,
-        prose: passages.Prose,
-        syntax: drafts.Syntax,
-        starts: list[int],
-        found: Suggested,
-    ) -> Iterator[tuple[Insertion, tuple[Mention, _Option]]]:
+        self, source: str, prose: passages.Prose, syntax: drafts.Syntax, found: Suggested
+    ) -> Iterator[tuple[Insertion, tuple[int, Mention, _Option]]]:
         """The marker of each claim that has one meaning. The others are added to `found`."""
         page, twins = Owners(prose, self._lexicon), Twins(found.text, prose.title, self._lexicon)
         numbers = (each for one in prose.passages for each in sentences.numbers(one, self._lexicon))
+        starts = drafts.line_starts(found.text)
         for value, mention, others in numbers:
             end, said = mention.passage.ends[value.end], f"{mention.setting.means} {value.text}"
             line, calls, markers = bisect(starts, end), value is not mention.value, []
@@ -103,7 +98,7 @@ class Suggester:
                 markers = list(dict.fromkeys(each.marker(syntax, calls) for each in options))
                 if len(markers) > 1:
                     raise ProbeError(f"it is ambiguous; mark it with one of {', '.join(markers)}")
-                yield Insertion(end, value.text, markers[0]), (mention, options[0])
+                yield Insertion(end, value.text, markers[0]), (line, mention, options[0])
             except DoubtError as error:
                 found.skipped.append(Unjudged(source, line, f"{said} is not judged: {error}"))
             except ProbeError as error:
@@ -146,14 +141,14 @@ class Suggester:
         package = next((each for each in owner.target.umbrellas if each in written), name)
 
         def turns() -> list[str]:
-            spans = self._judge.background(name, owner.fact).spans if package == name else ()
+            spans = self._judge.background(name, owner.fact.id).spans if package == name else ()
             return [each.first for each in spans]
 
         options = []
-        for version in timing.releases(self._space.index, package, time, turns):
+        for version in timing.releases(self._judge.space.index, package, time, turns):
             target = f"{package}=={version}" if version else package
-            (choice,) = self._space.choose(self._judge.targets, [target])
-            _, reading = self._judge.read(name, choice.version, owner.fact)
+            (choice,) = self._judge.space.choose(self._judge.targets, [target])
+            _, reading = self._judge.read(name, choice.version, owner.fact.id)
             options.append(_Option(owner, target, time.past and bool(version), reading))
         if all(each.reading.answer == options[0].reading.answer for each in options):
             return options[:1] if time.relation in ("about", "from") else options[-1:]
