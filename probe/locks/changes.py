@@ -1,6 +1,5 @@
 """What changed for one package between two locks, each of which may hold it several times."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
@@ -13,28 +12,23 @@ from probe.watch.meanings import meaning_changes
 from probe.watch.results import NOT_LOCKED, Change, MeaningChange
 
 
-def between(before: list[ReadPin], after: list[ReadPin]) -> Iterator[Change]:
+def between(
+    target: Target, before: list[ReadPin], after: list[ReadPin]
+) -> tuple[list[Change], list[MeaningChange]]:
     olds, news = ([each.reading for each in side] for side in (before, after))
-    if not olds:
-        for new in news:
-            yield from (each for each in compare(None, new) if each.new_reading.status != "absent")
-    if not news:
-        for old in olds:
-            gone = tuple(Reading(id=fact.id, status="absent") for fact in old.facts)
-            yield from compare(old, replace(old, version=NOT_LOCKED, facts=gone))
+    changes: list[Change] = []
+    meanings = []
+    for new in () if olds else news:
+        changes += (each for each in compare(None, new) if each.new_reading.status != "absent")
+    for old in () if news else olds:
+        gone = tuple(Reading(id=fact.id, status="absent") for fact in old.facts)
+        changes += compare(old, replace(old, version=NOT_LOCKED, facts=gone))
     for one, other in product(before, after):
         if _may_replace(one.reading, other.reading, olds, news):
             found = compare(one.reading, other.reading)
-            yield from (each for each in found if not _is_same_code(one, other, each.fact))
-
-
-def meanings_between(
-    target: Target, before: list[ReadPin], after: list[ReadPin]
-) -> Iterator[MeaningChange]:
-    olds, news = ([each.reading for each in side] for side in (before, after))
-    for old, new in product(olds, news):
-        if _may_replace(old, new, olds, news):
-            yield from meaning_changes(target, old, new)
+            changes += (each for each in found if not _is_same_code(one, other, each.fact))
+            meanings += meaning_changes(target, one.reading, other.reading)
+    return changes, meanings
 
 
 def _is_same_code(old: ReadPin, new: ReadPin, fact: str) -> bool:

@@ -1,7 +1,7 @@
 """`pinned`: reading the facts at a lock's versions, and comparing two locks."""
 
 import os
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args, overload
 
@@ -9,7 +9,7 @@ from probe.catalog import load_targets
 from probe.errors import InputError
 from probe.files import STDIN
 from probe.locks import loading, resolving
-from probe.locks.changes import between, meanings_between
+from probe.locks.changes import between
 from probe.locks.pins import LOOSE, Lock
 from probe.locks.reading import ReadPin, read_pin
 from probe.locks.results import LockComparison, Pinned, Skipped
@@ -78,21 +78,11 @@ def pinned(
     with open_workspace(settings) as space:
         if file is None:
             file = loading.find_loose() if resolve else loading.find(space.listener.warn)
-        resolver = (lambda lock: _resolve(lock, space)) if resolve else None
+        resolver = partial(resolving.resolve, space) if resolve else None
         lock = loading.load(Path(file), resolver)
         if against is None:
             return _survey(space, lock, targets)
         return _drift(space, loading.load(Path(against), resolver), lock, targets, fail_on)
-
-
-def _resolve(lock: Lock, space: Workspace) -> Lock:
-    listener = space.listener
-    listener.progress("Resolving with pip-tools", 0, 1)
-    resolved = resolving.resolve(list(lock.pins), space.settings.index_url)
-    listener.progress("Resolving with pip-tools", 1, 1)
-    left = dict.fromkeys(pin.package or "a path" for pin in lock.pins if not pin.requirement)
-    note = f"{lock.name} was resolved without these and their dependencies: {', '.join(left)}"
-    return replace(lock, pins=tuple(resolved), notes=(*lock.notes, note) if left else lock.notes)
 
 
 def _read(space: Workspace, lock: Lock, targets: Targets) -> tuple[list[ReadPin], list[Failure]]:
@@ -170,8 +160,9 @@ def _drift(
         # A side that could not be read is not a side that lacks the package.
         if (olds and news) or ((olds or news) and name not in unread):
             compared.append(name)
-            changes += [each for each in between(olds, news) if each not in changes]
-            meanings += meanings_between(targets[name], olds, news)
+            of_values, of_meanings = between(targets[name], olds, news)
+            changes += of_values
+            meanings += of_meanings
     if not (compared or errors):
         errors += _all_skipped(skipped, "compared")
     tighter = [each for each in changes if is_tighter(each.old_reading, each.new_reading)]

@@ -1,7 +1,7 @@
 """Reading a pinned release, with its dependencies at their locked versions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.requirements import Requirement
 
@@ -26,24 +26,25 @@ class _Undecided(Exception):
         self.pins = pins
 
 
+@dataclass(frozen=True)
 class _Versions(Mapping[str, str]):
     """Stops the reading when it asks for a dependency that has no single version."""
 
-    def __init__(self, lock: Lock, root: Pin, chosen: dict[str, str], used: set[Pin]) -> None:
-        self._lock, self._root, self._chosen, self.used = lock, root, chosen, used
+    lock: Lock
+    marker: str | None
+    """That of the pin that is read."""
+    used: set[Pin]
 
     def choosing(self, pin: Pin) -> "_Versions":
-        chosen = {**self._chosen, pin.package: str(pin.version)}
-        return _Versions(self._lock, self._root, chosen, self.used)
+        others = (each for each in self.lock.pins if each.package != pin.package)
+        return replace(self, lock=replace(self.lock, pins=(*others, pin)))
 
     def __getitem__(self, name: str) -> str:
-        if name in self._chosen:
-            return self._chosen[name]
-        pins = self._lock.of(name)
+        pins = self.lock.of(name)
         if not pins:
             raise KeyError(name)
-        if self._root.marker and all(pin.marker for pin in pins):
-            pins = [pin for pin in pins if pin.marker == self._root.marker] or pins
+        if self.marker and all(pin.marker for pin in pins):
+            pins = [pin for pin in pins if pin.marker == self.marker] or pins
         if len(pins) > 1 or not pins[0].version:
             self.used.update(pins)
             raise _Undecided(pins)
@@ -51,7 +52,7 @@ class _Versions(Mapping[str, str]):
         return pins[0].version
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(pin.package for pin in self._lock.pins))
+        return iter(dict.fromkeys(pin.package for pin in self.lock.pins))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -60,13 +61,11 @@ class _Versions(Mapping[str, str]):
 def read_pin(space: Workspace, lock: Lock, pin: Pin, target: Target) -> ReadPin:
     release = space.release(pin.package, pin.version)
     used: dict[str, set[Pin]] = {fact.id: set() for fact in target.facts}
-    facts = tuple(
-        _read(space, release, fact, _Versions(lock, pin, {}, used[fact.id]))
+    read = [
+        (fact, _read(space, release, fact, _Versions(lock, pin.marker, used[fact.id])))
         for fact in target.facts
-    )
-    facts = tuple(
-        _if_settled(space, lock, release, *pair) for pair in zip(target.facts, facts, strict=True)
-    )
+    ]
+    facts = tuple(_if_settled(space, lock, release, fact, reading) for fact, reading in read)
     for origin in dict.fromkeys(fact.origin for fact in facts):
         if origin and not lock.of(origin.package):
             space.listener.warn(

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,8 +12,9 @@ from tempfile import TemporaryDirectory
 from probe import limits
 from probe.errors import FetchError, InputError
 from probe.files import read_text, write_file
-from probe.locks.pins import Pin
+from probe.locks.pins import Lock, Pin
 from probe.locks.requirements import Requirements
+from probe.read.workspace import Workspace
 
 _OPTIONS = (
     *("--no-config", "--quiet", "--strip-extras", "--allow-unsafe", "--no-header"),
@@ -21,23 +23,28 @@ _OPTIONS = (
 )
 
 
-def resolve(wanted: list[Pin], index_url: str | None) -> list[Pin]:
+def resolve(space: Workspace, lock: Lock) -> Lock:
     """pip sees only names and versions: given a path or a URL, it would run a build."""
     if find_spec("piptools") is None:
         raise InputError(
             "--resolve needs pip-tools: run `pip install '.[resolve]'` in probe's clone, "
             "or `pip install pip-tools`"
         )
-    elsewhere = [pin for pin in wanted if not pin.requirement]
-    names = {pin.package for pin in elsewhere}
-    asked = [pin for pin in wanted if pin.package not in names]
+    elsewhere = [pin for pin in lock.pins if not pin.requirement]
+    names = dict.fromkeys(pin.package for pin in elsewhere)
+    asked = [pin for pin in lock.pins if pin.package not in names]
+    space.listener.progress("Resolving with pip-tools", 0, 1)
     with TemporaryDirectory(prefix="probe-") as name:
         folder = Path(name)
         write_file(folder / "limits.in", _lines(asked, constraint=True))
         write_file(folder / "wanted.in", "-c limits.in\n" + _lines(asked, constraint=False))
-        _compile(folder, index_url)
+        _compile(folder, space.settings.index_url)
         found = Requirements(folder / "out.txt", read_text(folder / "out.txt")).pins
-    return [*elsewhere, *(pin for pin in found if pin.package not in names)]
+    space.listener.progress("Resolving with pip-tools", 1, 1)
+    resolved = (*elsewhere, *(pin for pin in found if pin.package not in names))
+    left = ", ".join(name or "a path" for name in names)
+    note = f"{lock.name} was resolved without these and their dependencies: {left}"
+    return replace(lock, pins=resolved, notes=(*lock.notes, note) if left else lock.notes)
 
 
 def _lines(pins: list[Pin], *, constraint: bool) -> str:
