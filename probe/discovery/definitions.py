@@ -10,6 +10,8 @@ from probe.model.facts import Symbol
 from probe.python import syntax
 from probe.python.index import File, Scope, Statement
 
+_WRAPPERS = {"None", "Optional", "Union", "Final"}
+
 
 @dataclass(frozen=True)
 class Definition:
@@ -90,12 +92,7 @@ def _is_no_number(annotation: ast.expr | None) -> bool:
     """`budget_period: str | None = None` bounds nothing, although its default could."""
     if annotation is None:
         return False
-    names = set(re.findall(r"\w+", ast.unparse(annotation))) - {
-        "None",
-        "Optional",
-        "Union",
-        "Final",
-    }
+    names = set(re.findall(r"\w+", ast.unparse(annotation))) - _WRAPPERS
     return bool(names) and names <= {"str", "bool", "datetime"}
 
 

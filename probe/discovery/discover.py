@@ -47,7 +47,8 @@ def discover(
         release, findings = _with_code(space, asked, asked.uploaded if is_pinned else None)
         name = canonicalize_name(release.package)
         target = targets.get(name)
-        marked = _marked(space, release, findings, target.facts if target else ())
+        read = partial(_read_alone, space, release)
+        marked = untracked.marked(findings.candidates, target.facts if target else (), read)
         listed = _narrowed(marked, wanted, findings)
         if findings.unread and not (wanted or toml):
             space.note(name, _unread(findings))
@@ -127,12 +128,6 @@ def _search(space: Workspace, release: Release) -> Findings:
     return findings
 
 
-def _marked(
-    space: Workspace, release: Release, findings: Findings, facts: Sequence[Fact]
-) -> list[Candidate]:
-    return untracked.marked(findings.candidates, facts, _read_alone(space, release, facts))
-
-
 def _read_alone(space: Workspace, release: Release, facts: Sequence[Fact]) -> list[Reading]:
     if not facts:
         return []
@@ -189,13 +184,10 @@ def _between(space: Workspace, target: Target, first: str, last: str) -> list[Un
         space.listener.warn(f"{target.name} {last}: not searched: {reason}")
     if after.unread:
         space.note(target.name, f"among its untracked bounds, {_unread(after)}")
-    fates = untracked.compare(
-        _marked(space, old, before, target.facts),
-        _marked(space, new, after, target.facts),
-        partial(_read_alone, space, old),
-        partial(_read_alone, space, new),
-    )
-    units = {each.symbol: each.bounds for each in (*before.candidates, *after.candidates)}
+    read_old, read_new = partial(_read_alone, space, old), partial(_read_alone, space, new)
+    olds = untracked.marked(before.candidates, target.facts, read_old)
+    news = untracked.marked(after.candidates, target.facts, read_new)
+    units = {each.symbol: each.bounds for each in (*olds, *news)}
     return [
         UntrackedChange(
             package=target.name,
@@ -209,5 +201,5 @@ def _between(space: Workspace, target: Target, first: str, last: str) -> list[Un
             old_reading=one,
             new_reading=other,
         )
-        for fate, one, other in fates
+        for fate, one, other in untracked.compare(olds, news, read_old, read_new)
     ]

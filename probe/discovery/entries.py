@@ -62,13 +62,12 @@ def _is_its_own_number(value: ast.expr) -> bool:
 
 def _holder(scope: Scope) -> tuple[str, ...]:
     """The innermost definition around it that a symbol can name."""
-    if scope.parent is None:
-        return ()
-    around = [scope]
-    while parent := around[-1].parent:
-        around.append(parent)
-    is_named = scope.name != "lambda" and not any(each.is_function for each in around[1:])
-    return (*_holder(scope.parent), scope.name) if is_named else _holder(scope.parent)
+    path: tuple[str, ...] = ()
+    while scope.parent:
+        inner = () if scope.is_function else path
+        path = () if scope.name == "lambda" else (scope.name, *inner)
+        scope = scope.parent
+    return path
 
 
 def pattern(holder: str, entry: Definition) -> Pattern:

@@ -47,16 +47,13 @@ def _sightings(wheel: Wheel, found: WheelSurvey) -> list[ranking.Sighting]:
     for module, site in filter(chosen.__contains__, found.sites):
         own = (*module.split("."), *site.path[:1])
         head = exports.best(own) if site.path else own
-        if site.key:
-            symbol = site.under(head)
-            pattern = entries.pattern(str(symbol), site)
-            reading = session.read(pattern.fact)
-        else:
-            pattern = None
-            symbol, reading = _named(site, head, own, exports, session)
-        # A pattern that matches nothing is a miss of ours: the entry was seen.
-        if site.key and reading.status == "absent":
+        pattern = entries.pattern(str(site.under(head)), site) if site.key else None
+        if pattern is None:
+            reading = _named(site, head, own, exports, session)
+        elif (reading := session.read(pattern.fact)).status == "absent":
+            # A pattern that matches nothing is a miss of ours: the entry was seen.
             reading = Reading(id=reading.id, status="unresolved", reason=reading.reason)
+        symbol = Symbol.parse(pattern.symbol if pattern else reading.id)
         if _may_bound(symbol, reading, session):
             candidate = Candidate.of(reading, vocabulary.unit(site.name, site.context), pattern)
             seen[candidate.symbol] = ranking.Sighting(candidate, symbol, site, module)
@@ -65,21 +62,19 @@ def _sightings(wheel: Wheel, found: WheelSurvey) -> list[ranking.Sighting]:
 
 def _named(
     site: Definition, head: Path, own: Path, exports: Exports, session: ReadingSession
-) -> tuple[Symbol, Reading]:
-    reading = session.read(Fact.of_symbol(str(site.under(head))))
-    if head != own and reading.status != "found":
-        direct = session.read(Fact.of_symbol(str(site.under(own))))
-        if direct.status == "found":
-            return site.under(own), direct
+) -> Reading:
+    """Under the name that users know, of those through which it can be read."""
+
+    def read(name: Path) -> Reading:
+        return session.read(Fact.of_symbol(str(site.under(name))))
+
+    reading = read(head)
+    if reading.status != "found":
+        return direct if head != own and (direct := read(own)).status == "found" else reading
     # Users know a default of an internal base by the class that they construct.
-    if len(head) > 2 and reading.status == "found":
-        for heir in exports.heirs(own):
-            inherited = session.read(Fact.of_symbol(str(site.under(heir))))
-            if (inherited.file, inherited.line) == (reading.file, reading.line) and (
-                inherited.status == "found"
-            ):
-                return site.under(heir), inherited
-    return site.under(head), reading
+    inherited = map(read, exports.heirs(own) if len(head) > 2 else ())
+    same = ("found", reading.file, reading.line)
+    return next((one for one in inherited if (one.status, one.file, one.line) == same), reading)
 
 
 def _may_bound(symbol: Symbol, reading: Reading, session: ReadingSession) -> bool:

@@ -30,7 +30,6 @@ class WheelSurvey:
     exports: ExportIndex = field(default_factory=ExportIndex)
     has_code: bool = False
     """Whether a file that could be searched defines more than private names, such as a version."""
-    modules: int = 0
     imports: Counter[str] = field(default_factory=Counter)
     """How many modules import each name."""
     advertised: Counter[str] = field(default_factory=Counter)
@@ -65,7 +64,6 @@ def _add(module: Module, found: WheelSurvey) -> None:
     found.tested |= set(map(vocabulary.stem, _tested(file)))
     public = (each for name, made in scope.bindings.items() if name[0] != "_" for each in made)
     found.has_code = found.has_code or bool(sites) or any(each.kind != "import" for each in public)
-    found.modules += 1
     imports = (e.node for e in file.mentioning("from") if isinstance(e.node, ast.ImportFrom))
     found.imports.update({alias.name for each in imports for alias in each.names})
     found.exports.add(module)

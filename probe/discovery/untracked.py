@@ -8,14 +8,12 @@ from probe.discovery.results import Candidate, Fate
 from probe.model.facts import ByPattern, BySymbol, Fact
 from probe.model.readings import Reading
 
-Reread = Callable[[list[Fact]], Sequence[Reading]]
+Reread = Callable[[Sequence[Fact]], Sequence[Reading]]
 Pair = tuple[Reading, Reading]
 
 
-def marked(
-    candidates: Sequence[Candidate], facts: Sequence[Fact], readings: Sequence[Reading]
-) -> list[Candidate]:
-    watched = list(zip(facts, readings, strict=True))
+def marked(candidates: Sequence[Candidate], facts: Sequence[Fact], read: Reread) -> list[Candidate]:
+    watched = list(zip(facts, read(facts), strict=True))
     return [
         replace(each, tracked=any(_covers(fact, reading, each) for fact, reading in watched))
         for each in candidates
@@ -53,8 +51,8 @@ def compare(
     symbols = list(after | before)
     facts = {each.symbol: each.fact for each in (*old, *new)}
     for side, read in ((before, read_old), (after, read_new)):
-        if lacking := [each for each in symbols if each not in side]:
-            side.update(zip(lacking, read([facts[each] for each in lacking]), strict=True))
+        lacking = [each for each in symbols if each not in side]
+        side.update(zip(lacking, read([facts[each] for each in lacking]), strict=True))
     pairs = _with_moves(_without_aliases([(before[each], after[each]) for each in symbols]))
     return [
         (fate, one, other)
