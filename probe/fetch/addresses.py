@@ -30,9 +30,6 @@ class Endpoint:
             )
         return cls(without_credentials(url).rstrip("/") + "/", credentials_in(url), cert)
 
-    def credentials_for(self, url: str) -> Credentials | None:
-        return self.credentials if origin(url) == origin(self.url) else None
-
 
 def origin(url: str) -> tuple[str, str, int] | None:
     """Scheme, host and port; None for anything but a well-formed HTTP address."""

@@ -154,9 +154,8 @@ def _files_in(folder: Path, kind: str) -> list[CacheEntry]:
 
 def _chosen_folder() -> Path:
     if chosen := os.environ.get("PROBE_CACHE_DIR"):
-        with suppress(RuntimeError):
-            return Path(chosen).expanduser().absolute()
-        return Path(chosen).absolute()
+        # Unlike Path.expanduser, this does not raise for a user who has no home.
+        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111
     from platformdirs import user_cache_path
 
     return user_cache_path("framework-defaults-probe", appauthor=False)

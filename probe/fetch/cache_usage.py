@@ -31,10 +31,8 @@ def cache(*, clear: bool = False) -> CacheUsage:
     store = Cache()
     if os.path.lexists(store.folder) and not store.folder.is_dir():
         raise InputError(f"{store.folder}: is not a folder; set PROBE_CACHE_DIR to one")
+    freed, errors = _clear(store.entries(exact=True)) if clear else (None, [])
     entries = store.entries(exact=True)
-    freed, errors = _clear(entries) if clear else (None, [])
-    if clear:
-        entries = store.entries(exact=True)
     sizes = {kind: [each.size for each in entries if each.kind == kind] for kind in KINDS}
     return CacheUsage(
         folder=str(store.folder),

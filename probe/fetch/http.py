@@ -156,7 +156,8 @@ class Client:
     def _credentials(self, url: str, download: Download) -> Credentials | None:
         """As in pip, a link's own come first, unless they lack a password."""
         own = download.credentials if origin(url) == origin(download.url) else None
-        return own if own and own[1] else self._endpoint.credentials_for(url) or own
+        of_index = self._endpoint.credentials if origin(url) == origin(self._endpoint.url) else None
+        return own if own and own[1] else of_index or own
 
     def _request(self, url: str, download: Download) -> requests.Response:
         credentials = self._credentials(url, download)

@@ -1,4 +1,4 @@
-"""Choosing among a project's releases, which are given in version order."""
+"""Choosing among a project's releases, which are at least one, and in version order."""
 
 from collections.abc import Sequence
 
@@ -18,8 +18,8 @@ def current(releases: Sequence[Release], pre: bool = False) -> Release:
     with_wheel = [each for each in releases if each.wheel]
     unyanked = [each for each in with_wheel if not each.yanked]
     if admitted := (unyanked if pre else finals(unyanked)):
-        return max(admitted, key=lambda each: Version(each.version))
-    name = _name(releases)
+        return admitted[-1]
+    name = releases[0].package
     if unyanked:
         raise FetchError(f"{name} has only pre-releases, up to {unyanked[-1].version}; pass --pre")
     if with_wheel:
@@ -31,12 +31,12 @@ def current(releases: Sequence[Release], pre: bool = False) -> Release:
 
 def exact(releases: Sequence[Release], version: str) -> Release:
     """The release with this version, even if it is yanked."""
-    name = _name(releases)
+    name = releases[0].package
     try:
         wanted = Version(version)
     except ValueError:
-        example = f" such as {releases[-1].version}" if releases else ""
-        raise FetchError(f'{name}: "{version}" is not a version number{example}') from None
+        example = releases[-1].version
+        raise FetchError(f'{name}: "{version}" is not a version number such as {example}') from None
     found = next((each for each in releases if Version(each.version) == wanted), None)
     if found and found.wheel:
         return found
@@ -55,7 +55,3 @@ def _nearest(releases: Sequence[Release], wanted: Version) -> str:
     below = [each.version for each in readable if Version(each.version) < wanted]
     above = [each.version for each in readable if Version(each.version) > wanted]
     return f" (nearest: {', '.join(below[-1:] + above[:1])})" if readable else ""
-
-
-def _name(releases: Sequence[Release]) -> str:
-    return releases[0].package if releases else "the project"

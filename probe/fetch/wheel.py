@@ -6,9 +6,10 @@ import io
 import re
 import zipfile
 import zlib
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from probe import limits
 from probe.errors import FetchError, WheelError
@@ -31,7 +32,7 @@ class _CappedFile(io.BufferedReader):
         return super().read(size)
 
 
-class Wheel:
+class Wheel(AbstractContextManager["Wheel"]):
     """A distribution's files, by the paths at which they would be installed.
 
     `read` raises WheelError for what is true of every copy, and FetchError for a fault of this one.
@@ -107,9 +108,6 @@ class Wheel:
 
     def close(self) -> None:
         self._file.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
