@@ -1,6 +1,5 @@
 """The action's step: compare, write the reports, and tell the runner."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -26,19 +25,19 @@ def check(
     *,
     accept: bool,
     branch: str | None,
-    claims: Sequence[str] = (),
-    against: str | None = None,
-    lock: str | None = None,
+    claims: str = "",
+    against: str = "",
+    lock: str = "",
     fail_on: str = "any",
 ) -> Comparison:
     """Write the reports to `out`, and with `accept` the snapshots and a proposal.
 
     With `against`, the two sides are that lock file and `lock`. `claims` are the pathspecs of the
-    files whose marked claims a proposal speaks of.
+    files whose marked claims a proposal speaks of, one a line.
     """
     # Said first, so that not even a crash reads as "no drift".
     runner.set_outputs({"drift": "unknown", "complete": "false"})
-    result, outputs = Comparison(), {"folder": str(out)}
+    result, outputs = Comparison(), {}
     broken = ""
     parts: tuple[str, ...] = ()
     try:
@@ -51,12 +50,13 @@ def check(
         if accept and not (settings.snapshots or own_targets(settings)):
             raise InputError("there are no snapshots to update: run `probe init` and commit them")
         if against:
-            result = pinned(lock, against=against, fail_on=cast(FailOn, fail_on), settings=settings)
+            rule = cast(FailOn, fail_on)
+            result = pinned(lock or None, against=against, fail_on=rule, settings=settings)
         else:
             result = diff(discover=True, settings=settings)
         if accept:
             is_news = result.reworked or any(each.kind != "moved" for each in result.changes)
-            broken = breakage.section(result, settings, claims) if is_news else ""
+            broken = breakage.section(result, settings, runner.lines(claims)) if is_news else ""
             result, proposed = update(result, settings, branch, broken)
             write_file(out / proposal.FILE, proposed.model_dump_json())
             outputs["proposal"] = str(out / proposal.FILE)
@@ -65,16 +65,9 @@ def check(
         errors = (*result.errors, Failure(None, str(error)))
         result = replace(result, errors=errors)
     report = "\n".join(filter(None, parts or (render(result, "markdown"), broken)))
-    write_file(out / "report.md", report)
-    write_file(out / "diff.json", render(result, "json"))
-    runner.add_summary(report)
-    outputs |= {
-        "drift": "true" if result.has_finding else "unknown" if result.incomplete else "false",
-        "complete": "false" if result.incomplete else "true",
-        "report": str(out / "report.md"),
-        "json": str(out / "diff.json"),
-    }
-    runner.set_outputs(outputs)
+    outputs["drift"] = runner.answer(result.has_finding, is_sure=not result.incomplete)
+    outputs["complete"] = runner.answer(not result.incomplete)
+    runner.deliver(out, report, {"json": ("diff.json", render(result, "json"))}, **outputs)
     return result
 
 

@@ -1,4 +1,4 @@
-"""Talking to a GitHub runner: outputs, the step summary and annotations."""
+"""Talking to a GitHub runner: inputs, outputs, the step summary and annotations."""
 
 import os
 import secrets
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from probe import limits
+from probe.files import write_file
 from probe.report.escaping import log_safe, visible
 
 _CUT = "\n\n**The report is cut here.** The run's `report.md` holds all of it.\n"
@@ -20,14 +21,29 @@ def cut(markdown: str, limit: int) -> str:
     return data[: limit - len(_CUT)].rpartition(b"\n")[0].decode() + _CUT
 
 
+def lines(given: str) -> list[str]:
+    """The values of an input that takes one a line."""
+    return [line.strip() for line in given.splitlines() if line.strip()]
+
+
 def set_outputs(outputs: Mapping[str, str]) -> None:
     end = secrets.token_hex(16)
     entries = (f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items())
     _append("GITHUB_OUTPUT", "".join(entries))
 
 
-def add_summary(markdown: str) -> None:
-    _append("GITHUB_STEP_SUMMARY", cut(markdown, limits.STEP_SUMMARY_BYTES))
+def deliver(out: Path, report: str, files: Mapping[str, tuple[str, str]], **outputs: str) -> None:
+    """Write the report and the files, each a name and a text under the output for its path."""
+    for output, (name, text) in {"report": ("report.md", report), **files}.items():
+        write_file(out / name, text)
+        outputs[output] = str(out / name)
+    _append("GITHUB_STEP_SUMMARY", cut(report, limits.STEP_SUMMARY_BYTES))
+    set_outputs({"folder": str(out), **outputs})
+
+
+def answer(is_found: bool, *, is_sure: bool = True) -> str:
+    """As an output: a "false" has to be earned."""
+    return "true" if is_found else "false" if is_sure else "unknown"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import cast
 from probe.automation import runner
 from probe.automation.runner import Annotation
 from probe.errors import InputError, ProbeError
-from probe.files import write_file
 from probe.locks.tighter import FailOn
 from probe.model.encoding import document
 from probe.model.results import Failure, Result
@@ -33,42 +32,37 @@ class ScanInputs:
     fail_on: str
 
 
-@dataclass(frozen=True)
-class ScanStep:
-    """Each of the two answers is "true", "false" or "unknown"."""
-
-    log: str
-    is_complete: bool = False
-    findings: str = "unknown"
-    drift: str = "unknown"
-
-    def exit_code(self, *, on_findings: bool, on_drift: bool) -> int:
-        fails = (on_findings and self.findings == "true") or (on_drift and self.drift == "true")
-        if not self.is_complete:
-            return 2
-        return 1 if fails else 2 if on_findings and self.findings == "unknown" else 0
-
-
-def check(settings: Settings, out: Path, inputs: ScanInputs) -> ScanStep:
-    result: Result
+def check(
+    settings: Settings, out: Path, inputs: ScanInputs, *, on_findings: bool, on_drift: bool
+) -> tuple[str, int]:
+    """The job's log, and the exit code of a step that is to fail on findings, on drift or both."""
     try:
         result = _scan(settings, inputs)
     except ProbeError as error:
-        result = Result(errors=(Failure(None, str(error)),))
-    report = render(result, "markdown")
+        _deliver(out, Result(errors=(Failure(None, str(error)),)), "false", "unknown", "unknown")
+        return runner.annotations("error", [str(error)]), 2
+    is_complete = not (result.errors or result.skipped)
+    has_findings = any(each.finding for each in result.judged)
+    has_doubts = any(each.is_doubt for each in result.judged)
+    has_drift = any(not each.passed for each in result.changes)
+    findings = runner.answer(has_findings, is_sure=is_complete and not has_doubts)
+    drift = runner.answer(has_drift, is_sure=is_complete and bool(result.against))
+    _deliver(out, result, runner.answer(is_complete), findings, drift)
+    log = render(result, "text", width=100) + _annotations(result)
+    if not is_complete:
+        return log, 2
+    if (on_findings and has_findings) or (on_drift and has_drift):
+        return log, 1
+    return log, 2 if on_findings and has_doubts else 0
+
+
+def _deliver(out: Path, result: Result, complete: str, findings: str, drift: str) -> None:
     files = {
-        "report": ("report.md", report),
         "json": ("scan.json", as_json(document(Scan()) | document(result))),
         "sarif": ("scan.sarif", as_json(sarif(result))),
     }
-    for name, text in files.values():
-        write_file(out / name, text)
-    runner.add_summary(report)
-    step = _step(result)
-    outputs = {"folder": str(out), "findings": step.findings, "drift": step.drift}
-    outputs |= {key: str(out / name) for key, (name, _) in files.items()}
-    runner.set_outputs(outputs | {"complete": str(step.is_complete).lower()})
-    return step
+    report = render(result, "markdown")
+    runner.deliver(out, report, files, complete=complete, findings=findings, drift=drift)
 
 
 def _scan(settings: Settings, inputs: ScanInputs) -> Scan:
@@ -76,7 +70,7 @@ def _scan(settings: Settings, inputs: ScanInputs) -> Scan:
     if strict not in ("", "true", "false"):
         raise InputError(f'strict is "true" or "false", not "{inputs.strict}"')
     return scan(
-        *filter(None, map(str.strip, inputs.paths.splitlines())),
+        *runner.lines(inputs.paths),
         lock=inputs.lock or None,
         against=inputs.against or None,
         max_calls=_number("max-calls", inputs.max_calls.strip()),
@@ -92,25 +86,6 @@ def _number(name: str, text: str) -> int | None:
     if text and not text.isdecimal():
         raise InputError(f'{name} is a whole number, not "{text}"')
     return int(text) if text else None
-
-
-def _step(result: Result) -> ScanStep:
-    if not isinstance(result, Scan):
-        return ScanStep(runner.annotations("error", list(map(failure_text, result.errors))))
-    is_complete = not (result.errors or result.skipped)
-    has_findings = any(each.finding for each in result.judged)
-    has_doubts = any(each.is_doubt for each in result.judged)
-    has_drift = any(not each.passed for each in result.changes)
-    return ScanStep(
-        render(result, "text", width=100) + _annotations(result),
-        is_complete,
-        findings=_answer(has_findings, is_sure=is_complete and not has_doubts),
-        drift=_answer(has_drift, is_sure=is_complete and bool(result.against)),
-    )
-
-
-def _answer(is_found: bool, *, is_sure: bool) -> str:
-    return "true" if is_found else "false" if is_sure else "unknown"
 
 
 def _annotations(result: Scan) -> str:

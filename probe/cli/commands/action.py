@@ -64,7 +64,7 @@ def check(
         raise InputError(f"{stray[0].replace('_', '-')} needs scan: true")
     if claims.strip() and not update_snapshots:
         raise InputError("claims needs update-snapshots: they are judged for its pull request")
-    fail_on = fail_on.strip().lower() or "any"
+    locks = {"against": against, "lock": lock_file, "fail_on": fail_on.strip().lower() or "any"}
     with closing(Console()) as console:
         settings = Settings(
             targets=Path(targets) if targets else None,
@@ -72,24 +72,13 @@ def check(
             listener=console,
         )
         if scan:
-            given = scanning.ScanInputs(
-                against=against, lock=lock_file, fail_on=fail_on, **for_scan
-            )
-            step = scanning.check(settings, out, given)
-            log, code = (
-                step.log,
-                step.exit_code(on_findings=fail_on_findings, on_drift=fail_on_drift),
+            given = scanning.ScanInputs(**locks, **for_scan)
+            log, code = scanning.check(
+                settings, out, given, on_findings=fail_on_findings, on_drift=fail_on_drift
             )
         else:
             result = checking.check(
-                settings,
-                out,
-                accept=update_snapshots,
-                branch=branch or None,
-                claims=[line.strip() for line in claims.splitlines() if line.strip()],
-                against=against or None,
-                lock=lock_file or None,
-                fail_on=fail_on,
+                settings, out, accept=update_snapshots, branch=branch, claims=claims, **locks
             )
             log = checking.log(result)
             code = result.exit_code if fail_on_drift or result.incomplete else 0
