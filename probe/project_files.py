@@ -19,9 +19,13 @@ _STRAY = (".#", "._")
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
 
 
+def _has_any(folder: str | Path, *names: str) -> bool:
+    return any(os.path.lexists(os.path.join(folder, name)) for name in names)
+
+
 def repository_of(folder: Path) -> Path | None:
     real = Path(os.path.realpath(folder))
-    return next((each for each in (real, *real.parents) if os.path.lexists(each / ".git")), None)
+    return next((each for each in (real, *real.parents) if _has_any(each, ".git")), None)
 
 
 def root_of(path: Path) -> Path:
@@ -29,7 +33,7 @@ def root_of(path: Path) -> Path:
     folder = path if path.is_dir() else path.parent
     above = _upwards(folder)
     for each in above:
-        if any(os.path.lexists(each / mark) for mark in _ROOT_MARKS):
+        if _has_any(each, *_ROOT_MARKS):
             return each
     folder = Path.cwd() if Path.cwd() in above else folder
     while os.path.isfile(folder / "__init__.py") and folder.parent != folder:
@@ -46,11 +50,9 @@ def enclosing(folder: Path) -> list[Path]:
     # In a container, the project is often the home folder itself.
     if len(above) <= len(folder.parents) and Path.cwd() == Path.home():
         above.append(Path.home())
-    tops = [at for at, each in enumerate(above) if os.path.lexists(each / ".git")][:1]
+    tops = [at for at, each in enumerate(above) if _has_any(each, ".git")][:1]
     tops = tops or [
-        at
-        for at, each in enumerate(above)
-        if each == Path.cwd() or any(os.path.lexists(each / mark) for mark in _ROOT_MARKS)
+        at for at, each in enumerate(above) if each == Path.cwd() or _has_any(each, *_ROOT_MARKS)
     ]
     return above[: max(tops) + 1] if tops else [folder]
 
@@ -89,7 +91,7 @@ def list_files(
     while pending:
         folder = pending.pop()
         # git does not look into a submodule or a nested repository, so each is asked by itself.
-        if folder == str(top) or os.path.lexists(os.path.join(folder, ".git")):
+        if folder == str(top) or _has_any(folder, ".git"):
             try:
                 from_git |= _git_tree(folder)
             except ProbeError as error:
@@ -110,13 +112,9 @@ def list_files(
                     (found.files if is_there else found.absent).append(path)
             elif os.path.islink(path):
                 found.links.append(path)
-            elif not _is_environment(path) and enters(path):
+            elif not _has_any(path, *_ENVIRONMENT_MARKS) and enters(path):
                 pending.append(path)
     return found
-
-
-def _is_environment(folder: str) -> bool:
-    return any(os.path.lexists(os.path.join(folder, mark)) for mark in _ENVIRONMENT_MARKS)
 
 
 def _git_tree(top: str) -> dict[str, set[str]]:

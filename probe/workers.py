@@ -10,8 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -129,8 +128,9 @@ def serve() -> None:
 
 def _perform(job: Job) -> bytes:
     try:
-        with _ending_if_orphaned(job.seconds):
-            answer = pickle.dumps(pkgutil.resolve_name(job.function)(*job.arguments))
+        # The parent ends a child after the job's seconds, unless it was killed first.
+        _end_in(math.ceil(job.seconds * 2))
+        answer = pickle.dumps(pkgutil.resolve_name(job.function)(*job.arguments))
         # The parent has no memory cap of its own.
         if len(answer) > limits.PAGE_BYTES:
             raise MemoryError
@@ -140,6 +140,8 @@ def _perform(job: Job) -> bytes:
         return pickle.dumps(WorkerError(f"{job.what} used too much memory"))
     except Exception as error:  # A fault of ours must not pass for a reading.
         return pickle.dumps(WorkerError(f"{job.what} hit a fault in probe: {error!r}"))
+    finally:
+        _end_in(0)
     return answer
 
 
@@ -151,16 +153,6 @@ def _cap_memory(size: int) -> None:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             resource.setrlimit(resource.RLIMIT_DATA, (size, size))
-
-
-@contextmanager
-def _ending_if_orphaned(seconds: float) -> Iterator[None]:
-    """The parent ends a child after `seconds`, unless it was killed first."""
-    _end_in(math.ceil(seconds * 2))
-    try:
-        yield
-    finally:
-        _end_in(0)
 
 
 def _end_in(seconds: int) -> None:

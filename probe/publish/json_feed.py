@@ -68,16 +68,12 @@ def _steps(fact: FactHistory) -> Iterator[_Step]:
         )
 
 
-def _numbered(items: list[Item]) -> list[Item]:
+def _numbered(items: list[Item]) -> Iterator[Item]:
     """A release of a dependency that is yanked and restored brings its change twice."""
     seen: Counter[str] = Counter()
-    numbered = []
     for item in items:
         seen[item.id] += 1
-        numbered.append(
-            replace(item, id=f"{item.id}~{seen[item.id]}") if seen[item.id] > 1 else item
-        )
-    return numbered
+        yield replace(item, id=f"{item.id}~{seen[item.id]}") if seen[item.id] > 1 else item
 
 
 def _age(item: Item) -> tuple[str, Version, Version]:

@@ -24,8 +24,6 @@ from probe.report.blocks import spans
 from probe.report.escaping import visible
 from probe.watch.span_view import fact_answer, redefined, span_releases, start_of, unread
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-
 
 def page(
     ledger: Ledger,
@@ -104,5 +102,5 @@ def _shown(item: object) -> object:
 
 def _day(text: str) -> str:
     # Not strftime, whose month names follow the locale.
-    day = date.fromisoformat(text)
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+    _, month, day, _, year = date.fromisoformat(text).ctime().split()
+    return f"{day} {month} {year}"

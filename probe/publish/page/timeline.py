@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import accumulate, combinations
 
-from probe.model.readings import Answer
 from probe.publish.formats import PackageFile
 from probe.watch.spans import FactHistory, ValueSpan
 
@@ -28,14 +27,11 @@ class Chart:
 
 def charts(package: PackageFile) -> list[Chart]:
     """One for each fact that has had more than one value."""
-    return [
-        _chart(package, fact)
-        for fact in package.history
-        if _has_changed([span.answer for span in fact.spans if span.status == "found"])
-    ]
+    return [_chart(package, fact) for fact in package.history if _has_changed(fact)]
 
 
-def _has_changed(answers: list[Answer]) -> bool:
+def _has_changed(fact: FactHistory) -> bool:
+    answers = [span.answer for span in fact.spans if span.status == "found"]
     return any(one.surely_differs(other) for one, other in combinations(answers, 2))
 
 
