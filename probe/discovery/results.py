@@ -1,6 +1,6 @@
 """Defaults that look like bounds, and what became of them between two releases."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from probe.model.facts import Bounds, ByPattern, Fact, Symbol
@@ -51,8 +51,22 @@ class Candidate:
 
     @classmethod
     def of(cls, reading: Reading, bounds: Unit, pattern: Pattern | None) -> "Candidate":
-        shared = _shared_fields(reading)
-        return cls(symbol=reading.id, tracked=False, bounds=bounds, pattern=pattern, **shared)
+        return cls(
+            symbol=reading.id,
+            status=reading.status,
+            value=reading.value,
+            file=reading.file,
+            line=reading.line,
+            tracked=False,
+            bounds=bounds,
+            pattern=pattern,
+            expression=reading.expression,
+            env=reading.env,
+            effective=reading.effective,
+            replaced_by=reading.replaced_by,
+            sentinel=reading.sentinel,
+            reason=reading.reason,
+        )
 
     @property
     def fact(self) -> Fact:
@@ -68,15 +82,20 @@ class Candidate:
 
     @property
     def reading(self) -> Reading:
-        fingerprint = None if self.replaced_by is None else ""
-        return Reading(id=self.symbol, fingerprint=fingerprint, **_shared_fields(self))
-
-
-_SHARED = {each.name for each in fields(Candidate)} & {each.name for each in fields(Reading)}
-
-
-def _shared_fields(source: Candidate | Reading) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in _SHARED}
+        return Reading(
+            id=self.symbol,
+            status=self.status,
+            value=self.value,
+            file=self.file,
+            line=self.line,
+            expression=self.expression,
+            env=self.env,
+            effective=self.effective,
+            replaced_by=self.replaced_by,
+            fingerprint=None if self.replaced_by is None else "",
+            sentinel=self.sentinel,
+            reason=self.reason,
+        )
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from probe import limits
 from probe.workers import Worker, WorkerError
@@ -21,6 +21,7 @@ class Pool:
         self._last_package: dict[Worker, str] = {}
         self._changed = threading.Condition()
         self._closed = False
+        self._queues = [threading.Lock() for _ in self._workers]
 
     def warm(self) -> None:
         """Start one more worker, so that it is ready when a download ends."""
@@ -46,6 +47,15 @@ class Pool:
     @contextmanager
     def worker(self, package: str, lane: int | None) -> Iterator[Worker]:
         wanted = self._workers if lane is None else [self._workers[lane]]
+        # Queueing on a lock spares waking every waiting thread after every job.
+        with (
+            nullcontext() if lane is None else self._queues[lane],
+            self._one_of(wanted, package) as worker,
+        ):
+            yield worker
+
+    @contextmanager
+    def _one_of(self, wanted: list[Worker], package: str) -> Iterator[Worker]:
         with self._changed:
             self._changed.wait_for(lambda: any(each in self._idle for each in wanted))
             if self._closed:
