@@ -571,3 +571,51 @@ UNWRITTEN = {
 def test_a_call_that_is_not_written_as_one_is_counted_or_doubted(entry, case):
     head, use, expected = UNWRITTEN[case]
     assert ceiling(entry(f"{head}def main(): ask(); {use}")) == expected
+
+
+EQUIPPED = """
+import dataclasses, itertools
+from agents import Agent, Runner, function_tool
+@function_tool
+def tool(q): return ask(q)
+@function_tool
+def dig(q, most=2):
+    n = 0
+    while n < most:
+        n += 1
+        ask(q)
+class Own(Agent):
+    def __init__(self): super().__init__(name="a", tools=[tool])
+"""
+
+
+@pytest.mark.parametrize(
+    ("agent", "expected"),
+    [
+        ("Agent(tools=sorted([tool], key=str))", 6),
+        ("Agent(tools=list(map(function_tool, [ask])))", 6),
+        ("Agent(tools=list(itertools.chain([tool])))", 6),
+        ("dataclasses.replace(Agent(), tools=[tool])", 6),
+        ("Own()", 6),
+        ("Agent(tools=[dig])", "depends"),
+    ],
+)
+def test_tools_count_however_they_are_handed_over(entry, agent, expected):
+    source = f"{EQUIPPED}def main(): Runner.run_sync({agent}, '?', max_turns=3)"
+    assert ceiling(entry(source)) == expected
+
+
+def test_a_default_limit_does_not_hold_for_a_call_through_a_variable(entry):
+    loop = "def go(most=3):\n n = 0\n while n < most:\n  n += 1\n  ask()\n"
+    assert ceiling(entry(loop + "def main(): run = go; run(8)")) == "depends"
+    assert ceiling(entry(loop + "def main(): run = go; run()")) == 3
+
+
+def test_a_retry_that_a_star_import_gives_is_counted(entry):
+    source = "from tenacity import *\nthrice = retry(stop=stop_after_attempt(3))\n"
+    assert ceiling(entry(source + "@thrice\ndef main(): ask()")) == 3
+
+
+def test_a_retrys_own_hooks_are_counted(entry):
+    source = "import tenacity as t\n@t.retry(stop=t.stop_after_attempt(3), after=ask)\n"
+    assert ceiling(entry(source + "def main(): ask()")) == 6

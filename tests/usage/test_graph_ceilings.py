@@ -472,3 +472,43 @@ def test_a_workflow(scan, count, timeout, verdict, wanted):
     source = WORKFLOW.format(count=count, timeout=timeout)
     result = scan({"app.py": source, "requirements.txt": pins})
     assert ([each.verdict for each in result.cycles], ceiling(result)) == ([verdict], wanted)
+
+
+def changed(how):
+    node = f"def node(s):\n llm.invoke('?')\n new = {{'n': s['n'] + 1}}\n {how}\n return new"
+    return loop("node", limit=40, more=f"import plugins\n{node}")
+
+
+def through_plan(given):
+    router = "lambda s: 'a' if s['n'] < len(s['messages']) else END"
+    return loop(router=router, given=given, limit=40)
+
+
+SOFT = "def soft(f):\n def run(s):\n  try: return f(s)\n  except OSError: return {}\n return run\n"
+BY_THE_LIMIT = {
+    "a plan that the run is given": (through_plan("{'n': 0, 'messages': input().split()}"), 40),
+    "a plan that is written out": (through_plan("{'n': 0, 'messages': [1, 2, 3, 4]}"), 4),
+    "a limit that the run is given": (
+        loop(
+            router="lambda s: 'a' if s['n'] < s.get('most', 3) else END",
+            given="{'n': 0, 'most': int(input())}",
+            limit=40,
+        ),
+        40,
+    ),
+    "a result that is left alone": (changed("print(new)"), 3),
+    "a result that a library gets": (changed("plugins.mend(new)"), 40),
+    "a result that is updated": (changed("new.update(plugins.more())"), 40),
+    "a result that loses its count": (changed("if plugins.slow: new.pop('n')"), 40),
+    "a node in a closure": (loop("soft(step)", limit=40, more=SOFT), 40),
+    "a node under a wrapper": (
+        loop("node", limit=40, more=f"{SOFT}@soft\ndef node(s): return step(s)"),
+        40,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BY_THE_LIMIT)
+def test_what_is_not_known_of_the_state_leaves_the_count_to_the_limit(scan, case):
+    source, calls = BY_THE_LIMIT[case]
+    assert scan({"app.py": GRAPH + source, **PINS}).entries[-1].calls == calls

@@ -20,7 +20,16 @@ from probe.usage.cycles import exceptions, loops, retries
 from probe.usage.cycles.finding import CycleFinder, Recursion, as_sure_as
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.calls import Decorated
-from probe.usage.project.values import Activation, At, Call, Class, Function, Instance, Unknown
+from probe.usage.project.values import (
+    Activation,
+    At,
+    Call,
+    Class,
+    Function,
+    Instance,
+    Unknown,
+    constants,
+)
 from probe.usage.sizes import Sizes, reads_variables
 
 _MAPS = ("map", "imap", "imap_unordered", "starmap")
@@ -151,7 +160,7 @@ class Costs:
             values = self._reader.value(decorator, at)
             if retry := retries.among(self._reader, values):
                 tries = self.passes(retry, f"the retry of `{scope.name}`", at.statement)
-                found = product(tries, found)
+                found = product(tries, total(found, *self._hook_costs(decorator, at, context)))
             elif wrappers := [*self._wrappers(decorator, at)]:
                 self._wrapped[scope] = found
                 try:
@@ -168,6 +177,12 @@ class Costs:
                 why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
                 return amounts.unknown(why, at.statement)
         return found
+
+    def _hook_costs(self, retry: ast.expr, at: At, context: Context) -> Iterator[Amount]:
+        """Of the functions that a retry is given, such as `before_sleep`."""
+        for given in retry.keywords if isinstance(retry, ast.Call) else ():
+            hooks = (e for e in self._reader.value(given.value, at) if isinstance(e, Function))
+            yield largest(self.callee_cost(Activation(each, None), context) for each in hooks)
 
     def _may_retry(self, function: Scope, decorator: ast.expr) -> bool:
         """`@retrying`, or `@task(retries=3)`. The retries of a tool are turns of its agent."""
@@ -254,7 +269,16 @@ class Costs:
         if way := self._cycles.way_to_model([loop, *costly]):
             judgement = as_sure_as(way[0], judgement)
         cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
-        return self.passes(judgement, cycle, loop)
+        given = [each for each in judgement.limits if each in at.scope.parameters]
+        if context.run and not all(self._is_as_judged(each, context.run) for each in given):
+            judgement = replace(judgement, passes=None)
+        return replace(self.passes(judgement, cycle, loop), is_relative=bool(given))
+
+    def _is_as_judged(self, limit: str, run: Activation) -> bool:
+        """A loop is judged once, by the calls that name its function. A model's is none of them."""
+        parameter, scope = self._reader.calls.parameter, run.function.scope
+        own, judged = (constants(parameter(scope, limit, each)) for each in (run, None))
+        return judged is None or bool(own and set(own) <= set(judged))
 
     def _costly_sites(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
         return {

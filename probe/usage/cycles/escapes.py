@@ -8,7 +8,7 @@ from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import Store, stores
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists, may_resize, package_of
+from probe.usage.calls.libraries import lists, may_resize
 from probe.usage.cycles.effects import changes
 from probe.usage.cycles.symbols import LENGTH, Variable
 from probe.usage.project.files import line_of
@@ -93,7 +93,7 @@ def is_unread(site: CallSite) -> bool:
     """Whether it runs code that is not at hand, and that may change what it is given."""
     if site.runs or site.is_model_call or lists("harmless", dotted_name(site.node.func)):
         return False
-    return site.is_unresolved or any(may_resize(e) or package_of(e) for e in site.names)
+    return site.is_unresolved or any(map(may_resize, site.names))
 
 
 def given(site: CallSite) -> Iterator[str]:

@@ -14,6 +14,7 @@ from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import (
     CLOCK,
     LENGTH,
+    OTHERS,
     Opaque,
     Record,
     Sum,
@@ -74,8 +75,9 @@ class Frame:
     def read(self, path: Path, variable: Variable) -> Symbolic:
         """What a pass has stored holds only if nothing out of sight may have stored since."""
         match value := self._stored(path, variable):
-            case Record(fields) if LENGTH in dict(fields):
-                why = self.escapes.why(variable.inside(LENGTH), "")
+            case Record(fields):
+                parts = (variable.inside(name) for name in sorted({*dict(fields), OTHERS}))
+                why = next(filter(None, (self.escapes.why(each, "") for each in parts)), None)
             case Sum(terms, low) if not terms:
                 why = self.escapes.why(variable, repr(low))
             case Text(known):

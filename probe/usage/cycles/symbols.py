@@ -48,7 +48,7 @@ class Variable(NamedTuple):
         return bool(self.fields) and self.fields[-1] in LEVELS
 
     def __str__(self) -> str:
-        name = "".join(self.names)
+        name = "".join(self.names).removesuffix(f".{OTHERS}")
         return name if self is CLOCK else f"`len({name})`" if LENGTH in self.fields else f"`{name}`"
 
 

@@ -30,7 +30,10 @@ from probe.usage.project.values import (
     Function,
     Instance,
     Unknown,
+    Value,
     Values,
+    is_open,
+    is_told,
     union,
 )
 
@@ -41,6 +44,7 @@ Reducer = Literal["replace", "add", "merge", "drop", "other"]
 `drop` is for a key that no class of the state declares: the framework discards it in silence.
 """
 _ANY_MORE = Sum.between(0, inf)
+_LONGER = Unknown("it may have more items", drift=1)
 _BARE_BASES = ("TypedDict", "BaseModel", "Generic", "dict", "object")
 
 
@@ -134,22 +138,27 @@ def at_start(reader: Evaluator, graph: Graph, given: Values, variable: Variable)
     for key in (each for each in variable.fields if each != LENGTH):
         found = union((each,) if each is MISSING else reader.heap.item(each, key) for each in found)
     if LENGTH in variable.fields:
-        return tuple(_length(each) for each in found)
-    if all(isinstance(each, Constant) for each in found):
+        return union(_length(reader, each) for each in found)
+    # What the program itself passes replaces a default, even if it can't be told.
+    is_passed = is_told(given) and MISSING not in found and not is_open(found)
+    if is_passed or all(isinstance(each, Constant) for each in found):
         return found
     declared = union(_defaults(reader, graph, variable.fields[-1]))
     known = (each for each in found if isinstance(each, Constant))
-    is_told = all(isinstance(each, Constant) or each is MISSING for each in found)
-    outside = [] if is_told and declared else [Unknown("a caller may pass it", True)]
+    is_plain = all(isinstance(each, Constant) or each is MISSING for each in found)
+    outside = [] if is_plain and declared else [Unknown("a caller may pass it", True)]
     return union([known, declared, outside])
 
 
-def _length(value: object) -> Constant:
-    """The least, since a list that is longer to begin with reaches its limit sooner."""
+def _length(reader: Evaluator, value: Value) -> Values:
+    """The least, and any more unless it is written out."""
     match value:
         case Display(ast.List(parts)):
-            return Constant(sum(not isinstance(each, ast.Starred) for each in parts))
-    return Constant(0)
+            least = sum(not isinstance(each, ast.Starred) for each in parts)
+            is_whole = least == len(parts) and not reader.heap.additions(value)
+        case _:
+            least, is_whole = 0, value is MISSING
+    return (Constant(least),) if is_whole else (Constant(least), _LONGER)
 
 
 def _defaults(reader: Evaluator, graph: Graph, key: str) -> Iterator[Values]:

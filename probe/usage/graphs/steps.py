@@ -10,6 +10,7 @@ from probe.python.calls import components
 from probe.python.index import Scope
 from probe.python.syntax import spelling
 from probe.usage.calls.graph import CallGraph
+from probe.usage.cycles import exceptions
 from probe.usage.cycles.effects import changes
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.paths import Path, field_of
@@ -19,7 +20,15 @@ from probe.usage.graphs.code import NodeCode, Outcome
 from probe.usage.graphs.graph import NOWHERE, Branch, Graph, Node, NotPlain, Targets
 from probe.usage.graphs.state import STATE
 from probe.usage.graphs.targets import TargetReader
-from probe.usage.project.values import MISSING, Constant, Function, Unknown, Value, Values
+from probe.usage.project.values import (
+    MISSING,
+    Activation,
+    Constant,
+    Function,
+    Unknown,
+    Value,
+    Values,
+)
 
 _NO_UPDATE = Record(frozenset())
 
@@ -111,17 +120,24 @@ class Steps:
 
     def _run(self, node: Node, action: Value) -> Iterator[Step]:
         function = self._function(action)
-        if function:
-            is_task = self._graph.is_sent(node.name)
-            outcomes = self.code.outcomes(function.scope, Path(), is_task=is_task)
-        else:
-            outcomes = [self._of_library(action)]
+        outcomes = self._of_function(node, function) if function else [self._of_library(action)]
         for path, result in outcomes:
             update, jumps = self._read(node, result)
             if function and not isinstance(update, Record) and update != Sum.of(STATE):
                 update = self._by_values(function, update)
             after = state.updated(self._graph, path, self._keys, update, node.name)
             yield from (Step(after, each, result) for each in jumps)
+
+    def _of_function(self, node: Node, function: Function) -> list[Outcome]:
+        """A wrapper around it, or a function that it wraps, may call a model or end an error."""
+        calls, scope = self._calls, function.scope
+        found = self.code.outcomes(scope, Path(), is_task=self._graph.is_sent(node.name))
+        if exceptions.may_be_caught(calls, Activation(function, None)):
+            why = f"what `{scope.name}` gives after an error is not followed"
+            found = [*found, (Path(calls_model=True), Opaque(doubt=why))]
+        around = (*calls.closed_over(function), *calls.wrappers(scope))
+        is_costly = any(map(calls.function_model_call, around))
+        return [(replace(e, calls_model=e.calls_model or is_costly), given) for e, given in found]
 
     def _read(self, node: Node, result: Symbolic) -> tuple[Symbolic, list[Targets]]:
         """A result as its changes to the state, and where it may jump to."""

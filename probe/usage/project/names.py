@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import os
 from collections.abc import Collection
 from functools import cache
@@ -68,9 +69,11 @@ class Names:
         self, binding: Binding | None, scope: Scope, name: str, run: Activation | None
     ) -> Values:
         if binding and binding.alias and binding.alias.name == STAR:
-            # A library may export any name, but hardly one of Python's own.
+            # A library may export any name, but hardly one of Python's own, or of the module's.
+            is_free = not (hasattr(builtins, name) or name in scope.bindings)
             found = self._imported_from(binding.statement, name)
-            return tuple(e for e in found if name[0].isupper() or not isinstance(e, External))
+            is_likely = name[0].isupper() or is_free
+            return tuple(e for e in found if is_likely or not isinstance(e, External))
         if binding:
             return self.bound(binding, run)
         return self._reader.calls.parameter(scope, name, run) if name in scope.parameters else ()

@@ -12,6 +12,7 @@ from probe.python.syntax import Definition, last_name
 from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
+    Activation,
     At,
     Call,
     Collection,
@@ -101,6 +102,8 @@ class Holder:
                 found.agents.append(site)
             case Instance():
                 yield from ((each, role, False) for each in self._methods(value))
+                for call in self._base_calls(value) if role == "agent" else ():
+                    yield from self._arguments(use, call, "hook", found)
             case LibraryMethod(method):
                 yield from self._of_library(use, method, role, found)
             case External():
@@ -115,7 +118,8 @@ class Holder:
             if site := self._as_site(made):
                 found.agents.append(site)
                 found.gaps.append(f"what `{value.last_name}` does with an agent is not followed")
-            elif not is_standard(made.name):
+            # `sorted(tools)` holds them still, but a `Thread` among its settings is no hook.
+            elif role != "hook" or not is_standard(made.name):
                 yield from self._given(use, made, "hook" if role == "agent" else role, found)
 
     def _given(self, use: Use, made: External, role: Role, found: Holdings) -> Iterator[_Held]:
@@ -150,6 +154,15 @@ class Holder:
             if name not in taken or name is None:
                 own = use.cost.roles.get(str(name), role)
                 yield from ((each, own, False) for each in reader.value(node, call.at))
+
+    def _base_calls(self, agent: Instance) -> list[Call]:
+        """What a subclass of a library's agent hands to that one's constructor."""
+        own = self._reader.classes.method(agent, "__init__")
+        if own is None:
+            return [agent.call] if agent.call else []
+        run = Activation(Function(own, agent), agent.call) if agent.call else None
+        calls = ((call, At(each, run)) for each in own.statements for call in each.calls)
+        return [Call.of(*each) for each in calls if last_name(each[0]) == "__init__"]
 
     def _methods(self, value: Instance) -> Iterator[Function]:
         """`__call__`; and under a library's class, any method that its own do not call."""
