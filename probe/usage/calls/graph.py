@@ -134,7 +134,10 @@ class CallGraph:
         return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
 
     def _implicit(self, method: ast.Attribute, statement: Statement) -> CallSite | None:
-        reader, name, at = self.reader.by_type, method.attr, At(statement)
+        name, at = method.attr, At(statement)
+        # Any subscript may be a `__getitem__`, and to ask the callers for each takes too long.
+        is_near = name.startswith("__") and not _parameter_owner(method.value, at.scope)
+        reader = self.reader.local if is_near else self.reader.by_type
         call = Call.of(ast.copy_location(ast.Call(method, [], []), method), at)
         owners = (each for each in reader.value(method.value, at) if isinstance(each, Instance))
         runs = [

@@ -7,6 +7,7 @@ an interval. A count past every bound that it is tested against is widened, so t
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, reduce
 from itertools import product
 from math import inf
 
@@ -14,7 +15,7 @@ from probe import limits
 from probe.python.calls import components
 from probe.usage import amounts
 from probe.usage.amounts import ONE, Amount
-from probe.usage.cycles.paths import Path, in_order, substituted
+from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.symbols import OPAQUE, Sum, Symbolic, Text, Variable, constant, joined
 from probe.usage.graphs.graph import START, Graph, Target, Targets
 from probe.usage.graphs.steps import Step, Steps
@@ -45,7 +46,7 @@ class Walks:
         """Of a graph that is driven, each walk lasts from one event to the next."""
         self._graph, self._steps = graph, steps
         self.assumes = set(graph.assumes)
-        self._variables = self._followed()
+        self._variables, self._updates = self._followed(), cache(self._changed_by)
         first = {each: self._interval(each, starts(each)) for each in self._variables}
         guards = (e for own in steps.of.values() for step in own for e in step.path.guards)
         bounds = [e.test.operand for e in guards if isinstance(e.test.operand, int | float)]
@@ -87,9 +88,7 @@ class Walks:
             isinstance(e, Unknown) and (e.is_open or e.drift > 0) for e in rest
         ):
             return OPAQUE
-        found = known[0]
-        for each in known:
-            found = joined(found, each)
+        found = reduce(joined, known)
         is_counted = any(isinstance(each, Unknown) and each.drift for each in rest)
         if is_counted and isinstance(found, Sum):
             return found._replace(high=inf)
@@ -141,15 +140,17 @@ class Walks:
         return arrived, ready
 
     def _after(self, before: Path, paths: list[Path]) -> Path:
-        store = []
-        for variable in self._variables:
-            old = before.read(variable)
-            new = [substituted(each.read(variable), before.read) for each in paths]
-            value, *others = [each for each in new if each != old] or [old]
-            for each in others:
-                value = joined(value, each)
-            store.append((variable, self._widened(value)))
-        return Path(frozenset(in_order(store)))
+        store, read = dict(before.store), cache(before.read)
+        updates = [self._updates(each) for each in paths]
+        for variable in set[Variable]().union(*updates):
+            new = [substituted(each[variable], read) for each in updates if variable in each]
+            changed = [each for each in new if each != read(variable)] or [read(variable)]
+            store[variable] = self._widened(reduce(joined, changed))
+        return Path(frozenset(store.items()))
+
+    def _changed_by(self, path: Path) -> dict[Variable, Symbolic]:
+        values = {each: path.read(each) for each in self._variables}
+        return {each: value for each, value in values.items() if value != Sum.of(each)}
 
     def _widened(self, value: Symbolic) -> Symbolic:
         if not isinstance(value, Sum):

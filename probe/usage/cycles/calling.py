@@ -66,6 +66,7 @@ class Calls:
         """`summary` takes the parameters to follow, and gives None for a summary in progress."""
         self._graph, self._effects, self._summary = graph, effects, summary
         self._is_clock = cache(self._depends_on_clock)
+        self._is_member = cache(self._is_defined_or_set)
         self._stored_elsewhere = ownership.stored_elsewhere(graph, effects)
 
     def make(self, path: Path, node: ast.expr, exprs: Expressions) -> Outcomes:
@@ -117,10 +118,11 @@ class Calls:
         called = site.node.func
         if site.runs or not (site.is_unresolved and isinstance(called, ast.Attribute)):
             return site.is_unresolved and not site.runs
-        files = self._graph.reader.project.having(called.attr)
-        return any(
-            e.mentions(f"def {called.attr}(") or e.mentions(f".{called.attr} =") for e in files
-        )
+        return self._is_member(called.attr)
+
+    def _is_defined_or_set(self, name: str) -> bool:
+        files = self._graph.reader.project.having(name)
+        return any(each.mentions(f"def {name}(") or each.mentions(f".{name} =") for each in files)
 
     def _call_external(self, path: Path, site: CallSite, frame: Frame) -> Path:
         """The path after a library's or an unresolved call, which may call a model or wait."""

@@ -10,7 +10,7 @@ from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists, may_resize
 from probe.usage.cycles.effects import changes
-from probe.usage.cycles.symbols import LENGTH, Variable
+from probe.usage.cycles.symbols import LENGTH, OTHERS, Variable
 from probe.usage.project.files import line_of
 
 
@@ -120,7 +120,9 @@ def _handed(site: CallSite) -> Iterator[str]:
 
 def _may_replace(store: Store, holder: str, field: str) -> bool:
     """Other than by a plain store, which a walk follows: `state.update(new)`, `state.clear()`."""
-    is_any = store.name is None and store.kind not in ("add", "extend", "default")
+    # What is asked of the other fields is whether one was set, and a removal sets none.
+    sparing = ("add", "extend", "default", *(["remove"] if field == OTHERS else []))
+    is_any = store.name is None and store.kind not in sparing
     is_removed = store.kind == "remove" and store.name == field
     own = (holder, f"{holder}.__dict__")
     return (is_any or is_removed) and dotted_name(store.holder) in own

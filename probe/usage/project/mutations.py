@@ -7,12 +7,13 @@ be that object.
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from probe.python import flow
-from probe.python.index import File, Scope, Statement
+from probe.python.index import File, Scope, Statement, per_scope
 from probe.python.stores import Store, stores
 from probe.python.syntax import Loop, dotted_name, last_name, start
 from probe.usage.project.annotations import hinted
@@ -64,7 +65,11 @@ class Mutations:
     ) -> Values:
         """What `owner` may hold under `key` at `use`: its initial value, or a reaching store's."""
         work = partial(self._after_stores, owner, key, initial, use)
-        return self._reader.answers.get((owner, key, use), work)
+        made = self._allocation_site(owner)
+        # Uses in one file share their answer, unless their function makes it or may store it.
+        is_own = use and (_may_store(use.scope, key) or (made and made.scope is use.scope))
+        place = use.scope.file if use and not is_own else use
+        return self._reader.answers.get((owner, key, place), work)
 
     def _after_stores(
         self, owner: Value, key: object, initial: Callable[[], Values], use: At | None
@@ -118,9 +123,9 @@ class Mutations:
     def _escape_points(self, made: At, changes: list[Change]) -> list[Statement | None]:
         """Where other functions may see a new object: the end (None), and calls between stores."""
         last = max(start(e.at.statement.node) for e in changes if e.at.scope is made.scope)
-        between = (
-            e for e in made.scope.statements if start(made.statement.node) < start(e.node) < last
-        )
+        statements = made.scope.statements
+        first = bisect_right(statements, start(made.statement.node), key=lambda e: start(e.node))
+        between = statements[first : bisect_left(statements, last, key=lambda e: start(e.node))]
         calls = (
             (each, call)
             for each in between
@@ -317,6 +322,17 @@ class Mutations:
         decided = decided_by_none(scope, store.node, store.statement)
         left = flow.graph(scope).reaching(dict.fromkeys(same, True), None, decided)
         return bool(decided) and store.statement not in left
+
+
+def _may_store(scope: Scope, key: object) -> bool:
+    return not _keys(scope).isdisjoint((key, None))
+
+
+@per_scope
+def _keys(scope: Scope) -> set[object]:
+    """Those that it stores, with None for a computed one. To add an item stores no key."""
+    made = (each for own in stores(scope).values() for each in own)
+    return {each.name for each in made if each.kind not in ("add", "extend")}
 
 
 def _may_alias_nearby(store: Store, owner: Value) -> bool:
