@@ -15,7 +15,8 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import ZERO, Amount, largest, product, total
-from probe.usage.calls.graph import CallGraph, CallSite, calls_a_parameter
+from probe.usage.calls.callbacks import calls_a_parameter
+from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.cycles import exceptions, loops, retries
 from probe.usage.cycles.finding import CycleFinder, Recursion, as_sure_as
 from probe.usage.cycles.verdicts import Judgement
@@ -91,7 +92,7 @@ class Costs:
         """The cost for any caller, refined with this call's arguments where they may change it."""
         scope, general = run.function.scope, replace(context, run=None, is_handed=False)
         is_handed |= any(
-            map(self._graph.function_model_call, self._graph.closed_over(run.function))
+            map(self._graph.function_model_call, self._graph.callbacks.closed_over(run.function))
         )
         if not is_handed:
             found = self.function_cost(scope, general)
@@ -152,7 +153,9 @@ class Costs:
     def _decorated_cost(self, scope: Scope, context: Context) -> Amount:
         """The body's cost, as its retries and wrappers multiply it, innermost first."""
         found = self._body_cost(scope, context)
-        is_costly = found or any(map(self._graph.function_model_call, self._graph.wrappers(scope)))
+        is_costly = found or any(
+            map(self._graph.function_model_call, self._graph.callbacks.wrappers(scope))
+        )
         if not (is_costly and isinstance(scope.node, FunctionDef) and scope.definition):
             return found
         at = At(scope.definition)
@@ -329,7 +332,7 @@ class Costs:
             each for each in site.callbacks if graph.function_model_call(each) or context.is_handed
         ]
         runs = self._runs(site, context)
-        wrappers = {each for run in runs for each in graph.wrappers(run.function.scope)}
+        wrappers = {each for run in runs for each in graph.callbacks.wrappers(run.function.scope)}
         handed = [each for each in handed if each not in wrappers]
         is_handed = bool(handed) or (context.is_handed and _may_call_argument(site))
         found = [self.callee_cost(each, context, is_handed=is_handed) for each in runs]

@@ -5,8 +5,8 @@ from dataclasses import replace
 from math import inf
 
 from probe.python.syntax import Try, With
-from probe.usage.cycles.effects import changes
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import changes
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.starts import Starts

@@ -6,32 +6,31 @@ from dataclasses import dataclass, replace
 from functools import cache
 from math import inf
 
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.index import Scope, is_generator, per_scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import draws, exceptions, ownership, trees
-from probe.usage.cycles.effects import (
-    EffectsReader,
-    is_detached,
-    names_in,
-    operands,
-    statement_names,
-    variable_name,
-)
+from probe.usage.cycles import draws, exceptions, ownership
+from probe.usage.cycles.effects import EffectsReader, is_detached
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.frames import Frame, Interest
-from probe.usage.cycles.paths import Path, field_of, in_order, substituted
+from probe.usage.cycles.instantiation import (
+    TRUTHY,
+    arguments,
+    at_recursion,
+    handed_counters,
+    instantiator,
+)
+from probe.usage.cycles.names import statement_names, variable_name
+from probe.usage.cycles.paths import Path
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import (
     CLOCK,
     LEAST,
     OPAQUE,
-    Guard,
     Opaque,
     Sum,
-    Symbolic,
     Test,
     Text,
     Variable,
@@ -40,10 +39,6 @@ from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")
 _NOT_NONE = Opaque(frozenset([Test("!=", None)]))
-_TRUTHY = Opaque(frozenset([Test("true")]))
-
-Given = dict[str, tuple[Symbolic, Variable | None]]
-"""For each parameter: its value, and the object that a store into it changes."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +151,7 @@ class Calls:
             return drawn
         if site.is_model_call and lists("requests", written):
             # An SDK raises where it has no response to give.
-            return [(path, _TRUTHY)]
+            return [(path, TRUTHY)]
         if lists("parsers", written):
             why = f"it goes round uncounted only if `{written}` reads a null"
             return [(path, _NOT_NONE), (path.doubting(why), Text(None))]
@@ -199,7 +194,7 @@ class Calls:
         assert run.call
         scope = run.function.scope
         if scope is exprs.frame.interest.head:
-            exprs.recursions.append(self._recursion(path, run, exprs))
+            exprs.recursions.append(at_recursion(path, run, exprs))
             path = replace(path, calls_model=True)
         elif summary := self._summary_for(run, site, exprs):
             return self._apply(path, summary, run, exprs)
@@ -220,7 +215,7 @@ class Calls:
         if _is_unimplemented(scope):
             return None
         is_clock = exprs.is_wanted and self._is_clock(scope)
-        handed = frozenset(scope.parameters) if is_clock else _handed_counters(run, frame)
+        handed = frozenset(scope.parameters) if is_clock else handed_counters(run, frame)
         if handed and interest.jumps is not None:
             return self._summary(scope, interest, handed)
         names = (interest.names & effects.stored) | (interest.names & effects.tested)
@@ -241,7 +236,7 @@ class Calls:
         scope, frame = run.function.scope, exprs.frame
         frame.settings |= summary.frame.settings
         frame.unplaced |= summary.frame.unplaced
-        after = _instantiator(path, scope, self._arguments(path, run, exprs), frame)
+        after = instantiator(path, scope, arguments(path, run, exprs), frame)
         raises = list(filter(None, map(after, summary.raises)))
         exprs.raised += raises
         exprs.recursions += filter(None, map(after, summary.recursions))
@@ -271,99 +266,6 @@ class Calls:
             any(e in readings or statement_names(e) & timed for e in one.around) for one in answers
         )
         return any(is_timed) and not self._graph.callees(function)
-
-    def _arguments(self, path: Path, run: Activation, exprs: Expressions) -> Given:
-        frame, scope = exprs.frame, run.function.scope
-        nodes = self._argument_nodes(run, frame)
-        found = {
-            name: (exprs.pure_value(path, e), frame.holder(path, e)) for name, e in nodes.items()
-        }
-        if scope.name == "__init__" and scope.receiver:
-            found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
-            # With `Child(parent=self)`, `parent or Parent()` makes no second parent.
-            makers = (name for name, e in nodes.items() if dotted_name(e) == frame.scope.receiver)
-            found |= {name: (_TRUTHY, found[name][1]) for name in makers if name != scope.receiver}
-        return found
-
-    def _argument_nodes(self, run: Activation, frame: Frame) -> dict[str, ast.expr]:
-        """The expression that each parameter gets, with the receiver and the defaults."""
-        assert run.call
-        scope, call = run.function.scope, run.call.given
-        given = bind(call, positional(scope, is_bound=bool(run.function.receiver)))
-        nodes = dict(given.named)
-        if run.function.receiver and scope.receiver:
-            if isinstance(call.func, ast.Attribute) and call.func.attr == scope.name:
-                nodes[scope.receiver] = call.func.value
-            elif scope.name == "__call__":
-                nodes[scope.receiver] = call.func
-        if not (given.starred or given.mappings or run.call.earlier):
-            # A default is evaluated in the caller's frame, so its names must resolve alike there.
-            for name, parameter in scope.parameters.items():
-                read = names_in(parameter.default) if parameter.default else set()
-                homes = ((scope.parent or scope).home(e) is frame.scope.home(e) for e in read)
-                if parameter.default and all(homes):
-                    nodes.setdefault(name, parameter.default)
-        return nodes
-
-    def _recursion(self, path: Path, run: Activation, exprs: Expressions) -> Path:
-        """The path at a recursive call, which ends a pass by giving the parameters new values."""
-        scope, given = run.function.scope, self._arguments(path, run, exprs)
-        after = path.keeping(lambda each: each.scope is not scope or each.root in scope.parameters)
-        for name in scope.parameters:
-            variable, (value, _) = Variable(scope, name), given.get(name, (OPAQUE, None))
-            after = after if value == path.read(variable) else after.writing(variable, value)
-        for name, node in self._argument_nodes(run, exprs.frame).items():
-            target = Variable(scope, name)
-            after = trees.track_levels(path, after, target, node, exprs.frame, exprs.statement)
-        return after
-
-
-def _handed_counters(run: Activation, frame: Frame) -> frozenset[str]:
-    """The parameters that get one of the caller's counters."""
-    assert run.call
-    if not (counters := set(filter(frame.follows, frame.handed))):
-        return frozenset()
-    names = positional(run.function.scope, is_bound=bool(run.function.receiver))
-    named = bind(run.call.given, names).named
-    return frozenset(name for name, each in named.items() if counters & operands(each, set()))
-
-
-def _instantiator(
-    path: Path, callee: Scope, given: Given, frame: Frame
-) -> Callable[[Path], Path | None]:
-    """Gives `path`, then a path of the callee with the arguments put in. None if infeasible.
-
-    The callee's paths share most of their variables, so each is read once.
-    """
-
-    @cache
-    def read(variable: Variable) -> Symbolic:
-        if variable.scope is not callee or variable.expression:
-            return frame.read(path, variable)
-        value, holder = given.get(variable.root, (OPAQUE, None))
-        if holder and variable.fields:
-            return frame.read(path, holder.inside(*variable.fields))
-        return field_of(value, variable.fields)
-
-    def is_kept(guard: Guard) -> bool:
-        value = substituted(Sum(guard.terms), read)
-        terms = value.terms if isinstance(value, Sum) else ()
-        return not terms or any(frame.is_recorded(each) for each, _ in terms)
-
-    def instantiate(later: Path) -> Path | None:
-        after = path.entering(later, read, is_kept)
-        if after is None:
-            return None
-        for variable, value in in_order(later.store):
-            if variable.scope is callee:
-                _, holder = given.get(variable.root, (OPAQUE, None))
-                if holder is None or holder.scope:
-                    after = frame.write(after, holder, variable.fields, substituted(value, read))
-            else:
-                after = after.writing(variable, substituted(value, read))
-        return after
-
-    return instantiate
 
 
 def _is_unimplemented(method: Scope) -> bool:

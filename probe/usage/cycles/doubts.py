@@ -14,8 +14,8 @@ from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, compared, names_in
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import changes, compared, names_in
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import tests_of

@@ -9,7 +9,7 @@ from probe.python.stores import Store, stores
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists, may_resize
-from probe.usage.cycles.effects import changes
+from probe.usage.cycles.names import changes
 from probe.usage.cycles.symbols import LENGTH, OTHERS, Variable
 from probe.usage.project.files import line_of
 

@@ -80,7 +80,9 @@ def may_swallow(reader: Evaluator, statement: Statement) -> bool:
 def may_be_caught(graph: CallGraph, run: Activation) -> bool:
     """Whether a decorator, or `gather(return_exceptions=True)`, may end the function's errors."""
     function, calls = run.function.scope, run.call.at.statement.calls if run.call else ()
-    clauses = (each.node for wrapper in graph.wrappers(function) for each in wrapper.statements)
+    clauses = (
+        each.node for wrapper in graph.callbacks.wrappers(function) for each in wrapper.statements
+    )
     handlers = (each for each in clauses if isinstance(each, ast.ExceptHandler))
     return (
         any(not isinstance(each.body[-1], ast.Raise) for each in handlers)

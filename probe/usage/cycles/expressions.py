@@ -12,10 +12,10 @@ from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import trees
-from probe.usage.cycles.effects import changes, names_in, operands, variable_name
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.forks import Forks
 from probe.usage.cycles.frames import Frame, size_of
+from probe.usage.cycles.names import changes, names_in, operands, variable_name
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.settings import Settings
 from probe.usage.cycles.spending import is_cost

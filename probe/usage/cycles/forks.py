@@ -6,8 +6,8 @@ from math import inf
 
 from probe.python.index import Statement
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import names_in
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import names_in
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.symbols import (
     LENGTH,

@@ -11,7 +11,7 @@ from probe.python.syntax import For, Loop, dotted_name, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import escapes
-from probe.usage.cycles.effects import changes, names_in, variable_name
+from probe.usage.cycles.names import changes, names_in, variable_name
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Display, External, Instance, Value
 

@@ -11,17 +11,9 @@ from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import advice, doubts, loops, resets, timeouts
 from probe.usage.cycles.counting import longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import (
-    Effects,
-    EffectsReader,
-    changes,
-    compared,
-    fresh_variables,
-    names_in,
-    operands,
-    tests_its_arguments,
-)
+from probe.usage.cycles.effects import Effects, EffectsReader, tests_its_arguments
 from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.names import changes, compared, fresh_variables, names_in, operands
 from probe.usage.cycles.paths import TOO_MANY, Path, merged
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.slicing import Slices

@@ -7,7 +7,7 @@ from probe.python.syntax import For, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.implicit import NEXT
 from probe.usage.cycles import iterables, retries, worklists
-from probe.usage.cycles.effects import variable_name
+from probe.usage.cycles.names import variable_name
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator

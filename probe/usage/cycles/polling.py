@@ -10,7 +10,8 @@ from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import EffectsReader, changes, names_in, statement_names
+from probe.usage.cycles.effects import EffectsReader
+from probe.usage.cycles.names import changes, names_in, statement_names
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.values import At, External

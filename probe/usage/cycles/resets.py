@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import changes
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.symbols import LENGTH, Sum, Variable
 from probe.usage.project.files import line_of

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from probe.python.index import Statement
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, variable_name
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import changes, variable_name
 from probe.usage.cycles.symbols import (
     LENGTH,
     MIRRORED,

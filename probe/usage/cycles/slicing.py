@@ -12,10 +12,10 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
-from probe.usage.cycles.effects import (
+from probe.usage.cycles.effects import is_constant
+from probe.usage.cycles.names import (
     changes,
     compared,
-    is_constant,
     names_in,
     operands,
     statement_names,

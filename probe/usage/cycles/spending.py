@@ -9,7 +9,7 @@ from probe.python.index import Statement
 from probe.python.syntax import dotted_name, spelling
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles.effects import changes, variable_name
+from probe.usage.cycles.names import changes, variable_name
 
 Source = tuple[ast.expr, Statement]
 

@@ -9,9 +9,9 @@ from probe.python.stores import stores
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
-from probe.usage.cycles.effects import is_resize
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame
+from probe.usage.cycles.names import is_resize
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
 from probe.usage.project.values import At, Class

@@ -19,10 +19,11 @@ from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import RESULT, Calls, Summary
-from probe.usage.cycles.effects import Effects, EffectsReader, compared, names_in
+from probe.usage.cycles.effects import Effects, EffectsReader
 from probe.usage.cycles.escapes import Escapes
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame, Interest
+from probe.usage.cycles.names import compared, names_in
 from probe.usage.cycles.nonempty import has_items
 from probe.usage.cycles.paths import Path, merged, repeated
 from probe.usage.cycles.polling import Polling

@@ -6,7 +6,7 @@ from probe.python.conditions import conditions
 from probe.python.index import Statement
 from probe.python.stores import stores
 from probe.python.syntax import Loop, evaluated
-from probe.usage.cycles.effects import names_in, statement_names, variable_name
+from probe.usage.cycles.names import names_in, statement_names, variable_name
 from probe.usage.cycles.slicing import Slices
 
 _RESTRAINTS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn)

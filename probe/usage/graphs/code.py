@@ -10,9 +10,9 @@ from probe.python.syntax import last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles.calling import RESULT, Summary
 from probe.usage.cycles.cycle import Cycle
-from probe.usage.cycles.effects import changes, names_in, operands, statement_names, variable_name
 from probe.usage.cycles.frames import Interest
 from probe.usage.cycles.judging import Judge
+from probe.usage.cycles.names import changes, names_in, operands, statement_names, variable_name
 from probe.usage.cycles.paths import TOO_MANY, Path, Reader, in_order, substituted
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts

@@ -11,8 +11,8 @@ from probe.python.index import Scope
 from probe.python.syntax import spelling
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import exceptions
-from probe.usage.cycles.effects import changes
 from probe.usage.cycles.judging import Judge
+from probe.usage.cycles.names import changes
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.symbols import CLASS, OPAQUE, OTHERS, Opaque, Record, Sum, Symbolic, Text
 from probe.usage.graphs import actions, state
@@ -135,7 +135,7 @@ class Steps:
         if exceptions.may_be_caught(calls, Activation(function, None)):
             why = f"what `{scope.name}` gives after an error is not followed"
             found = [*found, (Path(calls_model=True), Opaque(doubt=why))]
-        around = (*calls.closed_over(function), *calls.wrappers(scope))
+        around = (*calls.callbacks.closed_over(function), *calls.callbacks.wrappers(scope))
         is_costly = any(map(calls.function_model_call, around))
         return [(replace(e, calls_model=e.calls_model or is_costly), given) for e, given in found]
 
