@@ -529,6 +529,7 @@ def test_a_function_that_a_call_only_may_run_is_still_an_entry(scan):
 
 ASKS = "class P:\n def {}(self, *_): return ask()\n"
 TWICE = "def twice(*_): ask(); ask()\n"
+HEIR = "import {0}\nclass P({0}.{1}):\n def visit_Call(self, node): ask()\n"
 UNWRITTEN = {
     "an operator": (ASKS.format("__add__"), "P() + 1", "unknown"),
     "a text": (ASKS.format("__str__"), "print(P())", "unknown"),
@@ -563,6 +564,16 @@ UNWRITTEN = {
     "a callable object": ("import lib\n" + ASKS.format("__call__"), "lib.go(P())", "unknown"),
     "an unknown method's argument": ("", "sys.modules['x'].solve(ask)", "unknown"),
     "a route, an entry of its own": ("import flask\n", "flask.Flask().add_url_rule('', ask)", 1),
+    "a metaclass": (
+        "class M(type):\n def __call__(cls): ask()\nclass P(metaclass=M): ...\n",
+        "P()",
+        "unknown",
+    ),
+    "a visitor": (HEIR.format("ast", "NodeVisitor"), "P().visit(0)", "unknown"),
+    "a library's hook": (HEIR.format("lib", "Job"), "P().go()", "unknown"),
+    "an object's hook": ("import lib\n" + ASKS.format("step"), "lib.go(P())", "unknown"),
+    "a record's unused method": (HEIR.format("pydantic", "BaseModel"), "P().model_dump()", 1),
+    "a table's unused method": ("class P(dict):\n def step(self): ask()\n", "P().keys()", 1),
     "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
 }
 

@@ -14,7 +14,16 @@ from probe.usage.calls import implicit
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import is_standard, lists, package_of
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Call, Class, Function, Instance, Partial, Value
+from probe.usage.project.values import (
+    At,
+    Call,
+    Class,
+    Function,
+    Instance,
+    LibraryMethod,
+    Partial,
+    Value,
+)
 
 _FOLLOWED = {"__init__", "__post_init__", "__call__", *implicit.FOLLOWED}
 
@@ -25,10 +34,18 @@ def is_hidden(method: Scope) -> bool:
     return bool(method.owner) and is_special and method.name not in _FOLLOWED
 
 
+def _heirs(site: CallSite) -> list[Instance]:
+    """The project's objects on which it calls a library's method that may call them back."""
+    receivers = (each.receiver for each, _ in site.invocations if isinstance(each, LibraryMethod))
+    heirs = [each for each in receivers if isinstance(each, Instance)]
+    return [] if lists("quiet_methods", *site.names) else heirs
+
+
 class HiddenCalls:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
         self._of_class, self._is_code = cache(self._hidden_methods), cache(self._is_defined)
+        self._hooks = cache(self._unnamed_methods)
 
     def of(self, site: CallSite, call: Call) -> list[Scope]:
         handed = [callee for callee, _ in site.invocations if isinstance(callee, Class)]
@@ -40,11 +57,13 @@ class HiddenCalls:
             handed += (e for e in self._reader.value(func.value, call.at) if isinstance(e, Class))
         found = [method for each in handed for method in self._of_class(each.scope)]
         # What a model's library does with a function is in its tables, and a retry is counted.
-        is_kept = lists("keepers", *libraries) or lists("registrars", last_name(call.given))
+        is_kept = lists("keepers", *site.names) or lists("registrars", last_name(call.given))
         if not (is_kept or any(map(package_of, libraries))):
             found += (each.scope for each in values if isinstance(each, Function))
-            objects = (each for each in values if isinstance(each, Instance))
+            objects = [each for each in values if isinstance(each, Instance)]
             found += filter(None, (self._reader.classes.method(e, "__call__") for e in objects))
+            held = [*(objects if libraries else ()), *_heirs(site)]
+            found += (e for one in held for e in self._hooks(one.scope) if e is not call.at.scope)
         return [each for each in dict.fromkeys(found) if each not in site.callees]
 
     def _handed(self, call: Call) -> Iterator[Value]:
@@ -68,12 +87,28 @@ class HiddenCalls:
         files = self._reader.project.having(name)
         return any(e.mentions(f"def {name}(") or e.mentions(f"class {name}") for e in files)
 
+    def _unnamed_methods(self, cls: Scope) -> list[Scope]:
+        """A method that the project never names is there for a library, as `visit_Call` is."""
+        bodies = (each for owner in self._reader.classes.mro(cls) for each in owner.body)
+        methods = (e for each in bodies if (e := each.defined) and not e.name.startswith("__"))
+        having = self._reader.project.having
+        return [e for e in methods if not any(f.mentions(f".{e.name}") for f in having(e.name))]
+
+    def _metaclass_methods(self, cls: Scope) -> Iterator[Scope]:
+        assert isinstance(cls.node, ast.ClassDef) and cls.definition
+        written = (each.value for each in cls.node.keywords if each.arg == "metaclass")
+        for meta in (e for node in written for e in self._reader.value(node, At(cls.definition))):
+            owners = self._reader.classes.mro(meta.scope) if isinstance(meta, Class) else ()
+            methods = (each.defined for owner in owners for each in owner.body)
+            yield from (each for each in methods if each and each.name == "__call__")
+
     def _hidden_methods(self, cls: Scope) -> list[Scope]:
-        """Also its validators, and the factories of its fields."""
+        """Also its validators, the factories of its fields, and its metaclass's `__call__`."""
         found: list[Scope] = []
         for owner in self._reader.classes.mro(cls):
             methods = filter(None, (each.defined for each in owner.body))
             found += (e for e in methods if is_hidden(e) or lists("validators", *e.decorators))
+            found += self._metaclass_methods(owner)
             for statement in owner.body:
                 factories = (keyword(each, "default_factory") for each in statement.calls)
                 values = (self._reader.value(each, At(statement)) for each in factories if each)
