@@ -144,6 +144,8 @@ class Sizes:
         """By a store into what has that name, or a library that gets it, wherever it is seen."""
         project, home = self._reader.project, at.scope.home(name)
         if (name, home) not in self._growing:
+            # A recursion that hands it to itself adds nothing by that.
+            self._growing[name, home] = False
             inside = (each for scope in home.nested() for each in scope.statements)
             own = inside if home.is_function else project.search(name, home.file)
             self._growing[name, home] = any(self._may_add(each, name) for each in own)
@@ -159,7 +161,17 @@ class Sizes:
                 callees = self._reader.local.value(call.func, At(statement))
                 if any(isinstance(each, External) and may_resize(each.name) for each in callees):
                     return True
+                if any(self._may_grow(*each) for each in self._parameters(call, name, statement)):
+                    return True
         return False
+
+    def _parameters(self, call: ast.Call, name: str, place: Statement) -> Iterator[tuple[str, At]]:
+        """Those of the project's callees that get the variable."""
+        for run in self._reader.local.calls.activations(call, At(place)):
+            scope = run.function.scope
+            given = bind(call, positional(scope, is_bound=bool(run.function.receiver))).named
+            named = (key for key, node in given.items() if dotted_name(node) == name)
+            yield from ((key, At(scope.body[0])) for key in named if key in scope.parameters)
 
     def _first(self, whole: ast.expr, upper: ast.expr | None, at: At, steps: int) -> Amount:
         """Of `whole[:upper]`. A bound that may be negative or None leaves nearly all."""

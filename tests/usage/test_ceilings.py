@@ -574,6 +574,11 @@ UNWRITTEN = {
     "an object's hook": ("import lib\n" + ASKS.format("step"), "lib.go(P())", "unknown"),
     "a record's unused method": (HEIR.format("pydantic", "BaseModel"), "P().model_dump()", 1),
     "a table's unused method": ("class P(dict):\n def step(self): ask()\n", "P().keys()", 1),
+    "a dict that a helper fills": (
+        "def put(t): t['b'] = 1\n",
+        "d = {'a': 1}; put(d); [ask() for _ in d]",
+        "depends",
+    ),
     "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
 }
 

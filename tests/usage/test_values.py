@@ -108,6 +108,18 @@ CASES = {
         {1, 9},
     ),
     "a variable's fallback": ("import os\nprobe(int(os.getenv('N', '12')))", {12}),
+    "a variable that the program sets": (
+        "import os\nos.environ['N'] = '50'\nprobe(int(os.getenv('N', '12')))",
+        {50},
+    ),
+    "one that a function may set": (
+        "from os import environ\ndef up(): environ['N'] = '50'\nprobe(int(environ.get('N', '12')))",
+        {12, 50},
+    ),
+    "one with a default of the program's": (
+        "import os\nos.environ.setdefault('N', '50')\nprobe(int(os.getenv('N', '12')))",
+        {50},
+    ),
     "a variable with none": ("import os\nprobe(int(os.environ['N']))", {UNKNOWN}),
     "an option": (
         "import argparse\np = argparse.ArgumentParser()\np.add_argument('--max-n', default=3)\n"

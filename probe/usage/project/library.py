@@ -74,6 +74,7 @@ _TAKES = re.compile(r"(collections|queue|asyncio)\.\w*(deque|Queue|[dD]ict)\(\)\
 _HANDED_BACK = re.compile(r".*(Context|ContextWrapper|Runtime)\(\)\.(deps|context)")
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
+_ENVIRON = External("os.environ")
 _OPTIONS = {"typer.Option", "typer.Argument"}
 _MOST_COMBINATIONS = 16
 
@@ -144,7 +145,9 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
     if name in _ENVIRONMENT:
         variable = (constants(reader.value(args[0], at)) or ["a variable"])[0]
         fallback = present(argument(call, "default", 1), [NONE])
-        return tuple(data_files.overridden(each, str(variable)) for each in fallback)
+        # The program may set the variable itself.
+        stored = reader.heap.mutations.stored(_ENVIRON, variable, lambda: (MISSING,), at)
+        return tuple(data_files.overridden(e, str(variable)) for e in present(stored, fallback))
     if name in _LOADERS and reader.by_type is not reader:
         return union(_loaded(reader, each, at) for each in reader.value(args[0], at))
     return _looked_up(reader, name, args, at)

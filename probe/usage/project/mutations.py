@@ -187,6 +187,8 @@ class Mutations:
                 Instance(_, other),
             ) if one and other:
                 return one.node is other.node and _may_be_one_call(one.at, other.at)
+            case External(name), External(same) if "()" not in name:
+                return name == same
             case External(name, External() as one), External(same, External() as other):
                 return name == same and self._may_be(one, other)
             case Class(scope), Class() | Instance():
