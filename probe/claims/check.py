@@ -84,7 +84,7 @@ class _CheckRun:
         """The errors to give if nothing has a claim."""
 
     def named(self, path: Path) -> None:
-        is_folder = path.is_dir()
+        is_folder = os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises on a name too long
         if self._folder_lacks_claims(path) if is_folder else self._lacks_claims(path):
             self.skipped.append(Unjudged(str(path), None, self._nothing))
             self.empty.append(Failure(None, f"{path}{'' if is_folder else ':1'}: {self._nothing}"))

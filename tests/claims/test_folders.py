@@ -21,6 +21,14 @@ def write(files):
         Path(name).write_text(text)
 
 
+def test_a_name_that_is_too_long_is_an_error_of_that_file_alone(run):
+    write({"s/good.md": GOOD})
+    result = run("check", "s", f"{'a' * 300}.md")
+    assert result.exit_code == 2
+    assert "name too long" in result.output
+    assert "read 1 file in s" in result.output
+
+
 def test_a_folder_gives_its_drafts_and_ledgers_once(run):
     wanted = {"s/a.md": GOOD, "s/b/c.MDX": GOOD, "s/claims.toml": LEDGER, "s/d.md.j2": GOOD}
     clutter = ["node_modules/a.md", "env/a.md", "env/pyvenv.cfg", "_site/a.md", "old/a.md"]

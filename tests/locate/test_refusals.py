@@ -33,6 +33,15 @@ def test_absent(source, symbol, reason):
         ("import os\nN = os.cpu_count()", "N", "run time"),
         ("import os\nN = int(os.environ['CAP'])", "N", "no fallback"),
         ("import os\nN = 1 if os.getenv('CI') else 2", "N", "environment variable CI"),
+        ("import os\nclass A: n = 1\nN = getattr(A, os.getenv('KEY', 'n'))", "N", "variable KEY"),
+        (
+            {
+                INIT: "import importlib as i, os\nN = i.import_module(os.getenv('M', 'pkg.a')).N",
+                "pkg/a.py": "N = 1",
+            },
+            "N",
+            "variable M",
+        ),
         ("import sys\nN = 1\nif sys.platform == 'x':\n  N = 2", "N", "branch"),
         ("N = 1 if (1, 2) is (1, 2) else 2", "N", "one object"),
         ("N = 1\nfor N in range(3): pass", "N", "not followed"),

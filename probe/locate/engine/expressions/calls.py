@@ -121,7 +121,7 @@ def _builtin(callee: Builtin, call: ast.Call, context: Context) -> Value:
         case "sys.intern", [inner]:
             return evaluate.known(inner, context)
         case "builtins.getattr", [owner, attribute]:
-            wanted = str(evaluate.known(attribute, context).value)
+            wanted = str(evaluate.selector(evaluate.known(attribute, context), context).value)
             return evaluate.attribute(evaluate.value_of(owner, context), wanted, context)
         case "builtins.isinstance", [subject, kind]:
             held = evaluate.value_of(subject, context)
@@ -156,7 +156,8 @@ def _environment(call: ast.Call, context: Context) -> Value:
 
 def _import_module(call: ast.Call, context: Context) -> Value:
     given = map(bind(call, ("name", "package")).named.get, ("name", "package"))
-    name, package = (evaluate.known(node, context).value if node else None for node in given)
+    parts = (evaluate.known(node, context) if node else None for node in given)
+    name, package = (evaluate.selector(each, context).value if each else None for each in parts)
     if isinstance(name, str) and isinstance(package, str | None):
         with suppress(ImportError):
             return imports.module_value(resolve_name(name, package), context)

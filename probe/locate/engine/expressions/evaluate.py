@@ -184,9 +184,15 @@ def _subscript(node: ast.Subscript, context: Context) -> Value:
     return entry
 
 
-def entry_of(container: Value, key: Known, context: Context) -> Value | None:
+def selector(key: Known, context: Context) -> Known:
+    """A key or a name that picks a value. A variable's fallback is only one of its choices."""
     if key.env:
         raise context.unresolved(f"it is chosen by the environment variable {key.env[0]}")
+    return key
+
+
+def entry_of(container: Value, key: Known, context: Context) -> Value | None:
+    key = selector(key, context)
     if isinstance(container, Dictionary):
         return force(container.entries[key.value]) if key.value in container.entries else None
     if isinstance(container, Items) and container.kind != "set" and isinstance(key.value, int):
