@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+import probe
+
 pytestmark = pytest.mark.usefixtures("kits")
 
 ROOT = Path(__file__).parents[2]
@@ -24,9 +26,9 @@ def write(files):
 def test_a_name_that_is_too_long_is_an_error_of_that_file_alone(run):
     write({"s/good.md": GOOD})
     result = run("check", "s", f"{'a' * 300}.md")
+    assert [each.verdict for each in probe.check("s", "a" * 300 + ".md").claims] == ["holds"]
     assert result.exit_code == 2
-    assert "name too long" in result.output
-    assert "read 1 file in s" in result.output
+    assert "name too long" in result.stderr
 
 
 def test_a_folder_gives_its_drafts_and_ledgers_once(run):

@@ -53,6 +53,36 @@ ENDLESS = {
             for task in todo:
                 plan(todo)
     """,
+    "work that a method of a helper's argument adds": """
+        class Plan:
+            def __init__(self): self.tasks = ["a"]
+            def add(self, task): self.tasks.append(task)
+        def work(plan): plan.add(ask())
+        plan = Plan()
+        for task in plan.tasks:
+            work(plan)
+    """,
+    "a call in a method that a list has too": """
+        class Memory:
+            def append(self, text): ask()
+        def note(memory): memory.append("")
+        while True: note(Memory())
+    """,
+    "a page that never turns": """
+        def reviews():
+            page = 1
+            while True:
+                items = plugins.fetch(page=page)
+                if not items: return
+                yield from items
+        for review in reviews(): ask()
+    """,
+    "a stream that reports no usage": """
+        tokens = 0
+        while tokens < 5000:
+            for chunk in openai.OpenAI().chat.completions.create(stream=True):
+                if chunk.usage: tokens += chunk.usage.total_tokens
+    """,
     "a limit that is swallowed": """
         @contextlib.contextmanager
         def logged():
@@ -120,6 +150,21 @@ def test_the_same_loop_is_covered_where_nothing_undoes_it(scan):
     (found,) = scan(HEAD + COUNTED.format(use="pass", more="def clear(self): self.m = 0")).cycles
 
     assert (found.verdict, found.calls) == ("covered", 5)
+
+
+@pytest.mark.parametrize(
+    ("case", "bug", "mended"),
+    [
+        ("a page that never turns", "from items", "from items; page += 1"),
+        ("a page that never turns", "from items", "from items; page = items.after"),
+        ("a page that never turns", "plugins.fetch(page=page)", "plugins.cursor.fetchmany(9)"),
+        ("a stream that reports no usage", "True", "True, stream_options={'include_usage': True}"),
+    ],
+)
+def test_once_it_is_mended_it_passes(scan, case, bug, mended):
+    result = scan(HEAD + dedent(ENDLESS[case]).replace(bug, mended))
+
+    assert [each.verdict for each in result.cycles] == ["covered"]
 
 
 def test_an_operator_that_asks_a_model_is_a_doubt_wherever_it_is_used(scan):

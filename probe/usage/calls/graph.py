@@ -131,11 +131,15 @@ class CallGraph:
                 found[method] = site
         return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
 
+    def _reader_for(self, holder: ast.expr, at: At) -> Evaluator:
+        """For `a[k]` and `a.get(k)`, which are so common that only a parameter is looked into."""
+        return self.reader.by_type if parameter_owner(holder, at.scope) else self.reader.local
+
     def _implicit(self, method: ast.Attribute, statement: Statement) -> CallSite | None:
         name, at = method.attr, At(statement)
-        # Any subscript may be a `__getitem__`, and to ask the callers for each takes too long.
-        is_near = name.startswith("__") and not parameter_owner(method.value, at.scope)
-        reader = self.reader.local if is_near else self.reader.by_type
+        reader = (
+            self._reader_for(method.value, at) if name.startswith("__") else self.reader.by_type
+        )
         call = Call.of(ast.copy_location(ast.Call(method, [], []), method), at)
         owners = (each for each in reader.value(method.value, at) if isinstance(each, Instance))
         runs = [
@@ -160,9 +164,10 @@ class CallGraph:
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         if method in STANDARD_METHODS and method not in self._declared_methods:
-            reader = reader.local
             if not self._defines(method):
                 return site
+            assert isinstance(node.func, ast.Attribute)
+            reader = self._reader_for(node.func.value, at)
         site.invocations = reader.calls.invocations(node, at)
         for callee, call in site.invocations:
             if run := reader.calls.activation(callee, call):

@@ -82,7 +82,32 @@ def _can_run_out(loop: Statement) -> bool:
         case ast.While(test):
             tests.append(test)
     is_caught = any(isinstance(e.node, ast.ExceptHandler) for one in jumps for e in one.around)
-    return is_caught or any(changed & names_in(each) for each in tests)
+    return is_caught or (any(changed & names_in(each) for each in tests) and _moves_on(loop))
+
+
+def _moves_on(loop: Statement) -> bool:
+    """Whether a pass leaves anything to the next. If not, each asks for the same page."""
+    read: set[str] = set()
+    fresh: set[str] = set()
+    for statement in (loop, *loop.within("body")):
+        is_taken = (last_name(e) == "get" and not e.args for e in statement.calls)
+        if any(is_taken) or lists("consuming", *map(last_name, statement.calls)):
+            return True
+        read |= names_in(statement.node) - fresh - _only_stored(statement)
+        for name, value in changes(statement):
+            if name in read or name[0] == "." or (value is None and name not in fresh):
+                return True
+            fresh.add(name)
+    return False
+
+
+def _only_stored(statement: Statement) -> set[str]:
+    """`items` of `items = fetch()`, and not `page` of `page += 1` or `page = after(page)`."""
+    if isinstance(statement.node, ast.AugAssign):
+        return set()
+    names = [each for each in statement.nodes if isinstance(each, ast.Name)]
+    loaded = {each.id for each in names if isinstance(each.ctx, ast.Load)}
+    return {each.id for each in names} - loaded
 
 
 def is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:

@@ -7,6 +7,7 @@ from probe.python.index import Statement
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import changes, variable_name
+from probe.usage.cycles.spending import is_unreported
 from probe.usage.cycles.symbols import (
     LENGTH,
     MIRRORED,
@@ -58,7 +59,7 @@ class Settings:
                 setting, asked = test, Test("true")
         name = variable_name(setting)
         if name and lists("usages", name) and asked.operand is None and self._only_adds_up():
-            return not asked.admits(1)
+            return None if is_unreported(self._statement) else not asked.admits(1)
         if not (name and name[0] == "." and name in self._frame.settings):
             return None
         values = constants(self._reader.value(setting, At(self._statement)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from probe import limits
 from probe.python.calls import bind, positional
 from probe.python.index import Statement
-from probe.python.syntax import dotted_name, spelling
+from probe.python.syntax import For, dotted_name, spelling
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles.names import changes, variable_name
@@ -23,6 +23,18 @@ def is_cost(graph: CallGraph, amount: ast.expr, at: Statement) -> bool:
             return True
         if len(pending) < limits.SCAN_STEPS:
             pending += (e for e in _sources(graph, node, statement) if e not in pending)
+    return False
+
+
+def is_unreported(reading: Statement) -> bool:
+    """Whether it reads a stream that tells its usage only when asked, and was not asked."""
+    for loop in (each.node for each in reading.around if isinstance(each.node, For)):
+        made = reading.scope.bindings.get(dotted_name(loop.iter), ())
+        sources = (loop.iter, *(each.value for each in made if each.value))
+        for call in (e for one in sources for e in ast.walk(one) if isinstance(e, ast.Call)):
+            may_ask = any(each.arg in (None, "stream_options") for each in call.keywords)
+            if lists("silent_streams", dotted_name(call.func)) and not may_ask:
+                return True
     return False
 
 
