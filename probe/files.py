@@ -40,7 +40,7 @@ def read_saved(path: Path) -> SavedText:
     try:
         data = path.read_bytes()
     except OSError as error:
-        cause = "it is a folder" if path.is_dir() else error.strerror
+        cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror
         raise InputError(f"{path}: cannot be read: {cause}") from error
     return _decoded(data, path)
 

@@ -54,7 +54,7 @@ class Wheel(AbstractContextManager["Wheel"]):
         try:
             self._file = _CappedFile(io.FileIO(path))
         except OSError as error:
-            cause = "it is a folder" if path.is_dir() else error.strerror
+            cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror
             raise self._error(f"cannot be read: {cause}") from error
         try:
             self._open()

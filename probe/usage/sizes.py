@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from probe.python import flow
 from probe.python.calls import bind, positional
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
-from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name
+from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name, start
 from probe.usage import amounts
 from probe.usage.amounts import Amount
 from probe.usage.calls.libraries import may_resize
@@ -18,6 +19,7 @@ from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,
     Call,
+    Class,
     Constant,
     Display,
     External,
@@ -79,11 +81,18 @@ class Sizes:
                 return self._first(whole, upper, at, steps)
             case ast.Call(called, args) if last_name(called) in ("range", "trange") and args:
                 return self._of_range(args, at, steps)
+            case ast.Call(called, parts, []) if self._is_named(called, "itertools.product", at):
+                if ast.Starred not in map(type, parts):
+                    return amounts.product(*(self.of(each, at, steps) for each in parts))
             case ast.Call(ast.Name(name), [whole, *_]) if name in _WRAPPERS:
                 return None if isinstance(whole, ast.Starred) else self.of(whole, at, steps)
             case ast.Call(ast.Attribute(whole, name), []) if name in _VIEWS:
                 return self.of(whole, at, steps)
         return self._by_value(items, at, steps)
+
+    def _is_named(self, called: ast.expr, name: str, at: At) -> bool:
+        values = self._reader.local.value(called, at) if name.endswith(last_name(called)) else ()
+        return [each.name if isinstance(each, External) else "" for each in values] == [name]
 
     def _by_value(self, items: ast.expr, at: At, steps: int) -> Amount | None:
         if not _TOOL_CALLS.isdisjoint(_keys(items)):
@@ -129,6 +138,12 @@ class Sizes:
                 return amounts.number(len(content))
             case Constant(None):
                 return amounts.ZERO
+            case Class(scope):
+                bases = (each.name for each in self._reader.classes.libraries(scope))
+                is_plain = all(not each.blocks for each in scope.body) and not scope.decorators
+                if is_plain and any(each.startswith("enum.") for each in bases):
+                    made = (each for own in scope.bindings.values() for each in own)
+                    return amounts.number(sum(each.kind == "assign" for each in made)) or None
         return None
 
     def _is_changed(self, value: Display, use: At) -> bool:
@@ -255,16 +270,16 @@ def _keys(node: ast.expr) -> list[object]:
 
 
 def _origin(node: ast.expr, at: At) -> tuple[ast.expr, At] | None:
-    """The one expression that a function's variable stands for."""
+    """The one expression that a variable of this scope stands for here."""
     scope, run = at.scope, at.run
-    if not (isinstance(node, ast.Name) and scope.is_function and scope.home(node.id) is scope):
+    if not (isinstance(node, ast.Name) and scope.home(node.id) is scope):
         return None
     if at.statement.in_comprehension(node) or scope.rebindings(node.id):
         return None
-    match scope.bindings.get(node.id, []):
-        case [one] if one.value and not one.selectors and node.id not in scope.parameters:
+    match flow.Definitions(scope.bindings.get(node.id, [])).reaching(at.statement, start(node)):
+        case [one] if one and one.value and not one.selectors:
             return (one.value, At(one.statement, run)) if one.kind == "assign" else None
-        case [] if run and run.call and not run.call.earlier:
+        case [None] if run and run.call and not run.call.earlier:
             names = positional(scope, is_bound=bool(run.function.receiver))
             given = bind(run.call.given, names).named.get(node.id)
             return (given, run.call.at) if given else None

@@ -76,7 +76,7 @@ PLAIN = {
         6,
     ),
     "a pool": ("def main(): return list(ThreadPoolExecutor().map(ask, ['a', 'b', 'c']))", 3),
-    "a key of a sort": ("def main(xs): return sorted(xs, key=lambda x: ask(x))", "unknown"),
+    "a key of a sort": ("def main(xs): return sorted(xs, key=lambda x: ask(x))", "depends"),
     "each caller's own count": (
         "def tries(n):\n for _ in range(n): ask()\ndef other(): tries(50)\n"
         "def main(): tries(2); tries(3)",
@@ -579,6 +579,8 @@ UNWRITTEN = {
         "d = {'a': 1}; put(d); [ask() for _ in d]",
         "depends",
     ),
+    "a key": ("", "sorted([1, 2, 3], key=ask)", 4),
+    "a comparison": ("import functools as f\n", "max([1, 2, 3], key=f.cmp_to_key(ask))", "unknown"),
     "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
 }
 
@@ -587,6 +589,29 @@ UNWRITTEN = {
 def test_a_call_that_is_not_written_as_one_is_counted_or_doubted(entry, case):
     head, use, expected = UNWRITTEN[case]
     assert ceiling(entry(f"{head}def main(): ask(); {use}")) == expected
+
+
+SIZED = {
+    "a grid": ("for _ in itertools.product([1, 2], range(3)): ask()", 6),
+    "a grid that repeats": ("for _ in itertools.product([1, 2], repeat=3): ask()", "depends"),
+    "an enum": ("class C(enum.Enum): A = 1; B = 2\nfor _ in C: ask()", 2),
+    "a list that is cut": ("xs = lib.load()\nxs = xs[:6]\nfor _ in xs: ask()", 6),
+    "one that may be cut": (
+        "xs = lib.load()\nif lib.x: xs = xs[:6]\nfor _ in xs: ask()",
+        "depends",
+    ),
+    "one that is cut too late": ("xs = lib.load()\nfor _ in xs: ask()\nxs = xs[:6]", "depends"),
+    "one that may be set": ("xs = [1]\nlib.x and (xs := lib.y)\nfor _ in xs: ask()", "depends"),
+    "one that grows again": ("xs = lib.load()[:6]\nxs += lib.more\nfor _ in xs: ask()", "depends"),
+}
+
+
+@pytest.mark.parametrize("case", SIZED)
+@pytest.mark.parametrize("head", ["def main():", "if __name__ == '__main__':"])
+def test_the_size_of_what_a_loop_runs_over(entry, case, head):
+    body, expected = SIZED[case]
+    source = f"import enum, itertools, lib\n{head}\n " + body.replace("\n", "\n ")
+    assert ceiling(entry(source)) == expected
 
 
 EQUIPPED = """

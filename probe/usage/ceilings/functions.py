@@ -34,6 +34,8 @@ from probe.usage.project.values import (
 from probe.usage.sizes import Sizes, reads_variables
 
 _MAPS = ("map", "imap", "imap_unordered", "starmap")
+_BY_KEY = (["sorted"], ["min"], ["max"])
+"""Each calls its `key` once for an item."""
 _MAX_EXPONENT = 1000
 """The calls of a deeper recursion that branches are left as a symbol, not computed."""
 
@@ -380,6 +382,8 @@ class Costs:
         is_plain = not any(e.parent and calls_a_parameter(e, e.parent) for e in site.callbacks)
         if is_plain and last_name(site.node) in _MAPS and site.node.args[1:]:
             return product(self._sizes.of(site.node.args[1], At(site.statement, context.run)), each)
+        if is_plain and site.names in _BY_KEY and len(site.node.args) == 1:
+            return product(self._sizes.of(site.node.args[0], At(site.statement, context.run)), each)
         if is_plain and last_name(site.node) in ("call", "run") and not site.is_unresolved:
             return each
         why = f"how often `{dotted_name(site.node.func)}` calls what it is handed cannot be told"
