@@ -71,10 +71,12 @@ ENDLESS = {
     "a page that never turns": """
         def reviews():
             page = 1
+            params = {"page": page}
             while True:
-                items = plugins.fetch(page=page)
+                items = plugins.fetch(params)
                 if not items: return
                 yield from items
+                page += 1
         for review in reviews(): ask()
     """,
     "a stream that reports no usage": """
@@ -155,9 +157,9 @@ def test_the_same_loop_is_covered_where_nothing_undoes_it(scan):
 @pytest.mark.parametrize(
     ("case", "bug", "mended"),
     [
-        ("a page that never turns", "from items", "from items; page += 1"),
-        ("a page that never turns", "from items", "from items; page = items.after"),
-        ("a page that never turns", "plugins.fetch(page=page)", "plugins.cursor.fetchmany(9)"),
+        ("a page that never turns", "fetch(params)", "fetch(page)"),
+        ("a page that never turns", "page += 1", "params['page'] = items.after"),
+        ("a page that never turns", "fetch(params)", "cursor.fetchmany(9)"),
         ("a stream that reports no usage", "True", "True, stream_options={'include_usage': True}"),
     ],
 )

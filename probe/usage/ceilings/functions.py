@@ -324,8 +324,9 @@ class Costs:
         return cost(statement.node)
 
     def _site_cost(self, site: CallSite, context: Context) -> Amount:
-        graph, statement, written = self._graph, site.statement, dotted_name(site.node.func)
+        graph, statement = self._graph, site.statement
         for each in filter(graph.function_model_call, site.namesakes):
+            written = statement.scope.file.excerpt(site.node.func)
             which = "" if each.name == last_name(site.node) else f", and may be `{each.name}`"
             return amounts.unknown(f"what `{written}` runs cannot be told{which}", statement)
         if retry := self._cycles.retry(site):

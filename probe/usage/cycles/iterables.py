@@ -12,6 +12,7 @@ from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import escapes
 from probe.usage.cycles.names import changes, names_in, variable_name
+from probe.usage.cycles.slicing import Slices
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Display, External, Instance, Value
 
@@ -37,15 +38,17 @@ def is_events(items: Value) -> bool:
     return isinstance(items, External) and lists("waits", items.name, items.name.removesuffix("()"))
 
 
-def may_generate_for_ever(reader: Evaluator, items: ast.expr, at: At) -> bool:
+def may_generate_for_ever(graph: CallGraph, items: ast.expr, at: At) -> bool:
     """Whether the items may come from a generator of the project's that nothing is seen to end."""
+    reader = graph.reader
     pending = _generators(reader, items, at)
     for generator in pending:
         for statement in generator.statements:
             drawn = [each.value for each in statement.nodes if isinstance(each, ast.YieldFrom)]
             yields = drawn or any(isinstance(each, ast.Yield) for each in statement.nodes)
             around = statement.around if yields else ()
-            loops = [e.node for e in around if isinstance(e.node, Loop) and not _can_run_out(e)]
+            held = (each for each in around if isinstance(each.node, Loop))
+            loops = [each.node for each in held if not _can_run_out(graph, each)]
             if any(isinstance(each, ast.While) for each in loops):
                 return True
             for source in (*drawn, *(each.iter for each in loops if isinstance(each, For))):
@@ -68,10 +71,10 @@ def _generators(reader: Evaluator, items: ast.expr, at: At) -> list[Scope]:
     return list(filter(is_generator, (*called, *filter(None, methods))))
 
 
-def _can_run_out(loop: Statement) -> bool:
+def _can_run_out(graph: CallGraph, loop: Statement) -> bool:
     """Whether it ends by something that it changes itself, as a cursor or a count."""
     body = list(loop.within("body"))
-    changed = {name for each in (loop, *body) for name, _ in changes(each)}
+    changed = _moving(graph, [loop, *body])
     jumps = [each for each in body if isinstance(each.node, _JUMPS)]
     tests = [test for each in jumps for at, test, _ in conditions(each) if at in body]
     # In `most is None or n < most`, the count may not matter.
@@ -82,23 +85,26 @@ def _can_run_out(loop: Statement) -> bool:
         case ast.While(test):
             tests.append(test)
     is_caught = any(isinstance(e.node, ast.ExceptHandler) for one in jumps for e in one.around)
-    return is_caught or (any(changed & names_in(each) for each in tests) and _moves_on(loop))
+    return is_caught or any(changed & names_in(each) for each in tests)
 
 
-def _moves_on(loop: Statement) -> bool:
-    """Whether a pass leaves anything to the next. If not, each asks for the same page."""
-    read: set[str] = set()
-    fresh: set[str] = set()
-    for statement in (loop, *loop.within("body")):
-        is_taken = (last_name(e) == "get" and not e.args for e in statement.calls)
-        if any(is_taken) or lists("consuming", *map(last_name, statement.calls)):
-            return True
+def _moving(graph: CallGraph, statements: list[Statement]) -> set[str]:
+    """The names that depend on an earlier pass. Without one, each pass asks for the same page."""
+    read, fresh, carried, taking = set[str](), set[str](), set[str](), list[Statement]()
+    for statement in statements:
+        is_taken = any(last_name(e) == "get" and not e.args for e in statement.calls)
+        if is_taken or lists("consuming", *map(last_name, statement.calls)):
+            taking.append(statement)
         read |= names_in(statement.node) - fresh - _only_stored(statement)
         for name, value in changes(statement):
-            if name in read or name[0] == "." or (value is None and name not in fresh):
-                return True
+            if name in read or (value is None and name not in fresh):
+                carried.add(name)
             fresh.add(name)
-    return False
+        # After `params["page"] = page`, the whole of `params` is another.
+        carried.update(last_name(e.holder) for e in stores(statement.scope).get(statement, ()))
+    drawn = (each.node.target for each in statements if isinstance(each.node, For))
+    carried.update(*map(names_in, drawn))
+    return Slices(graph, statements).forwards(carried, taking)
 
 
 def _only_stored(statement: Statement) -> set[str]:

@@ -48,7 +48,7 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
     ):
         return Judgement("unclear", f"`{written}` is an iterator that may never end")
     is_drawn = loop.comprehensions and draws_for_ever(graph, loop)
-    if is_drawn or iterables.may_generate_for_ever(reader, items, At(loop)):
+    if is_drawn or iterables.may_generate_for_ever(graph, items, At(loop)):
         return Judgement("unclear", f"`{written}` is a generator that may never end")
     is_range = last_name(items) in ("range", "trange")
     return Judgement("covered", f"it runs {'over' if is_range else 'once for each of'} `{written}`")
