@@ -591,6 +591,20 @@ def test_a_call_that_is_not_written_as_one_is_counted_or_doubted(entry, case):
     assert ceiling(entry(f"{head}def main(): ask(); {use}")) == expected
 
 
+@pytest.mark.parametrize(
+    ("head", "assumes"),
+    [
+        ("def main(most=3):", ("`most` keeps its default",)),
+        ("import os\nmost = int(os.getenv('N', '3'))\ndef main():", ("N is not set",)),
+        ("most = 3\ndef main():", ()),
+    ],
+)
+@pytest.mark.parametrize("loop", ["for n in range(most): ask()", "while n < most: n += 1; ask()"])
+def test_a_count_says_when_it_rests_on_a_default(entry, head, assumes, loop):
+    found = entry(f"{head}\n n = 0\n {loop}")
+    assert (found.calls, found.assumes) == (3, assumes)
+
+
 SIZED = {
     "a grid": ("for _ in itertools.product([1, 2], range(3)): ask()", 6),
     "a grid that repeats": ("for _ in itertools.product([1, 2], repeat=3): ask()", "depends"),

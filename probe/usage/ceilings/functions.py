@@ -147,7 +147,7 @@ class Costs:
             return amounts.unknown(f"{cycle} may not end", statement)
         conditions = ["for each event"] if judgement.verdict == "driven" else []
         if judgement.passes is not None:
-            return amounts.number(judgement.passes).assuming(*conditions)
+            return amounts.number(judgement.passes).assuming(*conditions, *judgement.assumes)
         within = " and ".join(judgement.limits)
         name = f"passes within {within}" if within else f"passes of {cycle}"
         return amounts.named(f"({name})").assuming(*conditions)

@@ -130,7 +130,8 @@ class Judge:
         rounds = _without_untested(region.recursions if head else region.rounds)
         starts = Starts(cycle, rounds, frame.settings)
         exits = starts.possible([path for each in region.exits.values() for path in each])
-        return _verdict(cycle, frame, Ranking(starts.possible(rounds), starts.of), exits, starts)
+        found = _verdict(cycle, frame, Ranking(starts.possible(rounds), starts.of), exits, starts)
+        return replace(found, assumes=starts.assumptions(rounds)) if found.passes else found
 
 
 def _without_untested(rounds: list[Path]) -> list[Path]:

@@ -69,6 +69,17 @@ class Starts:
         )
         return tuple(Constant(each - 1) for each in firsts or () if type(each) is int) or _UNTOLD
 
+    def assumptions(self, paths: list[Path]) -> tuple[str, ...]:
+        """Of the limits that these paths test, those that a caller or the environment may set."""
+        found: set[str] = set()
+        for variable in {e for path in paths for guard in path.guards for e, _ in guard.terms}:
+            if variable.names[-1] in self._settings and constants(values := self.of(variable)):
+                found.update(
+                    f"{e.env} is not set" for e in values if isinstance(e, Constant) and e.env
+                )
+                found.update([f"{variable} keeps its default"] if is_open(values) else [])
+        return tuple(sorted(found))
+
     def possible(self, paths: list[Path]) -> list[Path]:
         """Those whose guards can hold of the variables that no path round changes."""
         return [path for path in paths if all(self._can_hold(path, each) for each in path.guards)]

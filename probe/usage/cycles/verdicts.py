@@ -17,3 +17,5 @@ class Judgement:
     """The most passes that reach a model: a recursion's depth, or those for each event."""
     limits: tuple[str, ...] = ()
     """What its counters are held against, as it is written."""
+    assumes: tuple[str, ...] = ()
+    """What `passes` rests on, where a limit is only a default."""
