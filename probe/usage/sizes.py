@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.python import flow
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
@@ -184,7 +184,7 @@ class Sizes:
         """Those of the project's callees that get the variable."""
         for run in self._reader.local.calls.activations(call, At(place)):
             scope = run.function.scope
-            given = bind(call, positional(scope, is_bound=bool(run.function.receiver))).named
+            given = bind(call, run.positional).named
             named = (key for key, node in given.items() if dotted_name(node) == name)
             yield from ((key, At(scope.body[0])) for key in named if key in scope.parameters)
 
@@ -280,8 +280,7 @@ def _origin(node: ast.expr, at: At) -> tuple[ast.expr, At] | None:
         case [one] if one and one.value and not one.selectors:
             return (one.value, At(one.statement, run)) if one.kind == "assign" else None
         case [None] if run and run.call and not run.call.earlier:
-            names = positional(scope, is_bound=bool(run.function.receiver))
-            given = bind(run.call.given, names).named.get(node.id)
+            given = bind(run.call.given, run.positional).named.get(node.id)
             return (given, run.call.at) if given else None
     return None
 

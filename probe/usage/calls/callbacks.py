@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
 from probe.usage.calls import chains, recognition
@@ -63,7 +63,7 @@ class Callbacks:
         """The values of those arguments that the callee calls."""
         assert run.call
         scope = run.function.scope
-        given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
+        given = bind(run.call.given, run.positional)
         for name, node in given.named.items():
             if name in scope.parameters and self._calls_parameter(scope, name):
                 yield from self._callables(node, run.call.at)
@@ -99,7 +99,7 @@ class Callbacks:
             return False
         for run in self._reader.local.calls.activations(node, At(statement)):
             scope = run.function.scope
-            given = bind(node, positional(scope, is_bound=bool(run.function.receiver))).named
+            given = bind(node, run.positional).named
             if any(
                 dotted_name(e) == name and self._calls_parameter(scope, key)
                 for key, e in given.items()

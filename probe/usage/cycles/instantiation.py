@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from functools import cache
 
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.index import Scope
 from probe.python.syntax import dotted_name
 from probe.usage.cycles import trees
@@ -45,7 +45,7 @@ def _argument_nodes(run: Activation, frame: Frame) -> dict[str, ast.expr]:
     """The expression that each parameter gets, with the receiver and the defaults."""
     assert run.call
     scope, call = run.function.scope, run.call.given
-    given = bind(call, positional(scope, is_bound=bool(run.function.receiver)))
+    given = bind(call, run.positional)
     nodes = dict(given.named)
     if run.function.receiver and scope.receiver:
         if isinstance(call.func, ast.Attribute) and call.func.attr == scope.name:
@@ -80,8 +80,7 @@ def handed_counters(run: Activation, frame: Frame) -> frozenset[str]:
     assert run.call
     if not (counters := set(filter(frame.follows, frame.handed))):
         return frozenset()
-    names = positional(run.function.scope, is_bound=bool(run.function.receiver))
-    named = bind(run.call.given, names).named
+    named = bind(run.call.given, run.positional).named
     return frozenset(name for name, each in named.items() if counters & operands(each, set()))
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from probe.python.calls import bind, components, positional
+from probe.python.calls import bind, components
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, is_generator
 from probe.python.stores import Store, stores
@@ -131,7 +131,7 @@ def is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
     for run in (each for site in sites for each in site.runs):
         assert run.call
         scope = run.function.scope
-        given = bind(run.call.given, positional(scope, is_bound=bool(run.function.receiver)))
+        given = bind(run.call.given, run.positional)
         held = [key for key, each in given.named.items() if dotted_name(each) in names]
         is_shared = "." in written or scope.home(written) is loop.scope.home(written)
         places += ((e, one) for e in scope.statements for one in (*held, *[written] * is_shared))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from probe.python import flow, syntax
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, per_scope
 from probe.usage.calls.graph import CallGraph, CallSite
@@ -197,8 +197,9 @@ def _checked_by(graph: CallGraph, site: CallSite, *, is_direct: bool = True) -> 
     """The variables among its arguments whose size a callee compares, there or one call down."""
     for run in site.runs:
         callee = run.function.scope
-        names = positional(callee, is_bound=bool(run.function.receiver))
-        given = {e: variable_name(node) for e, node in bind(site.node, names).named.items()}
+        given = {
+            e: variable_name(node) for e, node in bind(site.node, run.positional).named.items()
+        }
         limited = set(_limited(callee))
         for inner in graph.sites_in(callee) if is_direct and any(given.values()) else ():
             limited.update(_checked_by(graph, inner, is_direct=False))

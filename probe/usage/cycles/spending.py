@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from probe import limits
-from probe.python.calls import bind, positional
+from probe.python.calls import bind
 from probe.python.index import Statement
 from probe.python.syntax import For, dotted_name, spelling
 from probe.usage.calls.graph import CallGraph
@@ -53,8 +53,7 @@ def _sources(graph: CallGraph, node: ast.expr, at: Statement) -> Iterator[Source
         home = at.scope.home(node.id)
         yield from ((e.value, e.statement) for e in home.bindings.get(node.id, ()) if e.value)
         for run in graph.reader.calls.callers(home) if node.id in home.parameters else ():
-            names = positional(home, is_bound=bool(run.function.receiver))
-            if run.call and (given := bind(run.call.given, names).named.get(node.id)):
+            if run.call and (given := bind(run.call.given, run.positional).named.get(node.id)):
                 yield given, run.call.at.statement
     elif site and site.runs:
         inside = (each for run in site.runs for each in run.function.scope.statements)

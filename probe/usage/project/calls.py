@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from probe.python.calls import positional
 from probe.python.index import Scope, Statement
 from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
 from probe.usage.project.annotations import conclusive, hinted
@@ -196,7 +195,7 @@ class Calls:
             return (_open_parameter(scope, name), MISSING)
         if kind in ("*", "**"):
             return (Rest(run, kind == "**"),)
-        names = positional(scope, is_bound=bool(run.function.receiver))
+        names = run.positional
         position = names.index(name) if name in names else None
         found = self.argument(replace(run.call, is_open=False), name, position)
         return (

@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
+from probe.python.calls import positional
 from probe.python.index import File, Scope, Statement
 
 
@@ -56,6 +57,11 @@ class Activation:
 
     def __hash__(self) -> int:
         return hash(self.call or self.function.scope)
+
+    @property
+    def positional(self) -> list[str]:
+        """The parameters that its call can fill by position."""
+        return positional(self.function.scope, is_bound=bool(self.function.receiver))
 
     @cached_property
     def depth(self) -> int:
