@@ -112,7 +112,7 @@ class CallGraph:
         return any(declared.is_called(self.reader.local, site, each) for each in names)
 
     def _is_defined(self, method: str) -> bool:
-        return any(each.mentions(f"def {method}(") for each in self.reader.project.having(method))
+        return self.reader.project.writes(method, f"def {method}(")
 
     def _may_run_implicitly(self, method: str) -> bool:
         """Whether this may name a property of the project's, or a special method with effects."""

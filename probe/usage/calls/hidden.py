@@ -84,15 +84,13 @@ class HiddenCalls:
         return lists("likely_callables", *names) or any(map(self._is_code, names))
 
     def _is_defined(self, name: str) -> bool:
-        files = self._reader.project.having(name)
-        return any(e.mentions(f"def {name}(") or e.mentions(f"class {name}") for e in files)
+        return self._reader.project.writes(name, f"def {name}(", f"class {name}")
 
     def _unnamed_methods(self, cls: Scope) -> list[Scope]:
         """A method that the project never names is there for a library, as `visit_Call` is."""
         bodies = (each for owner in self._reader.classes.mro(cls) for each in owner.body)
         methods = (e for each in bodies if (e := each.defined) and not e.name.startswith("__"))
-        having = self._reader.project.having
-        return [e for e in methods if not any(f.mentions(f".{e.name}") for f in having(e.name))]
+        return [e for e in methods if not self._reader.project.writes(e.name, f".{e.name}")]
 
     def _metaclass_methods(self, cls: Scope) -> Iterator[Scope]:
         assert isinstance(cls.node, ast.ClassDef) and cls.definition

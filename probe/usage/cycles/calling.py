@@ -116,8 +116,7 @@ class Calls:
         return self._is_member(called.attr)
 
     def _is_defined_or_set(self, name: str) -> bool:
-        files = self._graph.reader.project.having(name)
-        return any(each.mentions(f"def {name}(") or each.mentions(f".{name} =") for each in files)
+        return self._graph.reader.project.writes(name, f"def {name}(", f".{name} =")
 
     def _call_external(self, path: Path, site: CallSite, frame: Frame) -> Path:
         """The path after a library's or an unresolved call, which may call a model or wait."""

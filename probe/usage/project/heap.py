@@ -54,7 +54,7 @@ class Heap:
 
     def _may_be_stored(self, method: str) -> bool:
         """`agent.step = other`. Most methods never are, and to search for each takes long."""
-        return any(each.mentions(f".{method} =") for each in self._reader.project.having(method))
+        return self._reader.project.writes(method, f".{method} =")
 
     def attribute(
         self, owner: Module | Class | Instance | External, name: str, use: At | None

@@ -111,6 +111,10 @@ class Project:
     def _mentioning(self, word: str, file: File) -> list[Statement]:
         return file.mentioning(word) if word in file.words else []
 
+    def writes(self, word: str, *phrases: str) -> bool:
+        """Whether a file that has the word holds any of these phrases with it: `def word(`."""
+        return any(file.mentions(each) for file in self.having(word) for each in phrases)
+
     def search(self, word: str, home: File | None = None) -> Iterator[Statement]:
         for file in self.having(word, home):
             yield from self.mentioning(word, file)
