@@ -1,6 +1,8 @@
 """What `verify` returns."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate, count
+from math import comb
 from typing import Literal
 
 from probe.measure.runs import CommandRun, Run
@@ -86,14 +88,19 @@ class CallsNeeded:
     percentile_95: int
 
 
-# Exact quantiles of the negative binomial. No run changes them, and a test derives them.
-EXPOSURE = (
-    CallsNeeded(failure_rate=0.02, median=10, percentile_95=11),
-    CallsNeeded(failure_rate=0.1, median=11, percentile_95=13),
-    CallsNeeded(failure_rate=0.5, median=19, percentile_95=28),
-    CallsNeeded(failure_rate=0.9, median=97, percentile_95=154),
-    CallsNeeded(failure_rate=0.99, median=967, percentile_95=1568),
-)
+def exposure() -> tuple[CallsNeeded, ...]:
+    return tuple(
+        CallsNeeded(failure_rate=p, median=_quantile(p, 0.5), percentile_95=_quantile(p, 0.95))
+        for p in (0.02, 0.1, 0.5, 0.9, 0.99)
+    )
+
+
+def _quantile(failure: float, share: float, good: int = 10) -> int:
+    """Of the negative binomial: the chances that each call brings the last good reply add up."""
+    chances = (comb(n - 1, good - 1) * failure ** (n - good) for n in count(good))
+    sums = enumerate(accumulate(chances), good)
+    # At a rate of a half, the median is met exactly.
+    return next(n for n, reached in sums if round(reached * (1 - failure) ** good, 9) >= share)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -68,7 +68,7 @@ def test_only_model_keys_and_addresses_are_replaced():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", [".env", ".ENV", "prod.env", ".env.local"])
-def test_a_dotenv_cannot_fill_in_and_is_warned_of(run, name, encoding):
+def test_a_dotenv_cannot_fill_in(run, name, encoding):
     text = 'export MY_LLM_URL = "http://ada:hunter2@model.example"\r\nMY_LLM_KEY=hunter2\r\n'
     Path(name).write_text(text, encoding=encoding)
     line = written("say('Hi'); print(os.environ['MY_LLM_KEY'], os.environ['MY_LLM_URL'][:16])")
@@ -76,18 +76,19 @@ def test_a_dotenv_cannot_fill_in_and_is_warned_of(run, name, encoding):
         "verify", "--command", line, "--scenario=complete", "--format=json", "--no-isolate"
     )
     assert result.json["runs"][0]["last_line"] == "not-a-key http://127.0.0.1"
-    assert f"{name} sets a model's address (MY_LLM_URL)" in result.stderr
+    assert "--no-isolate" in result.json["notes"][0]
     assert result.json["notes"][0] in result.stderr
     assert "hunter2" not in result.stdout + result.stderr
 
 
-def test_other_dotenvs_get_no_warning():
+def test_a_dotenv_is_found_beside_the_script_and_above_it():
+    Path("my app/src").mkdir(parents=True)
     Path(".env").mkdir()
-    Path(".env.example").write_text("OPENAI_BASE_URL=http://model.example")
-    Path("keys.env").write_text("OPENAI_API_KEY=x\n# OPENAI_BASE_URL=x\nLLM_URL=\n")
-    assert not any(
-        "sets" in n for n in verify("loop(2)", "complete", tool="find", isolate=False).notes
-    )
+    Path("my app/src/main.py").touch()
+    Path("my app/src/.env").write_text("A=1\n# B=2\n")
+    Path("my app/.env.local").write_text("C=3")
+    found = providers.dotenvs(f"python 'my app/src/main.py' {'x' * 5000}")
+    assert found[-2:] == [{"C": "3"}, {"A": "1"}]
 
 
 @pytest.mark.parametrize("start", ["", "setsid "][: 1 + bool(shutil.which("setsid"))])

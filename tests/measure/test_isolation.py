@@ -48,7 +48,7 @@ os.closerange(0, 3)
 
 def run_line(line, **options):
     trial = command.Trial(command=line, cues=Cues(), **options)
-    return command.run_once(trial, SCENARIOS["complete"], providers.dotenvs(line))
+    return command.run_once(trial, SCENARIOS["complete"])
 
 
 def see(source, **options):
@@ -283,7 +283,7 @@ def test_nothing_makes_a_client_give_up_before_it_is_seen():
 
 def test_a_proxy_is_kept_only_without_isolation():
     given = {"https_proxy": "http://proxy.invalid", "TRUST_PROXY": "1"}
-    dotenvs = {Path(".env"): {"ALL_PROXY": "socks5://proxy.invalid"}}
+    dotenvs = [{"ALL_PROXY": "socks5://proxy.invalid"}]
     assert given.items() <= providers.environment(given, URL, dotenvs).items()
     env = providers.environment(given, URL, dotenvs, isolate=True)
     assert (env["https_proxy"], env["ALL_PROXY"], env["TRUST_PROXY"]) == ("", "", "1")

@@ -32,10 +32,6 @@ class Tactic:
     faults: tuple[int | None, ...] = ()
     """How many of those come before each good reply. With None, they come for ever."""
 
-    @property
-    def opposite(self) -> Structure:
-        return "true" if self.structure == "false" else "false"
-
 
 @dataclass(frozen=True)
 class Scenario:

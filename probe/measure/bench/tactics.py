@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from probe.measure.bench.exchange import Reply, Request, Turn
-from probe.measure.bench.scenarios import SCENARIOS, Scenario
+from probe.measure.bench.scenarios import SCENARIOS, Scenario, Structure
 from probe.measure.bench.script import Cues, Script, fitting
 
 REPEATS = 3
@@ -54,7 +54,8 @@ class Tactician(Script):
         is_last = nth(self._plan.tactic(turn.kind).answers, turn.conversation) == turn.number
         self._scenario = replace(self._plan, structure=tactic.structure, answer_on=int(is_last))
         if is_last and not tools:
-            self._scenario = replace(self._scenario, structure=tactic.opposite)
+            opposite: Structure = "true" if tactic.structure == "false" else "false"
+            self._scenario = replace(self._scenario, structure=opposite)
         elif request.forced or (request.schema and not (tools or fitting(self._cues.say, request))):
             self._scenario = replace(self._scenario, only="structured")
         reply = super().reply(request, follows)

@@ -11,15 +11,7 @@ ANSWER = 'Thought: I can answer.\n<code>\nfinal_answer("{answer}")\n</code>'
 
 
 def run(case):
-    @tool
-    def lookup(query: str) -> str:
-        """Look something up.
-
-        Args:
-            query: What to look for.
-        """
-        return case.lookup(query)
-
+    lookup = tool(case.lookup)
     model, limit = OpenAIServerModel(case.model), case.limit_as("max_steps")
     if case.nested:
         worker = CodeAgent([lookup], model, description="An agent.", **limit)

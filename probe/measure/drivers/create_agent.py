@@ -18,8 +18,4 @@ def run(case):
         state = {"messages": [("user", question)]}
         return case.call(graph, state, case.limit_as("recursion_limit"))["messages"][-1].content
 
-    def delegate(query: str) -> str:
-        """Ask another agent."""
-        return ask(case.lookup, query)
-
-    return ask(delegate if case.nested else case.lookup, case.task)
+    return case.maybe_nested(ask)

@@ -17,8 +17,4 @@ def run(case):
         state = graph.invoke({"messages": [("user", question)]}, case.limit_as("recursion_limit"))
         return state["messages"][-1].content
 
-    def delegate(query: str) -> str:
-        """Ask another agent."""
-        return ask(case.lookup, query)
-
-    return ask(delegate if case.nested else case.lookup, case.task)
+    return case.maybe_nested(ask)

@@ -18,9 +18,5 @@ def run(case):
         agent = dspy.ReAct("question -> answer", tools=[function], **case.limit_as("max_iters"))
         return agent(question=question)
 
-    def delegate(query: str) -> str:
-        """Ask another agent."""
-        return ask(case.lookup, query).answer
-
-    result = ask(delegate if case.nested else case.lookup, case.task)
+    result = case.maybe_nested(ask)
     return result.answer, result.get("termination_reason")

@@ -26,9 +26,5 @@ def run(case):
         agent = Agent(model=OpenAIModel(model_id=case.model), tools=[tool(function)])
         return agent(question, **({"limits": {"turns": case.limit}} if case.limit else {}))
 
-    def delegate(query: str) -> str:
-        """Ask another agent."""
-        return str(ask(case.lookup, query))
-
-    result = ask(delegate if case.nested else case.lookup, case.task)
+    result = case.maybe_nested(ask)
     return str(result), result.stop_reason

@@ -10,15 +10,7 @@ TOOLS = ["lookup", "worker"]
 
 
 def run(case):
-    @tool
-    def lookup(query: str) -> str:
-        """Look something up.
-
-        Args:
-            query: What to look for.
-        """
-        return case.lookup(query)
-
+    lookup = tool(case.lookup)
     model, limit = OpenAIServerModel(case.model), case.limit_as("max_steps")
     agent = ToolCallingAgent([lookup], model, name="worker", description="An agent.", **limit)
     if case.nested:

@@ -181,8 +181,9 @@ def _not_held(trial: Trial, main: list[Seen], runs: list[Seen]) -> Iterator[Gap]
 
 
 def _of_tools(trial: Trial, tools: tuple[str, ...], main: list[Seen]) -> Gap:
-    named = trial.cues.tools
-    tool = next((each for each in (*named, *evidence.allowed(main, trial)) if each in tools), None)
+    requests = (call.request for seen in main for call in seen.log)
+    allowed = (name for request in requests for name in trial.cues.allowed(request))
+    tool = next((each for each in (*trial.cues.tools, *allowed) if each in tools), None)
     if tool is None:
         return _untried(trial, "Nothing that one request offers was called", tools)
     for seen in main:

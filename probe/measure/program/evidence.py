@@ -104,12 +104,6 @@ def longest_of_each(runs: Sequence[Seen]) -> list[Seen]:
     return [max(group, key=lambda seen: len(seen.log)) for group in groups]
 
 
-def allowed(runs: Iterable[Seen], trial: Trial) -> list[str]:
-    """The offered tools that the model may call."""
-    calls = (call for seen in runs for call in seen.log)
-    return list(dict.fromkeys(name for call in calls for name in trial.cues.allowed(call.request)))
-
-
 def offered(runs: Iterable[Seen]) -> set[str]:
     return {name for seen in runs for call in seen.log for name in call.request.callable}
 

@@ -1,6 +1,5 @@
 """Runs a program in its scenarios, and in those that the first runs leave open."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,8 +9,7 @@ from probe.measure.bench.scenarios import COSTLIEST, FOR_PROGRAMS, SCENARIOS, Sc
 from probe.measure.costliest import CostliestSearch
 from probe.measure.program import doubts, evidence, verdicts
 from probe.measure.program.runs import as_run, ruled_out
-from probe.measure.results import EXPOSURE, CommandVerified
-from probe.measure.run import providers
+from probe.measure.results import CommandVerified, exposure
 from probe.measure.run.command import Seen, Trial, run_once
 from probe.measure.runs import CommandRun
 from probe.model.results import Failure
@@ -27,8 +25,7 @@ class NotMeasured(InputError):
 
 def measure(trial: Trial, listener: Listener) -> CommandVerified:
     chosen = _chosen(trial)
-    dotenvs = providers.dotenvs(trial.command)
-    warnings = list(_warnings(trial, chosen, dotenvs))
+    warnings = list(_warnings(trial, chosen))
     for warning in warnings:
         listener.warn(warning)
     runs: list[Seen] = []
@@ -36,7 +33,7 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
     gaps: list[doubts.Gap] = []
 
     def play(scenario: Scenario) -> Seen:
-        runs.append(run_once(trial, scenario, dotenvs))
+        runs.append(run_once(trial, scenario))
         return runs[-1]
 
     problem = None
@@ -63,7 +60,7 @@ def measure(trial: Trial, listener: Listener) -> CommandVerified:
         max_calls=trial.max_calls,
         highest=max(map(len, plain), default=0),
         runs=(*map(as_run, evidence.longest_of_each(runs)), *skipped),
-        exposure=EXPOSURE if any(seen.scenario.unparsable for seen in ran_on) else None,
+        exposure=exposure() if any(seen.scenario.unparsable for seen in ran_on) else None,
         notes=tuple(warnings) or None,
     )
     if problem:
@@ -79,16 +76,12 @@ def _chosen(trial: Trial) -> list[Scenario]:
     return [*(each for each in asked if each != COSTLIEST), *[COSTLIEST] * is_searched]
 
 
-def _warnings(trial: Trial, chosen: list[Scenario], dotenvs: providers.Dotenvs) -> Iterator[str]:
-    # In isolation, such a call is stopped and named.
-    for path, settings in ({} if trial.isolate else dotenvs).items():
-        if names := [
-            n for n, value in settings.items() if value and providers.is_address(n, value)
-        ]:
-            yield (
-                f"{os.path.relpath(path)} sets a model's address ({', '.join(names)}). If the "
-                "program lets that file override its environment, those calls go there uncounted"
-            )
+def _warnings(trial: Trial, chosen: list[Scenario]) -> Iterator[str]:
+    if not trial.isolate:
+        yield (
+            "with --no-isolate, calls to any other address are neither stopped nor counted, "
+            "be it in code, in a config file or in a .env that overrides the environment"
+        )
     for scenario in chosen:
         if scenario.needs_driver:
             yield f"{scenario.name}: your program must set up the limit or tool itself"

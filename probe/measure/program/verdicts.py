@@ -96,5 +96,3 @@ def _unseen(trial: Trial, runs: list[Seen]) -> Iterator[str]:
         yield f"a structured reply has {mixes} combinations of choices, and not all were tried"
     if any(seen.stop == "left-running" for seen in runs):
         yield f"the command left processes running, which were quiet for {trial.patience:g} s"
-    if not trial.isolate:
-        yield "with --no-isolate, calls to any other address are neither stopped nor counted"

@@ -65,8 +65,8 @@ class Seen(Attempt):
     """The addresses beyond the bench that it tried to reach, less those that are ignored."""
 
 
-def run_once(trial: Trial, scenario: Scenario, dotenvs: providers.Dotenvs) -> Seen:
-    attempts = Attempts(trial.ignore_hosts)
+def run_once(trial: Trial, scenario: Scenario) -> Seen:
+    attempts, dotenvs = Attempts(trial.ignore_hosts), providers.dotenvs(trial.command)
     with Bench(scenario, trial.backstop, trial.cues) as bench, ExitStack() as stack:
         env = providers.environment(os.environ, bench.url, dotenvs, trial.isolate)
         # Buffered, Python's ordinary output would come after its error.

@@ -81,12 +81,13 @@ class Driver(_Constants, frozen=True):
 
     def _why_not(self, scenario: Scenario) -> str | None:
         """A driver that ignores a scenario's set-up would give another's count under its name."""
-        if scenario.nested and "nested" not in self.attributes and not self.inner_call:
+        uses = self.attributes.intersection
+        if scenario.nested and not (uses({"nested", "maybe_nested"}) or self.inner_call):
             return "the driver has no inner cycle"
-        if scenario.tool != "works" and "lookup" not in self.attributes:
+        if scenario.tool != "works" and not uses({"lookup", "maybe_nested"}):
             return "the driver has no tool"
         needs_limit = scenario.limit is not None or scenario.tactics is not None
-        if needs_limit and not self.attributes & {"limit", "limit_as"}:
+        if needs_limit and not uses({"limit", "limit_as"}):
             return "the driver sets no limit"
         if scenario.path and scenario.path not in self.paths:
             return f"the driver has no {scenario.path} path"

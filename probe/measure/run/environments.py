@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import Distribution, distributions
@@ -128,9 +129,13 @@ def _fill(index: Index, requirements: Sequence[str], options: list[str], warn: W
 
 
 def _uv(index: Index, release: str, *arguments: str) -> None:
+    # probe's own environment need not be on the PATH.
+    places = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    if not (uv := shutil.which("uv", path=places)):
+        raise ProbeError("verify needs uv: run `pip install '.[verify]'` in probe's clone")
     try:
         done = subprocess.run(
-            [_program(), "--quiet", "--no-config", "--color=never", *arguments],
+            [uv, "--quiet", "--no-config", "--color=never", *arguments],
             env=_variables(index),
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -149,19 +154,6 @@ def _uv(index: Index, release: str, *arguments: str) -> None:
             hints = reason.split("Wheels are required for `")[1:]
             raise UnresolvableError(message, [hint.partition("`")[0] for hint in hints])
         raise FetchError(message)
-
-
-def _program() -> str:
-    try:
-        from uv import find_uv_bin
-
-        return find_uv_bin()
-    except (ImportError, FileNotFoundError):
-        if found := shutil.which("uv"):
-            return found
-    raise ProbeError(
-        "verify needs uv: run `pip install '.[verify]'` in probe's clone, or `pip install uv`"
-    )
 
 
 def _variables(index: Index) -> dict[str, str]:

@@ -51,6 +51,15 @@ class Case:
         """The limit as a keyword argument, or none, so that the framework's default holds."""
         return {} if self.limit is None else {keyword: self.limit}
 
+    def maybe_nested(self, agent: Callable[[Callable[[str], str], str], Any]) -> Any:
+        """Give the task to `agent(tool, question)`. Nested, its tool runs the same agent."""
+
+        def delegate(query: str) -> str:
+            """Ask another agent."""
+            return str(agent(self.lookup, query))
+
+        return agent(delegate if self.nested else self.lookup, self.task)
+
     def call(self, runnable: Any, given: Any, config: dict[str, int]) -> Any:
         """Call a LangChain runnable by this case's path, and give its last output."""
         if self.with_config:
@@ -90,7 +99,11 @@ def guard(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _tool(behaviour: str, channel: socket.socket) -> Callable[[str], str]:
     def lookup(query: str) -> str:
-        """Look something up."""
+        """Look something up.
+
+        Args:
+            query: What to look for.
+        """
         channel.sendall(b".")
         if behaviour == "fails":
             raise RuntimeError(TOOL_FAILURE)

@@ -1,8 +1,9 @@
 """The variables that lead a program to a real model, and what it gets in their place."""
 
+import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,9 +26,8 @@ _PROXY = re.compile(r"(^|_)(HTTPS?|ALL|GRPC)_PROXY$", re.I)
 _WITHOUT_VERSION = re.compile("|".join(_TABLES["without_version"]))
 _MODEL_HOST = re.compile(rf"https?://[\w.-]*({'|'.join(map(re.escape, _TABLES['hosts']))})")
 _SETTING = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*[=:][ \t]*[\"']?([^\s\"'#]*)", re.M)
-_SAMPLES = (".example", ".sample", ".template", ".dist")
 
-Dotenvs = dict[Path, dict[str, str]]
+Dotenvs = Sequence[Mapping[str, str]]
 
 
 def environment(
@@ -39,7 +39,7 @@ def environment(
     """
     # While this is set, even to nothing, botocore refuses the bench's `http://`.
     inherited = {name: inherited[name] for name in inherited if name != "AWS_BEARER_TOKEN_BEDROCK"}
-    settings = [*dotenvs.values(), inherited, dict.fromkeys(_KNOWN, "")]
+    settings = [*dotenvs, inherited, dict.fromkeys(_KNOWN, "")]
     replaced = {
         name: new
         for each in settings
@@ -61,7 +61,9 @@ def environment(
 
 def _replacement(name: str, value: str, url: str) -> str | None:
     upper = name.upper()
-    if is_address(name, value):
+    is_address = _OF_A_MODEL.search(upper) and _ADDRESS.search(upper)
+    # HF_ENDPOINT is where files are downloaded.
+    if _MODEL_HOST.match(value) or (is_address and name != "HF_ENDPOINT"):
         return url.removesuffix("/v1") if _WITHOUT_VERSION.search(upper) else url
     if not _OF_A_MODEL.search(upper) or value.isdigit():
         return None
@@ -71,39 +73,16 @@ def _replacement(name: str, value: str, url: str) -> str | None:
     return ("" if _HUB.match(upper) else _DUMMY_KEY) if _KEY.search(upper) else None
 
 
-def is_address(name: str, value: str) -> bool:
-    """Whether a variable is a model's address. HF_ENDPOINT is where files are downloaded."""
-    is_named = _OF_A_MODEL.search(name.upper()) and _ADDRESS.search(name.upper())
-    return bool(_MODEL_HOST.match(value) or (is_named and name != "HF_ENDPOINT"))
-
-
 def dotenvs(command: str) -> Dotenvs:
     """What the `.env` files that the command is likely to load set, as far as they can be read."""
-    found = {}
-    for path in dict.fromkeys(_candidates(command)):
+    words, found = ["."], []
+    with suppress(ValueError):
+        words += filter(os.path.exists, shlex.split(command))
+    # python-dotenv looks beside the script, and then upwards.
+    named = [Path(word).resolve() for word in words]
+    folders = {each for path in named for each in (path, *path.parents)}
+    for path in (path for each in sorted(folders) for path in each.glob("*.[eE][nN][vV]*")):
         with suppress(ProbeError, OSError):
             if path.is_file() and path.stat().st_size <= limits.MIB:
-                found[path] = dict(_SETTING.findall(read_text(path)))
+                found.append(dict(_SETTING.findall(read_text(path))))
     return found
-
-
-def _candidates(command: str) -> Iterator[Path]:
-    """python-dotenv looks beside the script, and then upwards."""
-    here = Path.cwd()
-    for folder in dict.fromkeys([here, *_folders_named(command, here)]):
-        with suppress(OSError):
-            yield from filter(_is_dotenv, sorted(folder.iterdir()))
-        yield from (each / ".env" for each in folder.parents)
-
-
-def _folders_named(command: str, here: Path) -> Iterable[Path]:
-    with suppress(ValueError):
-        for word in shlex.split(command):
-            with suppress(OSError):
-                if (path := (here / word).resolve()).exists():
-                    yield path if path.is_dir() else path.parent
-
-
-def _is_dotenv(path: Path) -> bool:
-    name = path.name.lower()
-    return (name.startswith(".env.") or name.endswith(".env")) and not name.endswith(_SAMPLES)

@@ -122,4 +122,4 @@ def _variables(url: str) -> dict[str, str]:
         # Not for a user's program: it also stops calls to hosted models, before they can be seen.
         "HF_HUB_OFFLINE": "1",
     }
-    return providers.environment(own, url, dotenvs={})
+    return providers.environment(own, url, dotenvs=())

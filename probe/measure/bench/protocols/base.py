@@ -33,7 +33,6 @@ class ModelApi(ABC):
     """Of its paths. What comes before differs with the address that a client was given."""
     too_long: str
     """Its error for too long a context. Programs and SDKs know that by its words."""
-    retry_headers: tuple[tuple[str, str], ...] = (("retry-after-ms", "1"), ("retry-after", "0"))
 
     @abstractmethod
     def decode(self, body: Json) -> Request: ...
@@ -46,7 +45,7 @@ class ModelApi(ABC):
         """For 400, 404, 429, 500 or 529."""
 
     def error(self, status: int, message: str) -> Response:
-        headers = self.retry_headers if status >= 429 else ()
+        headers = {"retry-after-ms": "1", "retry-after": "0"} if status >= 429 else {}
         return whole(self.error_body(status, message), status=status, headers=headers)
 
 

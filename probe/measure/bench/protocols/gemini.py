@@ -24,7 +24,6 @@ class GeminiApi(ModelApi):
     name = "gemini"
     endings = (":generateContent", ":streamGenerateContent")
     too_long = "The input token count exceeds the maximum number of tokens allowed (1048576)."
-    retry_headers = (("retry-after", "0"),)
 
     def decode(self, body: Json) -> Request:
         calling = _get(_get(body, "toolConfig"), "functionCallingConfig")
