@@ -52,7 +52,7 @@ class CallGraph:
     def __init__(self, reader: Evaluator, frameworks: Frameworks, options: ScanOptions) -> None:
         self.reader, self.frameworks, self.options = reader, frameworks, options
         self.sites, self.callees = cache(self._sites), cache(self._callees)
-        self._defines, self.callbacks = cache(self._is_defined), Callbacks(reader)
+        self.callbacks = Callbacks(reader)
         self._is_implicit = cache(self._may_run_implicitly)
         self._declared_methods = {
             each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
@@ -111,9 +111,6 @@ class CallGraph:
         """Whether it resolves to one of these dotted names, a library's or the project's."""
         return any(declared.is_called(self.reader.local, site, each) for each in names)
 
-    def _is_defined(self, method: str) -> bool:
-        return self.reader.project.writes(method, f"def {method}(")
-
     def _may_run_implicitly(self, method: str) -> bool:
         """Whether this may name a property of the project's, or a special method with effects."""
         project, is_special = self.reader.project, method.startswith("__")
@@ -164,7 +161,7 @@ class CallGraph:
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         if method in STANDARD_METHODS and method not in self._declared_methods:
-            if not self._defines(method):
+            if not reader.project.defines(method):
                 return site
             assert isinstance(node.func, ast.Attribute)
             reader = self._reader_for(node.func.value, at)

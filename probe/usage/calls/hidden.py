@@ -44,8 +44,7 @@ def _heirs(site: CallSite) -> list[Instance]:
 class HiddenCalls:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
-        self._of_class, self._is_code = cache(self._hidden_methods), cache(self._is_defined)
-        self._hooks = cache(self._unnamed_methods)
+        self._of_class, self._hooks = cache(self._hidden_methods), cache(self._unnamed_methods)
 
     def of(self, site: CallSite, call: Call) -> list[Scope]:
         handed = [callee for callee, _ in site.invocations if isinstance(callee, Class)]
@@ -81,7 +80,7 @@ class HiddenCalls:
         name = last_name(node)
         made = scope.bindings.get(name, ()) if isinstance(node, ast.Name) else ()
         names = (name, *(last_name(each.value) for each in made))
-        return lists("likely_callables", *names) or any(map(self._is_code, names))
+        return lists("likely_callables", *names) or any(map(self._is_defined, names))
 
     def _is_defined(self, name: str) -> bool:
         return self._reader.project.writes(name, f"def {name}(", f"class {name}")

@@ -61,7 +61,6 @@ class Calls:
         """`summary` takes the parameters to follow, and gives None for a summary in progress."""
         self._graph, self._effects, self._summary = graph, effects, summary
         self._is_clock = cache(self._depends_on_clock)
-        self._is_member = cache(self._is_defined_or_set)
         self._stored_elsewhere = ownership.stored_elsewhere(graph, effects)
 
     def make(self, path: Path, node: ast.expr, exprs: Expressions) -> Outcomes:
@@ -113,9 +112,7 @@ class Calls:
         called = site.node.func
         if site.runs or not (site.is_unresolved and isinstance(called, ast.Attribute)):
             return site.is_unresolved and not site.runs
-        return self._is_member(called.attr)
-
-    def _is_defined_or_set(self, name: str) -> bool:
+        name = called.attr
         return self._graph.reader.project.writes(name, f"def {name}(", f".{name} =")
 
     def _call_external(self, path: Path, site: CallSite, frame: Frame) -> Path:

@@ -3,6 +3,8 @@
 import ast
 from dataclasses import dataclass
 
+from probe.python import flow
+from probe.python.calls import components
 from probe.python.index import Scope, Statement
 from probe.python.syntax import last_name
 from probe.usage.calls.graph import CallGraph
@@ -17,6 +19,16 @@ class Cycle:
     loop: Statement | None
     group: frozenset[Scope] = frozenset()
     """For a recursion: the functions through which it may call itself."""
+
+    @property
+    def before_next_pass(self) -> set[Statement]:
+        """In a recursion, a test from which no way leads to the call again cannot prevent it."""
+        if self.loop:
+            return set(self.statements)
+        sites = (e for e in self.graph.sites_in(self.scope) if self.group.intersection(e.callees))
+        calls = (node for each in sites for node in flow.graph(self.scope).first[each.statement])
+        found = components(calls, lambda node: (each for each, _ in node.predecessors))
+        return {each.statement for group in found for each in group if each.statement}
 
     @property
     def usual(self) -> list[Statement]:

@@ -242,10 +242,11 @@ class Expressions:
 
     def _invariant(self, node: ast.expr) -> Symbolic:
         """A loop-invariant expression as a symbol of its own. OPAQUE for any other."""
-        if self._is_invariant(node):
-            known = constants(self.reader.value(node, At(self.statement)))
-            if known or not any(self._impure_calls(node)):
-                return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
+        if self._is_invariant(node) and (
+            not any(self._impure_calls(node))
+            or constants(self.reader.value(node, At(self.statement)))
+        ):
+            return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
         return OPAQUE
 
     def _sequence(self, path: Path, node: ast.expr) -> Symbolic:

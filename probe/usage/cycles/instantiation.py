@@ -25,20 +25,26 @@ from probe.usage.project.values import Activation
 
 TRUTHY = Opaque(frozenset([Test("true")]))
 
-Given = dict[str, tuple[Symbolic, Variable | None]]
-"""For each parameter: its value, and the object that a store into it changes."""
+Given = Callable[[str], tuple[Symbolic, Variable | None]]
+"""For a parameter: its value, and the object that a store into it changes."""
 
 
 def arguments(path: Path, run: Activation, exprs: Expressions) -> Given:
+    """Each is evaluated when it is asked for, as a summary reads few of them."""
     frame, scope = exprs.frame, run.function.scope
     nodes = _argument_nodes(run, frame)
-    found = {name: (exprs.pure_value(path, e), frame.holder(path, e)) for name, e in nodes.items()}
-    if scope.name == "__init__" and scope.receiver:
-        found.setdefault(scope.receiver, (OPAQUE, Variable(None, "a new object")))
+
+    @cache
+    def given(name: str) -> tuple[Symbolic, Variable | None]:
+        is_made = scope.name == "__init__" and name == scope.receiver
+        if (node := nodes.get(name)) is None:
+            return OPAQUE, Variable(None, "a new object") if is_made else None
         # With `Child(parent=self)`, `parent or Parent()` makes no second parent.
-        makers = (name for name, e in nodes.items() if dotted_name(e) == frame.scope.receiver)
-        found |= {name: (TRUTHY, found[name][1]) for name in makers if name != scope.receiver}
-    return found
+        if scope.name == "__init__" and not is_made and dotted_name(node) == frame.scope.receiver:
+            return TRUTHY, frame.holder(path, node)
+        return exprs.pure_value(path, node), frame.holder(path, node)
+
+    return given
 
 
 def _argument_nodes(run: Activation, frame: Frame) -> dict[str, ast.expr]:
@@ -67,7 +73,7 @@ def at_recursion(path: Path, run: Activation, exprs: Expressions) -> Path:
     scope, given = run.function.scope, arguments(path, run, exprs)
     after = path.keeping(lambda each: each.scope is not scope or each.root in scope.parameters)
     for name in scope.parameters:
-        variable, (value, _) = Variable(scope, name), given.get(name, (OPAQUE, None))
+        variable, (value, _) = Variable(scope, name), given(name)
         after = after if value == path.read(variable) else after.writing(variable, value)
     for name, node in _argument_nodes(run, exprs.frame).items():
         target = Variable(scope, name)
@@ -96,7 +102,7 @@ def instantiator(
     def read(variable: Variable) -> Symbolic:
         if variable.scope is not callee or variable.expression:
             return frame.read(path, variable)
-        value, holder = given.get(variable.root, (OPAQUE, None))
+        value, holder = given(variable.root)
         if holder and variable.fields:
             return frame.read(path, holder.inside(*variable.fields))
         return field_of(value, variable.fields)
@@ -112,7 +118,7 @@ def instantiator(
             return None
         for variable, value in in_order(later.store):
             if variable.scope is callee:
-                _, holder = given.get(variable.root, (OPAQUE, None))
+                _, holder = given(variable.root)
                 if holder is None or holder.scope:
                     after = frame.write(after, holder, variable.fields, substituted(value, read))
             else:

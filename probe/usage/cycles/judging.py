@@ -55,7 +55,7 @@ class Judge:
     def _by_paths(self, cycle: Cycle, slices: Slices) -> Judgement:
         """By its own tests first. Only if those do not end it, by its callees' limits too."""
         effects = self.effects.summarise_block(cycle.statements)
-        own = self._reaching_exits(slices, effects) | self._handed_down(cycle, slices)
+        own = self._reaching_exits(cycle, slices, effects) | self._handed_down(cycle, slices)
         # A callee that calls the model may also say, by its result, that a count has run out.
         sites = (e for one in slices.calling_model for e in self._graph.sites(one).values())
         told = (self.effects.result_inputs[each] for site in sites for each in site.callees)
@@ -72,9 +72,10 @@ class Judge:
         except (TooIntricate, RecursionError):
             return Judgement("unclear", TOO_MANY)
 
-    def _reaching_exits(self, slices: Slices, effects: Effects) -> set[str]:
+    def _reaching_exits(self, cycle: Cycle, slices: Slices, effects: Effects) -> set[str]:
         """The counters and flags, outside its own variables, by which it may end."""
-        deciding = [(each, test) for each, test in slices.tests if each in slices.deciding]
+        before = slices.deciding & cycle.before_next_pass
+        deciding = [(each, test) for each, test in slices.tests if each in before]
         fresh = fresh_variables(slices.statements)
         # A test that skips the model call limits the calls as well as one that leaves.
         skips = (each for one in slices.calling_model for each in conditions(one))

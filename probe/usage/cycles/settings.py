@@ -45,8 +45,8 @@ class Settings:
             return False
         if root in frame.slices.from_model or len(frame.scope.bindings.get(root, ())) != 1:
             return False
-        is_number = any(type(each) in (int, float) for each in self._defaults(node))
-        return is_number and frame.effects.stored.isdisjoint(fields)
+        is_steady = frame.effects.stored.isdisjoint(fields)
+        return is_steady and any(type(each) in (int, float) for each in self._defaults(node))
 
     def ruled_out(self, test: ast.expr) -> bool | None:
         """The outcome that no value of a setting gives. To drop it now spares many paths."""

@@ -52,6 +52,7 @@ class Classes:
     def __init__(self, reader: Evaluator, config_files: dict[str, tuple[str, str]]) -> None:
         self._reader, self._config_files = reader, config_files
         self._orders: dict[Scope, list[Scope]] = {}
+        self._look_up, self.libraries = cache(self._bindings), cache(self._libraries)
         self.subclasses, self._children = cache(self._subclasses), cache(self._derived_from)
 
     def _bases(self, cls: Scope) -> Values:
@@ -69,7 +70,7 @@ class Classes:
             self._orders[cls] = list(dict.fromkeys([cls, *above]))
         return self._orders[cls]
 
-    def libraries(self, cls: Scope) -> list[External]:
+    def _libraries(self, cls: Scope) -> list[External]:
         """The bases that are not the project's."""
         found = (base for each in self.mro(cls) for base in self._bases(each))
         return [each for each in found if isinstance(each, External)]
@@ -87,9 +88,14 @@ class Classes:
         return [*self.mro(owner.scope), *(self.subclasses(owner.scope) if is_any(owner) else ())]
 
     def _declared(self, owner: Instance | Class, name: str) -> list[Binding]:
-        order = self.mro(owner.scope)
-        if isinstance(owner, Instance) and owner.after in order:
-            order = order[order.index(owner.after) + 1 :]
+        return self._look_up(
+            owner.scope, name, owner.after if isinstance(owner, Instance) else None
+        )
+
+    def _bindings(self, cls: Scope, name: str, after: Scope | None) -> list[Binding]:
+        order = self.mro(cls)
+        if after and after in order:
+            order = order[order.index(after) + 1 :]
         found = classes.member(order, name)
         # A property's setter is bound last, and its getter is what a look-up runs.
         scope = found[0].statement.defined if found else None

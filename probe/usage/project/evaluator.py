@@ -45,6 +45,18 @@ from probe.usage.project.values import (
 )
 
 _COMPUTED = (Unknown("it is computed at run time"),)
+_TEXT = External("str").called()
+_TEXT_METHODS = (
+    "join",
+    "strip",
+    "lstrip",
+    "rstrip",
+    "lower",
+    "upper",
+    "removeprefix",
+    "removesuffix",
+)
+_SPLITTERS = ("split", "rsplit", "splitlines", "partition", "rpartition")
 _TABLE_METHODS = ("get", "pop", "copy", "keys", "values", "items")
 
 
@@ -194,6 +206,8 @@ class Evaluator:
             case ast.Call(called) if last_name(called) in THREADS:
                 # It runs its target, and is not that one's result.
                 return union(self._result(e, Call.of(call, at)) for e in self.value(called, at))
+            case ast.Call(ast.Attribute(_, method)) if self._is_of_text(method):
+                return (_TEXT,) if method in _TEXT_METHODS else (Collection((_TEXT,), False),)
             case ast.Call(ast.Attribute(holder, "__subclasses__")):
                 bases = self.value(holder, at)
                 below = (
@@ -210,6 +224,10 @@ class Evaluator:
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
                     return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)
         return union(self._result(*each) for each in self.calls.invocations(call, at))
+
+    def _is_of_text(self, method: str) -> bool:
+        """To follow where a text came from takes long, and shows nothing."""
+        return method in _TEXT_METHODS + _SPLITTERS and not self.project.defines(method)
 
     def _result(self, callee: Value, call: Call) -> Values:
         match callee:

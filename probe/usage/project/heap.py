@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
 from probe.python.calls import positional
@@ -50,11 +49,6 @@ class Heap:
     def __init__(self, reader: Evaluator) -> None:
         self._reader = reader
         self.mutations = Mutations(reader)
-        self._is_stored = cache(self._may_be_stored)
-
-    def _may_be_stored(self, method: str) -> bool:
-        """`agent.step = other`. Most methods never are, and to search for each takes long."""
-        return self._reader.project.writes(method, f".{method} =")
 
     def attribute(
         self, owner: Module | Class | Instance | External, name: str, use: At | None
@@ -65,7 +59,8 @@ class Heap:
             defined = [each.statement.defined for each in members if each.kind == "define"]
             # A store into a property runs its setter, and replaces nothing.
             is_plain = not any(each and each.decorators for each in defined)
-            if defined and not (is_plain and self._is_stored(name)):
+            # `agent.step = other` is rare, and to search for it takes long.
+            if defined and not (is_plain and reader.project.writes(name, f".{name} =")):
                 return reader.classes.initial(owner, name)
         # Of a library's objects, only a store of state is followed: `st.session_state.graph`.
         if isinstance(owner, External) and not owner.name.endswith("state"):

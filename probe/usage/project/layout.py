@@ -32,6 +32,7 @@ class Project:
         self._search = cache(self._stems)
         self.uses = cache(lambda definition: list(self._uses(definition)))
         self._aliases = cache(lambda file: [e.alias for e in self._imported_names(file) if e.alias])
+        self.having, self.writes = cache(self._having), cache(self._writes)
         self.mentioning, self.imports = cache(self._mentioning), cache(self._imports)
 
     @cached_property
@@ -39,7 +40,7 @@ class Project:
         root = os.path.commonpath([os.path.dirname(each) for each in self.files] or [os.sep])
         return {file for path, file in self.files.items() if is_test(path[len(root) :])}
 
-    def having(self, word: str, home: File | None = None) -> list[ProjectFile]:
+    def _having(self, word: str, home: File | None = None) -> list[ProjectFile]:
         """The files with the word. Tests are no part of the program, and count only for tests."""
         found = self._by_word.get(word, [])
         if home in self.tests:
@@ -111,7 +112,10 @@ class Project:
     def _mentioning(self, word: str, file: File) -> list[Statement]:
         return file.mentioning(word) if word in file.words else []
 
-    def writes(self, word: str, *phrases: str) -> bool:
+    def defines(self, function: str) -> bool:
+        return self.writes(function, f"def {function}(")
+
+    def _writes(self, word: str, *phrases: str) -> bool:
         """Whether a file that has the word holds any of these phrases with it: `def word(`."""
         return any(file.mentions(each) for file in self.having(word) for each in phrases)
 

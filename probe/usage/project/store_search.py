@@ -22,12 +22,15 @@ from probe.usage.project.values import (
 if TYPE_CHECKING:
     from probe.usage.project.evaluator import Evaluator
 
+_SETTERS = ("setattr", "__setattr__", "delattr", "__delattr__")
+_NAMESPACES = ("__dict__", "vars", "globals")
+
 
 class StoreSearch:
     def __init__(self, reader: Evaluator) -> None:
         self._reader, self._is_exact = reader, reader.by_type is not reader
         self._keyed, self._unkeyed = cache(self._stores_with_key), cache(self._stores_with_any_key)
-        self._computed = cache(lambda file: [*filter(_is_by_computed_name, self._unkeyed(file))])
+        self._computed = cache(self._stores_by_computed_name)
         self._into, self._patching = cache(self._stores_into), cache(self._stores_into_modules)
 
     def candidates(
@@ -73,9 +76,12 @@ class StoreSearch:
                     e for e in found if key is None or (e.name is None and e.kind == "item")
                 )
 
+    def _stores_near(self, word: str, file: File) -> Iterator[Store]:
+        statements = self._reader.project.mentioning(word, file)
+        return (each for one in statements for each in stores(one.scope).get(one, ()))
+
     def _stores_into(self, holder: str, file: File) -> list[Store]:
-        statements = self._reader.project.mentioning(holder, file)
-        found = (each for one in statements for each in stores(one.scope).get(one, ()))
+        found = self._stores_near(holder, file)
         return [e for e in found if e.kind != "attribute" and last_name(e.holder) == holder]
 
     def _is_into_other_class(self, store: Store, owner: Value) -> bool:
@@ -102,15 +108,14 @@ class StoreSearch:
         ]
 
     def _stores_with_key(self, key: str, file: File) -> list[Store]:
-        statements = self._reader.project.mentioning(key, file)
-        return [e for one in statements for e in stores(one.scope).get(one, ()) if e.name == key]
+        return [each for each in self._stores_near(key, file) if each.name == key]
 
     def _stores_with_any_key(self, file: File) -> list[Store]:
         made = (e for scope in file.scope.nested() for own in stores(scope).values() for e in own)
         return [each for each in made if each.name is None]
 
-
-def _is_by_computed_name(store: Store) -> bool:
-    """`setattr(a, name, value)` and `a.__dict__.update(values)`."""
-    is_namespace = last_name(store.holder) in ("__dict__", "vars", "globals")
-    return store.name is None and (store.kind == "attribute" or is_namespace)
+    def _stores_by_computed_name(self, file: File) -> list[Store]:
+        """`setattr(a, name, value)` and `a.__dict__.update(values)`."""
+        near = (e for word in _SETTERS + _NAMESPACES for e in self._stores_near(word, file))
+        computed = (each for each in dict.fromkeys(near) if each.name is None)
+        return [e for e in computed if e.kind == "attribute" or last_name(e.holder) in _NAMESPACES]
