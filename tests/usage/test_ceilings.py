@@ -27,7 +27,10 @@ smolagents==1.26.0
 def entry(scan):
     def of_main(source, **options):
         files = {"app.py": SDK + dedent(source), "requirements.txt": PINS}
-        (found,) = (e for e in scan(files, **options).entries if e.name in ("main", "<module>"))
+        entries = scan(files, **options).entries
+        (found,) = [e for e in entries if e.name == "main"] or [
+            e for e in entries if e.name == "<module>"
+        ]
         return found
 
     return of_main
@@ -579,6 +582,23 @@ UNWRITTEN = {
         "d = {'a': 1}; put(d); [ask() for _ in d]",
         "depends",
     ),
+    "a method by its name": (
+        "import operator\n" + ASKS.format("go"),
+        "operator.methodcaller('go')(P())",
+        "unknown",
+    ),
+    "a class's body": ("def make():\n class P: text = ask()\n", "make()", 2),
+    "decorators": (
+        "def noted(f): ask(); return f\ndef make():\n @noted\n class P: text = ask()\n",
+        "make()",
+        3,
+    ),
+    "a method that a class's decorator wraps": (
+        "def doubled(c):\n old = c.go\n def go(s): old(s); old(s)\n c.go = go\n return c\n"
+        "@doubled\n" + ASKS.format("go"),
+        "P().go()",
+        "unknown",
+    ),
     "a key": ("", "sorted([1, 2, 3], key=ask)", 4),
     "a comparison": ("import functools as f\n", "max([1, 2, 3], key=f.cmp_to_key(ask))", "unknown"),
     "a class that asks nothing": ("class P:\n def __str__(self): return f()\n", "print(P())", 1),
@@ -641,6 +661,10 @@ def dig(q, most=2):
         ask(q)
 class Own(Agent):
     def __init__(self): super().__init__(name="a", tools=[tool])
+def armed(agent):
+    kit = agent.tools
+    kit.append(tool)
+    return agent
 """
 
 
@@ -652,6 +676,7 @@ class Own(Agent):
         ("Agent(tools=list(itertools.chain([tool])))", 6),
         ("dataclasses.replace(Agent(), tools=[tool])", 6),
         ("Own()", 6),
+        ("armed(Agent())", 6),
         ("Agent(tools=[dig])", "depends"),
     ],
 )
@@ -674,3 +699,9 @@ def test_a_retry_that_a_star_import_gives_is_counted(entry):
 def test_a_retrys_own_hooks_are_counted(entry):
     source = "import tenacity as t\n@t.retry(stop=t.stop_after_attempt(3), after=ask)\n"
     assert ceiling(entry(source + "def main(): ask()")) == 6
+
+
+def test_a_stop_that_other_code_replaces_is_not_counted(entry):
+    source = "import tenacity as t\n@t.retry(stop=t.stop_after_attempt(3))\ndef go(): ask()\n"
+    assert ceiling(entry(source + "def main(): go.retry.wait = None; go()")) == 3
+    assert ceiling(entry(source + "def main(): go.retry.stop = t.stop_never; go()")) == "unknown"

@@ -27,7 +27,7 @@ class Dispatch:
     def __init__(self, reader: Evaluator) -> None:
         self._reader, self._project = reader, reader.project
         self._set_as, self._plugins = cache(self._functions_set_as), cache(self._never_imported)
-        self._named, self._stored = cache(self._functions_named), cache(self._used_as_values)
+        self._named, self._stored = self._project.functions, cache(self._used_as_values)
 
     def add_candidates(self, site: CallSite, call: Call, *, is_told: bool) -> None:
         """`is_told` says that some of its callees are known, and are not abstract."""
@@ -69,11 +69,6 @@ class Dispatch:
         known = {each.function.scope for each in site.runs}
         others = (each for each in found if isinstance(each, Function) and each.scope not in known)
         return [Activation(each, call) for each in others]
-
-    def _functions_named(self, name: str, home: File) -> list[Scope]:
-        files = (e for e in self._project.having(name, home) if e.mentions(f"def {name}("))
-        found = (each.defined for file in files for each in self._project.mentioning(name, file))
-        return [each for each in found if each and each.name == name]
 
     def _functions_set_as(self, field: str, home: File) -> list[Scope]:
         """Those that are given that name anywhere: `Tool(run=search)` or `tool.run = search`."""

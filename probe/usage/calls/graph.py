@@ -11,7 +11,7 @@ from typing import Protocol
 from probe.python.calls import Summaries
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
-from probe.python.syntax import dotted_name, last_name
+from probe.python.syntax import Definition, dotted_name, last_name
 from probe.usage.calls import declared, implicit, model_calls, recognition
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.callbacks import Callbacks, parameter_owner
@@ -126,7 +126,20 @@ class CallGraph:
         for method in implicit.methods(statement):
             if self._is_implicit(method.attr) and (site := self._implicit(method, statement)):
                 found[method] = site
+        if run := self._run_by_definition(statement):
+            name = statement.bindings[-1].target
+            call = ast.copy_location(ast.Call(name, [], []), name)
+            found[call] = CallSite(statement, call, callbacks=run, is_unseen=True)
         return found | {node: self._site(CallSite(statement, node)) for node in statement.calls}
+
+    def _run_by_definition(self, statement: Statement) -> list[Scope]:
+        """A `class` runs its body, and a definition calls its decorators."""
+        if not (isinstance(statement.node, Definition) and (defined := statement.defined)):
+            return []
+        reader, written = self.reader.local, statement.node.decorator_list
+        values = (each for one in written for each in reader.value(one, At(statement)))
+        decorators = [each.scope for each in values if isinstance(each, Function)]
+        return [defined, *decorators] if defined.is_class else decorators
 
     def _reader_for(self, holder: ast.expr, at: At) -> Evaluator:
         """For `a[k]` and `a.get(k)`, which are so common that only a parameter is looked into."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from probe.python.index import Scope
-from probe.python.syntax import keyword, last_name
+from probe.python.syntax import keyword, last_name, spelling
 from probe.usage.calls import implicit
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.libraries import is_standard, lists, package_of
@@ -55,6 +55,9 @@ class HiddenCalls:
             # As in `Plan.model_validate(reply)`.
             handed += (e for e in self._reader.value(func.value, call.at) if isinstance(e, Class))
         found = [method for each in handed for method in self._of_class(each.scope)]
+        if "operator.methodcaller" in site.names:
+            names = map(spelling, call.given.args[:1])
+            found += (e for name in names for e in self._reader.project.functions(name, None))
         # What a model's library does with a function is in its tables, and a retry is counted.
         is_kept = lists("keepers", *site.names) or lists("registrars", last_name(call.given))
         if not (is_kept or any(map(package_of, libraries))):

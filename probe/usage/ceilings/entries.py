@@ -55,7 +55,7 @@ class EntryFinder:
 
     def among(self, scopes: list[Scope]) -> Iterator[FoundEntry]:
         for scope in scopes:
-            is_called = scope.is_function and self._is_called(scope)
+            is_called = scope.parent and self._is_called(scope)
             if not is_called and (cost := self._costs.function_cost(scope, Context())):
                 yield _of_scope(scope, cost) if scope.definition else self._of_module(scope, cost)
 

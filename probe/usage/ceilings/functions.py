@@ -7,7 +7,6 @@ counts or callees depend on what it is given.
 import ast
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
-from typing import cast
 
 from probe import limits
 from probe.python import flow
@@ -163,7 +162,7 @@ class Costs:
         at = At(scope.definition)
         for decorator in reversed(scope.node.decorator_list):
             values = self._reader.value(decorator, at)
-            if retry := retries.among(self._reader, values):
+            if retry := retries.of_decorator(self._reader, scope, decorator):
                 tries = self.passes(retry, f"the retry of `{scope.name}`", at.statement)
                 found = product(tries, total(found, *self._hook_costs(decorator, at, context)))
             elif wrappers := [*self._wrappers(decorator, at)]:
@@ -306,8 +305,7 @@ class Costs:
 
         def cost(node: ast.AST) -> Amount:
             site = sites.get(node) if isinstance(node, ast.expr) else None
-            # A special method runs as often as its object is read.
-            made = [each for each in unseen if cast(ast.Attribute, each.node.func).value is node]
+            made = [each for each in unseen if _trigger(each) is node]
             made += [site] if site and not site.is_unseen else []
             own = total(*(self._site_cost(each, context) for each in made))
             match node:
@@ -376,9 +374,9 @@ class Costs:
             for each in callbacks
             if each not in self._held
         )
-        each = largest(self.callee_cost(e, context, is_handed=context.is_handed) for e in runs)
-        if not each or site.is_unseen:
-            return each
+        costs = [self.callee_cost(each, context, is_handed=context.is_handed) for each in runs]
+        if not (each := largest(costs)) or site.is_unseen:
+            return total(*costs)
         # A wrapper among them may call another any number of times.
         is_plain = not any(e.parent and calls_a_parameter(e, e.parent) for e in site.callbacks)
         if is_plain and last_name(site.node) in _MAPS and site.node.args[1:]:
@@ -400,6 +398,12 @@ def _may_call_argument(site: CallSite) -> bool:
     given = (*site.node.args, *(each.value for each in site.node.keywords))
     passes_on = any(isinstance(e, ast.Name) and e.id in scope.home(e.id).parameters for e in given)
     return site.is_indirect or bool(site.callbacks) or (passes_on and bool(site.runs))
+
+
+def _trigger(unseen: CallSite) -> ast.AST:
+    """A special method runs as often as its object is read, and a decorator with its statement."""
+    called = unseen.node.func
+    return called.value if isinstance(called, ast.Attribute) else unseen.statement.node
 
 
 def _is_on_self(site: CallSite) -> bool:

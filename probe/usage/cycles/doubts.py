@@ -191,6 +191,9 @@ def _of_structure(cycle: Cycle) -> Iterator[str]:
             if any(last_name(each) != name or dotted_name(each) in own for name, each in offers):
                 yield "it starts itself with other tools, which may lack the one that leads back"
     for site in (each for each in cycle.graph.sites_in(scope) if scope in each.callees):
+        called = dotted_name(site.node.func)
+        if called != scope.name and scope.parent and called in scope.parent.bindings:
+            yield f"`{called}` may be only the function that it wraps"
         given = bind(site.node, positional(scope, is_bound=bool(scope.receiver))).named
         if scope.receiver and isinstance(site.node.func, ast.Attribute):
             given = {**given, scope.receiver: site.node.func.value}

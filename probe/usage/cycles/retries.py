@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from probe.python.index import Scope
-from probe.python.syntax import FunctionDef, keyword, last_name
+from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
@@ -59,13 +59,20 @@ _ADD_STOP = "add `stop=stop_after_attempt(5)`"
 
 def of_function(reader: Evaluator, scope: Scope) -> Judgement | None:
     """None where no retrier decorates it."""
-    if not (isinstance(scope.node, FunctionDef) and scope.definition):
-        return None
-    at = At(scope.definition)
-    found = [e for one in scope.node.decorator_list if (e := among(reader, reader.value(one, at)))]
+    written = scope.node.decorator_list if isinstance(scope.node, FunctionDef) else ()
+    found = [e for one in written if (e := of_decorator(reader, scope, one))]
     if len(found) > 1 and all(each.verdict == "covered" for each in found):
         return replace(found[0], passes=None)
     return _worst(found)
+
+
+def of_decorator(reader: Evaluator, function: Scope, decorator: ast.expr) -> Judgement | None:
+    """tenacity lets other code replace its settings, as `function.retry.stop`."""
+    assert function.definition
+    if not (found := among(reader, reader.value(decorator, At(function.definition)))):
+        return None
+    targets = (e.target for _, use in reader.project.uses(function) for e in use.bindings)
+    return _UNTOLD if any(dotted_name(e).endswith(".retry.stop") for e in targets) else found
 
 
 def applied(reader: Evaluator, node: ast.Call, at: At) -> Judgement | None:

@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from probe.python.index import Scope, Statement
-from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
+from probe.python.syntax import Definition, dotted_name, keyword, last_name
 from probe.usage.project.annotations import conclusive, hinted
 from probe.usage.project.values import (
     MISSING,
@@ -267,13 +267,13 @@ class Calls:
 
 
 class Decorated(ast.expr):
-    """The function under a decorator, as the argument that the decorator gets."""
+    """The function or class under a decorator, as the argument that the decorator gets."""
 
 
 def _decorator_call(statement: Statement, use: ast.expr) -> Call | None:
     """`@use` above `def f` as the call `use(f)`. None if it is no decorator."""
     node = statement.node
-    if not (isinstance(node, FunctionDef) and use in node.decorator_list):
+    if not (isinstance(node, Definition) and use in node.decorator_list):
         return None
     return Call.of(ast.copy_location(ast.Call(use, [Decorated()], []), use), At(statement))
 

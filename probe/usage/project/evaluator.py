@@ -45,18 +45,8 @@ from probe.usage.project.values import (
 )
 
 _COMPUTED = (Unknown("it is computed at run time"),)
-_TEXT = External("str").called()
-_TEXT_METHODS = (
-    "join",
-    "strip",
-    "lstrip",
-    "rstrip",
-    "lower",
-    "upper",
-    "removeprefix",
-    "removesuffix",
-)
-_SPLITTERS = ("split", "rsplit", "splitlines", "partition", "rpartition")
+# To follow where a text came from takes long, and shows nothing.
+_TEXT_METHODS = ("strip", "lstrip", "rstrip", "lower", "upper", "split", "rsplit", "splitlines")
 _TABLE_METHODS = ("get", "pop", "copy", "keys", "values", "items")
 
 
@@ -136,7 +126,7 @@ class Evaluator:
             case ast.Lambda() if node in at.statement.scopes:
                 return (Function(at.statement.scopes[node], None, at.run),)
             case Decorated() if scope := at.statement.defined:
-                return (Function(scope),)
+                return (Class(scope) if scope.is_class else Function(scope),)
         is_joined = isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr | ast.BitAnd)
         is_display = isinstance(node, ast.Dict | ast.List | ast.Tuple | ast.Set | Comprehension)
         return (Display(node, at),) if is_joined or is_display else _COMPUTED
@@ -206,8 +196,9 @@ class Evaluator:
             case ast.Call(called) if last_name(called) in THREADS:
                 # It runs its target, and is not that one's result.
                 return union(self._result(e, Call.of(call, at)) for e in self.value(called, at))
-            case ast.Call(ast.Attribute(_, method)) if self._is_of_text(method):
-                return (_TEXT,) if method in _TEXT_METHODS else (Collection((_TEXT,), False),)
+            case ast.Call(ast.Attribute(_, method)) if method in _TEXT_METHODS:
+                if not self.project.defines(method):
+                    return _COMPUTED
             case ast.Call(ast.Attribute(holder, "__subclasses__")):
                 bases = self.value(holder, at)
                 below = (
@@ -224,10 +215,6 @@ class Evaluator:
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
                     return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)
         return union(self._result(*each) for each in self.calls.invocations(call, at))
-
-    def _is_of_text(self, method: str) -> bool:
-        """To follow where a text came from takes long, and shows nothing."""
-        return method in _TEXT_METHODS + _SPLITTERS and not self.project.defines(method)
 
     def _result(self, callee: Value, call: Call) -> Values:
         match callee:

@@ -33,6 +33,7 @@ class Project:
         self.uses = cache(lambda definition: list(self._uses(definition)))
         self._aliases = cache(lambda file: [e.alias for e in self._imported_names(file) if e.alias])
         self.having, self.writes = cache(self._having), cache(self._writes)
+        self.functions = cache(self._functions)
         self.mentioning, self.imports = cache(self._mentioning), cache(self._imports)
 
     @cached_property
@@ -111,6 +112,11 @@ class Project:
 
     def _mentioning(self, word: str, file: File) -> list[Statement]:
         return file.mentioning(word) if word in file.words else []
+
+    def _functions(self, name: str, home: File | None) -> list[Scope]:
+        files = (each for each in self.having(name, home) if each.mentions(f"def {name}("))
+        found = (each.defined for file in files for each in self.mentioning(name, file))
+        return [each for each in found if each and each.name == name]
 
     def defines(self, function: str) -> bool:
         return self.writes(function, f"def {function}(")

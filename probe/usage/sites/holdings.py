@@ -8,7 +8,7 @@ from functools import cache
 from probe.model.uses import Role, Slot, Use
 from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
-from probe.python.syntax import Definition, last_name
+from probe.python.syntax import Definition, dotted_name, last_name
 from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
@@ -229,3 +229,8 @@ def _attachments(
             yield store.holder, [added]
         elif store.value and isinstance(store.holder, ast.Attribute) and store.holder.attr == word:
             yield store.holder.value, [store.value]
+    for alias in statement.bindings:
+        if isinstance(alias.value, ast.Attribute) and alias.value.attr == word:
+            made = (each for own in stores(statement.scope).values() for each in own)
+            into = (each for each in made if dotted_name(each.holder) == dotted_name(alias.target))
+            yield alias.value.value, [each.value for each in into if each.value]
