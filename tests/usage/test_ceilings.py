@@ -705,3 +705,27 @@ def test_a_stop_that_other_code_replaces_is_not_counted(entry):
     source = "import tenacity as t\n@t.retry(stop=t.stop_after_attempt(3))\ndef go(): ask()\n"
     assert ceiling(entry(source + "def main(): go.retry.wait = None; go()")) == 3
     assert ceiling(entry(source + "def main(): go.retry.stop = t.stop_never; go()")) == "unknown"
+
+
+SHARED_RUNNER = """
+def run(agent): return Runner.run_sync(agent, "?", max_turns=3)
+def through(agent): return run(agent)
+@function_tool
+def search(q): return {}
+inner, outer = Agent(name="i"), Agent(name="o", tools=[search])
+def main(): through(outer)
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("run(inner)", 12),
+        ("through(inner)", 12),
+        ("run(outer)", "unbounded"),
+        ("through(outer)", "unbounded"),
+        ("run(inner if q else outer)", "unbounded"),
+    ],
+)
+def test_a_helper_that_runs_any_agent_leads_back_only_with_one_that_does(entry, call, expected):
+    assert ceiling(entry(AGENTS + SHARED_RUNNER.format(call))) == expected

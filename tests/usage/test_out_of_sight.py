@@ -62,6 +62,15 @@ ENDLESS = {
         for task in plan.tasks:
             work(plan)
     """,
+    "work that an unresolved method may add": """
+        class Agent:
+            def __init__(self, make): self.planner = make()
+            def replan(self): self.planner.replan(ask())
+            def run(self):
+                while self.planner.todo:
+                    self.planner.todo.pop(0)
+                    self.replan()
+    """,
     "a call in a method that a list has too": """
         class Memory:
             def append(self, text): ask()

@@ -68,6 +68,18 @@ class CallGraph:
         direct = (each for each in self.sites_in(scope) if not each.is_indirect)
         return list(dict.fromkeys(callee for each in direct for callee in each.callees))
 
+    def in_context(self, site: CallSite, run: Activation | None) -> CallSite:
+        """The site in one call of its function. It is resolved anew where the caller may matter."""
+        at, calls = At(site.statement, run), self.reader.calls
+        is_on_self = dotted_name(site.node.func).partition(".")[0] == at.scope.receiver
+        is_open = site.runs[1:] or site.started or site.is_indirect or is_on_self
+        invoked = calls.invocations(site.node, at) if run and site.invocations and is_open else []
+        if not invoked or any(isinstance(callee, Unknown) for callee, _ in invoked):
+            runs = [replace(e, call=e.call and replace(e.call, at=at)) for e in site.runs]
+            return replace(site, runs=runs)
+        runs = list(filter(None, (calls.activation(*each) for each in invoked)))
+        return replace(site, runs=runs, started=site.started and self.frameworks.started(invoked))
+
     def _may_call(self, scope: Scope) -> list[Scope]:
         return [*self.callees(scope), *(e for site in self.sites_in(scope) for e in site.namesakes)]
 

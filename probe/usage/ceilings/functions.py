@@ -27,7 +27,6 @@ from probe.usage.project.values import (
     Class,
     Function,
     Instance,
-    Unknown,
     constants,
 )
 from probe.usage.sizes import Sizes, reads_variables
@@ -81,7 +80,8 @@ class Costs:
         if key not in self._known:
             where = scope.definition or scope.body[0]
             # A placeholder, in case the function is reached again while it is being costed.
-            self._known[key] = amounts.unknown(f"`{scope.name}` may be led to call itself", where)
+            again = amounts.unknown(f"`{scope.name}` may be led to call itself", where)
+            self._known[key] = replace(again, is_relative=True)
             found = self._solve_recursion(*key).called(f"`{scope.name}`", where, scope.line)
             self._known[key] = found
             if self._wrapped and context.is_handed:
@@ -332,7 +332,7 @@ class Costs:
         handed = [
             each for each in site.callbacks if graph.function_model_call(each) or context.is_handed
         ]
-        runs = self._runs(site, context)
+        runs = graph.in_context(site, context.run).runs
         wrappers = {each for run in runs for each in graph.callbacks.wrappers(run.function.scope)}
         handed = [each for each in handed if each not in wrappers]
         is_handed = bool(handed) or (context.is_handed and _may_call_argument(site))
@@ -352,19 +352,6 @@ class Costs:
             return found
         why = f"the calls of `{tried.name}` with its retry are not followed"
         return total(found, amounts.unknown(why, site.statement))
-
-    def _runs(self, site: CallSite, context: Context) -> list[Activation]:
-        """What the site may call. Where that depends on the caller, it is resolved anew for it."""
-        at = At(site.statement, context.run)
-        if (
-            context.run
-            and site.invocations
-            and (site.runs[1:] or site.is_indirect or _is_on_self(site))
-        ):
-            invoked = self._reader.calls.invocations(site.node, at)
-            if invoked and not any(isinstance(callee, Unknown) for callee, _ in invoked):
-                return list(filter(None, (self._reader.calls.activation(*e) for e in invoked)))
-        return [replace(e, call=e.call and replace(e.call, at=at)) for e in site.runs]
 
     def _callbacks_cost(self, site: CallSite, callbacks: list[Scope], context: Context) -> Amount:
         """The cost of functions handed to a library, whose number of calls is seldom known."""
@@ -404,10 +391,6 @@ def _trigger(unseen: CallSite) -> ast.AST:
     """A special method runs as often as its object is read, and a decorator with its statement."""
     called = unseen.node.func
     return called.value if isinstance(called, ast.Attribute) else unseen.statement.node
-
-
-def _is_on_self(site: CallSite) -> bool:
-    return dotted_name(site.node.func).partition(".")[0] == site.statement.scope.receiver
 
 
 def _parts(node: ast.AST) -> list[ast.AST]:

@@ -95,9 +95,8 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
             if lists("likely_pages", name, *fields) and name not in frame.effects.advanced:
                 yield f"it ends with `{name}`, which comes from outside"
             values = (value for e in cycle.statements for one, value in changes(e) if one == name)
-            if any(
-                last_name(each) in ("pop", "next") for each in values if isinstance(each, ast.Call)
-            ):
+            calls = (e.value if isinstance(e, ast.Await) else e for e in values)
+            if lists("likely_takers", *(last_name(e) for e in calls if isinstance(e, ast.Call))):
                 yield f"it ends only when no `{name}` is left to take, and more may be added"
 
 

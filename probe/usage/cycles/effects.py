@@ -10,6 +10,7 @@ from probe.python import flow, syntax
 from probe.python.calls import Summaries
 from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import stores
+from probe.usage.calls.call_site import STANDARD_METHODS
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
@@ -48,6 +49,8 @@ class Effects:
     raises: Names = _NONE
     waits: Names = _NONE
     """The calls, as they are written, by which it may wait for a person or an event."""
+    lent: Names = _NONE
+    """The objects on which it calls a method that is not resolved."""
     dynamic: Names = _NONE
     """The classes whose methods set attributes under computed names, or call `self.__init__`."""
 
@@ -113,7 +116,8 @@ class EffectsReader:
         found: defaultdict[str, set[str]] = defaultdict(set)
         fresh = fresh_variables(statements)
         for statement in statements:
-            for kind, name in _classify_names(statement, fresh):
+            sites = self._graph.sites(statement).values()
+            for kind, name in (*_classify_names(statement, fresh), *_receivers(sites)):
                 # A function's own variables end with it.
                 if not function or name[0] == "." or function.home(name) is not function:
                     found[kind].add(name)
@@ -122,7 +126,7 @@ class EffectsReader:
                 found["raises"] |= exceptions.own_classes(
                     self._graph.reader, node.exc, At(statement)
                 )
-            for site in filter(self.waits, self._graph.sites(statement).values()):
+            for site in filter(self.waits, sites):
                 found["waits"].add(syntax.dotted_name(site.node.func))
             if scope.owner and any(
                 syntax.dotted_name(e.func) == f"{scope.receiver}.__init__" for e in statement.calls
@@ -219,6 +223,13 @@ def _classify_names(statement: Statement, fresh: set[str]) -> Iterator[tuple[str
             yield from (("tested", name) for name in operands(test, fresh))
             if not isinstance(body[-1], ast.Return) or len(body) > 1:
                 yield from (("limited", name) for name in compared(test))
+
+
+def _receivers(sites: Iterable[CallSite]) -> Iterator[tuple[str, str]]:
+    for site in (each for each in sites if each.is_unresolved and not each.runs):
+        if isinstance(method := site.node.func, ast.Attribute):
+            name = None if method.attr in STANDARD_METHODS else variable_name(method.value)
+            yield from [("lent", name)] if name else ()
 
 
 def _boolean_fields(result: ast.Dict | ast.Call) -> Iterator[str]:

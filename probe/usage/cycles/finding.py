@@ -13,10 +13,12 @@ from probe.usage.cycles import loops, retries
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, Function
+from probe.usage.project.values import Activation, At, Function
 from probe.usage.results import CycleKind, Rule
 
 _LARGEST_GROUP = 8
+_CONTEXT = 3
+"""How many calls deep a function is told apart by its arguments."""
 Steps = tuple[tuple[Statement, str], ...]
 
 
@@ -158,9 +160,25 @@ class CycleFinder:
         while len(group) > 1 or scope in self._callees(scope):
             head = min(group, key=self._preference)
             if head is scope:
-                return self._of_group(scope, group)
+                return self._of_group(scope, group) if self._may_recur(group) else None
             group = self._group_among(scope, [each for each in group if each is not head])
         return None
+
+    def _may_recur(self, group: list[Scope]) -> bool:
+        """A helper that runs whichever agent it is given leads back only for some callers."""
+        following = cache(lambda run: self._called_within(run, group))
+        found = components(map(_any_call, group), following)
+        return len(group) > _LARGEST_GROUP or any(e[1:] or e[0] in following(e[0]) for e in found)
+
+    def _called_within(self, run: Activation, group: list[Scope]) -> list[Activation]:
+        found: list[Activation] = []
+        for site in self._graph.sites_in(run.function.scope):
+            if not set(site.callees).isdisjoint(group):
+                own = self._graph.in_context(site, run if run.call else None)
+                deep = (each.function.scope for each in own.runs if each.depth > _CONTEXT)
+                found += (each for each in own.runs if each.depth <= _CONTEXT)
+                found += map(_any_call, (*deep, *own.callbacks, *own.started))
+        return [each for each in found if each.function.scope in group]
 
     def _of_group(self, head: Scope, group: list[Scope]) -> Recursion:
         sites = [site for each in group for site in self._graph.sites_in(each)]
@@ -197,6 +215,10 @@ class CycleFinder:
     def _preference(self, scope: Scope) -> tuple[bool, bool, str, int]:
         calls_model = any(each.is_model_call for each in self._graph.sites_in(scope))
         return scope not in self._callees(scope), not calls_model, scope.file.path, scope.line
+
+
+def _any_call(function: Scope) -> Activation:
+    return Activation(Function(function), None)
 
 
 def as_sure_as(call: CallSite | None, judgement: Judgement) -> Judgement:

@@ -43,6 +43,8 @@ def of_measures(frame: Frame, ranking: Ranking) -> Iterator[str]:
         is_held = ranking.is_changed(variable) or LENGTH in variable.fields
         if why := frame.escapes.why(variable, harmless, is_held=is_held):
             yield why
+        for holder in (e for e in variable.names[:-1] if is_held and e in frame.effects.lent):
+            yield f"a method of `{holder.lstrip('.')}` is not resolved, and may change {variable}"
         yield from _by_maxlen(variable)
 
 
