@@ -19,6 +19,7 @@ from probe.usage.calls.dispatch import Dispatch
 from probe.usage.calls.hidden import HiddenCalls
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
+from probe.usage.project.classes import PROPERTIES
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
@@ -125,18 +126,14 @@ class CallGraph:
 
     def _may_run_implicitly(self, method: str) -> bool:
         """Whether this may name a property of the project's, or a special method with effects."""
-        project, is_special = self.reader.project, method.startswith("__")
-        files = (e for e in project.having(method) if is_special or e.mentions("property"))
-        defining = (each for each in files if each.mentions(f"def {method}("))
-        found = (each.defined for file in defining for each in project.mentioning(method, file))
-        methods = (each for each in found if each and each.name == method)
-        return any(_has_effects(each) if is_special else each.decorators for each in methods)
+        is_special, methods = method.startswith("__"), self.reader.project.functions(method, None)
+        return any(_has_effects(e) if is_special else e.decorators & PROPERTIES for e in methods)
 
     def _sites(self, statement: Statement) -> dict[ast.expr, CallSite]:
         """Its calls by their nodes. A property or special method is keyed by its attribute."""
         found: dict[ast.expr, CallSite] = {}
-        for method in implicit.methods(statement):
-            if self._is_implicit(method.attr) and (site := self._implicit(method, statement)):
+        for method in implicit.methods(statement, self._is_implicit):
+            if site := self._implicit(method, statement):
                 found[method] = site
         if run := self._run_by_definition(statement):
             name = statement.bindings[-1].target

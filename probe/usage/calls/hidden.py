@@ -83,16 +83,14 @@ class HiddenCalls:
         name = last_name(node)
         made = scope.bindings.get(name, ()) if isinstance(node, ast.Name) else ()
         names = (name, *(last_name(each.value) for each in made))
-        return lists("likely_callables", *names) or any(map(self._is_defined, names))
-
-    def _is_defined(self, name: str) -> bool:
-        return self._reader.project.writes(name, f"def {name}(", f"class {name}")
+        return lists("likely_callables", *names) or any(map(self._reader.project.defines, names))
 
     def _unnamed_methods(self, cls: Scope) -> list[Scope]:
         """A method that the project never names is there for a library, as `visit_Call` is."""
         bodies = (each for owner in self._reader.classes.mro(cls) for each in owner.body)
         methods = (e for each in bodies if (e := each.defined) and not e.name.startswith("__"))
-        return [e for e in methods if not self._reader.project.writes(e.name, f".{e.name}")]
+        having = self._reader.project.having
+        return [e for e in methods if not any(f.mentions(f".{e.name}") for f in having(e.name))]
 
     def _metaclass_methods(self, cls: Scope) -> Iterator[Scope]:
         assert isinstance(cls.node, ast.ClassDef) and cls.definition

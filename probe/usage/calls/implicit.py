@@ -1,7 +1,7 @@
 """The calls that are not written as calls: of properties, and of the methods behind syntax."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from probe.python.index import Statement
 
@@ -16,25 +16,28 @@ FOLLOWED = (*_ITERATION, *_CONTEXT, "__getitem__", "__setitem__")
 """The special methods whose every plain use is seen."""
 
 
-def methods(statement: Statement) -> Iterator[ast.Attribute]:
+def methods(statement: Statement, is_defined: Callable[[str], bool]) -> Iterator[ast.Attribute]:
     """`cache.__getitem__` for `cache[key]`. Each attribute is here too, as it may be a property."""
-    called = {each.func for each in statement.calls}
     for node in statement.nodes:
         if type(node) is ast.Attribute:
-            yield from () if node in called else (node,)
-        elif type(node) is not ast.Name and type(node) is not ast.Constant:
-            yield from _special_methods(node)
+            if is_defined(node.attr) and all(each.func is not node for each in statement.calls):
+                yield node
+        elif type(node) is not ast.Name and (found := _special_methods(node)):
+            holder, names = found
+            for name in filter(is_defined, names):
+                yield ast.copy_location(ast.Attribute(holder, name, ast.Load()), holder)
 
 
-def _special_methods(node: ast.AST) -> Iterable[ast.Attribute]:
+def _special_methods(node: ast.AST) -> tuple[ast.expr, tuple[str, ...]] | None:
+    """An object, and the methods of it that the node runs."""
     match node:
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [first, *_]):
             is_next = name in ("next", "anext")
-            return _on(first, NEXT if is_next else _ITERATION if name in _CONSUMERS else ())
+            return first, NEXT if is_next else _ITERATION if name in _CONSUMERS else ()
         case ast.Subscript(holder, _, context):
-            return _on(holder, ("__getitem__" if type(context) is ast.Load else "__setitem__",))
+            return holder, ("__getitem__" if type(context) is ast.Load else "__setitem__",)
         case ast.withitem(manager):
-            return _on(manager, _CONTEXT)
+            return manager, _CONTEXT
         case (
             ast.comprehension(_, items)
             | ast.For(_, items)
@@ -43,11 +46,7 @@ def _special_methods(node: ast.AST) -> Iterable[ast.Attribute]:
             | ast.YieldFrom(items)
             | ast.Assign([ast.Tuple() | ast.List()], items)
         ):
-            return _on(items, _ITERATION)
+            return items, _ITERATION
         case ast.If(test) | ast.While(test):
-            return _on(test.operand if isinstance(test, ast.UnaryOp) else test, ("__bool__",))
-    return ()
-
-
-def _on(holder: ast.expr, names: tuple[str, ...]) -> Iterator[ast.Attribute]:
-    return (ast.copy_location(ast.Attribute(holder, each, ast.Load()), holder) for each in names)
+            return test.operand if isinstance(test, ast.UnaryOp) else test, ("__bool__",)
+    return None

@@ -112,8 +112,8 @@ class Calls:
         called = site.node.func
         if site.runs or not (site.is_unresolved and isinstance(called, ast.Attribute)):
             return site.is_unresolved and not site.runs
-        name = called.attr
-        return self._graph.reader.project.writes(name, f"def {name}(", f".{name} =")
+        project = self._graph.reader.project
+        return project.defines(called.attr) or project.stores(called.attr)
 
     def _call_external(self, path: Path, site: CallSite, frame: Frame) -> Path:
         """The path after a library's or an unresolved call, which may call a model or wait."""

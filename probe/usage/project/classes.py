@@ -38,7 +38,7 @@ from probe.usage.project.values import (
 if TYPE_CHECKING:
     from probe.usage.project.evaluator import Evaluator
 
-_PROPERTIES = {"property", "cached_property", "computed_field"}
+PROPERTIES = {"property", "cached_property", "computed_field"}
 _DATACLASSES = {"dataclass", "define", "frozen"}
 _ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
@@ -126,7 +126,7 @@ class Classes:
         found = filter(None, (each.statement.defined for each in self.members(owner, name)))
         if name.startswith("__"):
             return list(found)
-        getters = [each for each in found if each.decorators & _PROPERTIES]
+        getters = [each for each in found if each.decorators & PROPERTIES]
         beside = (
             e.statement.defined for one in getters if one.parent for e in one.parent.bindings[name]
         )
@@ -181,7 +181,7 @@ class Classes:
         if not (isinstance(owner, Instance) and scope.receiver):
             return (Function(scope),)
         method = Function(scope, Instance(owner.scope, owner.call))
-        is_property = scope.decorators & _PROPERTIES
+        is_property = scope.decorators & PROPERTIES
         return reader.returned(Activation(method, None)) if is_property else (method,)
 
     def _field(self, owner: Instance, holder: Scope, name: str, default: Values) -> Values:

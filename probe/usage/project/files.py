@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +12,10 @@ from probe.files import read_text
 from probe.python.index import File, Scope, Statement
 from probe.python.source import Unreadable
 from probe.usage.project import notebooks
+
+# These only say which files are worth parsing, so each may match too much.
+_DEFINED = re.compile(r"(?:def|class)\s+(\w+)")
+_STORED = re.compile(r"(?:\.(?=\w+\s*(?::[^=\n]{,200})?=[^=])|setattr\([^,]{,200},\s*.)(\w+)")
 
 
 class ProjectFile(File):
@@ -44,6 +49,16 @@ class ProjectFile(File):
         except Unreadable as error:
             self.problems.append(str(error))
             return ast.Module([], [])
+
+    @cached_property
+    def may_define(self) -> set[str]:
+        """The names of its functions and classes."""
+        return set(_DEFINED.findall(self.normalised))
+
+    @cached_property
+    def may_store(self) -> set[str]:
+        """The attributes that it assigns."""
+        return set(_STORED.findall(self.normalised))
 
     @property
     def is_readable(self) -> bool:

@@ -60,7 +60,7 @@ class Heap:
             # A store into a property runs its setter, and replaces nothing.
             is_plain = not any(each and each.decorators for each in defined)
             # `agent.step = other` is rare, and to search for it takes long.
-            if defined and not (is_plain and reader.project.writes(name, f".{name} =")):
+            if defined and not (is_plain and reader.project.stores(name)):
                 return reader.classes.initial(owner, name)
         # Of a library's objects, only a store of state is followed: `st.session_state.graph`.
         if isinstance(owner, External) and not owner.name.endswith("state"):

@@ -32,8 +32,9 @@ class Project:
         self._search = cache(self._stems)
         self.uses = cache(lambda definition: list(self._uses(definition)))
         self._aliases = cache(lambda file: [e.alias for e in self._imported_names(file) if e.alias])
-        self.having, self.writes = cache(self._having), cache(self._writes)
-        self.functions = cache(self._functions)
+        self.having, self.functions = cache(self._having), cache(self._functions)
+        self.defines = cache(lambda name: any(name in e.may_define for e in self.having(name)))
+        self.stores = cache(lambda name: any(name in e.may_store for e in self.having(name)))
         self.mentioning, self.imports = cache(self._mentioning), cache(self._imports)
 
     @cached_property
@@ -114,16 +115,9 @@ class Project:
         return file.mentioning(word) if word in file.words else []
 
     def _functions(self, name: str, home: File | None) -> list[Scope]:
-        files = (each for each in self.having(name, home) if each.mentions(f"def {name}("))
+        files = (each for each in self.having(name, home) if name in each.may_define)
         found = (each.defined for file in files for each in self.mentioning(name, file))
-        return [each for each in found if each and each.name == name]
-
-    def defines(self, function: str) -> bool:
-        return self.writes(function, f"def {function}(")
-
-    def _writes(self, word: str, *phrases: str) -> bool:
-        """Whether a file that has the word holds any of these phrases with it: `def word(`."""
-        return any(file.mentions(each) for file in self.having(word) for each in phrases)
+        return [each for each in found if each and each.is_function and each.name == name]
 
     def search(self, word: str, home: File | None = None) -> Iterator[Statement]:
         for file in self.having(word, home):
