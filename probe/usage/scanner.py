@@ -14,9 +14,9 @@ from probe.read.workspace import Workspace
 from probe.usage import upgrades
 from probe.usage.calls.graph import CallGraph
 from probe.usage.ceilings import framework_cycles
+from probe.usage.ceilings.context import Context
 from probe.usage.ceilings.entries import EntryFinder, FoundEntry
 from probe.usage.ceilings.framework_cycles import GraphUse
-from probe.usage.ceilings.functions import Context
 from probe.usage.ceilings.runs import Runs
 from probe.usage.ceilings.weighing import weighed
 from probe.usage.cycles.finding import CycleFinder

@@ -73,6 +73,10 @@ class Sizes:
                 return amounts.number(len(keys))
             case _ if isinstance(items, Comprehension):
                 return self.of_clauses(items.generators, at, steps)
+            case ast.BinOp(left, ast.Add(), right):
+                return amounts.total(self.of(left, at, steps), self.of(right, at, steps))
+            case ast.BinOp(ast.List() as once, ast.Mult(), times):
+                return amounts.product(self.of(once, at, steps), self.count(times, at, steps))
             case ast.BoolOp(_, parts):
                 return amounts.largest(self.of(each, at, steps) for each in parts)
             case ast.Subscript(whole, ast.Slice(_, upper, step)):
@@ -130,7 +134,7 @@ class Sizes:
             case Display(ast.List([]) | ast.Dict([])):
                 # It is there to be filled, perhaps by a way that is not followed.
                 return None
-            case Display(node, at) if not isinstance(node, ast.BinOp):
+            case Display(node, at) if not isinstance(node, ast.BinOp) or type(node.op) is ast.Add:
                 return None if self._is_changed(value, use) else self.of(node, at, steps)
             case External("range()", _, Call(node, at)):
                 return self.of(node, at, steps)

@@ -690,7 +690,7 @@ def test_tools_count_however_they_are_handed_over(entry, agent, expected):
 
 def test_a_default_limit_does_not_hold_for_a_call_through_a_variable(entry):
     loop = "def go(most=3):\n n = 0\n while n < most:\n  n += 1\n  ask()\n"
-    assert ceiling(entry(loop + "def main(): run = go; run(8)")) == "depends"
+    assert ceiling(entry(loop + "def main(): run = go; run(8)")) == 8
     assert ceiling(entry(loop + "def main(): run = go; run()")) == 3
 
 

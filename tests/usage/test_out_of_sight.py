@@ -42,6 +42,31 @@ ENDLESS = {
                 notes.append(ask())
                 tidy(notes)
     """,
+    "a list that keeps its last items": """
+        notes, window = [], 4
+        while len(notes) < 10:
+            notes.append(ask())
+            notes = notes[-window:]
+    """,
+    "the same with a negative setting": """
+        notes, start = [], -4
+        while len(notes) < 10:
+            notes.append(ask())
+            notes = notes[start:]
+    """,
+    "a list whose first item is deleted": """
+        notes = [1]
+        while len(notes) < 10:
+            notes.append(ask())
+            del notes[0]
+    """,
+    "a phase that leads back": """
+        phase = "plan"
+        while phase != "done":
+            match phase:
+                case "plan": phase = "work"
+                case "work" | "mend": phase = "done" if ask() else "plan"
+    """,
     "a deque": """
         notes = collections.deque(maxlen=4)
         while len(notes) < 10:
@@ -166,6 +191,7 @@ def test_the_same_loop_is_covered_where_nothing_undoes_it(scan):
 @pytest.mark.parametrize(
     ("case", "bug", "mended"),
     [
+        ("a phase that leads back", 'else "plan"', 'else "done"'),
         ("a page that never turns", "fetch(params)", "fetch(page)"),
         ("a page that never turns", "page += 1", "params['page'] = items.after"),
         ("a page that never turns", "fetch(params)", "cursor.fetchmany(9)"),

@@ -36,10 +36,8 @@ class Callbacks:
         """The closures that the project's own decorators put in the function's place."""
         if not (isinstance(function.node, FunctionDef) and function.definition):
             return []
-        reader, at = self._reader.local, At(function.definition)
-        decorators = (e for one in function.node.decorator_list for e in reader.value(one, at))
-        made = (reader.returned(Activation(e, None)) for e in decorators if isinstance(e, Function))
-        return [e.scope for each in made for e in each if isinstance(e, Function) and e.closure]
+        calls, at = self._reader.local.calls, At(function.definition)
+        return [e.scope for each in function.node.decorator_list for e in calls.wrappers(each, at)]
 
     def add_those_of_library(self, site: CallSite, call: Call) -> None:
         """Adds the functions that a library is handed here and calls."""

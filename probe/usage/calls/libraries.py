@@ -1,5 +1,6 @@
 """Looks names up in the tables beside it."""
 
+import builtins
 import re
 import sys
 import tomllib
@@ -61,9 +62,9 @@ def without_settings(name: str) -> str:
 
 
 def is_standard(name: str) -> bool:
-    """Whether it is Python's own. A builtin has no dot before its first call."""
+    """Whether it is Python's own. A name with no dot before its first call is a builtin."""
     top, _, rest = name.partition(".")
-    return not rest or top.endswith("()") or top in sys.stdlib_module_names
+    return not rest or top.endswith("()") or top in sys.stdlib_module_names or top in vars(builtins)
 
 
 def may_resize(name: str) -> bool:

@@ -7,7 +7,8 @@ from probe.python.index import File, Scope, Statement
 from probe.usage.amounts import Amount
 from probe.usage.calls.graph import CallGraph
 from probe.usage.ceilings import formulas
-from probe.usage.ceilings.functions import Context, Costs
+from probe.usage.ceilings.context import Context
+from probe.usage.ceilings.functions import Costs
 from probe.usage.cycles.finding import CycleFinder
 from probe.usage.remarks import place
 from probe.usage.results import Entry

@@ -1,4 +1,4 @@
-"""The model calls of one call of a function: the longest path of its control-flow graph.
+"""The model calls of one call of a function, with its recursion and its decorators.
 
 A function has one cost for all its callers. It is worked out again for one call only where its
 counts or callees depend on what it is given.
@@ -6,28 +6,27 @@ counts or callees depend on what it is given.
 
 import ast
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from probe import limits
 from probe.python import flow
-from probe.python.index import Scope, Statement, per_scope
+from probe.python.index import Scope, Statement
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, evaluated, last_name
 from probe.usage import amounts
 from probe.usage.amounts import ZERO, Amount, largest, product, total
 from probe.usage.calls.callbacks import calls_a_parameter
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.cycles import exceptions, loops, retries
+from probe.usage.ceilings.context import Context
+from probe.usage.ceilings.paths import Paths, passes_of
+from probe.usage.cycles import loops, retries
 from probe.usage.cycles.finding import CycleFinder, Recursion, as_sure_as
 from probe.usage.cycles.verdicts import Judgement
-from probe.usage.project.calls import Decorated
 from probe.usage.project.values import (
     Activation,
     At,
-    Call,
     Class,
     Function,
     Instance,
-    constants,
 )
 from probe.usage.sizes import Sizes, reads_variables
 
@@ -36,19 +35,6 @@ _BY_KEY = (["sorted"], ["min"], ["max"])
 """Each calls its `key` once for an item."""
 _MAX_EXPONENT = 1000
 """The calls of a deeper recursion that branches are left as a symbol, not computed."""
-
-
-@dataclass(frozen=True)
-class Context:
-    run: Activation | None = None
-    heads: frozenset[Scope] = frozenset()
-    """The recursive functions that are being solved for. A call of one costs a symbol."""
-    is_handed: bool = False
-    """Whether an argument is a function that reaches a model."""
-    inherited: int | None = None
-    """The limit of the enclosing run, for an inner run that is given none."""
-    budget: int | None = None
-    """The calls that the enclosing run allows, for an inner run that shares them."""
 
 
 class Costs:
@@ -64,6 +50,7 @@ class Costs:
         self._held = held
         self._graph, self._reader, self._cycles = graph, graph.reader, cycles
         self._sizes, self._model_call_cost = sizes, model_call_cost
+        self._paths = Paths(graph, cycles, sizes, self._statement_cost, self._costly_sites)
         self._known: dict[tuple[Scope, Context], Amount] = {}
         self._wrapped: dict[Scope, Amount] = {}
         """While a decorator's wrapper is read: what the function under it costs."""
@@ -76,7 +63,7 @@ class Costs:
         if scope in context.heads:
             return amounts.named(_recursion_symbol(scope))
         heads = frozenset(e for e in context.heads if scope in self._recursion(e).group)
-        key = (scope, replace(context, heads=heads))
+        key = (scope, replace(context, heads=heads, closed=None))
         if key not in self._known:
             where = scope.definition or scope.body[0]
             # A placeholder, in case the function is reached again while it is being costed.
@@ -122,38 +109,32 @@ class Costs:
         if not (recursion and scope.definition):
             return self._decorated_cost(scope, context)
         judgement = as_sure_as(self._graph.function_model_call(scope), recursion.judgement)
-        depth = self.passes(judgement, recursion.route, scope.definition)
+        depth = passes_of(judgement, recursion.route, scope.definition)
         if depth.gap:
             return depth
         # Its parameters change from one level to the next, so no one call settles them.
-        body = self._decorated_cost(
-            scope, replace(context, run=None, heads=context.heads | {scope})
-        )
-        own, breadth = body.split(_recursion_symbol(scope))
-        own = replace(own.called("each call of it", scope.definition), is_relative=False)
-        if breadth.number in (0, 1):
-            return product(depth, own)
-        if breadth.number and depth.number is not None and depth.number <= _MAX_EXPONENT:
-            calls = (breadth.number**depth.number - 1) // (breadth.number - 1)
-            return product(amounts.number(calls).assuming(*depth.assumes), own)
-        return product(amounts.named(f"calls of {scope.name}"), own)
+        context = replace(context, run=None, heads=context.heads | {scope})
+        own, breadth = self._level_cost(scope, context, "each call of it")
+        times, levels = breadth.number, depth.number
+        if times is None or not levels or (times > 1 and levels > _MAX_EXPONENT):
+            calls = depth if times in (0, 1) else amounts.named(f"calls of {scope.name}")
+            return product(calls, own)
+        at_base = replace(context, closed=judgement.closed)
+        last, _ = self._level_cost(scope, at_base, "its base case")
+        leaves = max(times, 1) ** (levels - 1)
+        above = (leaves - 1) // (times - 1) if times > 1 else levels - 1
+        counts = [(above + leaves, own)] if last == own else [(above, own), (leaves, last)]
+        return total(*(product(amounts.number(n), e) for n, e in counts)).assuming(*depth.assumes)
 
-    def passes(self, judgement: Judgement, cycle: str, statement: Statement) -> Amount:
-        """A verdict as a number of passes. `cycle` names the loop, recursion or retry in words."""
-        if judgement.verdict == "uncovered":
-            return amounts.unbounded(cycle, statement)
-        if judgement.verdict == "unclear":
-            return amounts.unknown(f"{cycle} may not end", statement)
-        conditions = ["for each event"] if judgement.verdict == "driven" else []
-        if judgement.passes is not None:
-            return amounts.number(judgement.passes).assuming(*conditions, *judgement.assumes)
-        within = " and ".join(judgement.limits)
-        name = f"passes within {within}" if within else f"passes of {cycle}"
-        return amounts.named(f"({name})").assuming(*conditions)
+    def _level_cost(self, head: Scope, context: Context, what: str) -> tuple[Amount, Amount]:
+        """What one level of a recursion costs itself, and how often it calls the next."""
+        assert head.definition
+        own, breadth = self._decorated_cost(head, context).split(_recursion_symbol(head))
+        return replace(own.called(what, head.definition), is_relative=False), breadth
 
     def _decorated_cost(self, scope: Scope, context: Context) -> Amount:
         """The body's cost, as its retries and wrappers multiply it, innermost first."""
-        found = self._body_cost(scope, context)
+        found = self._paths.body_cost(scope, context)
         is_costly = found or any(
             map(self._graph.function_model_call, self._graph.callbacks.wrappers(scope))
         )
@@ -163,13 +144,13 @@ class Costs:
         for decorator in reversed(scope.node.decorator_list):
             values = self._reader.value(decorator, at)
             if retry := retries.of_decorator(self._reader, scope, decorator):
-                tries = self.passes(retry, f"the retry of `{scope.name}`", at.statement)
+                tries = passes_of(retry, f"the retry of `{scope.name}`", at.statement)
                 found = product(tries, total(found, *self._hook_costs(decorator, at, context)))
-            elif wrappers := [*self._wrappers(decorator, at)]:
+            elif wrappers := self._reader.calls.wrappers(decorator, at):
                 self._wrapped[scope] = found
                 try:
                     costs = [
-                        self._body_cost(
+                        self._paths.body_cost(
                             e.scope, replace(context, run=Activation(e, None), is_handed=True)
                         )
                         for e in wrappers
@@ -195,94 +176,12 @@ class Costs:
             names += (each.arg or "" for each in decorator.keywords)
         return any("retr" in each.lower() for each in names)
 
-    def _wrappers(self, decorator: ast.expr, at: At) -> Iterator[Function]:
-        """The closures that a decorator of the project's returns in the function's place."""
-        call = Call.of(ast.copy_location(ast.Call(decorator, [Decorated()], []), decorator), at)
-        for value in self._reader.value(decorator, at):
-            made = (
-                self._reader.returned(Activation(value, call))
-                if isinstance(value, Function)
-                else ()
-            )
-            yield from (each for each in made if isinstance(each, Function) and each.closure)
-
-    def _body_cost(self, scope: Scope, context: Context) -> Amount:
-        graph = flow.graph(scope)
-        return largest(self._longest_paths(scope, None, graph.entry, context).values())
-
-    def _longest_paths(
-        self, scope: Scope, head: flow.Node | None, start: flow.Node, context: Context
-    ) -> dict[flow.Node, Amount]:
-        """The highest cost to each exit of one pass of the loop at `head`, or of the function."""
-        best: dict[flow.Node, Amount] = {start: ZERO}
-        for node in _regions(scope).get(head, ()):
-            if node.statement is None or (before := best.pop(node, None)) is None:
-                continue
-            if node.is_head:
-                ways = self._through_loop(node, context)
-            else:
-                is_run = node.kind in ("run", "test")
-                own = self._statement_cost(node.statement, context) if is_run else ZERO
-                ways = dict.fromkeys(node.successors.values(), own)
-            for target, own in ways.items():
-                after = total(before, own) if own or own.is_relative else before
-                known = best.get(target, after)
-                best[target] = after if known is after else largest([known, after])
-        return best
-
     def cycle_cost(self, cycle: Statement) -> Amount:
         """Of a loop, or of a function with its retries and its recursion."""
         if cycle.defined:
             return self.function_cost(cycle.defined, Context())
         head = flow.graph(cycle.scope).heads.get(cycle)
-        return largest(self._through_loop(head, Context()).values()) if head else ZERO
-
-    def _through_loop(self, head: flow.Node, context: Context) -> dict[flow.Node, Amount]:
-        """A whole loop's cost, by exit. Its last pass may take a costlier path than the rest."""
-        loop = head.statement
-        assert loop
-        test = self._statement_cost(loop, context) if isinstance(loop.node, ast.While) else ZERO
-        ways = self._longest_paths(loop.scope, head, head.successors["true"], context)
-        ways = {target: total(test, each) for target, each in ways.items()}
-        again = ways.pop(head, ZERO)
-        if any(exceptions.may_swallow(self._reader.local, each) for each in loop.within("body")):
-            # The graph has no edge for an error that a `with` swallows, so any path may repeat.
-            again = largest([again, *ways.values()])
-        done = {e: test for edge, e in head.successors.items() if edge != "true" and e not in ways}
-        if not again:
-            return ways | done
-        passes = self._loop_passes(loop, context)
-
-        def leaving(last: Amount) -> Amount:
-            if largest([again, last]) == again and not test:
-                return product(passes, again)
-            if passes.number is None or test:
-                return total(product(passes, again), last)
-            return total(product(amounts.number(passes.number - 1), again), last).assuming(
-                *passes.assumes
-            )
-
-        return {e: leaving(last).called("this loop", loop) for e, last in (ways | done).items()}
-
-    def _loop_passes(self, loop: Statement, context: Context) -> Amount:
-        at = At(loop, context.run)
-        judgement = self._cycles.judge.loop(loop)
-        costly = [each for each in loop.within() if self._costly_sites(each, context)]
-        if judgement.verdict == "covered" and loops.is_over_items(self._graph, loop):
-            return self._sizes.of_loop(at, costly)
-        if way := self._cycles.way_to_model([loop, *costly]):
-            judgement = as_sure_as(way[0], judgement)
-        cycle = f"the loop in `{at.scope.name}`" if at.scope.name else "the module's loop"
-        given = [each for each in judgement.limits if each in at.scope.parameters]
-        if context.run and not all(self._is_as_judged(each, context.run) for each in given):
-            judgement = replace(judgement, passes=None)
-        return replace(self.passes(judgement, cycle, loop), is_relative=bool(given))
-
-    def _is_as_judged(self, limit: str, run: Activation) -> bool:
-        """A loop is judged once, by the calls that name its function. A model's is none of them."""
-        parameter, scope = self._reader.calls.parameter, run.function.scope
-        own, judged = (constants(parameter(scope, limit, each)) for each in (run, None))
-        return judged is None or bool(own and set(own) <= set(judged))
+        return largest(self._paths.through_loop(head, Context()).values()) if head else ZERO
 
     def _costly_sites(self, statement: Statement, context: Context) -> dict[ast.expr, CallSite]:
         return {
@@ -299,7 +198,7 @@ class Costs:
         at = At(statement, context.run)
         if loops.draws_for_ever(self._graph, statement):
             return product(
-                self._loop_passes(statement, context), amounts.named("calls for each item")
+                self._paths.loop_passes(statement, context), amounts.named("calls for each item")
             )
         unseen = [each for each in sites.values() if each.is_unseen]
 
@@ -346,7 +245,7 @@ class Costs:
     def _retry_cost(
         self, site: CallSite, retry: Judgement, tried: Scope, context: Context
     ) -> Amount:
-        tries = self.passes(retry, f"the retry of `{tried.name}`", site.statement)
+        tries = passes_of(retry, f"the retry of `{tried.name}`", site.statement)
         found = product(tries, self.callee_cost(Activation(Function(tried), None), context))
         if any(each.endswith(("Retrying()", "retry_call")) for each in site.names):
             return found
@@ -397,12 +296,3 @@ def _parts(node: ast.AST) -> list[ast.AST]:
     """The children that are evaluated with the node: not its blocks, or a lambda's body."""
     inside = set(evaluated(node))
     return [each for each in ast.iter_child_nodes(node) if each in inside]
-
-
-@per_scope
-def _regions(scope: Scope) -> dict[flow.Node | None, list[flow.Node]]:
-    """The graph's nodes in topological order, by the head of their innermost loop, or None."""
-    found: dict[flow.Node | None, list[flow.Node]] = {}
-    for node in reversed(flow.graph(scope).nodes):
-        found.setdefault(node.loop, []).append(node)
-    return found

@@ -15,7 +15,8 @@ from probe.python.syntax import dotted_name
 from probe.usage import amounts
 from probe.usage.amounts import ONE, ZERO, Amount, largest, product, total
 from probe.usage.calls.graph import CallGraph
-from probe.usage.ceilings.functions import Context, Costs
+from probe.usage.ceilings.context import Context
+from probe.usage.ceilings.functions import Costs
 from probe.usage.ceilings.walks import TooManyStates, Walks
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.symbols import Variable

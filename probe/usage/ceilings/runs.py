@@ -15,7 +15,8 @@ from probe.usage.amounts import ONE, ZERO, Amount, largest, product, total
 from probe.usage.calls import model_calls
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.ceilings import crews
-from probe.usage.ceilings.functions import Context, Costs
+from probe.usage.ceilings.context import Context
+from probe.usage.ceilings.functions import Costs
 from probe.usage.ceilings.graphs import GraphRuns
 from probe.usage.cycles.finding import CycleFinder
 from probe.usage.project.values import (

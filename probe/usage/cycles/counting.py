@@ -4,13 +4,19 @@ A state holds the values of the variables between two passes. One that is not kn
 so the walk is never too short.
 """
 
+import ast
 from itertools import islice, product
 from math import inf
 
 from probe import limits
+from probe.python.conditions import conditions
+from probe.usage.cycles.cycle import Cycle
+from probe.usage.cycles.names import compared
 from probe.usage.cycles.paths import Path, in_order
-from probe.usage.cycles.ranking import Ranking
+from probe.usage.cycles.ranking import Ranking, measures_of
 from probe.usage.cycles.symbols import LENGTH, OPAQUE, Sum, Symbolic, Variable, constant
+from probe.usage.cycles.verdicts import Branch
+from probe.usage.project.files import line_of
 from probe.usage.project.values import Unknown, constants
 
 
@@ -45,6 +51,25 @@ def longest_run(ranking: Ranking, exits: list[Path], *, from_event: bool = False
                     return None
                 pending.append((Path(after.store), before + path.calls_model))
     return longest
+
+
+def closed_at_last_level(cycle: Cycle, ranking: Ranking, levels: int | None) -> Branch | None:
+    """The branch that a recursion's base case cannot take, as `if depth < 3:` has."""
+    tested = {(e.sum.terms, e.sum.low, e.line) for one in ranking.rounds for e in measures_of(one)}
+    if len(tested) != 1 or levels != (ranking.most_passes([]) or inf) + 1:
+        return None
+    [(terms, _, line)], scope = tested, cycle.scope
+    moving = {each.names[-1] for each, _ in terms if ranking.is_changed(each)}
+    given = moving & (scope.parameters.keys() - scope.bindings.keys())
+    branches = (
+        {
+            (at, call in at.within("body"))
+            for at, test, _ in conditions(call)
+            if line_of(at) == line and isinstance(test, ast.Compare) and given & compared(test)
+        }
+        for call in cycle.going_on
+    )
+    return next(iter(set.intersection(*branches)), None)
 
 
 def _first_states(ranking: Ranking, leaving: list[Path]) -> list[Path]:

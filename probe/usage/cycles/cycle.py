@@ -21,12 +21,17 @@ class Cycle:
     """For a recursion: the functions through which it may call itself."""
 
     @property
+    def going_on(self) -> list[Statement]:
+        """Those whose calls may lead a recursion to its next level."""
+        sites = self.graph.sites_in(self.scope)
+        return [each.statement for each in sites if self.group.intersection(each.callees)]
+
+    @property
     def before_next_pass(self) -> set[Statement]:
         """In a recursion, a test from which no way leads to the call again cannot prevent it."""
         if self.loop:
             return set(self.statements)
-        sites = (e for e in self.graph.sites_in(self.scope) if self.group.intersection(e.callees))
-        calls = (node for each in sites for node in flow.graph(self.scope).first[each.statement])
+        calls = (node for each in self.going_on for node in flow.graph(self.scope).first[each])
         found = components(calls, lambda node: (each for each, _ in node.predecessors))
         return {each.statement for group in found for each in group if each.statement}
 

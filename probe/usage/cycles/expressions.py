@@ -39,6 +39,7 @@ from probe.usage.project.files import line_of
 from probe.usage.project.values import At, Class, External, constants
 
 Outcomes = list[tuple[Path, Symbolic]]
+_TESTS = (ast.If, ast.While, ast.match_case, ast.Assert, ast.Return)
 _NUMERIC_CASTS = ("int", "float", "round", "Decimal")
 
 
@@ -58,7 +59,7 @@ class Expressions:
         self.frame, self.statement, self.call = frame, statement, call
         self.recursions, self.raised = recursions, list[Path]()
         self.line, self._settings = line_of(statement), Settings(graph.reader, frame, statement)
-        is_test = isinstance(statement.node, ast.If | ast.While | ast.Assert | ast.Return)
+        is_test = isinstance(statement.node, _TESTS)
         self.is_wanted = is_test or any(frame.follows(name) for name, _ in changes(statement))
         """Whether a value in this statement may reach a test."""
         self._forks = Forks(frame, statement, self.fail, is_wanted=self.is_wanted)
@@ -257,22 +258,24 @@ class Expressions:
                 return Record(known | {(LENGTH, size_of(node))})
             case ast.List() | ast.Tuple():
                 return Record(frozenset([(LENGTH, size_of(node))]))
-            case ast.Subscript(inner, ast.Slice(lower, upper)) if holder := self.frame.variable(
-                inner
-            ):
-                # `rest[size:]` and `rest[:-1]` are shorter than `rest`.
-                size, cut = (
-                    self.frame.read(path, holder.inside(LENGTH)),
-                    self.pure_value(path, lower or upper or node.value),
-                )
-                if (
-                    isinstance(size, Sum)
-                    and isinstance(cut, Sum)
-                    and bool(lower) != bool(upper)
-                    and bool(lower) == (cut.low >= 0)
-                ):
-                    return Record(frozenset([(LENGTH, size.plus(cut, -1 if lower else 1))]))
+            case ast.Subscript(whole, ast.Slice(cut, None, None)) if cut:
+                return self._shortened(path, whole, cut, 1)
+            case ast.Subscript(whole, ast.Slice(None, cut, None)) if cut:
+                return self._shortened(path, whole, cut, -1)
         return OPAQUE
+
+    def _shortened(self, path: Path, whole: ast.expr, cut: ast.expr, sign: int) -> Symbolic:
+        """`rest[size:]` and `rest[:-1]` drop so many items. With the other sign, they keep them."""
+        holder, bound = self.frame.variable(whole), self.pure_value(path, cut)
+        size = holder and self.frame.read(path, holder.inside(LENGTH))
+        if not (isinstance(size, Sum) and isinstance(bound, Sum)):
+            return OPAQUE
+        known = constants(self.reader.value(cut, At(self.statement))) if bound.terms else None
+        # A setting that is not known is taken to be positive.
+        parts = known or [*(factor for _, factor in bound.terms), bound.low, bound.high]
+        if not (any(parts) and all(isinstance(e, int | float) and e * sign >= 0 for e in parts)):
+            return OPAQUE
+        return Record(frozenset([(LENGTH, size.plus(bound, -sign))]))
 
     def new_instance(self, path: Path, call: ast.Call, constructor: Scope) -> Record:
         """A new object, with the arguments that its `__init__` keeps as they are."""

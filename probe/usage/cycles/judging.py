@@ -9,7 +9,7 @@ from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
 from probe.usage.cycles import advice, doubts, loops, resets, timeouts
-from probe.usage.cycles.counting import longest_run, most_passes
+from probe.usage.cycles.counting import closed_at_last_level, longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import Effects, EffectsReader, tests_its_arguments
 from probe.usage.cycles.frames import Frame, Interest
@@ -21,6 +21,7 @@ from probe.usage.cycles.starts import Starts
 from probe.usage.cycles.symbols import CLOCK, Sum
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.cycles.walk import TooIntricate, Walker
+from probe.usage.project.values import Activation
 
 _LOST = "the way back to it could not be followed"
 _PASSED = ("covered", "driven")
@@ -129,10 +130,19 @@ class Judge:
         if head and not region.recursions:
             return Judgement("unclear", _LOST)
         rounds = _without_untested(region.recursions if head else region.rounds)
-        starts = Starts(cycle, rounds, frame.settings)
-        exits = starts.possible([path for each in region.exits.values() for path in each])
-        found = _verdict(cycle, frame, Ranking(starts.possible(rounds), starts.of), exits, starts)
-        return replace(found, assumes=starts.assumptions(rounds)) if found.passes else found
+        leaving = [path for each in region.exits.values() for path in each]
+
+        @cache
+        def in_call(run: Activation | None) -> Judgement:
+            starts = Starts(cycle, rounds, frame.settings, run)
+            ranking = Ranking(starts.possible(rounds), starts.of)
+            found = _verdict(cycle, frame, ranking, starts.possible(leaving), starts)
+            measured = (starts.of(e) for each in ranking.by.values() for e, _ in each.sum.terms)
+            is_relative = cycle.loop and any(each[1:] for each in measured)
+            assumes = starts.assumptions(rounds) if found.passes else ()
+            return replace(found, assumes=assumes, recount=in_call if is_relative else None)
+
+        return in_call(None)
 
 
 def _without_untested(rounds: list[Path]) -> list[Path]:
@@ -191,7 +201,8 @@ def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) ->
         reason = f"every way round takes {names} one level further through a tree"
     else:
         reason = f"every way round advances {names}, and tests it"
-    return Judgement("covered", reason, passes=passes, limits=_limits(ranking))
+    closed = None if cycle.loop else closed_at_last_level(cycle, ranking, passes)
+    return Judgement("covered", reason, passes=passes, limits=_limits(ranking), closed=closed)
 
 
 def _counted(cycle: Cycle, ranking: Ranking) -> Ranking:

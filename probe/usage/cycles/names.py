@@ -90,7 +90,8 @@ def compared(root: ast.expr) -> set[str]:
 def is_resize(store: Store) -> bool:
     """Whether a store may change a length: any but of an attribute or under a constant key."""
     is_keyed = store.kind in ("item", "default") and store.name is not None
-    return store.kind != "attribute" and not is_keyed
+    is_removed = isinstance(store.name, int) and isinstance(store.statement.node, ast.Delete)
+    return store.kind != "attribute" and (is_removed or not is_keyed)
 
 
 def is_initialiser(store: Store) -> bool:

@@ -218,6 +218,25 @@ def _limited(function: Scope) -> set[str]:
 def tests_of(statement: Statement) -> Iterator[ast.expr]:
     if isinstance(statement.node, ast.If | ast.While | ast.Assert):
         yield statement.node.test
+    elif isinstance(statement.node, ast.match_case):
+        yield from filter(None, [_case_tests(statement.scope).get(statement)])
+
+
+@per_scope
+def _case_tests(scope: Scope) -> dict[Statement, ast.expr]:
+    """`phase == A or phase == B` for `case A | B`. A case of any other form has no test."""
+    found: dict[Statement, ast.expr] = {}
+    for statement in scope.statements:
+        match statement.parent and statement.parent.node, statement.node:
+            case ast.Match(subject), ast.match_case(pattern, guard) if variable_name(subject):
+                options = pattern.patterns if isinstance(pattern, ast.MatchOr) else [pattern]
+                values = [each.value for each in options if isinstance(each, ast.MatchValue)]
+                if len(values) == len(options):
+                    test = ast.BoolOp(
+                        ast.Or(), [ast.Compare(subject, [ast.Eq()], [e]) for e in values]
+                    )
+                    found[statement] = ast.BoolOp(ast.And(), [test, guard]) if guard else test
+    return found
 
 
 @per_scope

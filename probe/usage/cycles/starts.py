@@ -10,6 +10,7 @@ from probe.usage.cycles.paths import Path
 from probe.usage.cycles.symbols import LENGTH, Guard, Sum, Variable
 from probe.usage.project.values import (
     NONE,
+    Activation,
     At,
     Call,
     Constant,
@@ -25,10 +26,12 @@ _UNTOLD = (Unknown("it is not followed"),)
 
 
 class Starts:
-    def __init__(self, cycle: Cycle, rounds: list[Path], settings: set[str]) -> None:
+    def __init__(
+        self, cycle: Cycle, rounds: list[Path], settings: set[str], run: Activation | None = None
+    ) -> None:
         """Only `settings` have their default where a caller outside could pass another value."""
         self._reader, self._cycle, self._rounds = cycle.graph.reader, cycle, rounds
-        self._settings = settings
+        self._settings, self._run = settings, run
         self.of = cache(self._values)
 
     def _values(self, variable: Variable) -> Values:
@@ -36,8 +39,9 @@ class Starts:
         if scope is None or LENGTH in variable.fields or variable.is_level:
             return _UNTOLD
         if node := variable.expression:
-            return reader.value(node, At(scope.statement_at((node.lineno, node.col_offset))))
-        at = At(loop or self._cycle.statements[0])
+            run = self._run if scope is self._cycle.scope else None
+            return reader.value(node, At(scope.statement_at((node.lineno, node.col_offset)), run))
+        at = At(loop or self._cycle.statements[0], self._run)
         if loop and (counter := loops.counter_of(loop)) and dotted_name(counter) == variable.root:
             return self._before_counting(at)
         if at.scope.home(variable.root) is scope:

@@ -13,6 +13,7 @@ from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import is_resize
 from probe.usage.cycles.paths import Path, field_of
+from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
 from probe.usage.project.values import At, Class
 
@@ -26,7 +27,7 @@ def take(exprs: Expressions, node: flow.Node, path: Path, *, is_judged: bool) ->
     """
     statement = exprs.statement
     match node.kind, statement.node:
-        case "test", ast.If(test) | ast.While(test):
+        case "test", _ if test := next(tests_of(statement), None):
             yield from _branches(exprs.test(path, test))
         case "test", ast.ExceptHandler() as handler:
             yield from _handle(exprs, handler, path)

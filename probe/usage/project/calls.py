@@ -114,6 +114,13 @@ class Calls:
             _unwrap_partial(each.function, replace(each.call, is_open=True)) for each in partials
         ]
 
+    def wrappers(self, decorator: ast.expr, at: At) -> list[Function]:
+        """The closures that a decorator of the project's returns in the function's place."""
+        reader, call = self._reader, _decorator_call(at.statement, decorator)
+        own = (each for each in reader.value(decorator, at) if isinstance(each, Function))
+        made = (e for each in own for e in reader.returned(Activation(each, call)))
+        return [each for each in made if isinstance(each, Function) and each.closure]
+
     def activation(self, callee: Value, call: Call) -> Activation | None:
         """The project's code that calling this value runs."""
         if isinstance(callee, Function):
@@ -154,7 +161,7 @@ class Calls:
 
     def parameter(self, scope: Scope, name: str, run: Activation | None) -> Values:
         """What a parameter may be in one call, or with no `run`, in any call."""
-        run = run if run and run.function.scope is scope else None
+        run = run if run and run.function.scope is scope and not run.is_any else None
         if name == scope.receiver and scope.owner:
             any_receiver = (
                 Class(scope.owner) if "classmethod" in scope.decorators else Instance(scope.owner)

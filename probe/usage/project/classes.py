@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import takewhile
@@ -28,6 +29,7 @@ from probe.usage.project.values import (
     Instance,
     LibraryMethod,
     Unknown,
+    Value,
     Values,
     is_any,
     is_told,
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
 
 PROPERTIES = {"property", "cached_property", "computed_field"}
 _DATACLASSES = {"dataclass", "define", "frozen"}
+_NO_ARGUMENTS = ast.Call(ast.Name("default_factory"), [], [])
 _ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
 _HOOKS: dict[re.Pattern[str], list[str]] = {
@@ -173,8 +176,7 @@ class Classes:
         if not (scope and scope.is_function):
             if isinstance(binding.value, ast.Call) and last_name(binding.value) in _FIELDS:
                 call = Call.of(binding.value, At(binding.statement))
-                default = reader.calls.argument(call, "default", 0)
-                return present(default, [Unknown("a field with no plain default")])
+                return present(reader.calls.argument(call, "default", 0), self._by_factory(call))
             return reader.names.bound(binding, None)
         if "classmethod" in scope.decorators:
             return (Function(scope, Class(owner.scope)),)
@@ -183,6 +185,15 @@ class Classes:
         method = Function(scope, Instance(owner.scope, owner.call))
         is_property = scope.decorators & PROPERTIES
         return reader.returned(Activation(method, None)) if is_property else (method,)
+
+    def _by_factory(self, field: Call) -> Iterator[Value]:
+        """Only the project's own factories are followed."""
+        made = Call(field.node, field.at, _NO_ARGUMENTS)
+        for factory in self._reader.calls.argument(field, "default_factory", None):
+            if isinstance(factory, Class | Function):
+                yield from self._reader.result(factory, made)
+            else:
+                yield Unknown("a field with no plain default")
 
     def _field(self, owner: Instance, holder: Scope, name: str, default: Values) -> Values:
         """What the constructor of a dataclass or a model takes as an argument."""

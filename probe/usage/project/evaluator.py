@@ -195,7 +195,7 @@ class Evaluator:
                 return tuple(Instance(each.scope, each.call, at.scope.owner) for each in instances)
             case ast.Call(called) if last_name(called) in THREADS:
                 # It runs its target, and is not that one's result.
-                return union(self._result(e, Call.of(call, at)) for e in self.value(called, at))
+                return union(self.result(e, Call.of(call, at)) for e in self.value(called, at))
             case ast.Call(ast.Attribute(_, method)) if method in _TEXT_METHODS:
                 if not self.project.defines(method):
                     return _COMPUTED
@@ -214,9 +214,9 @@ class Evaluator:
                     return (Display(call, at),) if method != "pop" else _COMPUTED
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
                     return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)
-        return union(self._result(*each) for each in self.calls.invocations(call, at))
+        return union(self.result(*each) for each in self.calls.invocations(call, at))
 
-    def _result(self, callee: Value, call: Call) -> Values:
+    def result(self, callee: Value, call: Call) -> Values:
         match callee:
             case Class(scope, is_any):
                 return (Instance(scope, None if is_any else call),)

@@ -82,9 +82,13 @@ class Mutations:
         reached, is_initial = changes, True
         if use and use.scope in scopes:
             own, is_initial = self._reaching(changes, use.scope, [use.statement])
-            # An object that outlives this call keeps what a later statement stored.
-            if is_made_here or not is_initial:
-                reached = [*own, *(each for each in reached if each.at.scope is not use.scope)]
+            # An object that outlives this call keeps what any earlier call stored.
+            later = () if is_made_here or not is_initial else changes
+            reached = [
+                *own,
+                *(e._replace(at=At(e.at.statement)) for e in later if e.at.scope is use.scope),
+                *(each for each in changes if each.at.scope is not use.scope),
+            ]
         if made and made.scope in scopes and not is_made_here:
             own, is_left = self._reaching(changes, made.scope, self._escape_points(made, changes))
             others = [each for each in reached if each.at.scope is not made.scope]
@@ -162,7 +166,8 @@ class Mutations:
         near, found = [each for each in (made, use) if each], []
         for store in self._search.candidates(owner, key, made, near):
             scope = store.statement.scope
-            at = At(store.statement, next((e.run for e in near if e.scope is scope), None))
+            run = next((each.run for each in near if each.scope is scope), None)
+            at = At(store.statement, run and run.any_pass)
             holders = reader.value(store.holder, at)
             if any(self._may_be(each, owner) for each in holders):
                 is_one = len(holders) == 1 and _targets_one_object(made, store.statement)

@@ -88,7 +88,9 @@ class Names:
 
     def bound(self, binding: Binding, run: Activation | None) -> Values:
         statement, reader = binding.statement, self._reader
-        at = At(statement, run if run and run.function.scope is statement.scope else None)
+        if run and run.item and run.item[0] is statement and binding.selectors:
+            return reader.heap.selected(run.item[1], binding.selectors[1:])
+        at = At(statement, run.any_pass if run and run.function.scope is statement.scope else None)
         if binding.kind == "define" and (scope := statement.defined):
             return (Class(scope) if scope.is_class else Function(scope, None, at.run),)
         if binding.alias:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
@@ -54,9 +54,18 @@ class Activation:
 
     function: Function
     call: Call | None
+    item: tuple[Statement, Values] | None = None
+    """One pass of a `for` in it, by the item that it has drawn."""
+    is_any: bool = False
+    """Whether it settles only that, and stands for any call."""
 
     def __hash__(self) -> int:
         return hash(self.call or self.function.scope)
+
+    @property
+    def any_pass(self) -> Activation | None:
+        """For a value that is stored, since that may have been done on an earlier pass."""
+        return None if self.is_any else replace(self, item=None) if self.item else self
 
     @property
     def positional(self) -> list[str]:
