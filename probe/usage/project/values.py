@@ -41,7 +41,7 @@ class Call:
     """Whether it is a `partial` to which its callers may add."""
 
     def __hash__(self) -> int:
-        return hash((self.node, self.at.run and self.at.run.call and self.at.run.call.node))
+        return hash((self.node, self.at.run))
 
     @classmethod
     def of(cls, node: ast.Call, at: At) -> Call:
@@ -60,7 +60,12 @@ class Activation:
     """Whether it settles only that, and stands for any call."""
 
     def __hash__(self) -> int:
-        return hash(self.call or self.function.scope)
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """It is in the key of every answer within it, and reaches through all the calls above."""
+        return hash((self.function, self.call))
 
     @property
     def any_pass(self) -> Activation | None:
