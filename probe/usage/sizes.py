@@ -24,8 +24,8 @@ from probe.usage.project.values import (
     Display,
     External,
     Loaded,
-    Unknown,
     Value,
+    assumptions,
     constants,
 )
 
@@ -233,14 +233,11 @@ class Sizes:
         found = self.count(*origin, steps + 1) if origin and is_passed else _name(node, at, "")
         return _relative(found, node, at)
 
-    def conditions(self, node: ast.expr, at: At) -> Iterator[str]:
+    def conditions(self, node: ast.expr, at: At) -> set[str]:
         """Where a number is only a default."""
-        for value in self._reader.value(node, at):
-            if isinstance(value, Constant) and value.env:
-                yield f"{value.env} is not set"
-            elif isinstance(value, Unknown) and value.is_open:
-                names = (e for e in evaluated(node) if isinstance(e, ast.Name | ast.Attribute))
-                yield f"`{at.scope.file.excerpt(next(names, node))}` keeps its default"
+        names = (each for each in evaluated(node) if isinstance(each, ast.Name | ast.Attribute))
+        name = f"`{at.scope.file.excerpt(next(names, node))}`"
+        return assumptions(self._reader.value(node, at), name)
 
 
 def _picks_tool_calls(

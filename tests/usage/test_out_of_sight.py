@@ -67,6 +67,10 @@ ENDLESS = {
                 case "plan": phase = "work"
                 case "work" | "mend": phase = "done" if ask() else "plan"
     """,
+    "a key that may not be there": """
+        pending = {"a": 1}
+        while pending: pending.pop(ask(), None)
+    """,
     "a deque": """
         notes = collections.deque(maxlen=4)
         while len(notes) < 10:

@@ -63,7 +63,10 @@ class CallGraph:
         self._dispatch, self._hidden = Dispatch(reader.by_type), HiddenCalls(reader.by_type)
 
     def sites_in(self, scope: Scope) -> Iterator[CallSite]:
-        return (site for each in scope.statements for site in self.sites(each).values())
+        return self.sites_of(scope.statements)
+
+    def sites_of(self, statements: Iterable[Statement]) -> Iterator[CallSite]:
+        return (site for each in statements for site in self.sites(each).values())
 
     def _callees(self, scope: Scope) -> list[Scope]:
         direct = (each for each in self.sites_in(scope) if not each.is_indirect)

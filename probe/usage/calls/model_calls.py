@@ -1,7 +1,7 @@
 """How many requests one model call makes. The count is never too low."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from probe.python.syntax import dotted_name, keyword, last_name
 from probe.usage import amounts
@@ -31,6 +31,7 @@ from probe.usage.project.values import (
     Unknown,
     Value,
     Values,
+    chain_of,
     constants,
     present,
     unbound,
@@ -84,7 +85,7 @@ def _of_callee(reader: Evaluator, callee: Value, call: Call) -> Amount:
 
 
 def _of_request(reader: Evaluator, callee: External, call: Call) -> Amount:
-    calls = [call, *_makers(callee)]
+    calls = [call, *(each.call for each in chain_of(callee) if each.call)]
     keywords = (each.arg or "" for one in calls for each in one.given.keywords)
     if lists("repeaters", *keywords):
         return UNTOLD
@@ -122,13 +123,6 @@ def _of_function_caller(reader: Evaluator, configs: Values) -> Amount:
     return total(_count(most, repeat), ONE)
 
 
-def _makers(value: External | None) -> Iterator[Call]:
-    """The calls on the way to it, the last first."""
-    while value:
-        yield from [value.call] if value.call else ()
-        value = value.parent
-
-
 def _setting(reader: Evaluator, calls: list[Call], name: str) -> Values:
     found: Values = (MISSING,)
     for call in calls:
@@ -154,7 +148,7 @@ class _Steps:
 
     def of(self, values: Values) -> Amount:
         # An annotation says what the values are that could not be followed.
-        is_typed = any(isinstance(e, External) and not any(_makers(e)) for e in values)
+        is_typed = any(isinstance(e, External) and not chain_of(e) for e in values)
         told = [e for e in values if not (isinstance(e, Unknown) and (is_typed or e.is_open))]
         return _largest(self._of_step(each) for each in told)
 

@@ -27,10 +27,9 @@ from probe.usage.graphs.built import BuiltGraph
 from probe.usage.graphs.graph import START, Graph, Node, NotPlain
 from probe.usage.graphs.steps import Steps
 from probe.usage.options import MAX_CALLS
-from probe.usage.project.values import Activation, External, Unknown, Value, Values, union
+from probe.usage.project.values import Activation, External, Unknown, Value, Values, chain_of, union
 from probe.usage.sites.finding import SiteFinder
 from probe.usage.sites.limits import Limit
-from probe.usage.sites.patterns import chain_of
 from probe.usage.sites.routes import FoundSite, Route
 
 

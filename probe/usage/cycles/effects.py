@@ -79,14 +79,14 @@ class EffectsReader:
     def _deciding_callees(self, function: Scope) -> list[Scope]:
         """The callees whose results it returns or tests, other than those that reach a model."""
         asking = (each for each in function.statements if _is_deciding(each))
-        sites = (site for each in asking for site in self._graph.sites(each).values())
+        sites = self._graph.sites_of(asking)
         return [e for site in sites if not self._graph.site_model_call(site) for e in site.callees]
 
     def _collect_tested(self, group: list[Scope], below: list[Names]) -> Names:
         return _NONE.union(*(self.own(each).tested for each in group), *below)
 
     def summarise_callees(self, statements: list[Statement]) -> Effects:
-        sites = (site for each in statements for site in self._graph.sites(each).values())
+        sites = self._graph.sites_of(statements)
         return Effects.combine(self.summaries[each] for site in sites for each in site.callees)
 
     def limits_near(self, statements: list[Statement]) -> Names:
@@ -95,7 +95,7 @@ class EffectsReader:
         One counts if it is named like a limit, or its function reads a clock, since code that is
         not read may advance it. Calls below the direct callees are followed only within a file.
         """
-        sites = (site for each in statements for site in self._graph.sites(each).values())
+        sites = self._graph.sites_of(statements)
         pending = list(dict.fromkeys(each for site in sites for each in site.callees))
         for function in pending:
             below = self._graph.callees(function)

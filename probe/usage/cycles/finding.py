@@ -79,7 +79,7 @@ class CycleFinder:
     def way_to_model(self, body: list[Statement]) -> tuple[CallSite, Steps] | None:
         """The surest model call that these statements reach, and the calls that lead to it."""
         graph, path = self._graph, list[CallSite]()
-        sites = [site for each in body for site in graph.sites(each).values()]
+        sites = list(graph.sites_of(body))
         call = min(
             filter(None, map(graph.site_model_call, sites)),
             key=lambda e: bool(e.doubt),

@@ -144,7 +144,8 @@ class Frame:
         if isinstance(store.key, ast.Slice):
             step = Sum.between(-inf, inf if store.value else 0)
         elif store.kind == "remove" or store.value is None:
-            step = Sum.between(-1, 0 if method == "discard" else -1)
+            has_default = isinstance(store.node, ast.Call) and store.node.args[1:]
+            step = Sum.between(-1, 0 if method == "discard" or has_default else -1)
         elif store.kind == "add":
             step = Sum.between(0 if method == "add" else 1, 1)
         else:

@@ -124,7 +124,7 @@ def is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
     body, written = list(loop.within()), dotted_name(items)
     sources = (each.value for each in loop.scope.bindings.get(written, ()) if not each.selectors)
     names = {written, *(dotted_name(e) for e in sources if e and variable_name(e))}
-    sites = [site for each in body for site in graph.sites(each).values()]
+    sites = list(graph.sites_of(body))
     if any(escapes.is_unread(each) and names.intersection(escapes.given(each)) for each in sites):
         return True
     places = [(statement, name) for statement in body for name in names]

@@ -58,7 +58,7 @@ class Judge:
         effects = self.effects.summarise_block(cycle.statements)
         own = self._reaching_exits(cycle, slices, effects) | self._handed_down(cycle, slices)
         # A callee that calls the model may also say, by its result, that a count has run out.
-        sites = (e for one in slices.calling_model for e in self._graph.sites(one).values())
+        sites = self._graph.sites_of(slices.calling_model)
         told = (self.effects.result_inputs[each] for site in sites for each in site.callees)
         limited = effects.limited.union(*told) & (effects.advanced - effects.resized)
         limited |= effects.limited & effects.resized | self.effects.limits_near(cycle.statements)
@@ -92,7 +92,7 @@ class Judge:
         asking = [
             e for e in (*(each for each, _ in deciding), *stores) if e not in slices.calling_model
         ]
-        sites = (site for each in asking for site in self._graph.sites(each).values())
+        sites = self._graph.sites_of(asking)
         for site in sites:
             names.update(*(self.effects.result_inputs[each] for each in site.callees))
             names.update(names_in(site.node) if any(map(tests_its_arguments, site.callees)) else ())

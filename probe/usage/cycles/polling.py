@@ -49,7 +49,7 @@ class Polling:
     def is_housekeeping(self, handler: Statement) -> bool:
         """Whether it looks for other work when a wait times out, and then waits again."""
         block = handler.parent.within("body") if handler.parent else ()
-        sites = [site for each in block for site in self._graph.sites(each).values()]
+        sites = list(self._graph.sites_of(block))
         return (
             any(lists("waits_with_timeout", *each.names) for each in sites)
             and isinstance(handler.blocks["body"][-1].node, ast.Continue)
@@ -61,7 +61,7 @@ class Polling:
         """The model calls that it may make when nothing has been fetched."""
         graph, found = self._graph, list[CallSite]()
         is_helper = slices.statements is slices.statements[0].scope.statements
-        for site in (each for one in slices.statements for each in graph.sites(one).values()):
+        for site in graph.sites_of(slices.statements):
             # In a helper, what a parameter does is counted where it was passed.
             call = None if site.is_indirect and is_helper else graph.site_model_call(site)
             if call and not self._work_of(site.statement, slices) - ending:

@@ -16,6 +16,7 @@ from probe.usage.project.values import (
     Constant,
     Unknown,
     Values,
+    assumptions,
     constants,
     is_open,
     present,
@@ -78,10 +79,7 @@ class Starts:
         found: set[str] = set()
         for variable in {e for path in paths for guard in path.guards for e, _ in guard.terms}:
             if variable.names[-1] in self._settings and constants(values := self.of(variable)):
-                found.update(
-                    f"{e.env} is not set" for e in values if isinstance(e, Constant) and e.env
-                )
-                found.update([f"{variable} keeps its default"] if is_open(values) else [])
+                found |= assumptions(values, str(variable))
         return tuple(sorted(found))
 
     def possible(self, paths: list[Path]) -> list[Path]:

@@ -171,7 +171,7 @@ def _catches_prompt(exprs: Expressions) -> bool:
     Any error in that block then counts as a wait, even one from the code that sets the prompt up.
     """
     block = exprs.statement.parent.within("body") if exprs.statement.parent else ()
-    sites = [site for each in block for site in exprs.graph.sites(each).values()]
+    sites = list(exprs.graph.sites_of(block))
     names = [name for site in sites for name in site.names]
     only_waits = not (
         lists("waits_with_timeout", *names) or any(map(exprs.graph.site_model_call, sites))

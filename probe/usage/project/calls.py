@@ -134,6 +134,12 @@ class Calls:
     def activations(self, node: ast.Call, at: At) -> list[Activation]:
         return list(filter(None, (self.activation(*each) for each in self.invocations(node, at))))
 
+    def to_bases(self, run: Activation) -> list[Call]:
+        """The calls of `super().__init__` in a constructor."""
+        here = run if run.call else None
+        calls = ((e, At(one, here)) for one in run.function.scope.statements for e in one.calls)
+        return [Call.of(*each) for each in calls if last_name(each[0]) == "__init__"]
+
     def argument(self, call: Call, name: str | None, position: int | None) -> Values:
         """What a call passes by that name, or at that position."""
         reader, given, at = self._reader, call.given, call.at

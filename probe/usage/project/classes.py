@@ -202,9 +202,7 @@ class Classes:
             return found
         typed = hinted(reader, annotation, At(holder.body[0]))
         if own := self.method(owner, "__init__"):
-            run = Activation(Function(own, owner), owner.call) if owner.call else None
-            calls = ((e, At(one, run)) for one in own.statements for e in one.calls)
-            above = (Call.of(*each) for each in calls if last_name(each[0]) == "__init__")
+            above = reader.calls.to_bases(Activation(Function(own, owner), owner.call))
             given = union(reader.calls.argument(call, name, None) for call in above)
             found = present(given or (MISSING,), default)
             return found if is_told(found) else union([found, typed])

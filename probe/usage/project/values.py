@@ -252,6 +252,15 @@ def unbound(callee: Value) -> Value:
     return callee.method if isinstance(callee, LibraryMethod) else callee
 
 
+def chain_of(value: Value | None) -> list[External]:
+    """The calls on the way to a library's object, the last first: `A().b()`, and then `A()`."""
+    found, step = [], value if isinstance(value, External) else None
+    while step:
+        found += [step] if step.call else []
+        step = step.parent
+    return found
+
+
 def is_any(owner: Instance | Class) -> bool:
     """Whether it may be of a subclass."""
     return owner.is_any if isinstance(owner, Class) else not owner.call
@@ -263,6 +272,12 @@ def is_told(values: Values) -> bool:
 
 def is_open(values: Values) -> bool:
     return any(isinstance(each, Unknown) and each.is_open for each in values)
+
+
+def assumptions(values: Values, name: str) -> set[str]:
+    """What must hold for the constants among a setting's values to be all of them."""
+    unset = {f"{each.env} is not set" for each in values if isinstance(each, Constant) and each.env}
+    return unset | {f"{name} keeps its default"} if is_open(values) else unset
 
 
 def constants(values: Values) -> list[Any] | None:

@@ -14,7 +14,6 @@ from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
-    At,
     Call,
     Class,
     Constant,
@@ -217,15 +216,7 @@ class _FactFinder:
         own = self._reader.classes.method(heir, "__init__")
         run = Activation(Function(own, heir), call) if own and call else None
         while run and run.depth < limits.SCAN_NESTING:
-            written = (
-                (e, At(one, run)) for one in run.function.scope.statements for e in one.calls
-            )
-            above = [
-                e
-                for each in written
-                if last_name(each[0]) == "__init__"
-                for e in calls.invocations(*each)
-            ]
+            above = [e for up in calls.to_bases(run) for e in calls.invocations(up.node, up.at)]
             if len(above) != 1:
                 return None
             call, run = above[0][1], calls.activation(*above[0])

@@ -26,8 +26,8 @@ from probe.usage.project.values import (
     Unknown,
     Value,
     Values,
+    chain_of,
 )
-from probe.usage.sites.patterns import chain_of
 from probe.usage.sites.routes import FoundSite, Route
 
 _Held = tuple[Value, Role, bool]
@@ -160,9 +160,7 @@ class Holder:
         own = self._reader.classes.method(agent, "__init__")
         if own is None:
             return [agent.call] if agent.call else []
-        run = Activation(Function(own, agent), agent.call) if agent.call else None
-        calls = ((call, At(each, run)) for each in own.statements for call in each.calls)
-        return [Call.of(*each) for each in calls if last_name(each[0]) == "__init__"]
+        return self._reader.calls.to_bases(Activation(Function(own, agent), agent.call))
 
     def _methods(self, value: Instance) -> Iterator[Function]:
         """`__call__`; and under a library's class, any method that its own do not call."""

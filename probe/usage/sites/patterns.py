@@ -5,7 +5,7 @@ from functools import cache
 
 from probe.model.uses import Use
 from probe.usage.project.layout import Project
-from probe.usage.project.values import External, Value
+from probe.usage.project.values import External, Value, chain_of
 
 
 @cache
@@ -41,15 +41,6 @@ def is_imported(project: Project, use: Use) -> bool:
         if all(map(project.has_word, names[:1])) and project.imports_library(top):
             return True
     return False
-
-
-def chain_of(value: Value | None) -> list[External]:
-    """The calls on the way to a library's object, the last first: `A().b()`, and then `A()`."""
-    found, step = [], value if isinstance(value, External) else None
-    while step:
-        found += [step] if step.call else []
-        step = step.parent
-    return found
 
 
 def root_of(value: Value | None) -> External | None:

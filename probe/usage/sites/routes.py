@@ -14,9 +14,9 @@ from probe.usage.project.values import (
     Instance,
     Value,
     Values,
+    chain_of,
     union,
 )
-from probe.usage.sites.patterns import chain_of
 
 
 @dataclass(frozen=True)
