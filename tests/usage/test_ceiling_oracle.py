@@ -42,6 +42,10 @@ EXACT = {
     "one among others": TREE.format("if depth > 1 or not ask(): return") + "def main(): tree(0)",
     "lists that are joined": "def main():\n for _ in [1, 2] + [3] * 2: ask()",
     "the keys of a dict": "L = [1, 2]\ndef main():\n dict.fromkeys(L)\n for _ in L: ask()",
+    "a wrapper's inner function": "def twice(f):\n def run():\n  def both(): f(); f()\n  both()\n"
+    " return run\n@twice\ndef go(): ask()\ndef main(): go()",
+    "a helper's inner function": "def twice(f):\n def both(): f(); f()\n both()\n"
+    "def main(): twice(ask)",
     "a field's factory": FIELDS + TIMES + "def main(): times(Outer().inner.n)",
 }
 CARRIED = {

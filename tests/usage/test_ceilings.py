@@ -732,3 +732,13 @@ def main(): through(outer)
 )
 def test_a_helper_that_runs_any_agent_leads_back_only_with_one_that_does(entry, call, expected):
     assert ceiling(entry(AGENTS + SHARED_RUNNER.format(call))) == expected
+
+
+@pytest.mark.parametrize("result", ["again", "lambda: again()"])
+@pytest.mark.parametrize(
+    ("stop", "expected"), [("stop=t.stop_after_attempt(3)", 3), ("", "unbounded")]
+)
+def test_a_retry_within_a_decorator_counts(entry, result, stop, expected):
+    wrapper = f"def retried(f):\n @t.retry({stop})\n def again(): f()\n return {result}\n"
+    found = entry(f"import tenacity as t\n{wrapper}@retried\ndef go(): ask()\ndef main(): go()")
+    assert ceiling(found) == expected

@@ -229,3 +229,42 @@ def test_a_module_variable_is_one_under_both_its_names(scan):
     }
 
     assert [each.verdict for each in scan(files).cycles] == ["unclear"]
+
+
+MAY_END = {
+    "a prompt of the project's": """
+        class Ui:
+            def ask_question(self): return plugins.dialog()
+        while Ui().ask_question() != "yes": ask()
+    """,
+    "a queue that other code fills": "def drain(app):\n while app.queue: ask(app.queue.first())",
+    "a batch that is taken": """
+        def drain(app):
+            while True:
+                batch = app.pop_batch()
+                if not batch: break
+                ask()
+    """,
+    "a count that travels in a result": """
+        def review(draft):
+            if draft["attempt"] >= plugins.MAX_ATTEMPTS: return plugins.Done()
+            return {**draft, "notes": ask()}
+        def run(draft):
+            while True:
+                result = review(draft)
+                if isinstance(result, plugins.Done): return
+                draft = plugins.mend(result)
+    """,
+    "a part of the same base": """
+        class Agent:
+            def run(self): ask()
+        class Lead(Agent):
+            def pick(self) -> Agent: ...
+            def run(self): ask(); self.pick().run()
+    """,
+}
+
+
+@pytest.mark.parametrize("case", MAY_END)
+def test_it_is_no_finding(scan, case):
+    assert [each.verdict for each in scan(HEAD + dedent(MAY_END[case])).cycles] == ["unclear"]

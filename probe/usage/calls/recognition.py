@@ -146,7 +146,7 @@ def _posts_to_chat(reader: Evaluator, start: Statement) -> bool:
             texts: list[object] = [node.value] if isinstance(node, ast.Constant) else []
             if isinstance(node, ast.Dict):
                 keys = {each.value for each in node.keys if isinstance(each, ast.Constant)}
-                if "model" in keys and keys & {"messages", "prompt"}:
+                if keys & {"messages", "prompt"} and keys & {"model", "max_tokens", "temperature"}:
                     return True
             elif isinstance(node, ast.Name | ast.Attribute) and len(pending) < _HTTP_REACH:
                 name = last_name(node)

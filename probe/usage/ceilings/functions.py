@@ -150,7 +150,7 @@ class Costs:
                 self._wrapped[scope] = found
                 try:
                     costs = [
-                        self._paths.body_cost(
+                        self._decorated_cost(
                             e.scope, replace(context, run=Activation(e, None), is_handed=True)
                         )
                         for e in wrappers
@@ -283,7 +283,9 @@ def _may_call_argument(site: CallSite) -> bool:
     scope = site.statement.scope
     given = (*site.node.args, *(each.value for each in site.node.keywords))
     passes_on = any(isinstance(e, ast.Name) and e.id in scope.home(e.id).parameters for e in given)
-    return site.is_indirect or bool(site.callbacks) or (passes_on and bool(site.runs))
+    outer = (each.function.scope.parent for each in site.runs)
+    is_closure = any(each and each.is_function for each in outer)
+    return site.is_indirect or bool(site.callbacks) or (passes_on and bool(site.runs)) or is_closure
 
 
 def _trigger(unseen: CallSite) -> ast.AST:

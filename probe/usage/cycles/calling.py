@@ -76,6 +76,8 @@ class Calls:
             return [(path.writing(CLOCK, now) if exprs.is_wanted else path, now)]
         if site.runs and self._effects.waits(site):
             path = replace(path, waits=True)
+        elif site.runs and not self._graph.site_model_call(site):
+            path = _may_have_waited(path, dotted_name(site.node.func))
         for callback in site.callbacks:
             path = self._as_one_step(path, callback, exprs)
         for tool in site.started:
@@ -135,9 +137,7 @@ class Calls:
                     f"it waits on `{written}`, which both it and other tasks may fill"
                 )
             return replace(path, waits=True)
-        if lists("likely_waits", written):
-            return path.doubting(f"`{written}` may wait for a person or an event")
-        return path
+        return _may_have_waited(path, written)
 
     def _external_results(self, path: Path, site: CallSite, exprs: Expressions) -> Outcomes:
         written = dotted_name(site.node.func)
@@ -264,6 +264,12 @@ class Calls:
         return any(is_timed) and not self._graph.callees(function)
 
 
+def _may_have_waited(path: Path, called: str) -> Path:
+    if lists("likely_waits", called):
+        return path.doubting(f"`{called}` may wait for a person or an event")
+    return path
+
+
 def _is_unimplemented(method: Scope) -> bool:
     """It stands for an override, which may well return."""
     match method.body[-1].node:
@@ -273,9 +279,12 @@ def _is_unimplemented(method: Scope) -> bool:
 
 
 def _is_one_of_many(site: CallSite) -> bool:
-    """`hook.func()`, where each object of a class holds another function."""
-    names = {each.function.scope.name for each in site.runs}
-    return isinstance(site.node.func, ast.Attribute) and len(names) > 1
+    """`hook.func()`, where each object holds another function, or `part.run()` within `run`."""
+    if not isinstance(called := site.node.func, ast.Attribute):
+        return False
+    functions, caller = {each.function.scope for each in site.runs}, site.statement.scope
+    is_composite = caller in functions and dotted_name(called.value) != caller.receiver
+    return len(functions if is_composite else {each.name for each in functions}) > 1
 
 
 @per_scope

@@ -82,13 +82,16 @@ def _of_measure(
 def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
     found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame), *_of_rounds(cycle, frame))
     more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
-    return next(iter((*found, *more)), None)
+    return next(iter((*found, *_of_results(cycle, frame), *more)), None)
 
 
 def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
     tests = frame.slices.tests
     for statement, test in tests:
         names = names_in(test)
+        for name in sorted(names - frame.effects.stored) if statement is cycle.loop else ():
+            if lists("likely_queues", name):
+                yield f"it goes on only while other code fills `{name.lstrip('.')}`"
         fetched = (names & frame.slices.bound) - frame.slices.from_model
         for name in sorted(fetched) if statement in frame.slices.deciding else ():
             fields = (each for each in frame.slices.backwards(names) if each[0] == ".")
@@ -98,6 +101,21 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
             calls = (e.value if isinstance(e, ast.Await) else e for e in values)
             if lists("likely_takers", *(last_name(e) for e in calls if isinstance(e, ast.Call))):
                 yield f"it ends only when no `{name}` is left to take, and more may be added"
+
+
+def _of_results(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """A callee returns early at a limit, and the cycle leaves by that result."""
+    deciding = (
+        test for statement, test in frame.slices.tests if statement in frame.slices.deciding
+    )
+    asked = set().union(*map(names_in, deciding))
+    asking = (each for each in cycle.statements if not asked.isdisjoint(dict(changes(each))))
+    for run in (each for site in cycle.graph.sites_of(asking) for each in site.runs):
+        for guard in run.function.scope.body:
+            match guard.node:
+                case ast.If(test, [*_, ast.Return()]) if names := compared(test):
+                    if lists("likely_ceilings", *names) and not any(map(frame.follows, names)):
+                        yield f"`{guard.scope.name}` returns at a limit that cannot be followed"
 
 
 def _of_rounds(cycle: Cycle, frame: Frame) -> Iterator[str]:

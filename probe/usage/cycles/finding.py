@@ -56,16 +56,15 @@ class CycleFinder:
         for scope in file.scope.nested():
             yield from self._loops(scope)
             yield from self._retries(scope)
-            where, call = (
-                scope.definition,
-                scope.is_function and self._graph.function_model_call(scope),
-            )
-            if where and call:
-                if retry := retries.of_function(self._graph.reader, scope):
-                    yield self._found(where, "decorator", retry, scope.statements)
-                if found := self.recursion(scope):
-                    kind: CycleKind = "delegation" if found.is_delegation else "recursion"
-                    yield self._found(where, kind, found.judgement, scope.statements)
+            if not (scope.is_function and (where := scope.definition)):
+                continue
+            # Its call of a parameter counts here, as in a loop.
+            is_costly = scope.decorators and self.way_to_model(scope.statements)
+            if is_costly and (retry := retries.of_function(self._graph.reader, scope)):
+                yield self._found(where, "decorator", retry, scope.statements)
+            if self._graph.function_model_call(scope) and (found := self.recursion(scope)):
+                kind: CycleKind = "delegation" if found.is_delegation else "recursion"
+                yield self._found(where, kind, found.judgement, scope.statements)
 
     def _found(
         self, statement: Statement, kind: CycleKind, judgement: Judgement, body: list[Statement]
