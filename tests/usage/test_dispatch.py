@@ -112,7 +112,8 @@ DOUBTS = {
     "a name that is evaluated": loop(TOOL, "eval(word)('a')"),
     "a global that may be missing": loop(TOOL, "globals().get(word)('a')"),
     "a job from a queue": loop(
-        f"import collections\n{TOOL}jobs = collections.deque([summarise])", "jobs.popleft()('a')"
+        f"import collections\n{TOOL}jobs = collections.deque([summarise])",
+        "jobs.append(jobs.popleft()('a'))",
     ),
     "an SDK's function that is mapped": loop("import ollama", "pool.map(ollama.generate, texts)"),
     "any function of a plugin": {

@@ -66,6 +66,17 @@ class Callbacks:
             if name in scope.parameters and self._calls_parameter(scope, name):
                 yield from self._callables(node, run.call.at)
 
+    def may_call_argument(self, site: CallSite) -> bool:
+        """Whether it may run what its own function was handed: itself, below, or in a closure."""
+        for run in site.runs:
+            assert run.call
+            callee, given = run.function.scope, bind(run.call.given, run.positional)
+            passed = (k for k, e in given.named.items() if parameter_owner(e, site.statement.scope))
+            is_called = any(self._calls_parameter(callee, each) for each in passed)
+            if is_called or _calls_outer_parameter(callee):
+                return True
+        return site.is_indirect or bool(site.callbacks)
+
     def closed_over(self, function: Function) -> list[Scope]:
         """The functions that a closure captured and calls: `send`, for `retried(send)`."""
         return self._with_closures([function])[1:]
@@ -145,6 +156,22 @@ def calls_a_parameter(inner: Scope, maker: Scope) -> bool:
     """Whether `inner` calls or passes on a parameter of `maker`, the function around it."""
     uses = (each for own in _passed_or_called(maker).values() for each, _ in own)
     return any(each.scope in inner.nested() for each in uses)
+
+
+@per_scope
+def _calls_outer_parameter(closure: Scope) -> bool:
+    """Of any function around it: itself, or through the other closures that it names."""
+    closures = [closure] if closure.parent and closure.parent.is_function else []
+    for inner in closures:
+        for statement in (each for scope in inner.nested() for each in scope.statements):
+            for name in (e for e in statement.nodes if type(e) is ast.Name):
+                home = statement.scope.home(name.id)
+                if home.is_function and home not in inner.nested():
+                    if name.id in _passed_or_called(home):
+                        return True
+                    defined = (each.statement.defined for each in home.bindings.get(name.id, ()))
+                    closures += (each for each in defined if each and each not in closures)
+    return False
 
 
 def _may_be_function(function: Scope, name: str) -> bool:

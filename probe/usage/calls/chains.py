@@ -16,7 +16,8 @@ def parts(reader: Evaluator, step: Value) -> list[Values] | None:
         case Display(ast.BinOp(left, ast.BitOr(), right), at):
             return [reader.value(left, at), reader.value(right, at)]
         case Display(ast.Dict(_, values), at):
-            return [reader.value(each, at) for each in values]
+            added = [_UNTOLD] if reader.heap.additions(step) else []
+            return [*(reader.value(each, at) for each in values), *added]
         case External(name, _, call) if call:
             given = (*call.given.args, *(each.value for each in call.given.keywords))
             if lists("sequences", name):

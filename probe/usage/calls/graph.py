@@ -76,7 +76,8 @@ class CallGraph:
         """The site in one call of its function. It is resolved anew where the caller may matter."""
         at, calls = At(site.statement, run), self.reader.calls
         is_on_self = dotted_name(site.node.func).partition(".")[0] == at.scope.receiver
-        is_open = site.runs[1:] or site.started or site.is_indirect or is_on_self
+        is_closure = any(e.parent and e.parent.is_function for e in site.callees)
+        is_open = site.runs[1:] or site.started or site.is_indirect or is_on_self or is_closure
         invoked = calls.invocations(site.node, at) if run and site.invocations and is_open else []
         if not invoked or any(isinstance(callee, Unknown) for callee, _ in invoked):
             runs = [replace(e, call=e.call and replace(e.call, at=at)) for e in site.runs]

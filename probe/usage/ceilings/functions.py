@@ -51,7 +51,7 @@ class Costs:
         self._graph, self._reader, self._cycles = graph, graph.reader, cycles
         self._sizes, self._model_call_cost = sizes, model_call_cost
         self._paths = Paths(graph, cycles, sizes, self._statement_cost, self._costly_sites)
-        self._known: dict[tuple[Scope, Context], Amount] = {}
+        self._known: dict[tuple[Scope, Context, tuple[tuple[Scope, Amount], ...]], Amount] = {}
         self._wrapped: dict[Scope, Amount] = {}
         """While a decorator's wrapper is read: what the function under it costs."""
         self._refined = 0
@@ -63,17 +63,15 @@ class Costs:
         if scope in context.heads:
             return amounts.named(_recursion_symbol(scope))
         heads = frozenset(e for e in context.heads if scope in self._recursion(e).group)
-        key = (scope, replace(context, heads=heads, closed=None))
+        context = replace(context, heads=heads, closed=None)
+        key = (scope, context, tuple(self._wrapped.items() if context.is_handed else ()))
         if key not in self._known:
             where = scope.definition or scope.body[0]
             # A placeholder, in case the function is reached again while it is being costed.
             again = amounts.unknown(f"`{scope.name}` may be led to call itself", where)
             self._known[key] = replace(again, is_relative=True)
-            found = self._solve_recursion(*key).called(f"`{scope.name}`", where, scope.line)
-            self._known[key] = found
-            if self._wrapped and context.is_handed:
-                del self._known[key]
-            return found
+            found = self._solve_recursion(scope, context)
+            self._known[key] = found.called(f"`{scope.name}`", where, scope.line)
         return self._known[key]
 
     def callee_cost(self, run: Activation, context: Context, *, is_handed: bool = False) -> Amount:
@@ -92,6 +90,9 @@ class Costs:
             ):
                 return replace(found, is_relative=False)
         if run.depth > limits.SCAN_CALLS_DEEP or self._refined > limits.SCAN_CONTEXTS:
+            if self._wrapped and is_handed and scope not in self._wrapped and scope.definition:
+                # For any call, a wrapper's helper would run every function under that decorator.
+                return amounts.unknown(f"what `{scope.name}` runs cannot be told", scope.definition)
             return replace(
                 self.function_cost(scope, replace(general, is_handed=is_handed)), is_relative=False
             )
@@ -158,6 +159,8 @@ class Costs:
                 finally:
                     del self._wrapped[scope]
                 found = replace(largest([*costs, found]), is_relative=found.is_relative)
+            elif (site := self._costly_sites(at.statement, Context()).get(decorator)) and site.runs:
+                found = total(found, self._site_cost(site, Context()))
             elif self._may_retry(scope, decorator) or {Class, Instance} & {*map(type, values)}:
                 why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
                 return amounts.unknown(why, at.statement)
@@ -189,7 +192,7 @@ class Costs:
             for node, site in self._graph.sites(statement).items()
             if self._graph.site_model_call(site)
             or self._cycles.retry(site)
-            or (context.is_handed and _may_call_argument(site))
+            or (context.is_handed and self._graph.callbacks.may_call_argument(site))
         }
 
     def _statement_cost(self, statement: Statement, context: Context) -> Amount:
@@ -234,7 +237,7 @@ class Costs:
         runs = graph.in_context(site, context.run).runs
         wrappers = {each for run in runs for each in graph.callbacks.wrappers(run.function.scope)}
         handed = [each for each in handed if each not in wrappers]
-        is_handed = bool(handed) or (context.is_handed and _may_call_argument(site))
+        is_handed = bool(handed) or (context.is_handed and graph.callbacks.may_call_argument(site))
         found = [self.callee_cost(each, context, is_handed=is_handed) for each in runs]
         found += [self._model_call_cost(site, context)] if site.is_model_call else []
         called_back = self._callbacks_cost(site, handed, context) if not runs else ZERO
@@ -277,15 +280,6 @@ class Costs:
 
 def _recursion_symbol(head: Scope) -> str:
     return f"{head.name} at {head.file.path}:{head.line}"
-
-
-def _may_call_argument(site: CallSite) -> bool:
-    scope = site.statement.scope
-    given = (*site.node.args, *(each.value for each in site.node.keywords))
-    passes_on = any(isinstance(e, ast.Name) and e.id in scope.home(e.id).parameters for e in given)
-    outer = (each.function.scope.parent for each in site.runs)
-    is_closure = any(each and each.is_function for each in outer)
-    return site.is_indirect or bool(site.callbacks) or (passes_on and bool(site.runs)) or is_closure
 
 
 def _trigger(unseen: CallSite) -> ast.AST:

@@ -10,7 +10,7 @@ from probe.usage import amounts
 from probe.usage.amounts import ZERO, Amount, largest, product, total
 from probe.usage.calls.graph import CallGraph
 from probe.usage.ceilings.context import Context
-from probe.usage.cycles import exceptions, loops
+from probe.usage.cycles import exceptions
 from probe.usage.cycles.finding import CycleFinder, as_sure_as
 from probe.usage.cycles.names import statement_names, variable_name
 from probe.usage.cycles.verdicts import Judgement
@@ -119,7 +119,7 @@ class Paths:
         at = At(loop, context.run)
         judgement = self._cycles.judge.loop(loop)
         costly = [each for each in loop.within() if self._costly_sites(each, context)]
-        if judgement.verdict == "covered" and loops.is_over_items(self._graph, loop):
+        if judgement.is_over_items:
             return self._sizes.of_loop(at, costly)
         is_relative = bool(judgement.recount) and judgement.verdict in ("covered", "driven")
         if is_relative and judgement.recount and context.run:

@@ -10,7 +10,7 @@ from probe.usage.cycles.names import changes
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import LENGTH, Sum, Variable
+from probe.usage.cycles.symbols import LENGTH, Opaque, Sum, Variable
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.values import NONE, Constant, is_open
 
@@ -26,10 +26,10 @@ _REACHABLE = "give the limit a number that a run can reach"
 _DEPTH = "pass a depth along, and stop at a limit: `if depth >= MAX_DEPTH: raise ...`"
 
 
-def explain(
+def of_broken_limit(
     path: Path, endless: list[Path], ranking: Ranking, frame: Frame, starts: Starts
-) -> Advice:
-    """`path` is one of the `endless` ones."""
+) -> Advice | None:
+    """How `path`, one of the `endless` ones, gets past a limit. None if it meets none."""
     for limit in starts.switched_off(path):
         value = starts.fitting(path, limit)[0].value
         return f"{limit} {_verb(limit, starts)} {value}, which switches the limit off", _DEFAULT
@@ -47,6 +47,10 @@ def explain(
         )
         if is_counted and (found := _past(measure, path, endless, ranking, frame, starts)):
             return found
+    return None
+
+
+def of_no_limit(path: Path, frame: Frame) -> Advice:
     if any("continue" not in each for each in path.turns):
         return f"{_named(path)} tries again, and nothing counts the tries", _RETRY
     counters = (
@@ -81,6 +85,8 @@ def _past(
     variables = sorted((each for each, _ in measure.sum.terms), key=str)
     name, line = next(filter(ranking.is_changed, variables)), measure.line
     least, most = ranking.change(measure, path)
+    if measure.is_equality and isinstance(path.read(name), Opaque):
+        return None
     for limit in (each for each in variables if not ranking.is_changed(each)):
         values = starts.of(limit)
         sizes = [

@@ -38,6 +38,7 @@ from probe.usage.cycles.symbols import (
 from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")
+_CACHES = {"cache", "lru_cache", "cached_property"}
 _NOT_NONE = Opaque(frozenset([Test("!=", None)]))
 
 
@@ -97,7 +98,9 @@ class Calls:
             frame.unplaced &= unplaced.union(*stored)
         is_suspect = any(map(self._graph.function_model_call, site.suspects))
         if runs and not (site.names or site.is_model_call or is_suspect):
-            return found
+            if not (site.is_unresolved and isinstance(site.node.func, ast.Subscript)):
+                return found
+            path = path.doubting(f"the table at line {exprs.line} may hold other functions")
         before, path = path, self._call_external(path, site, frame)
         began_waiting = path.waits and not before.waits
         is_timed_get = last_name(site.node) == "get" and (site.node.args or site.node.keywords)
@@ -208,7 +211,7 @@ class Calls:
         effects, interest = self._effects.summaries[scope], frame.interest
         if scope in interest.group:
             return self._summary(scope, interest, frozenset(scope.parameters) - {scope.receiver})
-        if _is_unimplemented(scope):
+        if _is_unimplemented(scope) or scope.decorators & _CACHES:
             return None
         is_clock = exprs.is_wanted and self._is_clock(scope)
         handed = frozenset(scope.parameters) if is_clock else handed_counters(run, frame)
@@ -222,8 +225,6 @@ class Calls:
 
     def _may_wait(self, callee: Scope, site: CallSite, exprs: Expressions) -> bool:
         """Whether it can wait on every path, or its result tells on which it did."""
-        if callee.decorators & {"cache", "lru_cache"}:
-            return False
         is_asked = exprs.is_wanted and any(self._effects.summaries[e].waits for e in site.callees)
         return (is_asked and _result_reveals_path(callee)) or self._effects.can_always_wait(callee)
 
@@ -238,12 +239,14 @@ class Calls:
         exprs.recursions += filter(None, map(after, summary.recursions))
         gives_result = not is_generator(scope) and scope.name != "__init__"
         returns = list(filter(None, map(after, summary.returns)))
-        if (is_apart := is_detached(run.call, scope)) or exceptions.may_be_caught(self._graph, run):
+        if exceptions.may_be_caught(self._graph, run):
             why = f"an error of `{scope.name}` may not reach the cycle"
-            meant = (each for each in raises if exceptions.UNTOLD not in each.raised)
-            returns += (replace(e, raised=frozenset()).doubting(why) for e in meant)
-        if is_apart:
-            returns = [replace(each, waits=path.waits) for each in returns]
+            caught = (replace(each, raised=frozenset(), perhaps=frozenset()) for each in raises)
+            returns += (each.doubting(why) for each in caught)
+        if is_detached(run.call, scope):
+            later = path.doubting(f"it goes on whether or not `{scope.name}` has run")
+            costly = replace(later, calls_model=any(each.calls_model for each in (path, *returns)))
+            returns = [*(replace(each, waits=path.waits) for each in returns), costly]
         results = (dict(each.store).get(RESULT, Text(None)) for each in returns)
         return [
             (each.keeping(RESULT.__ne__), result if gives_result else OPAQUE)

@@ -18,7 +18,7 @@ from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import changes, compared, names_in
 from probe.usage.cycles.paths import Path, substituted
 from probe.usage.cycles.ranking import Measure, Ranking, measures_of
-from probe.usage.cycles.slicing import tests_of
+from probe.usage.cycles.slicing import made_from, tests_of
 from probe.usage.cycles.starts import Starts
 from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, doubt_of
 from probe.usage.project.files import line_of
@@ -83,6 +83,32 @@ def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
     found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame), *_of_rounds(cycle, frame))
     more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
     return next(iter((*found, *_of_results(cycle, frame), *more)), None)
+
+
+def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None:
+    """It may leave by what each pass makes from the last, with no part for the model in that."""
+    slices = frame.slices
+    guarded = {e for path in ranking.rounds for guard in path.guards for e, _ in guard.terms}
+    kept = (e for e in guarded if not any(isinstance(p.read(e), Opaque) for p in ranking.rounds))
+    followed = {each.names[-1] for each in kept}
+    changed = {name for each in slices.statements for name, _ in changes(each)}
+    carried = (changed & frame.effects.advanced) - slices.from_model
+    # What the project's code gives may come from a model by any way.
+    asking = {e.statement for e in cycle.graph.sites_of(cycle.statements) if e.runs}
+    lost = (
+        made_from(carried, set(cycle.statements) - asking)
+        - slices.from_model
+        - slices.flags
+        - followed
+    )
+    tests = [(at, test) for at, test in slices.tests if at in slices.deciding]
+    # As `sleep(delays[tries])` does, a handler may raise at the end of a list.
+    handling = (e for e in slices.statements if e.parent and e.parent.field == "handlers")
+    tests += ((at, e.slice) for at in handling for e in at.nodes if isinstance(e, ast.Subscript))
+    for statement, test in tests:
+        if names := names_in(test) & lost:
+            return f"line {line_of(statement)} may end it by `{min(names)}`, which is not followed"
+    return None
 
 
 def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:

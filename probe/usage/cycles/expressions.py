@@ -379,6 +379,9 @@ class Expressions:
                 return [(one, not holds) for one, holds in self.test(path, inner)]
             case ast.BoolOp(op, parts):
                 return self._test_chain(path, parts, isinstance(op, ast.Or))
+            case ast.Call(ast.Name("any" | "all" as which), [ast.List(parts) | ast.Tuple(parts)]):
+                if not any(isinstance(e, ast.Starred) or any(self._impure_calls(e)) for e in parts):
+                    return self._test_chain(path, parts, which == "any")
             case ast.Compare(left, [_, _, *_] as ops, others):
                 links = zip([left, *others], ops, others, strict=False)
                 return self._test_chain(

@@ -111,7 +111,10 @@ class Forks:
         if not frame.is_root:
             return is_named and not (names <= frame.slices.bound or names & frame.slices.tallies)
         is_reply = names & frame.slices.from_model or self._statement in frame.slices.calling_model
-        return is_named or not is_reply
+        # In `count(messages) < 5`, the replies only add to what is measured.
+        numbers = (each.value for each in node.comparators if isinstance(each, ast.Constant))
+        is_measured = names & frame.effects.resized and any(each not in (0, 1) for each in numbers)
+        return is_named or bool(is_measured) or not is_reply
 
     @property
     def _decides(self) -> bool:

@@ -19,6 +19,7 @@ from probe.usage.cycles.symbols import (
     Record,
     Sum,
     Symbolic,
+    Test,
     Text,
     Variable,
     doubt_of,
@@ -146,6 +147,8 @@ class Frame:
         elif store.kind == "remove" or store.value is None:
             has_default = isinstance(store.node, ast.Call) and store.node.args[1:]
             step = Sum.between(-1, 0 if method == "discard" or has_default else -1)
+            # With nothing to take, it would have raised.
+            path = (step.high and path.assuming(size, Test(">", 0))) or path
         elif store.kind == "add":
             step = Sum.between(0 if method == "add" else 1, 1)
         else:

@@ -1,37 +1,54 @@
-"""Whether what a `for` runs over may never run out: it has no end, or the loop adds to it."""
+"""Whether what a `for` runs over may never run out."""
 
 import ast
-from collections.abc import Iterator
 
-from probe.python.calls import bind, components
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, is_generator
-from probe.python.stores import Store, stores
-from probe.python.syntax import For, Loop, dotted_name, last_name
+from probe.python.stores import stores
+from probe.python.syntax import For, Loop, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.libraries import lists
-from probe.usage.cycles import escapes
-from probe.usage.cycles.names import changes, names_in, variable_name
+from probe.usage.cycles.names import changes, names_in
 from probe.usage.cycles.slicing import Slices
 from probe.usage.project.evaluator import Evaluator
-from probe.usage.project.values import At, Display, External, Instance, Value
+from probe.usage.project.values import (
+    NONE,
+    At,
+    Call,
+    Constant,
+    Display,
+    External,
+    Generator,
+    Instance,
+    Value,
+    Values,
+)
 
+_REPEATED = (("itertools.repeat()", 1), ("iter()", 2))
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
 
 
 def is_endless(reader: Evaluator, items: Value, within: tuple[Value, ...] = ()) -> bool:
     """`count()`, `repeat(x)`, `iter(f, end)`, a stream of events, and what passes those on."""
-    if not isinstance(items, External):
-        return False
-    given = len(items.call.given.args) + len(items.call.given.keywords) if items.call else 0
-    is_repeated = (items.name, given) in (("itertools.repeat()", 1), ("iter()", 2))
-    if is_repeated or is_events(items) or lists("endless", items.name):
+    name, call = (items.name, items.call) if isinstance(items, External) else ("", None)
+    given = len(call.given.args) + len(call.given.keywords) if call else 0
+    if (name, given) in _REPEATED or is_events(items) or lists("endless", name):
         return True
-    if not (items.call and given and items not in within and lists("lazy", items.name)):
-        return False
-    sources = (reader.value(each, items.call.at) for each in items.call.given.args)
+    sources = _passed_on(reader, items) if items not in within else []
     endless = [any(is_endless(reader, e, (*within, items)) for e in each) for each in sources]
-    return all(endless) if items.name == "zip()" else any(endless)
+    return all(endless or [False]) if name == "zip()" else any(endless)
+
+
+def _passed_on(reader: Evaluator, items: Value) -> list[Values]:
+    """The iterables that it lasts as long as. `islice` does if its end may be None."""
+    match items:
+        case Display(ast.GeneratorExp(_, clauses), at):
+            return [reader.value(each.iter, at) for each in clauses]
+        case External(name, _, Call(at=at, given=ast.Call(args=args))):
+            ends = args[1:3][-1:] if name == "itertools.islice()" else ()
+            is_lazy = lists("lazy", name) or any(NONE in reader.value(each, at) for each in ends)
+            return [reader.value(each, at) for each in args if is_lazy]
+    return []
 
 
 def is_events(items: Value) -> bool:
@@ -61,14 +78,14 @@ def may_generate_for_ever(graph: CallGraph, items: ast.expr, at: At) -> bool:
 
 
 def _generators(reader: Evaluator, items: ast.expr, at: At) -> list[Scope]:
-    """Those that it is a call of, here or where its variable is set, and its `__iter__`."""
-    made = at.scope.bindings.get(items.id, ()) if isinstance(items, ast.Name) else ()
-    sources = [(items, at), *((e.value, At(e.statement)) for e in made if not e.selectors)]
-    calls = ((node, where) for node, where in sources if isinstance(node, ast.Call))
-    called = (run.function.scope for each in calls for run in reader.calls.activations(*each))
-    objects = (each for each in reader.value(items, at) if isinstance(each, Instance))
-    methods = (reader.classes.method(e, one) for e in objects for one in ("__iter__", "__aiter__"))
-    return list(filter(is_generator, (*called, *filter(None, methods))))
+    """Those that it draws from: itself, through `enumerate` and its like, or as its `__iter__`."""
+    found, values = list[Scope | None](), list(reader.value(items, at))
+    for value in values:
+        values += (e for each in _passed_on(reader, value) for e in each if e not in values)
+        if isinstance(value, Instance):
+            found += (reader.classes.method(value, each) for each in ("__iter__", "__aiter__"))
+        found += [value.scope] if isinstance(value, Generator) else []
+    return [each for each in found if each and is_generator(each)]
 
 
 def _can_run_out(graph: CallGraph, loop: Statement) -> bool:
@@ -76,7 +93,11 @@ def _can_run_out(graph: CallGraph, loop: Statement) -> bool:
     body = list(loop.within("body"))
     changed = _moving(graph, [loop, *body])
     jumps = [each for each in body if isinstance(each.node, _JUMPS)]
-    tests = [test for each in jumps for at, test, _ in conditions(each) if at in body]
+    tests: list[ast.expr] = []
+    for jump in jumps:
+        own = [(test, At(at)) for at, test, _ in conditions(jump) if at in body]
+        switches = (each for each in own if not changed & names_in(each[0]))
+        tests += [] if any(_may_be_off(graph, *each) for each in switches) else [e for e, _ in own]
     # In `most is None or n < most`, the count may not matter.
     match loop.node:
         case ast.While(ast.BoolOp(ast.Or(), parts)):
@@ -86,6 +107,12 @@ def _can_run_out(graph: CallGraph, loop: Statement) -> bool:
             tests.append(test)
     is_caught = any(isinstance(e.node, ast.ExceptHandler) for one in jumps for e in one.around)
     return is_caught or any(changed & names_in(each) for each in tests)
+
+
+def _may_be_off(graph: CallGraph, test: ast.expr, at: At) -> bool:
+    """As `limit` may be, in `if limit and n >= limit`."""
+    values = graph.reader.value(test.left if isinstance(test, ast.Compare) else test, at)
+    return NONE in values or Constant(0) in values
 
 
 def _moving(graph: CallGraph, statements: list[Statement]) -> set[str]:
@@ -114,45 +141,3 @@ def _only_stored(statement: Statement) -> set[str]:
     names = [each for each in statement.nodes if isinstance(each, ast.Name)]
     loaded = {each.id for each in names if isinstance(each.ctx, ast.Load)}
     return {each.id for each in names} - loaded
-
-
-def is_added_to(graph: CallGraph, loop: Statement, items: ast.expr) -> bool:
-    """By the body, or by code that it calls. A copy, as `list(todo)`, does not grow."""
-    assert isinstance(loop.node, For)
-    if not variable_name(items) or last_name(loop.node.iter) in ("list", "sorted"):
-        return False
-    body, written = list(loop.within()), dotted_name(items)
-    sources = (each.value for each in loop.scope.bindings.get(written, ()) if not each.selectors)
-    names = {written, *(dotted_name(e) for e in sources if e and variable_name(e))}
-    sites = list(graph.sites_of(body))
-    if any(escapes.is_unread(each) and names.intersection(escapes.given(each)) for each in sites):
-        return True
-    places = [(statement, name) for statement in body for name in names]
-    for run in (each for site in sites for each in site.runs):
-        assert run.call
-        scope = run.function.scope
-        given = bind(run.call.given, run.positional)
-        held = [key for key, each in given.named.items() if dotted_name(each) in names]
-        is_shared = "." in written or scope.home(written) is loop.scope.home(written)
-        places += ((e, one) for e in scope.statements for one in (*held, *[written] * is_shared))
-    if any(name in _grown_by(statement) for statement, name in places):
-        return True
-    # Further down, a name says little, so the list is known by where it was made.
-    adders: set[Scope] = set()
-    for made in (each for each in graph.reader.value(items, At(loop)) if isinstance(each, Display)):
-        additions = (each.store for each in graph.reader.heap.additions(made) if _adds(each.store))
-        # Another call of the function that made it fills a list of its own.
-        adders |= {each.statement.scope for each in additions} - {loop.scope, made.at.scope}
-    callees = (each for site in sites if adders for each in site.callees)
-    return any(adders.intersection(each) for each in components(callees, graph.callees))
-
-
-def _grown_by(statement: Statement) -> Iterator[str]:
-    made = stores(statement.scope).get(statement, ())
-    yield from (dotted_name(each.holder) for each in made if _adds(each))
-    if isinstance(statement.node, ast.AugAssign) and isinstance(statement.node.op, ast.Add):
-        yield dotted_name(statement.node.target)
-
-
-def _adds(store: Store) -> bool:
-    return store.kind in ("add", "extend") or bool(isinstance(store.key, ast.Slice) and store.value)

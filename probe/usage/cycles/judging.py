@@ -8,7 +8,7 @@ from probe.python import syntax
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
-from probe.usage.cycles import advice, doubts, loops, resets, timeouts
+from probe.usage.cycles import advice, doubts, loops, resets, timeouts, worklists
 from probe.usage.cycles.counting import closed_at_last_level, longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import Effects, EffectsReader, tests_its_arguments
@@ -86,7 +86,7 @@ class Judge:
             if compared(e) & effects.advanced and at in slices.statements
         )
         names = slices.backwards(e for _, test in deciding for e in operands(test, fresh))
-        names |= slices.checked
+        names |= slices.checked | slices.drained
         # For `while not self.is_done()`, what `is_done` tests.
         stores = (e for e in slices.statements if any(name in names for name, _ in changes(e)))
         asking = [
@@ -175,6 +175,8 @@ def _verdict(
         passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
         passes = passes or longest_run(_counted(cycle, ranking), exits, from_event=True)
         reason = f"{which} waits for a person or an outside event"
+        if queue := worklists.own_queue(cycle.graph, cycle.statements):
+            return Judgement("driven", reason, limits=(f"len({queue})",))
         return Judgement("driven", reason, passes=passes, limits=_limits(ranking))
     # A finding must not rest on a doubtful path, not even on its reset of a counter.
     reasons = {
@@ -186,7 +188,10 @@ def _verdict(
     if why := doubts.of_cycle(cycle, frame):
         return Judgement("unclear", why)
     escape = min(escapes, key=lambda each: (len(each.turns), each.turns, len(each.guards)))
-    return Judgement("uncovered", *advice.explain(escape, sure, ranking, frame, starts))
+    broken = advice.of_broken_limit(escape, sure, ranking, frame, starts)
+    if not broken and (why := doubts.of_carried_state(cycle, frame, ranking)):
+        return Judgement("unclear", why)
+    return Judgement("uncovered", *(broken or advice.of_no_limit(escape, frame)))
 
 
 def _covered(cycle: Cycle, frame: Frame, ranking: Ranking, exits: list[Path]) -> Judgement:

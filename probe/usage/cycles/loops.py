@@ -31,13 +31,15 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
     values, written = reader.value(items, At(loop)), loop.scope.file.excerpt(items)
     if retrier := retries.among(reader, values):
         return retrier
+    if loop.comprehensions and draws_for_ever(graph, loop):
+        return Judgement("unclear", f"`{written}` is a generator that may never end")
     if any(iterables.is_endless(reader, each) for each in values):
         return None
     if (size := Sizes(reader).of(items, At(loop)).number) is not None:
         if size >= BEYOND_REACH:
             return None
-        return Judgement("covered", f"it runs over `{written}`", passes=size)
-    if iterables.is_added_to(graph, loop, items):
+        return Judgement("covered", f"it runs over `{written}`", passes=size, is_over_items=True)
+    if worklists.is_added_to(graph, loop):
         if worklists.is_refilled(
             Slices(graph, [loop, *loop.within("body")]), str(variable_name(items))
         ):
@@ -47,19 +49,11 @@ def by_items(graph: CallGraph, loop: Statement) -> Judgement | None:
         isinstance(e, Instance) and reader.classes.method(e, one) for e in values for one in NEXT
     ):
         return Judgement("unclear", f"`{written}` is an iterator that may never end")
-    is_drawn = loop.comprehensions and draws_for_ever(graph, loop)
-    if is_drawn or iterables.may_generate_for_ever(graph, items, At(loop)):
+    if iterables.may_generate_for_ever(graph, items, At(loop)):
         return Judgement("unclear", f"`{written}` is a generator that may never end")
     is_range = last_name(items) in ("range", "trange")
-    return Judgement("covered", f"it runs {'over' if is_range else 'once for each of'} `{written}`")
-
-
-def is_over_items(graph: CallGraph, loop: Statement) -> bool:
-    """Whether it is the number of its items that ends it."""
-    if not isinstance(loop.node, For):
-        return False
-    is_retry = retries.among(graph.reader, graph.reader.value(_items(loop), At(loop)))
-    return not is_retry and by_items(graph, loop) is not None
+    reason = f"it runs {'over' if is_range else 'once for each of'} `{written}`"
+    return Judgement("covered", reason, is_over_items=True)
 
 
 def draws_for_ever(graph: CallGraph, statement: Statement) -> bool:

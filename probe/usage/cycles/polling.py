@@ -107,6 +107,8 @@ class Polling:
         names = [each.name for each in values if isinstance(each, External)]
         if lists("harmless", last_name(site.node), *names) and last_name(site.node) != "get":
             return False
+        if lists("observers", last_name(site.node)):
+            return False
         return (
             site.is_unresolved
             or lists("fetches", last_name(site.node), *names)

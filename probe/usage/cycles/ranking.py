@@ -18,7 +18,7 @@ from probe.usage.cycles.symbols import LEAST, LENGTH, Guard, Sum, Variable
 from probe.usage.cycles.verdicts import BEYOND_REACH
 from probe.usage.project.values import NONE, Constant, Unknown, Values
 
-_SMALLEST_STEP = 1e-6
+_FINEST_STEP = 2**-20
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,8 @@ class Ranking:
                 and (change != (-1, -1) or measure not in measures_of(path))
             ):
                 return True
-        if any(NONE in self.starts(variable) for variable, _ in measure.sum.terms):
+        starts = (each for variable, _ in measure.sum.terms for each in self.starts(variable))
+        if any(isinstance(e, Constant) and not isinstance(e.value, int | float) for e in starts):
             return True
         numbers = (self._numbers(variable, -factor) for variable, factor in measure.sum.terms)
         return any(each < 0 or each % 1 for each in self.distances(measure)) or any(
@@ -192,7 +193,9 @@ class Ranking:
         ]
         step = -max((self.change(counter, each)[1] for each in counted), default=0)
         leaving = [each for each in exits if each.calls_model]
-        if step < _SMALLEST_STEP or any(self.change(counter, each)[1] > 0 for each in exits):
+        # Ten times 0.1 is less than 1, so a step that a float cannot hold is counted by taking it.
+        is_even = step > 0 and not step % _FINEST_STEP
+        if not is_even or any(self.change(counter, each)[1] > 0 for each in exits):
             return None
         if any(self.follows(one, other) for one in final for other in leaving):
             return None

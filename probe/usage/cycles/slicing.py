@@ -9,6 +9,7 @@ from probe.python import flow, syntax
 from probe.python.calls import bind
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, per_scope
+from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
@@ -23,6 +24,7 @@ from probe.usage.cycles.names import (
 )
 from probe.usage.cycles.symbols import LEVELS
 
+_TAKES = ("pop", "popleft", "get_nowait")
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
 
 
@@ -72,7 +74,7 @@ class Slices:
     def tested(self) -> set[str]:
         """What reaches any test, or the result."""
         results = (each for one in self._results for each in operands(one, set()))
-        return self.backwards([*self._asked, *self.checked, *results])
+        return self.backwards([*self._asked, *self.checked, *self.drained, *results])
 
     @cached_property
     def checked(self) -> set[str]:
@@ -81,6 +83,13 @@ class Slices:
         counts = {name for name, e in made if _is_step(name, e)}
         sites = (e for one in self.statements if counts for e in self._graph.sites(one).values())
         return counts & {name for site in sites for name in _checked_by(self._graph, site)}
+
+    @cached_property
+    def drained(self) -> set[str]:
+        """The lists whose next item it takes, which tests that there is one."""
+        made = (each for one in self.statements for each in stores(one.scope).get(one, ()))
+        takes = (e for e in made if e.kind == "remove" and syntax.last_name(e.node) in _TAKES)
+        return set(filter(None, (variable_name(e.holder) for e in takes if e.name in (None, 0))))
 
     @cached_property
     def in_results(self) -> set[str]:
@@ -182,10 +191,15 @@ class Slices:
         called = (syntax.dotted_name(e.func) for one in self.calling_model for e in one.calls)
         found = {each.partition(".")[0] for each in called if lists("hosted_runs", each)} - {"self"}
         found.update(name for each in self.calling_model for name, _ in changes(each))
-        made = [(changes(each), statement_names(each)) for each in self.statements if changes(each)]
-        while more := {name for own, read in made if read & found for name, _ in own} - found:
-            found |= more
-        return found
+        return made_from(found, self.statements)
+
+
+def made_from(names: set[str], statements: Iterable[Statement]) -> set[str]:
+    """These, and the names into which the statements put values that depend on them."""
+    found, made = set(names), [(changes(e), statement_names(e)) for e in statements if changes(e)]
+    while more := {name for own, read in made if read & found for name, _ in own} - found:
+        found |= more
+    return found
 
 
 def _is_step(name: str, value: ast.expr) -> bool:

@@ -69,6 +69,12 @@ def _sources(graph: CallGraph, node: ast.expr, at: Statement) -> Iterator[Source
 
 
 def _may_be_nothing(node: ast.expr) -> bool:
+    match node:
+        case ast.BinOp(left, ast.Mult(), right):
+            return _may_be_nothing(left) or _may_be_nothing(right)
+        case ast.Call(ast.Attribute(_, "get"), [key, ast.Constant(0)]):
+            # A price that a table may lack.
+            return not isinstance(key, ast.Constant)
     is_less = isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Mod)
     return is_less or isinstance(node, ast.Compare) or dotted_name(node) == "len()"
 

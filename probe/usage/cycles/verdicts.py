@@ -24,6 +24,8 @@ class Judgement:
     """What its counters are held against, as it is written."""
     assumes: tuple[str, ...] = ()
     """What `passes` rests on, where a limit is only a default."""
+    is_over_items: bool = False
+    """Whether it is the number of a `for`'s items that ends it."""
     recount: Callable[[Activation], "Judgement"] | None = field(default=None, compare=False)
     """For a loop whose limit may differ from one call of its function to the next."""
     closed: Branch | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.python.calls import components
+from probe.python.classes import annotations
 from probe.python.index import Scope, Statement
 from probe.python.syntax import last_name
 from probe.usage.calls.graph import CallGraph
@@ -16,12 +17,12 @@ from probe.usage.cycles.names import changes, names_in, operands, statement_name
 from probe.usage.cycles.paths import TOO_MANY, Path, Reader, in_order, substituted
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.starts import Starts
-from probe.usage.cycles.symbols import OPAQUE, Symbolic, Text, Variable
+from probe.usage.cycles.symbols import OPAQUE, Opaque, Symbolic, Text, Variable
 from probe.usage.cycles.walk import TooIntricate
 from probe.usage.graphs.actions import state_parameter
 from probe.usage.graphs.graph import Graph
-from probe.usage.graphs.state import STATE
-from probe.usage.project.values import Unknown, Values
+from probe.usage.graphs.state import BARE_BASES, STATE
+from probe.usage.project.values import At, Class, Unknown, Values
 
 Outcome = tuple[Path, Symbolic]
 """A path, with what it returns."""
@@ -95,11 +96,26 @@ class NodeCode:
         return list(filter(None, (before.entering(each, read) for each in costly)))
 
     def _reader(self, function: Scope, before: Path, is_task: bool) -> Reader:
+        keys = self._keys_handed(function)
+
         def read(variable: Variable) -> Symbolic:
             found = self._as_shared(variable, function)
+            if keys and STATE.holds(found) and found.fields and found.fields[0] not in keys:
+                return Opaque(doubt=f"the annotation of `{function.name}` may hide {found} from it")
             return OPAQUE if is_task and STATE.holds(found) else before.read(found)
 
         return read
+
+    def _keys_handed(self, function: Scope) -> set[str]:
+        """A node gets only the keys of the class that it is annotated with. Empty for all."""
+        reader, name = self._calls.reader, self._graph.shape and state_parameter(function)
+        written = function.parameters[name].node.annotation if name else None
+        match written and function.definition and reader.value(written, At(function.definition)):
+            case [Class(scope)]:
+                order, bases = reader.classes.mro(scope), reader.classes.libraries(scope)
+                if all(each.last_name in BARE_BASES for each in bases):
+                    return {key for each in order for key in (*annotations(each), *each.bindings)}
+        return set()
 
     def _summary(self, function: Scope) -> Summary | None:
         if function not in self._summaries:

@@ -45,7 +45,7 @@ Reducer = Literal["replace", "add", "merge", "drop", "other"]
 """
 _ANY_MORE = Sum.between(0, inf)
 _LONGER = Unknown("it may have more items", drift=1)
-_BARE_BASES = ("TypedDict", "BaseModel", "Generic", "dict", "object")
+BARE_BASES = ("TypedDict", "BaseModel", "Generic", "dict", "object")
 
 
 def reducer(graph: Graph, key: str) -> Reducer:
@@ -57,7 +57,7 @@ def reducer(graph: Graph, key: str) -> Reducer:
         elif key in classes.annotations(schema):
             return _of_annotation(graph, classes.annotations(schema)[key].annotation)
     bases = (each for each in graph.schemas if isinstance(each, External))
-    may_declare = any(each.last_name not in (*graph.shape.states, *_BARE_BASES) for each in bases)
+    may_declare = any(each.last_name not in (*graph.shape.states, *BARE_BASES) for each in bases)
     return "other" if may_declare else "drop"
 
 

@@ -294,10 +294,11 @@ def _decorator_call(statement: Statement, use: ast.expr) -> Call | None:
 def _map_call(statement: Statement, use: ast.expr) -> Call | None:
     """`map(use, items)` as the call `use(item)`, for any one item."""
     for call in statement.calls:
-        if last_name(call) == "map" and call.args[:1] == [use]:
+        if last_name(call) in ("map", "starmap") and call.args[:1] == [use]:
             # `items[()]` has a key that is no constant, and so evaluates to any item.
             items = (ast.Subscript(each, ast.Tuple([]), ast.Load()) for each in call.args[1:])
-            return Call(call, At(statement), ast.Call(use, [*items], []))
+            given = map(ast.Starred, items) if last_name(call) == "starmap" else items
+            return Call(call, At(statement), ast.Call(use, [*given], []))
     return None
 
 

@@ -117,12 +117,12 @@ class Classes:
 
     def members(self, owner: Instance | Class, name: str) -> list[Binding]:
         """What a look-up may find in a class body, with the overrides of subclasses."""
-        is_super = isinstance(owner, Instance) and owner.after
-        below = self.subclasses(owner.scope) if is_any(owner) and not is_super else ()
-        overrides = (
-            e for cls in below if name in cls.bindings for e in self._declared(Class(cls), name)
-        )
-        return [*self._declared(owner, name), *overrides]
+        after = owner.after if isinstance(owner, Instance) else None
+        below = self.subclasses(owner.scope) if is_any(owner) else ()
+        # In a subclass with several bases, `super()` may lead to another of them.
+        overriding = (each for each in below if after or name in each.bindings)
+        overrides = (e for cls in overriding for e in self._look_up(cls, name, after))
+        return list(dict.fromkeys([*self._declared(owner, name), *overrides]))
 
     def accessors(self, owner: Instance, name: str, *, is_store: bool) -> list[Scope]:
         """The methods that run unasked: a property's getter or setter, or a special method."""

@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from probe import limits
-from probe.python.index import Scope
+from probe.python.index import Scope, is_generator
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, last_name
 from probe.usage.project import annotations, library
 from probe.usage.project.answers import Answers
@@ -30,6 +30,7 @@ from probe.usage.project.values import (
     Display,
     External,
     Function,
+    Generator,
     Instance,
     LibraryMethod,
     Module,
@@ -236,6 +237,8 @@ class Evaluator:
         # Any call stands for a deep one, which keeps a recursion from going on for ever.
         here = run if run.depth < limits.SCAN_CALLS_DEEP else None
         scope = run.function.scope
+        if is_generator(scope) and not any("contextmanager" in each for each in scope.decorators):
+            return (Generator(scope, here),)
         return self.answers.get((scope, here), lambda: self._returned(scope, here))
 
     def _returned(self, scope: Scope, run: Activation | None) -> Values:

@@ -23,6 +23,7 @@ from probe.usage.project.values import (
     Constant,
     Display,
     External,
+    Generator,
     Instance,
     Loaded,
     Module,
@@ -183,6 +184,9 @@ class Heap:
                 return union([*(self._spread(each, at) for each in parts), self._added(owner)])
             case Collection(items, False):
                 return items
+            case Generator(scope, run):
+                nodes = ((e, At(one, run)) for one in scope.statements for e in one.nodes)
+                return union(self._yielded(*each) for each in nodes)
             case Display(ast.Dict()):
                 return self._keys(owner)
             case Display(ast.ListComp(part) | ast.SetComp(part) | ast.GeneratorExp(part), at):
@@ -204,6 +208,14 @@ class Heap:
             case Unknown():
                 return (owner.derived,)
         return _untold(owner, "it is an item of something that cannot be followed")
+
+    def _yielded(self, node: ast.AST, at: At) -> Values:
+        match node:
+            case ast.Yield(ast.expr() as item):
+                return self._reader.value(item, at)
+            case ast.YieldFrom(items):
+                return union(map(self.items, self._reader.value(items, at)))
+        return ()
 
     def _viewed(self, table: Value, view: str) -> Values:
         if view != "items":

@@ -199,6 +199,14 @@ class Collection:
 
 
 @dataclass(frozen=True)
+class Generator:
+    """What a call of a generator function gives."""
+
+    scope: Scope
+    run: Activation | None
+
+
+@dataclass(frozen=True)
 class Pair:
     """An item of `table.items()` or of `enumerate(items)`."""
 
@@ -230,7 +238,7 @@ MISSING = Missing()
 NONE = Constant(None)
 Value = (
     Constant | Unknown | External | Module | Function | Class | Instance | LibraryMethod | Partial
-    | Display | Collection | Pair | Rest | Loaded | Missing
+    | Display | Collection | Generator | Pair | Rest | Loaded | Missing
 )  # fmt: skip
 Values = tuple[Value, ...]
 
