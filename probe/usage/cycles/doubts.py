@@ -91,7 +91,7 @@ def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None
     guarded = {e for path in ranking.rounds for guard in path.guards for e, _ in guard.terms}
     kept = (e for e in guarded if not any(isinstance(p.read(e), Opaque) for p in ranking.rounds))
     followed = {each.names[-1] for each in kept}
-    changed = {name for each in slices.statements for name, _ in changes(each)}
+    changed = {name for each in slices.statements for name, _ in changes(each) if name[0] != "."}
     carried = (changed & frame.effects.advanced) - slices.from_model
     # What the project's code gives may come from a model by any way.
     asking = {e.statement for e in cycle.graph.sites_of(cycle.statements) if e.runs}

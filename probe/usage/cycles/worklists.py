@@ -100,7 +100,8 @@ def _grows_field(graph: CallGraph, sites: list[CallSite], path: str) -> bool:
     receivers = {site: _path(site.node.func).rpartition(".")[0] for site in sites}
     handed = [site for site in sites if holder in (receivers[site], *escapes.given(site))]
     uses = graph.reader.project.search(field) if holder and handed else ()
-    adders = {e.scope for e in uses if any(one.endswith(f".{field}") for one in _grown_by(e))}
+    # The object goes by one name there, as `self` or a parameter.
+    adders = {e.scope for e in uses if any(one.partition(".")[2] == field for one in _grown_by(e))}
     return _reach(graph, handed, adders)
 
 
