@@ -51,9 +51,10 @@ class File(Source):
         return self._mentioning[word]
 
     @cached_property
-    def has_walrus(self) -> bool:
-        """Whether it may have a `:=`. If not, indexing need not look inside expressions."""
-        return ":=" in self.text
+    def walrus_lines(self) -> list[int]:
+        """Where it may have a `:=`. Elsewhere, indexing need not look inside expressions."""
+        lines = self.lines if ":=" in self.text else ()
+        return [number for number, line in enumerate(lines, 1) if ":=" in line]
 
     @cached_property
     def declaring(self) -> dict[str, list[Scope]]:
@@ -224,9 +225,9 @@ class Scope:
     def _index(self, block: list[Clause], parent: Statement | None, field: str) -> list[Statement]:
         found = [Statement(each, self, parent, field) for each in block]
         self.file.parts += found
-        has_walrus = self.file.has_walrus
+        walrus_lines = self.file.walrus_lines
         for statement in found:
-            inline = _walrus_bindings(statement) if has_walrus else ()
+            inline = _walrus_bindings(statement, walrus_lines) if walrus_lines else ()
             statement.bindings = [*inline, *_bindings(statement)]
             for name, inner in syntax.blocks(statement.node).items():
                 statement.blocks[name] = self._index(inner, statement, name) if inner else []
@@ -291,7 +292,10 @@ class Scope:
             if syntax.end(statement.node)[0] >= line:
                 yield statement
                 for inner in statement.scopes.values():
-                    yield from inner.on_line(line)
+                    # Most names stand in signatures, for which the body need not be indexed.
+                    node = inner.node
+                    if not isinstance(node, Definition) or syntax.start(node.body[0])[0] <= line:
+                        yield from inner.on_line(line)
 
 
 def per_scope(compute: Callable[[Scope], _Fact]) -> Callable[[Scope], _Fact]:
@@ -356,8 +360,9 @@ def _captures(statement: Statement, pattern: ast.pattern) -> Iterator[Binding]:
                 yield Binding(statement, target, "other", after=after, is_conditional=True)
 
 
-def _walrus_bindings(statement: Statement) -> Iterator[Binding]:
-    for node in statement.nodes:
+def _walrus_bindings(statement: Statement, lines: list[int]) -> Iterator[Binding]:
+    first, last = syntax.start(statement.node)[0], syntax.end(statement.node)[0]
+    for node in statement.nodes if bisect_left(lines, first) < bisect_right(lines, last) else ():
         if type(node) is ast.NamedExpr:
             choices = (
                 e for e in statement.nodes if isinstance(e, ast.BoolOp | ast.IfExp | Comprehension)

@@ -33,6 +33,12 @@ def _run_fields(kind: type[ast.AST]) -> tuple[str, ...]:
 
 _KINDS = [e for e in vars(ast).values() if isinstance(e, type) and issubclass(e, ast.AST)]
 _RUN_FIELDS = {kind: _run_fields(kind) for kind in _KINDS}
+_SPELLING_FIELDS = {
+    ast.Name: "id",
+    ast.Attribute: "attr",
+    ast.keyword: "arg",
+    ast.Constant: "value",
+}
 _BLOCK_FIELDS = {kind: [each for each in _BLOCKS if each in kind._fields] for kind in _KINDS}
 
 
@@ -84,21 +90,17 @@ def last_name(node: ast.AST | None) -> str:
 
 def spelling(node: ast.AST) -> str:
     """The word that a node itself holds, as a name, an attribute, a keyword or a string."""
-    match node:
-        case ast.Name(word) | ast.Attribute(attr=word) | ast.keyword(str(word)):
-            return word
-        case ast.Constant(str(word)):
-            return word
-    return ""
+    field = _SPELLING_FIELDS.get(type(node))
+    return word if field and isinstance(word := getattr(node, field), str) else ""
 
 
 def dotted_name(node: ast.AST) -> str:
     """A chain of names and calls without its arguments, such as `Client().chat.create`."""
+    if type(node) is ast.Name:
+        return node.id
+    if type(node) is ast.Attribute:
+        return f"{dotted_name(node.value)}.{node.attr}"
     match node:
-        case ast.Name(name):
-            return name
-        case ast.Attribute(inner, name):
-            return f"{dotted_name(inner)}.{name}"
         case ast.Call(inner):
             return f"{dotted_name(inner)}()"
         case ast.Await(inner):

@@ -17,11 +17,8 @@ from probe.model.facts import Fact
 from probe.read.jobs import Need, Outcome, WheelFile
 
 _sources = Sources()
-
-
-@lru_cache(maxsize=limits.DEPENDENCIES_FOLLOWED + 2)
-def _opened(file: WheelFile) -> Wheel:
-    return Wheel(Path(file.path), file.package, file.version, file.sha256)
+_opened: dict[WheelFile, Wheel] = {}
+"""In the order of their last use."""
 
 
 def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
@@ -29,7 +26,13 @@ def open_wheels(files: Sequence[WheelFile]) -> tuple[list[Wheel], Sources]:
     _world.cache_clear()
     _sources.trim()
     _sources.turn_to(files[0].package)
-    return [_opened(file) for file in files], _sources
+    for file in files:
+        kept = _opened.pop(file, None)
+        _opened[file] = kept or Wheel(Path(file.path), file.package, file.version, file.sha256)
+    # Old worlds refer to them until the next collection, which may be hundreds of wheels away.
+    for file in list(_opened)[: -limits.DEPENDENCIES_FOLLOWED - 2]:
+        _opened.pop(file).close()
+    return [_opened[file] for file in files], _sources
 
 
 def read_fact(files: Sequence[WheelFile], searched: Sequence[str], fact: Fact) -> Outcome:

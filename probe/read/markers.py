@@ -37,7 +37,7 @@ def judged(declared: Mapping[str, Sequence[str]]) -> list[tuple[Requirement, App
     asked: set[tuple[str, str]] = set()
     while True:
         found = [
-            (line, _applies(line, [extra for owner, extra in asked if owner == name]))
+            (line, _applies(line, frozenset(e for owner, e in asked if owner == name)))
             for name, lines in parsed
             for line in lines
         ]
@@ -58,7 +58,8 @@ def _parsed(lines: Iterable[str]) -> Iterator[Requirement]:
             yield _requirement(line)
 
 
-def _applies(line: Requirement, asked: list[str]) -> Applies:
+@lru_cache(maxsize=4096)
+def _applies(line: Requirement, asked: frozenset[str]) -> Applies:
     def holds(extra: str) -> bool:
         return line.marker is None or line.marker.evaluate({**ENVIRONMENT, "extra": extra})
 

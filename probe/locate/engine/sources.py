@@ -9,8 +9,7 @@ from probe.errors import WheelError
 from probe.python.modules import FileCache
 from probe.python.source import Source, Unreadable, lines_with
 
-# Until it is collected, a world holds its wheels open.
-_WORLDS_KEPT, _OBJECTS_KEPT = 20, 1_500_000
+_OBJECTS_KEPT = 1_500_000
 
 
 class SourceTree(Protocol):
@@ -125,7 +124,7 @@ class Sources(FileCache):
     def __init__(self) -> None:
         super().__init__()
         self._corpora: dict[tuple[str, str], _Corpus] = {}
-        self._package, self._turns = "", 0
+        self._package = ""
 
     def mentioning(self, tree: SourceTree, top: str, piece: str) -> list[Text]:
         """The files of a top-level package that hold a piece of text, in order."""
@@ -137,8 +136,7 @@ class Sources(FileCache):
         """Before each new world, once the last is out of use."""
         # A worker's collector is off. A world is full of cycles, and is the only young garbage. A
         # collection also visits each tree that is still kept, and most are gone if it waits.
-        self._turns += 1
-        if self._turns % _WORLDS_KEPT == 0 or gc.get_count()[0] > _OBJECTS_KEPT:
+        if gc.get_count()[0] > _OBJECTS_KEPT:
             gc.collect(0)
         # Only releases of one package share files.
         if package != self._package:

@@ -119,6 +119,9 @@ class Frame:
             for statement in self._slice():
                 if not self.decided or statement in flow.graph(self.scope).live(self.decided):
                     self.visit(statement)
+            # In source order, one pass is enough unless something leads back.
+            if len(self.tracked) == before[0] and not any(map(_may_read_itself, self.visited)):
+                return
             if before == (len(self.tracked), self.defined, self.decided):
                 return
         self.frames.is_whole = False  # A loop keeps changing it.
@@ -245,6 +248,11 @@ class Frame:
         function = Function(scope, self.code.context.at(statement))
         start = replace(self.start, function=function, places=(*places.items(),), given=given)
         return self.frames[replace(start, arguments=(), outer=self)]
+
+
+def _may_read_itself(statement: Statement) -> bool:
+    is_looped = any(isinstance(each.node, syntax.Loop) for each in statement.around)
+    return is_looped or any(each.after for each in statement.bindings)
 
 
 def _bind(use: Use) -> Places:
