@@ -14,7 +14,7 @@ from probe.fetch.cache import Cache
 from probe.fetch.index import Index
 from probe.listener import Listener
 from probe.model.facts import Target
-from probe.model.readings import Allowance, PackageReading
+from probe.model.readings import Allowance, PackageReading, Reading
 from probe.model.releases import Release
 from probe.model.results import Failure
 from probe.read import allowances, selection, umbrellas
@@ -101,10 +101,14 @@ class Workspace:
         return self.reader.local(wanted) if isinstance(wanted, Path) else self._offered(*wanted)
 
     def read(self, choice: Choice, *, fresh: bool = False) -> PackageReading:
-        release = self.release(choice.target.name, choice.version)
-        package = self.reader.read(release, choice.target.facts, fresh=fresh)
-        if not choice.version:
-            self.lag.check(release, package.facts)
+        release, readings = self._offered(choice.target.name, choice.version), list[Reading]()
+        try:
+            package = self.reader.read(release, choice.target.facts, fresh=fresh)
+            readings += package.facts
+        finally:
+            # Last, so that no worker waits for the snapshot to load. A lag also explains a failure.
+            if not choice.version:
+                self.lag.check(release, readings)
         return package
 
     def read_all(
