@@ -1,7 +1,7 @@
 """Follows a default into attributes and their readers, and concludes what replaces it."""
 
 import ast
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from probe import limits
@@ -60,7 +60,8 @@ def replacement(
         follower.start(name, default, is_parameter)
     except (*NO_VALUE, OverBudget, RecursionError):
         follower.frames.is_whole = False
-    return follower.conclusion()
+    with closing(follower.frames):
+        return follower.conclusion()
 
 
 class _Follower:

@@ -90,6 +90,11 @@ class Frames:
             self.active.pop()
         return self.made[start]
 
+    def close(self) -> None:
+        """Breaks their reference cycles, which are most of a worker's garbage."""
+        while self.made:
+            vars(self.made.popitem()[1]).clear()
+
 
 class Frame:
     """A function's summary for one state on entry: its uses, its result, and what it stores."""
