@@ -24,7 +24,7 @@ CACHE_BYTES = 2048 * MIB  # by default
 # Parsing, in a worker process.
 MEMBER_BYTES = 4 * MIB  # one source file, of a wheel or a project; seen: 0.5 MiB
 READ_SECONDS = 20.0  # one fact, or a large or irregular index page; seen: 3.3 s
-WORKER_BYTES = 1024 * MIB  # its memory, except on Windows; seen: 195 MiB
+WORKER_BYTES = 1024 * MIB  # its memory, except on Windows; seen: 298 MiB
 DISCOVER_SECONDS = 300.0  # one wheel; litellm takes 59 s
 DISCOVER_READINGS = 300  # the likeliest definitions; a note counts the rest
 DISCOVER_SOURCE_BYTES = 6 * MIB  # held parsed; a default that needs more is not readable
