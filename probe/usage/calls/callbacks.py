@@ -2,11 +2,10 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from probe.python.calls import bind
 from probe.python.index import Scope, Statement, per_scope
-from probe.python.syntax import FunctionDef, dotted_name, keyword, last_name
+from probe.python.syntax import dotted_name, keyword, last_name
 from probe.usage.calls import chains, recognition
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.libraries import lists
@@ -24,7 +23,7 @@ from probe.usage.project.values import (
 
 class Callbacks:
     def __init__(self, reader: Evaluator) -> None:
-        self._reader, self.wrappers = reader, cache(self._wrappers)
+        self._reader = reader
         self._calling: dict[tuple[Scope, str], bool] = {}
 
     def of(self, run: Activation) -> list[Scope]:
@@ -32,12 +31,9 @@ class Callbacks:
         handed = self._with_closures(self._called_arguments(run))
         return [*handed, *self.closed_over(run.function), *self.wrappers(run.function.scope)]
 
-    def _wrappers(self, function: Scope) -> list[Scope]:
+    def wrappers(self, function: Scope) -> list[Scope]:
         """The closures that the project's own decorators put in the function's place."""
-        if not (isinstance(function.node, FunctionDef) and function.definition):
-            return []
-        calls, at = self._reader.local.calls, At(function.definition)
-        return [e.scope for each in function.node.decorator_list for e in calls.wrappers(each, at)]
+        return [e.scope for each in self._reader.local.decorators.layers(function) for e in each]
 
     def add_those_of_library(self, site: CallSite, call: Call) -> None:
         """Adds the functions that a library is handed here and calls."""
@@ -55,7 +51,9 @@ class Callbacks:
         is_callable = isinstance(node, ast.Name | ast.Attribute | ast.Lambda | ast.Call)
         if is_callable and not parameter_owner(node, at.scope):
             values = self._reader.by_type.value(node, at)
-            yield from (each.function if isinstance(each, Partial) else each for each in values)
+            for each in (e.function if isinstance(e, Partial) else e for e in values):
+                yield from self._reader.classes.constructors(each)
+                yield each
 
     def _called_arguments(self, run: Activation) -> Iterator[Value]:
         """The values of those arguments that the callee calls."""

@@ -17,6 +17,7 @@ from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.callbacks import Callbacks, parameter_owner
 from probe.usage.calls.dispatch import Dispatch
 from probe.usage.calls.hidden import HiddenCalls
+from probe.usage.calls.libraries import lists
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
 from probe.usage.project.classes import PROPERTIES
@@ -186,7 +187,8 @@ class CallGraph:
         """Fills in what a written call may run, and whether it is a model call."""
         node, reader, at = site.node, self.reader.by_type, At(site.statement)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
-        if method in STANDARD_METHODS and method not in self._declared_methods:
+        is_listed = method in self._declared_methods or lists("remakers", dotted_name(node.func))
+        if method in STANDARD_METHODS and not is_listed:
             if not reader.project.defines(method):
                 return site
             assert isinstance(node.func, ast.Attribute)

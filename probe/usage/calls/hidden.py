@@ -23,6 +23,7 @@ from probe.usage.project.values import (
     LibraryMethod,
     Partial,
     Value,
+    union,
 )
 
 _FOLLOWED = {"__init__", "__post_init__", "__call__", *implicit.FOLLOWED}
@@ -55,6 +56,10 @@ class HiddenCalls:
             # As in `Plan.model_validate(reply)`.
             handed += (e for e in self._reader.value(func.value, call.at) if isinstance(e, Class))
         found = [method for each in handed for method in self._of_class(each.scope)]
+        for copied in call.given.args[:1] if lists("remakers", *site.names) else ():
+            objects = [e for e in self._reader.value(copied, call.at) if isinstance(e, Instance)]
+            made = (self._reader.classes.constructors(Class(each.scope)) for each in objects)
+            found += (each.scope for own in made for each in own)
         if "operator.methodcaller" in site.names:
             names = map(spelling, call.given.args[:1])
             found += (e for name in names for e in self._reader.project.functions(name, None))
@@ -103,12 +108,16 @@ class HiddenCalls:
     def _hidden_methods(self, cls: Scope) -> list[Scope]:
         """Also its validators, the factories of its fields, and its metaclass's `__call__`."""
         found: list[Scope] = []
-        for owner in self._reader.classes.mro(cls):
+        owners = [*self._reader.classes.mro(cls)]
+        for owner in owners:
             methods = filter(None, (each.defined for each in owner.body))
             found += (e for e in methods if is_hidden(e) or lists("validators", *e.decorators))
             found += self._metaclass_methods(owner)
             for statement in owner.body:
                 factories = (keyword(each, "default_factory") for each in statement.calls)
-                values = (self._reader.value(each, At(statement)) for each in factories if each)
-                found += (e.scope for each in values for e in each if isinstance(e, Function))
+                values = union(self._reader.value(e, At(statement)) for e in factories if e)
+                found += (each.scope for each in values if isinstance(each, Function))
+                for inner in (each for each in values if isinstance(each, Class)):
+                    found += (each.scope for each in self._reader.classes.constructors(inner))
+                    owners += (e for e in self._reader.classes.mro(inner.scope) if e not in owners)
         return found

@@ -113,6 +113,9 @@ class Costs:
         depth = passes_of(judgement, recursion.route, scope.definition)
         if depth.gap:
             return depth
+        if self._has_costly_wrapper(scope) and not judgement.closed:
+            # It runs at the last level too, which is left uncounted if the body asks nothing there.
+            depth = total(depth, amounts.ONE)
         # Its parameters change from one level to the next, so no one call settles them.
         context = replace(context, run=None, heads=context.heads | {scope})
         own, breadth = self._level_cost(scope, context, "each call of it")
@@ -136,9 +139,7 @@ class Costs:
     def _decorated_cost(self, scope: Scope, context: Context) -> Amount:
         """The body's cost, as its retries and wrappers multiply it, innermost first."""
         found = self._paths.body_cost(scope, context)
-        is_costly = found or any(
-            map(self._graph.function_model_call, self._graph.callbacks.wrappers(scope))
-        )
+        is_costly = found or self._has_costly_wrapper(scope)
         if not (is_costly and isinstance(scope.node, FunctionDef) and scope.definition):
             return found
         at = At(scope.definition)
@@ -147,7 +148,7 @@ class Costs:
             if retry := retries.of_decorator(self._reader, scope, decorator):
                 tries = passes_of(retry, f"the retry of `{scope.name}`", at.statement)
                 found = product(tries, total(found, *self._hook_costs(decorator, at, context)))
-            elif wrappers := self._reader.calls.wrappers(decorator, at):
+            elif wrappers := self._reader.decorators.wrappers(decorator, at):
                 self._wrapped[scope] = found
                 try:
                     costs = [
@@ -165,6 +166,9 @@ class Costs:
                 why = f"`@{last_name(decorator)}` may call `{scope.name}` any number of times"
                 return amounts.unknown(why, at.statement)
         return found
+
+    def _has_costly_wrapper(self, scope: Scope) -> bool:
+        return any(map(self._graph.function_model_call, self._graph.callbacks.wrappers(scope)))
 
     def _hook_costs(self, retry: ast.expr, at: At, context: Context) -> Iterator[Amount]:
         """Of the functions that a retry is given, such as `before_sleep`."""

@@ -68,9 +68,10 @@ class Runs:
             for each in self._finder.crews(invocations)
         )
         cost = replace(largest(found), is_relative=True) if found else self._of_request(site)
-        if "batch" in last_name(site.node) or last_name(site.node).startswith("kickoff_for_each"):
-            given = (*site.node.args, *(each.value for each in site.node.keywords))
-            cost = product(self._sizes.of(given[0], at), cost) if given else cost
+        call = self._reader.calls.unwrap(site.node)
+        if "batch" in last_name(call) or last_name(call).startswith("kickoff_for_each"):
+            inputs = [*call.args, *(each.value for each in call.keywords if each.arg != "config")]
+            cost = product(self._sizes.of(inputs[0], at), cost) if inputs else cost
         return cost
 
     def _of_request(self, site: CallSite) -> Amount:
@@ -230,7 +231,9 @@ class Runs:
     def _of_crew(self, use: Use, crew: External, statement: Statement, context: Context) -> Amount:
         """Each job is one run of its member. One with no member of its own may go to any."""
         held = self._finder.holder.of(use, Route(crew))
-        jobs = crews.members(self._reader, use, crew)
+        assert use.cost.crew and crew.call
+        added = self._finder.holder.attached(use.cost.crew.jobs, crew.call.at.scope.file)
+        jobs = None if added.get(crew.call.node) else crews.members(self._reader, use, crew)
         sites = [[self._finder.as_site(each) for each in job] for job in jobs or ()]
         if not sites or any(None in each or not each for each in sites):
             return amounts.unknown(f"the jobs of `{crew.last_name}` cannot all be seen", statement)

@@ -10,7 +10,7 @@ from math import inf
 from probe.python.calls import bind, positional
 from probe.python.conditions import conditions
 from probe.python.index import Binding, Statement
-from probe.python.syntax import dotted_name, last_name
+from probe.python.syntax import Comprehension, dotted_name, last_name
 from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
 from probe.usage.cycles.cycle import Cycle
@@ -82,7 +82,9 @@ def _of_measure(
 def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
     found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame), *_of_rounds(cycle, frame))
     more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
-    return next(iter((*found, *_of_results(cycle, frame), *more)), None)
+    return next(
+        iter((*found, *_of_results(cycle, frame), *_shared_budgets(cycle, frame), *more)), None
+    )
 
 
 def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None:
@@ -124,9 +126,26 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
             if lists("likely_pages", name, *fields) and name not in frame.effects.advanced:
                 yield f"it ends with `{name}`, which comes from outside"
             values = (value for e in cycle.statements for one, value in changes(e) if one == name)
-            calls = (e.value if isinstance(e, ast.Await) else e for e in values)
-            if lists("likely_takers", *(last_name(e) for e in calls if isinstance(e, ast.Call))):
+            if lists("likely_takers", *map(_taker, filter(None, values))):
                 yield f"it ends only when no `{name}` is left to take, and more may be added"
+
+
+def _taker(value: ast.expr) -> str:
+    """`islice` for `list(islice(items, 2))`. Nothing for what is no call."""
+    match value:
+        case ast.Await(inner) | ast.Call(ast.Name("list" | "tuple"), [inner]):
+            return _taker(inner)
+    return last_name(value) if isinstance(value, ast.Call) else ""
+
+
+def _shared_budgets(cycle: Cycle, frame: Frame) -> Iterator[str]:
+    """`agent.run(usage=usage)`, where each run adds to a count that the framework tests."""
+    for site in (each for each in cycle.graph.sites_of(cycle.usual) if each.is_watched):
+        given = (e.value for e in site.node.keywords if lists("usages", e.arg or ""))
+        is_caught = any(isinstance(each.node, ast.Try) for each in site.statement.around)
+        for meter in (e for e in given if isinstance(e, ast.Name) and not is_caught):
+            if cycle.loop and meter.id not in frame.slices.bound:
+                yield f"its runs share `{meter.id}`, and so may share one limit"
 
 
 def _of_results(cycle: Cycle, frame: Frame) -> Iterator[str]:
@@ -269,9 +288,23 @@ def _is_part(node: ast.expr, whole: str, at: Statement) -> bool:
         inner = at.in_comprehension(node)
         bindings = [inner] if inner else at.scope.bindings.get(node.id, [])
         sources = [(each.value, bool(each.selectors)) for each in bindings if each.value]
+        cases = (e.statement for e in bindings if isinstance(e.statement.node, ast.match_case))
+        matches = (each.parent.node for each in cases if each.parent)
+        sources += ((each.subject, True) for each in matches if isinstance(each, ast.Match))
     for source, is_item in sources:
         is_halved = isinstance(source, ast.BinOp) and isinstance(source.op, ast.FloorDiv | ast.Div)
         is_part = is_item or is_halved or isinstance(source, ast.Subscript | ast.Attribute)
-        if is_part and whole in names_in(source):
+        if (is_part or _is_thinned(source)) and whole in names_in(source):
+            return True
+    return False
+
+
+def _is_thinned(made: ast.expr) -> bool:
+    """Whether it is a comprehension that leaves items out, or takes several at a time."""
+    for clause in made.generators if isinstance(made, Comprehension) else ():
+        match clause.iter:
+            case ast.Call(ast.Name("range"), [_, _, _]):
+                return True
+        if clause.ifs or last_name(clause.iter) in ("batched", "chunked"):
             return True
     return False

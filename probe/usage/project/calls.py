@@ -9,8 +9,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from probe.python.index import Scope, Statement
-from probe.python.syntax import Definition, dotted_name, keyword, last_name
+from probe.python.syntax import dotted_name, keyword, last_name
 from probe.usage.project.annotations import conclusive, hinted
+from probe.usage.project.classes import AFTER_INIT
+from probe.usage.project.decorators import decorator_call
 from probe.usage.project.values import (
     MISSING,
     Activation,
@@ -40,7 +42,6 @@ _RUNNERS = {
     "call_soon": 0, "call_soon_threadsafe": 0, "call_later": 1, "start_soon": 0,
 }  # fmt: skip
 THREADS = ("Thread", "Process", "Timer")
-_AFTER_INIT = ("__post_init__", "model_post_init")
 _DISPATCHERS = {"singledispatch", "singledispatchmethod"}
 _TOOL_RUNS = ("invoke", "ainvoke", "run", "arun")
 # A decorator of another kind hands the function to a framework, which then calls it.
@@ -79,7 +80,7 @@ class Calls:
                 others = tuple(e for e in found if isinstance(e, Function) and e.scope is not own)
                 return others if own else (*others, *classes.hooks(callee, "__call__"))
             case Class(scope) if not classes.method(Instance(scope), "__init__"):
-                return union(classes.initial(Instance(scope), each) for each in _AFTER_INIT)
+                return union(classes.initial(Instance(scope), each) for each in AFTER_INIT)
             case LibraryMethod(method, Instance() as owner):
                 return classes.hooks(owner, method.last_name)
             case Function(scope, receiver) if scope.decorators & _DISPATCHERS:
@@ -113,13 +114,6 @@ class Calls:
         return [
             _unwrap_partial(each.function, replace(each.call, is_open=True)) for each in partials
         ]
-
-    def wrappers(self, decorator: ast.expr, at: At) -> list[Function]:
-        """The closures that a decorator of the project's returns in the function's place."""
-        reader, call = self._reader, _decorator_call(at.statement, decorator)
-        own = (each for each in reader.value(decorator, at) if isinstance(each, Function))
-        made = (e for each in own for e in reader.returned(Activation(each, call)))
-        return [each for each in made if isinstance(each, Function) and each.closure]
 
     def activation(self, callee: Value, call: Call) -> Activation | None:
         """The project's code that calling this value runs."""
@@ -188,7 +182,9 @@ class Calls:
         ):
             return found
         runs = [run] if run else self.callers(scope)
-        groups = [self.passed(each, name) for each in runs]
+        given = [e for each in runs for e in reader.decorators.relayed(each, scope)]
+        given += reader.decorators.wrapper_calls(scope, run) if parameter.default else ()
+        groups = [self.passed(each, name) for each in given]
         is_called = run or any(not each.call or each.call.at.scope is not scope for each in runs)
         if not is_called or (not run and scope.decorators - _PLAIN_DECORATORS):
             groups.append(self.passed(Activation(Function(scope), None), name))
@@ -225,7 +221,7 @@ class Calls:
     def _find_calls(self, scope: Scope) -> list[Activation]:
         mentions = dict.fromkeys(self._mentions(scope))
         found = [run for name, one in mentions for run in self._runs(At(one), name, scope)]
-        return [*found, *self._decorations(scope)]
+        return [*found, *self._reader.decorators.applications(scope)]
 
     def _mentions(self, scope: Scope) -> Iterator[tuple[str, Statement]]:
         """The statements that may call it, each with the name that it has there."""
@@ -253,20 +249,8 @@ class Calls:
                     yield from self._match_callee(scope, callee, call)
             elif isinstance(use.ctx, ast.Load) and name != "cls":
                 functions = (each for each in reader.value(use, at) if isinstance(each, Function))
-                applied = _decorator_call(statement, use) or _map_call(statement, use)
+                applied = decorator_call(statement, use) or _map_call(statement, use)
                 yield from (Activation(each, applied) for each in functions if each.scope is scope)
-
-    def _decorations(self, scope: Scope) -> Iterator[Activation]:
-        """The calls of an inner function as a decorator: `@retry(3)` calls what `retry` returns."""
-        is_inner = scope.parent and scope.parent.is_function and not scope.parent.receiver
-        for run in self.find_calls(scope.parent) if scope.parent and is_inner else ():
-            if run.call and (call := _decorator_call(run.call.at.statement, run.call.node)):
-                returned = self._reader.returned(run)
-                yield from (
-                    Activation(e, call)
-                    for e in returned
-                    if isinstance(e, Function) and e.scope is scope
-                )
 
     def _match_callee(self, scope: Scope, callee: Value, call: Call) -> Iterator[Activation]:
         is_named = any(each.arg in scope.parameters for each in call.given.keywords)
@@ -277,18 +261,6 @@ class Calls:
         # `x.run(steps=3)` of an x that is not known may be a call of this `run`.
         elif isinstance(callee, Unknown) and scope.owner and is_named:
             yield Activation(Function(scope, Instance(scope.owner)), call)
-
-
-class Decorated(ast.expr):
-    """The function or class under a decorator, as the argument that the decorator gets."""
-
-
-def _decorator_call(statement: Statement, use: ast.expr) -> Call | None:
-    """`@use` above `def f` as the call `use(f)`. None if it is no decorator."""
-    node = statement.node
-    if not (isinstance(node, Definition) and use in node.decorator_list):
-        return None
-    return Call.of(ast.copy_location(ast.Call(use, [Decorated()], []), use), At(statement))
 
 
 def _map_call(statement: Statement, use: ast.expr) -> Call | None:

@@ -15,7 +15,7 @@ from probe.python import classes
 from probe.python.calls import components
 from probe.python.index import Binding, Scope, per_scope
 from probe.python.syntax import dotted_name, keyword, last_name, spelling
-from probe.usage.project import data_files
+from probe.usage.project import by_name, data_files
 from probe.usage.project.annotations import conclusive, hinted
 from probe.usage.project.values import (
     MISSING,
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from probe.usage.project.evaluator import Evaluator
 
 PROPERTIES = {"property", "cached_property", "computed_field"}
+AFTER_INIT = ("__post_init__", "model_post_init")
 _DATACLASSES = {"dataclass", "define", "frozen"}
 _NO_ARGUMENTS = ast.Call(ast.Name("default_factory"), [], [])
 _ALIASES = ("validation_alias", "alias")
@@ -114,6 +115,12 @@ class Classes:
             below = takewhile(lambda each: each is not scope.parent, self.mro(owner.scope))
             return None if any(each.decorators & _DATACLASSES for each in below) else scope
         return scope
+
+    def constructors(self, value: Value) -> list[Function]:
+        """What a call of it runs, if it is a class."""
+        made = Instance(value.scope) if isinstance(value, Class) else None
+        found = (self.method(made, each) for each in ("__init__", *AFTER_INIT) if made)
+        return [Function(each, made) for each in found if each]
 
     def members(self, owner: Instance | Class, name: str) -> list[Binding]:
         """What a look-up may find in a class body, with the overrides of subclasses."""
@@ -226,8 +233,18 @@ class Classes:
             MISSING,
         )
         found = present(given or outside, default)
+        found = union([found, self._updates(holder, name)]) if not owner.call else found
         # What can't be told may be a table that lacks the field, as in `Config(**loaded)`.
         return found if is_told(found) else union([found, default, typed])
+
+    def _updates(self, cls: Scope, field: str) -> Values:
+        """A function that takes the class as a graph's state returns its changes as a dict."""
+        reader, project = self._reader, self._reader.project
+        if reader.by_type is reader:
+            return ()
+        takers = {each.defined for _, each in project.uses(cls)}
+        inside = (each for each in project.search(field, cls.file) if each.scope in takers)
+        return by_name.entries(reader, field, (e for e in inside if isinstance(e.node, ast.Return)))
 
     def _config_file(self, owner: Instance | Class, name: str) -> Values:
         """An attribute that a library's class decorator fills from a file."""

@@ -11,10 +11,11 @@ from collections.abc import Iterable, Iterator
 from probe import limits
 from probe.python.index import Scope, is_generator
 from probe.python.syntax import Comprehension, FunctionDef, dotted_name, last_name
-from probe.usage.project import annotations, library
+from probe.usage.project import annotations, by_name, library
 from probe.usage.project.answers import Answers
-from probe.usage.project.calls import THREADS, Calls, Decorated
+from probe.usage.project.calls import THREADS, Calls
 from probe.usage.project.classes import Classes
+from probe.usage.project.decorators import Decorated, Decorators
 from probe.usage.project.heap import Heap
 from probe.usage.project.layout import Project
 from probe.usage.project.names import Names, narrowed
@@ -69,6 +70,7 @@ class Evaluator:
         self.project, self.answers = project, Answers()
         self.names, self.classes = Names(self), Classes(self, config_files)
         self.heap, self.calls, self.reflection = Heap(self), Calls(self), Reflection(self)
+        self.decorators = Decorators(self)
 
     def value(self, node: ast.expr, at: At) -> Values:
         if type(node) is ast.Constant:
@@ -214,8 +216,15 @@ class Evaluator:
                         return self._entry(holder, args[0], at, default, may_lack=bool(args[1:]))
                     return (Display(call, at),) if method != "pop" else _COMPUTED
                 if method == "get" and args[1:] and all(isinstance(e, Unknown) for e in owners):
-                    return (Unknown(f"{dotted_name(call)} is read at run time", True), *default)
+                    untold = Unknown(f"{dotted_name(call)} is read at run time", True)
+                    return union([[untold], default, self._written_as(args[0], at)])
         return union(self.result(*each) for each in self.calls.invocations(call, at))
+
+    def _written_as(self, key: ast.expr, at: At) -> Values:
+        """A fallback is the value only if the project puts no other under that key."""
+        if self.by_type is self or not (isinstance(key, ast.Constant) and type(key.value) is str):
+            return ()
+        return by_name.entries(self, key.value, self.project.search(key.value, at.scope.file))
 
     def result(self, callee: Value, call: Call) -> Values:
         match callee:

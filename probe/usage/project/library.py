@@ -13,8 +13,8 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from probe import limits
-from probe.python.syntax import keyword, last_name
-from probe.usage.project import data_files
+from probe.python.syntax import keyword, last_name, spelling
+from probe.usage.project import by_name, data_files
 from probe.usage.project.answers import Pending
 from probe.usage.project.reflection import LOADED, NAMED
 from probe.usage.project.values import (
@@ -25,6 +25,7 @@ from probe.usage.project.values import (
     Constant,
     Display,
     External,
+    Generator,
     Unknown,
     Value,
     Values,
@@ -72,6 +73,10 @@ _LOADS_MODULE = {"importlib.util.module_from_spec", "runpy.run_path", "runpy.run
 _TAKES = re.compile(r"(collections|queue|asyncio)\.\w*(deque|Queue|[dD]ict)\(\)\.(get|pop)\w*")
 # A framework hands the program's own object back under these names.
 _HANDED_BACK = re.compile(r".*(Context|ContextWrapper|Runtime)\(\)\.(deps|context)")
+_SESSION = re.compile(r"(chainlit|flask)\b.*session\.get")
+# As a parameter's default, each stands for the result of the function that it is given.
+_INJECTS = re.compile(r"fastapi\b.*\.(Depends|Security)")
+_NO_ARGUMENTS = ast.Call(ast.Name("dependency"), [], [])
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
 _ENVIRON = External("os.environ")
@@ -140,6 +145,13 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
         return reader.value(args[-1], at)
     if name in _WRAPPERS:
         return reader.value(args[0], at)
+    if _INJECTS.fullmatch(name):
+        made = Call(call.node, at, _NO_ARGUMENTS, is_open=True)
+        results = union(reader.result(each, made) for each in reader.value(args[0], at))
+        return union(reader.heap.items(e) if isinstance(e, Generator) else (e,) for e in results)
+    if _SESSION.fullmatch(name) and isinstance(key := spelling(args[0]), str) and key:
+        kept = reader.project.search(key, at.scope.file) if reader.local is not reader else ()
+        return (Unknown("it is kept in the session"), *by_name.entries(reader, key, kept))
     if name == "functools.partial":
         return reader.calls.partials(call)
     if name in _ENVIRONMENT:
@@ -187,7 +199,8 @@ def member(reader: Evaluator, owner: External, name: str) -> Values:
     if (constant := _NAMED.get(f"{owner.name}.{name}")) is not None:
         return (Constant(constant),)
     if name in ("deps", "context") and _HANDED_BACK.fullmatch(f"{owner.name}.{name}"):
-        return (Unknown(f"it is the run's {name}"),)
+        given = reader.project.search(name) if reader.local is not reader else ()
+        return (Unknown(f"it is the run's {name}"), *by_name.keywords(reader, name, given))
     if not (owner.call and owner.name.endswith(".parse_args()")):
         return ()
     for statement in reader.project.mentioning("add_argument", owner.call.at.scope.file):

@@ -1,15 +1,15 @@
 """What an agent or a graph is handed, and so what the framework may call while it runs."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
 from probe.model.uses import Role, Slot, Use
 from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
-from probe.python.syntax import Definition, dotted_name, last_name
-from probe.usage.calls.libraries import is_standard, lists
+from probe.python.syntax import Comprehension, Definition, Loop, dotted_name, last_name
+from probe.usage.calls.libraries import is_standard, lists, package_of
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
@@ -32,6 +32,8 @@ from probe.usage.sites.routes import FoundSite, Route
 
 _Held = tuple[Value, Role, bool]
 """With whether it must be code, so that it matters if it can't be told."""
+_Owner = ast.Call | Scope
+"""The call that made a library's object, or the project's class that derives from one."""
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Holder:
         self._reader, self._as_site = reader, as_site
         self.held: set[Scope] = set()
         """The functions that have been found so far in any of them."""
-        self.of, self._attached = cache(self._of), cache(self._attached_by)
+        self.of, self.attached = cache(self._of), cache(self._attached_by)
 
     def functions(self, use: Use, route: Route) -> list[Scope]:
         """Those of the agents that it holds too."""
@@ -71,9 +73,7 @@ class Holder:
             pending += self._given(use, made, "hook", found)
         if route.run and route.run.call:
             pending += self._arguments(use, route.run.call, "hook", found, by_name=True)
-        pending += (
-            ((each, "hook", False) for each in self._methods(route.heir)) if route.heir else ()
-        )
+        pending += self._of_object(use, route.heir, "hook") if route.heir else ()
         seen = set(pending)
         for value, role, is_code in pending:
             if isinstance(value, Unknown) and is_code:
@@ -94,6 +94,9 @@ class Holder:
                 yield function, role, is_code
             case Display() | Collection() | Rest() if role != "hook" or isinstance(value, Display):
                 yield from ((each, role, is_code) for each in self._reader.heap.any_entry(value))
+                # Those that one line makes are one value here, and all of them run.
+                if role == "once" and isinstance(value, Display) and self._is_generated(value):
+                    found.gaps.append("the functions that a loop adds to it are not counted")
             case External() if any(lists("runs", each.last_name) for each in chain_of(value)):
                 # What another run gave is data, unless it stands where an agent must.
                 if is_code and role == "agent":
@@ -101,13 +104,26 @@ class Holder:
             case External() | Instance() if site := self._as_site(value):
                 found.agents.append(site)
             case Instance():
-                yield from ((each, role, False) for each in self._methods(value))
+                yield from self._of_object(use, value, role)
                 for call in self._base_calls(value) if role == "agent" else ():
                     yield from self._arguments(use, call, "hook", found)
             case LibraryMethod(method):
                 yield from self._of_library(use, method, role, found)
             case External():
                 yield from self._of_library(use, value, role, found)
+
+    def _of_object(self, use: Use, value: Instance, role: Role) -> Iterator[_Held]:
+        """Its methods, and what they add to a library's agent that it derives from."""
+        yield from ((each, role, False) for each in self._methods(value))
+        classes = self._reader.classes
+        if any(package_of(each.name) for each in classes.libraries(value.scope)):
+            for cls in classes.mro(value.scope):
+                yield from self._added(use, cls, cls.file, use.cost.roles)
+
+    def _is_generated(self, listed: Display) -> bool:
+        added = (each.at.statement for each in self._reader.heap.additions(listed))
+        around = (each.node for statement in added for each in statement.around)
+        return isinstance(listed.node, Comprehension) or any(isinstance(e, Loop) for e in around)
 
     def _of_library(
         self, use: Use, value: External, role: Role, found: Holdings
@@ -128,11 +144,14 @@ class Holder:
         if made.last_name in use.cost.uncounted:
             found.gaps.append(f"the calls of `{made.last_name}` are not counted")
         yield from self._arguments(use, made.call, role, found)
-        adding = use.graph.adding if use.graph else ()
-        for word in (*use.cost.roles, *adding):
+        adding, at = use.graph.adding if use.graph else (), made.call.at
+        words = (*use.cost.roles, *adding, *_fields_set(at.statement))
+        yield from self._added(use, made.call.node, at.scope.file, words)
+
+    def _added(self, use: Use, owner: _Owner, home: File, words: Iterable[str]) -> Iterator[_Held]:
+        for word in words:
             own = use.cost.roles.get(word, "hook")
-            attached = self._attached(word, made.call.at.scope.file).get(made.call.node, ())
-            yield from ((each, own, own != "hook") for each in attached)
+            yield from ((e, own, own != "hook") for e in self.attached(word, home).get(owner, ()))
 
     def _arguments(
         self, use: Use, call: Call, role: Role, found: Holdings, *, by_name: bool = False
@@ -179,15 +198,16 @@ class Holder:
             if each.is_function and (is_hook or each.name == "__call__"):
                 yield Function(each, value)
 
-    def _attached_by(self, word: str, home: File) -> dict[ast.Call, list[Value]]:
-        """By the call that made `a`: `@a.tool`, `a.tool(f)`, `a.tools.append(f)`."""
-        found: dict[ast.Call, list[Value]] = {}
+    def _attached_by(self, word: str, home: File) -> dict[_Owner, list[Value]]:
+        """What each `a` gets by `@a.tool`, `a.tool(f)` or `a.tools.append(f)`."""
+        found: dict[_Owner, list[Value]] = {}
         for statement in self._reader.project.search(word, home):
             for holder, given in _attachments(statement, word):
-                owners = self._reader.by_type.value(holder, At(statement))
-                for made in (each for owner in owners for each in chain_of(owner)):
-                    assert made.call
-                    found.setdefault(made.call.node, []).extend(self._values(statement, given))
+                values = self._reader.by_type.value(holder, At(statement))
+                owners: list[_Owner] = [e.scope for e in values if isinstance(e, Instance)]
+                owners += (e.call.node for one in values for e in chain_of(one) if e.call)
+                for owner in owners:
+                    found.setdefault(owner, []).extend(self._values(statement, given))
         return found
 
     def _values(self, statement: Statement, given: list[ast.expr] | None) -> Values:
@@ -205,6 +225,15 @@ def _is_of(slot: Slot, call: Call) -> bool:
     return slot.call == last_name(call.given)
 
 
+def _fields_set(making: Statement) -> list[str]:
+    """`hooks`, where `a = Agent()` has `a.hooks = h` in the same file."""
+    names = {dotted_name(each.target) for each in making.bindings}
+    near = (e for name in names for e in making.scope.file.mentioning(name.rpartition(".")[2]))
+    made = (store for each in near for store in stores(each.scope).get(each, ()))
+    fields = (e.name for e in made if e.kind == "attribute" and dotted_name(e.holder) in names)
+    return sorted({each for each in fields if isinstance(each, str)})
+
+
 def _attachments(
     statement: Statement, word: str
 ) -> Iterator[tuple[ast.expr, list[ast.expr] | None]]:
@@ -217,6 +246,9 @@ def _attachments(
     for call in statement.calls:
         if isinstance(call.func, ast.Attribute) and call.func.attr == word:
             yield call.func.value, [*call.args, *(each.value for each in call.keywords)]
+        elif isinstance(call.func, ast.Attribute) and isinstance(node, ast.With | ast.AsyncWith):
+            # As in `with a.override(tools=[f])`.
+            yield call.func.value, [each.value for each in call.keywords if each.arg == word]
     for store in stores(statement.scope).get(statement, ()):
         if store.value and store.kind == "attribute" and store.name == word:
             added = (
