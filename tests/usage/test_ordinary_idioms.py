@@ -119,6 +119,18 @@ FINITE = {
         "n = 0\nwhile True:\n try: ask(); break\n except Exception: time.sleep([1, 2][n]); n += 1",
         "unclear",
     ),
+    "a holder of a class that a caller may replace": (
+        """
+        import pydantic
+        class Usage(pydantic.BaseModel): calls: int = 0
+        class Agent:
+            def __init__(self, kind=Usage): self.usage = kind()
+            def save(self): return self.usage.model_dump()
+            def run(self):
+                while self.usage.calls < 3: self.usage.calls += 1; ask(); self.save()
+        """,
+        "covered",
+    ),
     "a count of messages": (
         "notes = []\nwhile sum(map(bool, notes)) < 5: notes.append(ask())", "unclear"
     ),

@@ -226,7 +226,7 @@ def _classify_names(statement: Statement, fresh: set[str]) -> Iterator[tuple[str
 
 
 def _receivers(sites: Iterable[CallSite]) -> Iterator[tuple[str, str]]:
-    for site in (each for each in sites if each.is_unresolved and not each.runs):
+    for site in (each for each in sites if each.is_unresolved and not (each.runs or each.names)):
         if isinstance(method := site.node.func, ast.Attribute):
             name = None if method.attr in STANDARD_METHODS else variable_name(method.value)
             yield from [("lent", name)] if name else ()
