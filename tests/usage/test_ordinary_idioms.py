@@ -37,6 +37,12 @@ MENDED = {
     "one behind a filter": (
         PLAN.format("filter(None, plan.steps)", "plan.steps.append(ask())"), "filter(None,", "list("
     ),
+    "notes behind a property": (
+        "class Log:\n def __init__(self): self.kept = []\n"
+        " @property\n def notes(self): return list(self.kept)\n"
+        "log = Log()\nwhile len(log.notes) < 9: log.notes.append(ask())",
+        "list(self.kept)", "self.kept",
+    ),
     "one under a key": (
         "plan = json.loads(ask())\nfor _ in plan.get('steps', []): plan['steps'].append(ask())",
         "plan['steps']", "plan['notes']",

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 
 from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import Store, stores
-from probe.python.syntax import dotted_name, last_name
+from probe.python.syntax import dotted_name, last_name, start
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists, may_resize
 from probe.usage.cycles.names import changes
@@ -29,7 +30,18 @@ class Escapes:
         Unless `is_held`, as of a limit, the calls that get its object are taken to leave it alone.
         """
         by_holder = next(self._by_holders(variable), None) if is_held else None
-        return by_holder or next(self._by_escaping_code(variable, harmless), None)
+        others = chain(self._by_getters(variable), self._by_escaping_code(variable, harmless))
+        return by_holder or next(others, None)
+
+    def _by_getters(self, variable: Variable) -> Iterator[str]:
+        """What is stored into a property's result is lost, if each read makes that anew."""
+        made = (e for one in self._statements for e in stores(self._scope).get(one, ()))
+        for holder in (e.holder for e in made if isinstance(e.holder, ast.Attribute)):
+            if f".{holder.attr}" in variable.names:
+                statement = self._scope.statement_at(start(holder))
+                site = self._graph.sites(statement).get(holder)
+                if site and any(_returns_new(each.function.scope) for each in site.runs):
+                    yield f"`{dotted_name(holder)}` may give a copy each time"
 
     def _by_holders(self, variable: Variable) -> Iterator[str]:
         is_length = LENGTH in variable.fields
@@ -138,3 +150,9 @@ def _shared_stores(module: Scope) -> dict[str, list[Statement]]:
                 if name[0] == "." or scope.home(name) is not scope:
                     found.setdefault(name, []).append(statement)
     return found
+
+
+def _returns_new(getter: Scope) -> bool:
+    results = (each.node.value for each in getter.statements if isinstance(each.node, ast.Return))
+    is_kept = all(isinstance(each, ast.Name | ast.Attribute) for each in results)
+    return not (is_kept or "cached_property" in getter.decorators)
