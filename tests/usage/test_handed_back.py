@@ -89,6 +89,20 @@ DOUBTFUL = {
                 _, pending = await asyncio.wait(pending)
                 ask()
     """,
+    "a history that its maker caps": """
+        from collections import deque
+        def chat(history):
+            while len(history) < 20: history.append(ask())
+        chat(deque(maxlen=10))
+    """,
+    "work that a helper with a runner's name puts back": """
+        import queue
+        jobs = queue.Queue()
+        def submit(job): jobs.put(job)
+        def work(job):
+            if not ask(job): submit(job)
+        while not jobs.empty(): work(jobs.get())
+    """,
     "batches": "items = iter('abc')\nwhile some := list(itertools.islice(items, 2)): ask(some)",
     "the rest of a list": """
         def go(names):
@@ -160,6 +174,23 @@ CEILINGS = {
         "def main():\n items = [1]\n more(items)\n for _ in items: ask()",
         None,
     ),
+    "a mixin beside the base that calls it": (
+        """
+        class Twice:
+            def call(self): super().call(); super().call()
+        class Base:
+            def call(self): ask()
+            def go(self): self.call()
+        class Both(Twice, Base): ...
+        def main(): Both().go()
+        """,
+        2,
+    ),
+    "a subcommand": (
+        "import argparse\ndef main():\n parser = argparse.ArgumentParser()\n"
+        " parser.set_defaults(run=ask)\n given = parser.parse_args()\n ask(); given.run()",
+        2,
+    ),
     "a copy that is made anew": (
         "@dataclasses.dataclass\nclass Reply:\n def __post_init__(self): ask()\n"
         "def main(): dataclasses.replace(Reply())",
@@ -191,3 +222,23 @@ def test_the_ceiling_is_not_too_low(report, case):
 
 def test_a_graph_of_a_library_that_is_not_watched_is_no_pass(report):
     assert report("pydantic_graph.Graph(nodes=[]).run_sync(None)").exit_code == 2
+
+
+def test_a_listener_of_another_module_is_not_free(scan):
+    bus = """
+        from collections import defaultdict
+        class Bus:
+            def __init__(self): self.listeners = defaultdict(list)
+            def subscribe(self, topic, listener): self.listeners[topic].append(listener)
+            def publish(self, topic):
+                for listener in self.listeners[topic]: listener()
+        bus = Bus()
+    """
+    app = "from bus import bus\ndef main(): bus.subscribe('a', ask); ask(); bus.publish('a')"
+    entries = scan({"bus.py": bus, "app.py": HEAD + app}).entries
+    assert [each.ceiling for each in entries if each.name == "main"] == ["unknown"]
+
+
+def test_a_count_that_stays_at_zero_is_not_called_a_switch(report):
+    (loop,) = report("tries = 0\nwhile tries < 3: ask()").cycles
+    assert "nothing in the cycle advances `tries`" in loop.reason

@@ -6,8 +6,10 @@ from functools import cache
 
 from probe.python.calls import bind, positional
 from probe.python.index import File, Scope, Statement
+from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, keyword, last_name
 from probe.usage.calls.call_site import CallSite
+from probe.usage.calls.callbacks import parameter_owner
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.heap import FOREIGN
 from probe.usage.project.reflection import LOADED, NAMED
@@ -20,6 +22,7 @@ from probe.usage.project.values import (
     Module,
     Unknown,
     Value,
+    union,
 )
 
 
@@ -27,6 +30,7 @@ class Dispatch:
     def __init__(self, reader: Evaluator) -> None:
         self._reader, self._project = reader, reader.project
         self._set_as, self._plugins = cache(self._functions_set_as), cache(self._never_imported)
+        self._kept = cache(self._functions_kept_by)
         self._named, self._stored = self._project.functions, cache(self._used_as_values)
 
     def add_candidates(self, site: CallSite, call: Call, *, is_told: bool) -> None:
@@ -51,6 +55,7 @@ class Dispatch:
             found = self._set_as(last_name(func), home)
         elif causes and _is_looked_up(func, call.at.statement):
             found = [e for file in (home, *self._project.imports(home)) for e in self._stored(file)]
+            found += self._kept(call.at.scope.owner or home.scope)
         else:
             return
         known = {call.at.scope, *site.namesakes, *(each.function.scope for each in site.runs)}
@@ -80,6 +85,13 @@ class Dispatch:
                 values = self._reader.local.value(given, At(statement))
                 found += (each.scope for each in values if isinstance(each, Function))
         return found
+
+    def _functions_kept_by(self, holder: Scope) -> list[Scope]:
+        """Those that a class or a module is handed and stores, as `subscribe(topic, f)` does."""
+        made = (e for scope in holder.nested() for own in stores(scope).values() for e in own)
+        given = (e for e in made if e.value and parameter_owner(e.value, e.statement.scope))
+        values = union(self._reader.value(e.value, At(e.statement)) for e in given if e.value)
+        return [each.scope for each in values if isinstance(each, Function)]
 
     def _never_imported(self) -> list[Scope]:
         """The functions of the files that are no scripts, and that only a loader can reach."""

@@ -32,6 +32,9 @@ def of_broken_limit(
     """How `path`, one of the `endless` ones, gets past a limit. None if it meets none."""
     for limit in starts.switched_off(path):
         value = starts.fitting(path, limit)[0].value
+        if all(each.test.admits(1) for each in path.guards if each.variable == limit):
+            # As in `tries < 3`: it is a count, and no setting.
+            return f"nothing in the cycle advances {limit}, which stays {value}", _COUNT
         return f"{limit} {_verb(limit, starts)} {value}, which switches the limit off", _DEFAULT
     tested = (each for one in (path, *ranking.rounds) for each in measures_of(one) if each.line)
     for measure in tested:

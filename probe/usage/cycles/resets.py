@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from probe.python.syntax import keyword
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.frames import Frame
-from probe.usage.cycles.names import changes
 from probe.usage.cycles.ranking import Ranking
 from probe.usage.cycles.symbols import LENGTH, Sum, Variable
 from probe.usage.project.files import line_of
+from probe.usage.project.values import External
 
 
 def counters_of(ranking: Ranking) -> list[Variable]:
@@ -45,7 +46,7 @@ def of_measures(frame: Frame, ranking: Ranking) -> Iterator[str]:
             yield why
         for holder in (e for e in variable.names[:-1] if is_held and e in frame.effects.lent):
             yield f"a method of `{holder.lstrip('.')}` is not resolved, and may change {variable}"
-        yield from _by_maxlen(variable)
+        yield from _by_maxlen(variable, ranking)
 
 
 def _has_other_names(variable: Variable, cycle: Cycle, frame: Frame, ranking: Ranking) -> bool:
@@ -68,11 +69,13 @@ def _has_other_names(variable: Variable, cycle: Cycle, frame: Frame, ranking: Ra
     return any(each.name in frame.effects.dynamic for each in owners)
 
 
-def _by_maxlen(variable: Variable) -> Iterator[str]:
-    scope = variable.scope
-    for statement in scope.file.mentioning("maxlen") if scope and LENGTH in variable.fields else ():
-        if any(name == variable.names[-1] for name, _ in changes(statement)):
-            yield f"{variable} stops growing at its `maxlen`"
+def _by_maxlen(variable: Variable, ranking: Ranking) -> Iterator[str]:
+    if variable.fields[-1:] != (LENGTH,):
+        return
+    values = ranking.starts(variable._replace(fields=variable.fields[:-1]))
+    made = (e.call for e in values if isinstance(e, External) and e.last_name == "deque")
+    if any(each.given.args[1:] or keyword(each.given, "maxlen") for each in made if each):
+        yield f"{variable} stops growing at its `maxlen`"
 
 
 def _by_context_managers(cycle: Cycle) -> Iterator[str]:

@@ -59,12 +59,15 @@ class Calls:
     def invocations(self, node: ast.Call, at: At) -> list[Invocation]:
         """Each value that the call may call, with its arguments, through a thread or `partial`."""
         value, given = self._reader.value, self._forwarded_call(node)
+        call, found = Call.of(node, at), list[Invocation]()
         # `form.submit(data)` has a runner's name, but is handed no function.
         if given and last_name(node) != "partial" and _are_callable(value(given.func, at)):
-            call = Call(node, at, given)
-        else:
-            call = Call.of(node, at)
-        found = [_unwrap_partial(each, call) for each in value(call.given.func, at)]
+            # A runner of the project's own also runs its body.
+            found = [(each, call) for each in value(node.func, at) if isinstance(each, Function)]
+            if not found or any(isinstance(e, Function | Partial) for e in value(given.func, at)):
+                call = Call(node, at, given)
+        named = (_unwrap_partial(each, call) for each in value(call.given.func, at))
+        found = list(dict.fromkeys([*named, *found]))
         found += [(each, made) for callee, made in found for each in self._hidden_callees(callee)]
         return (
             self._resolve_tools(call, found) if last_name(call.given.func) in _TOOL_RUNS else found

@@ -126,8 +126,8 @@ class Classes:
         """What a look-up may find in a class body, with the overrides of subclasses."""
         after = owner.after if isinstance(owner, Instance) else None
         below = self.subclasses(owner.scope) if is_any(owner) else ()
-        # In a subclass with several bases, `super()` may lead to another of them.
-        overriding = (each for each in below if after or name in each.bindings)
+        # In a subclass with several bases, a look-up or `super()` may lead to another of them.
+        overriding = (e for e in below if after or name in e.bindings or self._bases(e)[1:])
         overrides = (e for cls in overriding for e in self._look_up(cls, name, after))
         return list(dict.fromkeys([*self._declared(owner, name), *overrides]))
 

@@ -13,6 +13,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from probe import limits
+from probe.python.index import File
 from probe.python.syntax import keyword, last_name, spelling
 from probe.usage.project import by_name, data_files
 from probe.usage.project.answers import Pending
@@ -203,7 +204,14 @@ def member(reader: Evaluator, owner: External, name: str) -> Values:
         return (Unknown(f"it is the run's {name}"), *by_name.keywords(reader, name, given))
     if not (owner.call and owner.name.endswith(".parse_args()")):
         return ()
-    for statement in reader.project.mentioning("add_argument", owner.call.at.scope.file):
+    home = owner.call.at.scope.file
+    # As `set_defaults(func=run)` names the function of a subcommand.
+    preset = by_name.keywords(reader, name, reader.project.search("set_defaults", home))
+    return union([_argument(reader, home, name), preset])
+
+
+def _argument(reader: Evaluator, home: File, name: str) -> Values:
+    for statement in reader.project.mentioning("add_argument", home):
         for node in (each for each in statement.calls if last_name(each) == "add_argument"):
             flags = [str(each.value) for each in node.args if isinstance(each, ast.Constant)]
             if name in (flag.lstrip("-").replace("-", "_") for flag in flags):
