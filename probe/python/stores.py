@@ -54,11 +54,8 @@ def made_by(statement: Statement) -> Iterator[Store]:
         elif isinstance(target, ast.Subscript):
             key = target.slice
             yield Store(statement, target, "item", target.value, key, value, binding.selectors)
-    match statement.node:
-        case ast.AugAssign(holder, ast.BitOr(), table):
-            yield Store(statement, holder, "merge", holder, None, table)
-        case ast.AugAssign(holder, ast.Add(), ast.List() | ast.ListComp() as items):
-            yield Store(statement, holder, "extend", holder, None, items)
+    if isinstance(node := statement.node, ast.AugAssign) and isinstance(node.op, ast.BitOr):
+        yield Store(statement, node.target, "merge", node.target, None, node.value)
 
 
 def _by_call(statement: Statement, call: ast.Call) -> Iterator[Store]:

@@ -174,6 +174,13 @@ class Sizes:
         made = stores(statement.scope).get(statement, ())
         if any(last_name(e.holder) == name and e.kind not in ("remove", "attribute") for e in made):
             return True
+        # `items += more` extends the caller's list.
+        grown = (dotted_name(each.target) for each in statement.bindings if each.kind == "augment")
+        is_extended = name in statement.scope.parameters and name in grown
+        return is_extended or self._may_be_handed(statement, name)
+
+    def _may_be_handed(self, statement: Statement, name: str) -> bool:
+        """To code that adds to it."""
         for call in statement.calls:
             given = (*call.args, *(each.value for each in call.keywords))
             if not {name, f"{name}.append"}.isdisjoint(map(dotted_name, given)):
