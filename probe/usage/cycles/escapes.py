@@ -7,7 +7,7 @@ from itertools import chain
 
 from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import Store, stores
-from probe.python.syntax import dotted_name, last_name, start
+from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.libraries import lists, may_resize
 from probe.usage.cycles.names import changes
@@ -35,13 +35,15 @@ class Escapes:
 
     def _by_getters(self, variable: Variable) -> Iterator[str]:
         """What is stored into a property's result is lost, if each read makes that anew."""
-        made = (e for one in self._statements for e in stores(self._scope).get(one, ()))
-        for holder in (e.holder for e in made if isinstance(e.holder, ast.Attribute)):
-            if f".{holder.attr}" in variable.names:
-                statement = self._scope.statement_at(start(holder))
-                site = self._graph.sites(statement).get(holder)
+        for store in self._stores():
+            held = store.holder
+            if isinstance(held, ast.Attribute) and f".{held.attr}" in variable.names:
+                site = self._graph.sites(store.statement).get(held)
                 if site and any(_returns_new(each.function.scope) for each in site.runs):
-                    yield f"`{dotted_name(holder)}` may give a copy each time"
+                    yield f"`{dotted_name(held)}` may give a copy each time"
+
+    def _stores(self) -> Iterator[Store]:
+        return (each for one in self._statements for each in stores(self._scope).get(one, ()))
 
     def _by_holders(self, variable: Variable) -> Iterator[str]:
         is_length = LENGTH in variable.fields
@@ -61,8 +63,7 @@ class Escapes:
                     yield f"`{dotted_name(binding.target)}` is another name of `{holder}`"
 
     def _is_resized(self, name: ast.expr) -> bool:
-        made = (e for one in self._statements for e in stores(self._scope).get(one, ()))
-        return any(dotted_name(each.holder) == dotted_name(name) for each in made)
+        return any(dotted_name(each.holder) == dotted_name(name) for each in self._stores())
 
     def _by_escaping_code(self, variable: Variable, harmless: str) -> Iterator[str]:
         """A thread, a task, a generator or a callback runs at times that no call shows."""

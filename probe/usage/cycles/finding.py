@@ -165,9 +165,11 @@ class CycleFinder:
 
     def _may_recur(self, group: list[Scope]) -> bool:
         """A helper that runs whichever agent it is given leads back only for some callers."""
+        if len(group) > _LARGEST_GROUP:
+            return True
         following = cache(lambda run: self._called_within(run, group))
         found = components(map(_any_call, group), following)
-        return len(group) > _LARGEST_GROUP or any(e[1:] or e[0] in following(e[0]) for e in found)
+        return any(e[1:] or e[0] in following(e[0]) for e in found)
 
     def _called_within(self, run: Activation, group: list[Scope]) -> list[Activation]:
         found: list[Activation] = []

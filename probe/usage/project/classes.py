@@ -19,6 +19,7 @@ from probe.usage.project import by_name, data_files
 from probe.usage.project.annotations import conclusive, hinted
 from probe.usage.project.values import (
     MISSING,
+    NO_ARGUMENTS,
     Activation,
     At,
     Call,
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
 PROPERTIES = {"property", "cached_property", "computed_field"}
 AFTER_INIT = ("__post_init__", "model_post_init")
 _DATACLASSES = {"dataclass", "define", "frozen"}
-_NO_ARGUMENTS = ast.Call(ast.Name("default_factory"), [], [])
 _ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
 _HOOKS: dict[re.Pattern[str], list[str]] = {
@@ -195,7 +195,7 @@ class Classes:
 
     def _by_factory(self, field: Call) -> Iterator[Value]:
         """Only the project's own factories are followed."""
-        made = Call(field.node, field.at, _NO_ARGUMENTS)
+        made = Call(field.node, field.at, NO_ARGUMENTS)
         for factory in self._reader.calls.argument(field, "default_factory", None):
             if isinstance(factory, Class | Function):
                 yield from self._reader.result(factory, made)

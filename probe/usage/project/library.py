@@ -20,6 +20,7 @@ from probe.usage.project.answers import Pending
 from probe.usage.project.reflection import LOADED, NAMED
 from probe.usage.project.values import (
     MISSING,
+    NO_ARGUMENTS,
     NONE,
     At,
     Call,
@@ -77,7 +78,6 @@ _HANDED_BACK = re.compile(r".*(Context|ContextWrapper|Runtime)\(\)\.(deps|contex
 _SESSION = re.compile(r"(chainlit|flask)\b.*session\.get")
 # As a parameter's default, each stands for the result of the function that it is given.
 _INJECTS = re.compile(r"fastapi\b.*\.(Depends|Security)")
-_NO_ARGUMENTS = ast.Call(ast.Name("dependency"), [], [])
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
 _ENVIRON = External("os.environ")
@@ -147,7 +147,7 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
     if name in _WRAPPERS:
         return reader.value(args[0], at)
     if _INJECTS.fullmatch(name):
-        made = Call(call.node, at, _NO_ARGUMENTS, is_open=True)
+        made = Call(call.node, at, NO_ARGUMENTS, is_open=True)
         results = union(reader.result(each, made) for each in reader.value(args[0], at))
         return union(reader.heap.items(e) if isinstance(e, Generator) else (e,) for e in results)
     if _SESSION.fullmatch(name) and isinstance(key := spelling(args[0]), str) and key:

@@ -236,6 +236,8 @@ class Missing:
 
 MISSING = Missing()
 NONE = Constant(None)
+NO_ARGUMENTS = ast.Call(ast.Name("factory"), [], [])
+"""As a library calls a factory that it was handed."""
 Value = (
     Constant | Unknown | External | Module | Function | Class | Instance | LibraryMethod | Partial
     | Display | Collection | Generator | Pair | Rest | Loaded | Missing
