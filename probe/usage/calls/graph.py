@@ -4,12 +4,12 @@ import ast
 import builtins
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Protocol
 
 from probe.python.calls import Summaries
-from probe.python.index import Scope, Statement
+from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Definition, dotted_name, last_name
 from probe.usage.calls import declared, implicit, model_calls, recognition
@@ -55,7 +55,7 @@ class CallGraph:
         self.reader, self.frameworks, self.options = reader, frameworks, options
         self.sites, self.callees = cache(self._sites), cache(self._callees)
         self.callbacks = Callbacks(reader)
-        self._is_implicit = cache(self._may_run_implicitly)
+        self._is_implicit = cache(lambda file: cache(partial(self._may_run_implicitly, file)))
         self._declared_methods = {
             each.rpartition(".")[2] for each in (*options.model_calls, *options.waits)
         }
@@ -129,15 +129,15 @@ class CallGraph:
         """Whether it resolves to one of these dotted names, a library's or the project's."""
         return any(declared.is_called(self.reader.local, site, each) for each in names)
 
-    def _may_run_implicitly(self, method: str) -> bool:
+    def _may_run_implicitly(self, home: File, method: str) -> bool:
         """Whether this may name a property of the project's, or a special method with effects."""
-        is_special, methods = method.startswith("__"), self.reader.project.functions(method, None)
+        is_special, methods = method.startswith("__"), self.reader.project.functions(method, home)
         return any(_has_effects(e) if is_special else e.decorators & PROPERTIES for e in methods)
 
     def _sites(self, statement: Statement) -> dict[ast.expr, CallSite]:
         """Its calls by their nodes. A property or special method is keyed by its attribute."""
         found: dict[ast.expr, CallSite] = {}
-        for method in implicit.methods(statement, self._is_implicit):
+        for method in implicit.methods(statement, self._is_implicit(statement.scope.file)):
             if site := self._implicit(method, statement):
                 found[method] = site
         if run := self._run_by_definition(statement):
@@ -218,7 +218,7 @@ class CallGraph:
             self.callbacks.add_those_of_library(site, call)
         elif site.runs and recognition.is_handed_an_endpoint(reader.local, call):
             site.is_model_call = site.is_guessed = True
-        hidden = self._hidden.of(site, call)
+        hidden = self._hidden.of(site, call) if site.names or method not in STANDARD_METHODS else []
         site.suspects, site.namesakes = site.suspects + hidden, site.namesakes + hidden
         if recognition.repeats_a_step(site):
             site.is_model_call, site.doubt = True, "a middleware may run the step again"

@@ -87,8 +87,9 @@ class HiddenCalls:
         """Most arguments are data, which is not worth following."""
         name = last_name(node)
         made = scope.bindings.get(name, ()) if isinstance(node, ast.Name) else ()
-        names = (name, *(last_name(each.value) for each in made))
-        return lists("likely_callables", *names) or any(map(self._reader.project.defines, names))
+        sources = [last_name(each.value) for each in made if each.value]
+        is_defined = any(map(self._reader.project.defines, sources or [name]))
+        return is_defined or lists("likely_callables", name, *sources)
 
     def _unnamed_methods(self, cls: Scope) -> list[Scope]:
         """A method that the project never names is there for a library, as `visit_Call` is."""

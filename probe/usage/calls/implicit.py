@@ -11,6 +11,8 @@ _CONSUMERS = {
     "list", "tuple", "set", "dict", "sorted", "sum", "min", "max", "any", "all", "join", "extend",
     "enumerate", "zip",
 }  # fmt: skip
+# Most nodes are of these kinds, which run no method.
+_PLAIN = {ast.Name, ast.Constant, ast.keyword, ast.Expr, ast.Compare, ast.FormattedValue}
 _CONTEXT = ("__enter__", "__exit__", "__aenter__", "__aexit__")
 FOLLOWED = (*_ITERATION, *_CONTEXT, "__getitem__", "__setitem__")
 """The special methods whose every plain use is seen."""
@@ -22,7 +24,7 @@ def methods(statement: Statement, is_defined: Callable[[str], bool]) -> Iterator
         if type(node) is ast.Attribute:
             if is_defined(node.attr) and all(each.func is not node for each in statement.calls):
                 yield node
-        elif type(node) is not ast.Name and (found := _special_methods(node)):
+        elif type(node) not in _PLAIN and (found := _special_methods(node)):
             holder, names = found
             for name in filter(is_defined, names):
                 yield ast.copy_location(ast.Attribute(holder, name, ast.Load()), holder)

@@ -1,5 +1,6 @@
 """Remembers answers, and keeps a question that leads to itself, or too far, from going on."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from probe import limits
 from probe.usage.project.values import Class, Function, Instance, Unknown, Value, Values, union
 
 _TOO_FAR = Unknown("it leads too far to follow")
-# A question that was cut short is tried again only within the first steps of another.
-_SECOND_TRY = 40
+# A question that was cut short is tried again within the first steps of another, a few times.
+_FIRST_STEPS = 40
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Answers:
     def __init__(self) -> None:
         self._known: dict[Hashable, Values] = {}
         self._cut: dict[Hashable, Values] = {}
+        self._tries = Counter[Hashable]()
         self._open: set[Hashable] = set()
         self._steps = 0
         self._cuts = 0
@@ -38,9 +41,11 @@ class Answers:
         if key in self._open:
             return (Pending("it depends on itself", question=key),)
         depth, cuts = len(self._open), self._cuts
-        if depth > self._start and self._steps > _SECOND_TRY and key in self._cut:
-            self._cuts += 1
-            return self._cut[key]
+        if depth > self._start and key in self._cut:
+            if self._steps > _FIRST_STEPS or self._tries[key] >= _TRIES:
+                self._cuts += 1
+                return self._cut[key]
+            self._tries[key] += 1
         self._steps = self._steps + 1 if depth > self._start else 0
         is_far = depth - self._start > limits.SCAN_NESTING or depth > 4 * limits.SCAN_NESTING
         if is_far or self._steps > limits.SCAN_STEPS:
