@@ -96,6 +96,8 @@ PROMPTS_FAILED = 8  # later prompts at which faults begin
 # scan
 NOTEBOOK_BYTES = 64 * MIB  # with its outputs
 SCAN_INDEX_SECONDS = 3.0  # then the newest stored release stands in for the current one
+SCAN_HALF_CHARACTERS = 400_000  # the least code that a second process is started for
+SCAN_HALF_SECONDS = 3600.0  # then the first process does that half too
 # One value. Past one of these, it is unknown.
 SCAN_NESTING = 60
 SCAN_STEPS = 1000

@@ -1,31 +1,25 @@
 """`scan`: reading a project for its limits and its cycles."""
 
-import gc
 import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar, get_args
 
 from probe.errors import InputError
 from probe.locks import loading
 from probe.locks.tighter import FailOn
-from probe.read.workspace import open_workspace
 from probe.report.phrases import count
 from probe.settings import Settings
+from probe.usage import halves, sources
 from probe.usage import options as scan_options
-from probe.usage import sources
 from probe.usage.baseline import Baseline
-from probe.usage.paths import shown
-from probe.usage.project.layout import Project
-from probe.usage.results import Judged, Scan
-from probe.usage.scanner import Scanner
+from probe.usage.halves import Request
+from probe.usage.results import CodePlace, Scan
 
 File = str | os.PathLike[str]
-J = TypeVar("J", bound=Judged)
-_STACK = 8000
+P = TypeVar("P", bound=CodePlace)
 
 
 def scan(
@@ -70,21 +64,22 @@ def scan(
     new = loading.load(Path(given)) if given else None
     old = None if against is None else loading.load(Path(against))
     found = sources.gather(named, options)
-    with _room(), open_workspace(settings or Settings()) as space:
-        project = Project([*found.wanted, *found.around])
-        result = Scan(against=old.name if old else None)
-        if found.wanted:
-            result = Scanner(space, project, found.wanted, options, new).run(old, fail_on)
-        notes = (*(space.notes or ()), *found.notes, *(result.notes or ()))
-    skipped = (*result.skipped, *found.skipped)
-    tests = {shown(file.path) for file in project.tests}
-    result = replace(
-        result,
-        entries=_marked(result.entries, tests),
-        sites=_marked(result.sites, tests),
-        cycles=_marked(result.cycles, tests),
+    files = [*found.wanted, *found.around]
+    request = Request(files, found.wanted, options, new, old, fail_on, settings or Settings())
+    parts = halves.scan(request) if found.wanted else []
+    skipped = (*(each for part in parts for each in part.skipped), *found.skipped)
+    notes = (*found.notes, *(each for part in parts for each in part.notes or ()))
+    result = Scan(
+        files=sum(part.files for part in parts),
+        entries=_in_order(part.entries for part in parts),
+        sites=_in_order(part.sites for part in parts),
+        cycles=_in_order(part.cycles for part in parts),
+        model_calls=_in_order(part.model_calls for part in parts),
+        changes=_in_order(part.changes for part in parts),
         skipped=tuple(sorted(skipped, key=lambda each: each.file)),
-        notes=notes or None,
+        against=old.name if old else None,
+        errors=tuple(dict.fromkeys(each for part in parts for each in part.errors)),
+        notes=tuple(dict.fromkeys(notes)) or None,
         assumes=(
             f"{count(options.tool_calls, 'tool call')} a reply",
             "no HTTP retries by an SDK",
@@ -95,23 +90,5 @@ def scan(
     return accepted.hold(result) if accepted else result
 
 
-def _marked(found: Iterable[J], tests: set[str]) -> tuple[J, ...]:
-    return tuple(replace(each, in_test=each.file in tests) for each in found)
-
-
-@contextmanager
-def _room() -> Iterator[None]:
-    """Syntax trees are deep, and are millions of objects that stay until the end."""
-    depth, collects = sys.getrecursionlimit(), gc.isenabled()
-    sys.setrecursionlimit(max(depth, _STACK))
-    gc.disable()
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(depth)
-        if not gc.get_freeze_count():
-            # This makes them old at no cost. As young ones, they would all be searched at once.
-            gc.freeze()
-            gc.unfreeze()
-        if collects:
-            gc.enable()
+def _in_order(parts: Iterable[Iterable[P]]) -> tuple[P, ...]:
+    return tuple(sorted(chain(*parts), key=lambda each: (each.file, each.line)))

@@ -22,7 +22,7 @@ from probe.usage.ceilings.weighing import weighed
 from probe.usage.cycles.finding import CycleFinder
 from probe.usage.listing import Listing
 from probe.usage.options import MAX_CALLS, ScanOptions
-from probe.usage.paths import shown, some
+from probe.usage.paths import shown
 from probe.usage.project.calls import Invocation
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.files import ProjectFile, file_of
@@ -30,13 +30,14 @@ from probe.usage.project.layout import Project
 from probe.usage.project.values import At
 from probe.usage.project_locks import ProjectLocks
 from probe.usage.remarks import Remarker
-from probe.usage.results import Entry, LimitChange, LimitSite, ModelCycle, Scan, Unscanned
+from probe.usage.results import Entry, Judged, LimitChange, LimitSite, ModelCycle, Scan, Unscanned
 from probe.usage.sites import nesting, served, watched
 from probe.usage.sites.finding import SiteFinder
 from probe.usage.sites.limits import Limit, LimitReader
 from probe.usage.sites.routes import FoundSite
 
 T = TypeVar("T")
+J = TypeVar("J", bound=Judged)
 
 
 class Scanner:
@@ -88,16 +89,14 @@ class Scanner:
         entries = self._entries(by_server)
         calls = [each for file in wanted for each in self._guarded(file, self._listing.model_calls)]
         sites += (self._remarker.decided(*each) for each in self._listing.unwatched(wanted))
-        self._note_unread()
         return Scan(
             files=read,
-            entries=tuple(sorted(entries, key=lambda each: (each.file, each.line))),
-            sites=tuple(sorted(sites, key=lambda each: (each.file, each.line))),
-            cycles=tuple(sorted(cycles, key=lambda each: (each.file, each.line, each.kind))),
+            entries=self._marked(entries),
+            sites=self._marked(sites),
+            cycles=self._marked(sorted(cycles, key=lambda each: each.kind)),
             model_calls=tuple(calls),
-            changes=tuple(sorted(changes, key=lambda each: (each.file, each.line))),
+            changes=tuple(changes),
             skipped=tuple(Unscanned(shown(e.path), why) for e in wanted for why in e.problems),
-            against=old.name if old else None,
             errors=tuple(self._errors),
             notes=(*self._limits.notes, *self._notes),
         )
@@ -155,10 +154,9 @@ class Scanner:
         nesting.link(self._finder.holder, self._calls, found)
         return found, graphs
 
-    def _note_unread(self) -> None:
-        others = (code for path, code in self._project.files.items() if path not in self._wanted)
-        if unread := [shown(code.path) for code in others if code.problems]:
-            self._notes[f"calls are not followed into what cannot be read: {some(unread)}"] = None
+    def _marked(self, found: Iterable[J]) -> tuple[J, ...]:
+        tests = {shown(file.path) for file in self._project.tests}
+        return tuple(replace(each, in_test=each.file in tests) for each in found)
 
     def _sites(
         self, limits: dict[FoundSite, list[Limit]]

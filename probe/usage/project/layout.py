@@ -2,6 +2,7 @@
 
 import ast
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
@@ -49,7 +50,7 @@ class Project:
             return found
         found = [each for each in found if each not in self.tests]
         if home and len(found) > _FEW_FILES:
-            return [each for each in found if self._programs[each] is self._programs[home]]
+            return [each for each in found if self.programs[each] is self.programs[home]]
         return found
 
     @cached_property
@@ -61,7 +62,7 @@ class Project:
         return found
 
     @cached_property
-    def _programs(self) -> dict[File, list[File]]:
+    def programs(self) -> dict[File, list[File]]:
         """The files that imports join, in either direction. No object passes between two sets."""
         joined: dict[File, set[File]] = {each: set() for each in self.files.values()}
         for file in joined.keys() - self.tests:
@@ -170,9 +171,13 @@ class Project:
             stems = (os.path.join(each, *parts) for each in above[level - 1 : level])
             return list(filter(self.exists, stems))
         # A package's own folder is on the path only when a file of it is run as a script.
-        above.sort(key=lambda each: os.path.join(each, _INIT) in self.files)
+        packages = [each for each in above if os.path.join(each, _INIT) in self.files]
+        roots = [each for each in above if each not in packages]
         ending = os.sep + os.sep.join(parts)
-        near = [each + more + ending for each in above for more in ("", f"{os.sep}src")]
+        if parts[0] in sys.stdlib_module_names:
+            # `import os` is not of an `os.py` that lies somewhere in the project.
+            return list(filter(self.exists, (each + ending for each in roots)))
+        near = [e + more + ending for e in (*roots, *packages) for more in ("", f"{os.sep}src")]
         far = [
             stem
             for stem in self._named.get(parts[-1], ())
