@@ -212,15 +212,17 @@ def merged(paths: Iterable[Path]) -> list[Path]:
     if len(found) < 2:
         return found
     found = [each for group in _grouped(found, lambda e: e.store) for each in _simplified(group)]
-    for likeness in (_counts, lambda each: each.waits):
-        if len(found) > limits.SCAN_PATHS:
-            groups = _grouped(found, likeness)
-            samples = (
-                min(each, key=lambda e: (bool(e.doubt), not e.calls_model, len(e.guards)))
-                for each in groups
-            )
-            found = list(dict.fromkeys([*(reduce(_either, each) for each in groups), *samples]))
-    return found
+    if len(found) <= limits.SCAN_PATHS:
+        return found
+    room, alike = limits.SCAN_PATHS // 2, _grouped(found, _counts)
+    samples = sorted((min(each, key=_weakness) for each in alike), key=_weakness)
+    groups = alike if len(alike) <= room else _grouped(found, lambda each: each.waits)
+    return list(dict.fromkeys([*(reduce(_either, each) for each in groups), *samples[:room]]))
+
+
+def _weakness(path: Path) -> tuple[bool, bool, bool, int]:
+    """As the evidence for an escape."""
+    return bool(path.doubt), path.waits, not path.calls_model, len(path.guards)
 
 
 def _grouped(paths: list[Path], key: Callable[[Path], object]) -> list[list[Path]]:

@@ -26,6 +26,7 @@ from probe.usage.cycles.symbols import LEVELS
 
 _TAKES = ("pop", "popleft", "get_nowait")
 _JUMPS = (ast.Break, ast.Return, ast.Raise)
+_LEAVING = (*_JUMPS, ast.Continue, ast.Assert)
 
 
 class Slices:
@@ -60,6 +61,26 @@ class Slices:
             if not (more := {name for each in storing for name, _ in changes(each)} - found):
                 return found
             found |= more
+
+    def slice(self, criteria: Iterable[Statement], names: Iterable[str]) -> set[str]:
+        """The names on which these statements and names depend, by value or control.
+
+        A test that decides none of them, and no way out, leads to the same on both its sides.
+        """
+        results = (each for one in self._results for each in operands(one, set()))
+        found = self.backwards([*names, *self.checked, *self.drained, *results])
+        jumps = {each: _target(each) for each in self.statements if isinstance(each.node, _LEAVING)}
+        # An inner loop's jumps matter once something in that loop does.
+        needed = {*criteria, self.statements[0]}
+        while True:
+            needed.update(e for e in self.statements if not found.isdisjoint(dict(changes(e))))
+            needed = {each for one in needed for each in one.around}
+            more = {e for e, loop in jumps.items() if loop is None or loop in needed} - needed
+            tests = (test for each, test in self.tests if each in needed or _is_case(each, needed))
+            asked = self.backwards(name for test in tests for name in names_in(test))
+            if not more and asked <= found:
+                return found
+            needed, found = needed | more, found | asked
 
     @cached_property
     def _results(self) -> list[ast.expr]:
@@ -192,6 +213,18 @@ class Slices:
         found = {each.partition(".")[0] for each in called if lists("hosted_runs", each)} - {"self"}
         found.update(name for each in self.calling_model for name, _ in changes(each))
         return made_from(found, self.statements)
+
+
+def _target(jump: Statement) -> Statement | None:
+    """The loop of a `break` or `continue`. Other jumps leave the function."""
+    loops = (e.parent for e in jump.around if e.parent and e.field == "body")
+    found = (each for each in loops if isinstance(each.node, syntax.Loop))
+    return next(found, None) if isinstance(jump.node, ast.Break | ast.Continue) else None
+
+
+def _is_case(clause: Statement, needed: set[Statement]) -> bool:
+    """An earlier `case` decides whether a later one is tried."""
+    return clause.field == "cases" and clause.parent in needed
 
 
 def made_from(names: set[str], statements: Iterable[Statement]) -> set[str]:

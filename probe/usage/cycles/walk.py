@@ -17,6 +17,7 @@ from probe.python.index import Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
+from probe.usage.calls.libraries import lists
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import RESULT, Calls, Summary
 from probe.usage.cycles.effects import Effects, EffectsReader
@@ -77,10 +78,8 @@ class Walker:
 
     def _slice(self, slices: Slices, interest: Interest) -> tuple[set[str], set[str]]:
         """The function's own variables that reach a test, and the switches of its waits."""
-        scope, seeds = (
-            slices.statements[0].scope,
-            {*slices.tested, *slices.in_trees, *interest.names},
-        )
+        scope, seeds = slices.statements[0].scope, {*slices.in_trees, *interest.names}
+        criteria = [each for each in slices.statements if self._matters(each, interest)]
         switches: set[str] = set()
         for statement in slices.statements:
             for site in self._graph.sites(statement).values():
@@ -93,7 +92,7 @@ class Walker:
                     switches.update(each for each in passed if each in scope.parameters)
                 if not interest.group.isdisjoint(site.callees):
                     seeds |= names_in(site.node)
-        names = slices.backwards(seeds)
+        names = slices.slice(criteria, seeds)
         return {each for each in names if each[0] != "." and scope.home(each) is scope}, switches
 
     def _summary(self, scope: Scope, interest: Interest, given: frozenset[str]) -> Summary | None:
@@ -135,6 +134,16 @@ class Walker:
         raises = [each.keeping(RESULT.__ne__) for each in region.exits.get(graph.raises, [])]
         ends = (region.exits.get(graph.returns, []), raises, region.recursions)
         return Summary(frame, *(merged(each.keeping(lasts) for each in paths) for paths in ends))
+
+    def _matters(self, statement: Statement, interest: Interest) -> bool:
+        """Whether a path that runs it differs from one that does not."""
+        return any(
+            self._graph.site_model_call(site)
+            or self._effects.waits(site)
+            or lists("exits", *site.names)
+            or any(self._effects.summaries[each].waits for each in site.callees)
+            for site in self._graph.sites(statement).values()
+        ) or self._bears(statement, interest)
 
     def _bears(self, statement: Statement, interest: Interest) -> bool:
         below = self._effects.summarise_callees([statement])
