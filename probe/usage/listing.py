@@ -8,7 +8,7 @@ from probe.python.index import Binding, File, Statement
 from probe.python.syntax import dotted_name, end, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.calls.hidden import is_hidden
-from probe.usage.calls.libraries import lists, package_of, unwatched_agent
+from probe.usage.libraries import lists, package_of, unwatched_agent
 from probe.usage.project.files import ProjectFile
 from probe.usage.project.values import At, External
 from probe.usage.remarks import place

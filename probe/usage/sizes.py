@@ -14,7 +14,7 @@ from probe.python.stores import stores
 from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name, start
 from probe.usage import amounts
 from probe.usage.amounts import Amount
-from probe.usage.calls.libraries import may_resize
+from probe.usage.libraries import lists, may_resize
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,
@@ -99,7 +99,7 @@ class Sizes:
         return [each.name if isinstance(each, External) else "" for each in values] == [name]
 
     def _by_value(self, items: ast.expr, at: At, steps: int) -> Amount | None:
-        if not _TOOL_CALLS.isdisjoint(_keys(items)):
+        if not _TOOL_CALLS.isdisjoint(_keys(items)) and not _is_loaded(items, at):
             return self._tool_calls
         if self._may_grow(last_name(items), at):
             return None
@@ -275,6 +275,23 @@ def _keys(node: ast.expr) -> list[object]:
         ):
             return [key]
     return []
+
+
+def _is_loaded(node: ast.expr, at: At) -> bool:
+    """Whether it is a part of what this function has read from a file or a table."""
+    pending = [node]
+    for part in pending:
+        match part:
+            case ast.Call() if lists("loaders", last_name(part)):
+                return True
+            case ast.Call(called, [text]) if lists("parsers", dotted_name(called)):
+                pending.append(text)
+            case ast.Call(inner) | ast.Attribute(inner) | ast.Subscript(inner):
+                pending.append(inner)
+            case ast.Name(name):
+                made = (each.value for each in at.scope.bindings.get(name, ()))
+                pending += (each for each in made if each and each not in pending)
+    return False
 
 
 def _origin(node: ast.expr, at: At) -> tuple[ast.expr, At] | None:

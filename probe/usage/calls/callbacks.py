@@ -8,7 +8,7 @@ from probe.python.index import Scope, Statement, per_scope
 from probe.python.syntax import dotted_name, keyword, last_name
 from probe.usage.calls import chains, recognition
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
-from probe.usage.calls.libraries import lists
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,

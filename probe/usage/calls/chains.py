@@ -3,7 +3,7 @@
 import ast
 
 from probe.python.index import Scope
-from probe.usage.calls.libraries import lists
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import Display, External, Function, Unknown, Value, Values, union
 

@@ -17,7 +17,7 @@ from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
 from probe.usage.calls.callbacks import Callbacks, parameter_owner
 from probe.usage.calls.dispatch import Dispatch
 from probe.usage.calls.hidden import HiddenCalls
-from probe.usage.calls.libraries import lists
+from probe.usage.libraries import lists
 from probe.usage.options import ScanOptions
 from probe.usage.project.calls import Invocation
 from probe.usage.project.classes import PROPERTIES

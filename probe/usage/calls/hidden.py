@@ -12,7 +12,7 @@ from probe.python.index import Scope
 from probe.python.syntax import keyword, last_name, spelling
 from probe.usage.calls import implicit
 from probe.usage.calls.call_site import CallSite
-from probe.usage.calls.libraries import is_standard, lists, package_of
+from probe.usage.libraries import is_standard, lists, package_of
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     At,

@@ -8,7 +8,7 @@ from probe.usage import amounts
 from probe.usage.amounts import ONE, ZERO, Amount, Gap, number, product, total
 from probe.usage.calls import chains
 from probe.usage.calls.call_site import STANDARD_METHODS, CallSite
-from probe.usage.calls.libraries import (
+from probe.usage.libraries import (
     REPEATS,
     Repeat,
     is_standard,

@@ -9,7 +9,7 @@ from probe.python.index import Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Comprehension, Definition, For, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
-from probe.usage.calls.libraries import lists, package_of, unwatched_agent, without_settings
+from probe.usage.libraries import lists, package_of, unwatched_agent, without_settings
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Call, Constant, External, Value, unbound
 
@@ -127,7 +127,8 @@ def is_prompt(reader: Evaluator, definition: Statement) -> bool:
 def _is_likely(call: Call, written: str) -> bool:
     """For code that is not at hand, the name is all that there is."""
     *holders, method = written.replace("()", "").split(".")
-    if lists("likely_functions", method):
+    is_request = {"model", "messages"} <= {each.arg for each in call.given.keywords}
+    if lists("likely_functions", method) or (is_request and not lists("harmless_verbs", method)):
         return True
     if not (holders and lists("runs", method)):
         return False

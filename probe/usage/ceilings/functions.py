@@ -18,7 +18,7 @@ from probe.usage.calls.callbacks import calls_a_parameter
 from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.ceilings.context import Context
 from probe.usage.ceilings.paths import Paths, passes_of
-from probe.usage.cycles import loops, retries
+from probe.usage.cycles import loops, reruns, retries
 from probe.usage.cycles.finding import CycleFinder, Recursion, as_sure_as
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.values import (
@@ -200,6 +200,8 @@ class Costs:
         }
 
     def _statement_cost(self, statement: Statement, context: Context) -> Amount:
+        if statement in self._cycles.reruns.values():
+            return passes_of(reruns.JUDGEMENT, "the script's reruns", statement)
         if not (sites := self._costly_sites(statement, context)):
             return ZERO
         at = At(statement, context.run)

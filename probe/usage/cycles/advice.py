@@ -99,7 +99,8 @@ def _past(
         ]
         if max(sizes, default=0) >= BEYOND_REACH:
             size = "infinity" if inf in sizes else "a huge number"
-            return f"{limit} {_verb(limit, starts)} {size}", _REACHABLE
+            verb = _verb(limit, starts) if min(sizes) >= BEYOND_REACH else "can be"
+            return f"{limit} {verb} {size}", _REACHABLE
         if measure.is_equality and NONE in values:
             return f"{limit} can be None, which no count is equal to", _REACHABLE
     if least == most == 0:

@@ -10,7 +10,6 @@ from probe.python.calls import bind
 from probe.python.index import Scope, is_generator, per_scope
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import draws, exceptions, ownership
 from probe.usage.cycles.effects import EffectsReader, is_detached
 from probe.usage.cycles.expressions import Expressions, Outcomes
@@ -35,6 +34,7 @@ from probe.usage.cycles.symbols import (
     Text,
     Variable,
 )
+from probe.usage.libraries import lists
 from probe.usage.project.values import Activation, At, Call, Class, Function
 
 RESULT = Variable(None, "the result")

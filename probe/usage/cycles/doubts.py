@@ -11,7 +11,6 @@ from probe.python.calls import bind, positional
 from probe.python.conditions import conditions
 from probe.python.index import Binding, Statement
 from probe.python.syntax import Comprehension, dotted_name, last_name
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import worklists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.frames import Frame
@@ -21,8 +20,9 @@ from probe.usage.cycles.ranking import Measure, Ranking, measures_of
 from probe.usage.cycles.slicing import made_from, tests_of
 from probe.usage.cycles.starts import Starts
 from probe.usage.cycles.symbols import LEAST, LENGTH, Opaque, doubt_of
+from probe.usage.libraries import lists
 from probe.usage.project.files import line_of
-from probe.usage.project.values import At, constants
+from probe.usage.project.values import At, Constant, constants, is_told
 
 _MINUTE = 60
 _SPENDS = (-inf, -LEAST)
@@ -82,15 +82,28 @@ def _of_measure(
 def of_cycle(cycle: Cycle, frame: Frame) -> str | None:
     found = (*_of_tests(cycle, frame), *_withdrawn_tools(cycle, frame), *_of_rounds(cycle, frame))
     more = _of_pace(cycle, frame) if cycle.loop else _of_structure(cycle)
-    return next(
-        iter((*found, *_of_results(cycle, frame), *_shared_budgets(cycle, frame), *more)), None
-    )
+    return next(iter((*found, *_shared_budgets(cycle, frame), *more)), None)
+
+
+def of_mode(escapes: list[Path], ranking: Ranking, starts: Starts) -> str | None:
+    """Every escape needs one setting, which is not seen to be given, and other passes do not."""
+    needed = frozenset.intersection(*(each.guards for each in escapes))
+    costly = [each for each in ranking.rounds if each.calls_model]
+    settings = (e.variable for e in needed if not all(e in one.guards for one in costly))
+    for setting in sorted((e for e in settings if e and not ranking.is_changed(e)), key=str):
+        values = starts.of(setting)
+        is_open_to_doubt = not is_told(values) or Constant in map(type, values)
+        if is_open_to_doubt and not starts.fitting(escapes[0], setting):
+            return f"it can run on only with a value of {setting} that is not seen to be given"
+    return None
 
 
 def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None:
     """It may leave by what each pass makes from the last, with no part for the model in that."""
     slices = frame.slices
     guarded = {e for path in ranking.rounds for guard in path.guards for e, _ in guard.terms}
+    # A setting may have ruled out every path that tests one.
+    guarded.update(each for path in ranking.rounds for each, _ in path.store)
     kept = (e for e in guarded if not any(isinstance(p.read(e), Opaque) for p in ranking.rounds))
     followed = {each.names[-1] for each in kept}
     changed = {name for each in slices.statements for name, _ in changes(each) if name[0] != "."}
@@ -121,7 +134,10 @@ def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:
             if lists("likely_queues", name):
                 yield f"it goes on only while other code fills `{name.lstrip('.')}`"
         fetched = (names & frame.slices.bound) - frame.slices.from_model
-        for name in sorted(fetched) if statement in frame.slices.deciding else ():
+        inner = statement.within() if isinstance(statement.node, ast.If) else ()
+        called = (dotted_name(call.func) for each in inner for call in each.calls)
+        may_skip_wait = fetched and lists("likely_waits", *called)
+        for name in sorted(fetched) if may_skip_wait or statement in frame.slices.deciding else ():
             fields = (each for each in frame.slices.backwards(names) if each[0] == ".")
             if lists("likely_pages", name, *fields) and name not in frame.effects.advanced:
                 yield f"it ends with `{name}`, which comes from outside"
@@ -148,21 +164,6 @@ def _shared_budgets(cycle: Cycle, frame: Frame) -> Iterator[str]:
                 yield f"its runs share `{meter.id}`, and so may share one limit"
 
 
-def _of_results(cycle: Cycle, frame: Frame) -> Iterator[str]:
-    """A callee returns early at a limit, and the cycle leaves by that result."""
-    deciding = (
-        test for statement, test in frame.slices.tests if statement in frame.slices.deciding
-    )
-    asked = set().union(*map(names_in, deciding))
-    asking = (each for each in cycle.statements if not asked.isdisjoint(dict(changes(each))))
-    for run in (each for site in cycle.graph.sites_of(asking) for each in site.runs):
-        for guard in run.function.scope.body:
-            match guard.node:
-                case ast.If(test, [*_, ast.Return()]) if names := compared(test):
-                    if lists("likely_ceilings", *names) and not any(map(frame.follows, names)):
-                        yield f"`{guard.scope.name}` returns at a limit that cannot be followed"
-
-
 def _of_rounds(cycle: Cycle, frame: Frame) -> Iterator[str]:
     """`level = below`, where each pass fills a new list for the next."""
     for test in tests_of(cycle.loop) if cycle.loop else ():
@@ -180,11 +181,13 @@ def _is_zero(node: ast.AST) -> bool:
 
 def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:
     """`tools = None if turn >= 10 else TOOLS`."""
+    # A recursion counts in its parameters.
+    advanced = frame.effects.advanced.union(() if cycle.loop else cycle.scope.parameters)
     counts = {
         name
         for each in cycle.statements
         for name, value in changes(each)
-        if value and _is_of_count(value, frame, set())
+        if value and _is_of_count(value, advanced, set())
     }
     for statement in cycle.statements:
         offers = [
@@ -204,13 +207,13 @@ def _withdrawn_tools(cycle: Cycle, frame: Frame) -> Iterator[str]:
             if stored and statement.parent and statement.parent is not cycle.loop
             else ()
         )
-        if any(_is_of_count(each, frame, counts) for each in tests):
+        if any(_is_of_count(each, advanced, counts) for each in tests):
             line = line_of(statement)
             yield f"line {line} withdraws the tools at a count, which ends it if the model obeys"
 
 
-def _is_of_count(test: ast.expr, frame: Frame, counts: set[str]) -> bool:
-    return bool(names_in(test) & counts) or bool(compared(test) & frame.effects.advanced)
+def _is_of_count(test: ast.expr, advanced: frozenset[str], counts: set[str]) -> bool:
+    return bool(names_in(test) & counts) or bool(compared(test) & advanced)
 
 
 def _of_pace(cycle: Cycle, frame: Frame) -> Iterator[str]:

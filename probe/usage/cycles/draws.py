@@ -3,10 +3,10 @@
 import ast
 
 from probe.usage.calls.call_site import CallSite
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.expressions import Expressions, Outcomes
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.symbols import LENGTH, OPAQUE, Opaque, Sum, Symbolic, Test
+from probe.usage.libraries import lists
 from probe.usage.project.values import At, Display, External, Value
 
 _NOTHING = Opaque(frozenset([Test("false")]))

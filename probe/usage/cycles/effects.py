@@ -12,7 +12,6 @@ from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import stores
 from probe.usage.calls.call_site import STANDARD_METHODS
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.names import (
     changes,
@@ -24,6 +23,7 @@ from probe.usage.cycles.names import (
     statement_names,
     variable_name,
 )
+from probe.usage.libraries import lists
 from probe.usage.project.calls import THREADS
 from probe.usage.project.values import At, Call, External
 

@@ -9,9 +9,9 @@ from probe.python.index import Scope, Statement, is_generator, per_scope
 from probe.python.stores import Store, stores
 from probe.python.syntax import dotted_name, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists, may_resize
 from probe.usage.cycles.names import changes
 from probe.usage.cycles.symbols import LENGTH, OTHERS, Variable
+from probe.usage.libraries import lists, may_resize
 from probe.usage.project.files import line_of
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from probe.python.index import Scope, Statement, is_generator
 from probe.python.syntax import For, With, dotted_name, keyword, last_name
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import Activation, At, Class, Function, Instance
 

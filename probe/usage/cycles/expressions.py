@@ -9,8 +9,7 @@ from probe.python import syntax
 from probe.python.calls import bind, positional
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
-from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
+from probe.usage.calls.graph import CallGraph, CallSite
 from probe.usage.cycles import trees
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.forks import Forks
@@ -35,6 +34,7 @@ from probe.usage.cycles.symbols import (
     constant,
     doubt_of,
 )
+from probe.usage.libraries import lists
 from probe.usage.project.files import line_of
 from probe.usage.project.values import At, Class, External, constants
 
@@ -96,8 +96,8 @@ class Expressions:
             case ast.IfExp(test, body, other):
                 arms = ((one, body if holds else other) for one, holds in self.test(path, test))
                 return [each for one, arm in arms for each in self.value(one, arm)]
-            case ast.Call(ast.Attribute(inner, "model_copy"), [], [] | [ast.keyword("deep")]):
-                return self._copy(path, inner)
+            case ast.Call() if copied := _copied(node, self.sites.get(node)):
+                return self._copy(path, *copied)
             case ast.Dict(keys, values) if all(isinstance(e, ast.Constant | None) for e in keys):
                 names = (str(e.value) if isinstance(e, ast.Constant) else OTHERS for e in keys)
                 return self._full_record(path, [*zip(names, values, strict=True)])
@@ -115,13 +115,17 @@ class Expressions:
             return Sum.of(Variable(self.frame.scope, ast.unparse(node), (), node))
         return value
 
-    def _copy(self, path: Path, original: ast.expr) -> Outcomes:
-        """A new object, whose followed fields start as the original's."""
-        if not (holder := self.frame.variable(original)):
-            return [(each, OPAQUE) for each in self.run([path], [original])]
+    def _copy(self, path: Path, original: ast.expr, new: list[tuple[str, ast.expr]]) -> Outcomes:
+        """A new object, whose followed fields start as the original's, but for the new ones."""
         names = (each[1:] for each in self.frame.interest.names if each[0] == ".")
-        fields = ((each, self.frame.read(path, holder.inside(each))) for each in names)
-        return [(path, Record(frozenset(fields)))]
+        holder = self.frame.variable(original)
+        kept = {each: self.frame.read(path, holder.inside(each)) for each in names if holder}
+        made = (e for one in self.run([path], [original]) for e in self._full_record(one, new))
+        return [
+            (one, Record(frozenset((kept | dict(each.fields)).items())) if holder else OPAQUE)
+            for one, each in made
+            if isinstance(each, Record)
+        ]
 
     def _full_record(self, path: Path, fields: list[tuple[str, ast.expr]]) -> Outcomes:
         """A record that lists every field written, so that a missing one is known to be unset."""
@@ -430,6 +434,23 @@ class Expressions:
             settled += [each for each in found if each[1] == is_or]
             going = [one for one, holds in found if holds != is_or]
         return [*settled, *((one, not is_or) for one in going)]
+
+
+def _copied(
+    call: ast.Call, site: CallSite | None
+) -> tuple[ast.expr, list[tuple[str, ast.expr]]] | None:
+    """The original and the new fields of `replace(a, n=1)` or `a.model_copy(update={"n": 1})`."""
+    match call:
+        case ast.Call(ast.Attribute(original, "model_copy"), [], [] | [ast.keyword("deep")]):
+            return original, []
+        case ast.Call(ast.Attribute(original, "model_copy"), [], [ast.keyword("update", table)]):
+            if isinstance(table, ast.Dict) and all(type(e) is ast.Constant for e in table.keys):
+                names = (syntax.spelling(each) for each in table.keys if each)
+                return original, [*zip(names, table.values, strict=True)]
+        case ast.Call(_, [original], named) if site and lists("remakers", *site.names):
+            if all(each.arg for each in named) and not site.namesakes:
+                return original, [(str(each.arg), each.value) for each in named]
+    return None
 
 
 def _cast(call: ast.Call, value: Symbolic) -> Symbolic:

@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 from probe.python.calls import components
 from probe.python.index import File, Scope, Statement
 from probe.python.syntax import Loop, dotted_name
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.cycles import loops, retries
+from probe.usage.cycles import loops, reruns, retries
 from probe.usage.cycles.judging import Judge
 from probe.usage.cycles.verdicts import Judgement
 from probe.usage.project.files import line_of
@@ -53,6 +53,9 @@ class CycleFinder:
         self.recursion, self.retry = cache(self._recursion), cache(self._retry)
 
     def cycles(self, file: File) -> Iterator[FoundCycle]:
+        for rerun, call in self.reruns.items():
+            if rerun.scope.file is file:
+                yield self._found(rerun, "loop", reruns.JUDGEMENT, [call])
         for scope in file.scope.nested():
             yield from self._loops(scope)
             yield from self._retries(scope)
@@ -115,6 +118,10 @@ class CycleFinder:
                 more = f"; the limit of the loop at line {line_of(outer)} does not count this one"
                 judgement = replace(judgement, reason=judgement.reason + more)
             yield self._found(loop, "loop", judgement, body)
+
+    @cached_property
+    def reruns(self) -> dict[Statement, Statement]:
+        return reruns.repeating(self._graph)
 
     def _retries(self, scope: Scope) -> Iterator[FoundCycle]:
         for site in self._graph.sites_in(scope):

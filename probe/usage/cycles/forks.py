@@ -5,7 +5,6 @@ from collections.abc import Callable
 from math import inf
 
 from probe.python.index import Statement
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import names_in
 from probe.usage.cycles.paths import Path
@@ -25,6 +24,7 @@ from probe.usage.cycles.symbols import (
     constant,
     doubt_of,
 )
+from probe.usage.libraries import lists
 from probe.usage.project.files import line_of
 
 

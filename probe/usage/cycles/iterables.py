@@ -7,9 +7,9 @@ from probe.python.index import Scope, Statement, is_generator
 from probe.python.stores import stores
 from probe.python.syntax import For, Loop, last_name
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.names import changes, names_in
 from probe.usage.cycles.slicing import Slices
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     NONE,

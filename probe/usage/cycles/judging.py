@@ -8,7 +8,15 @@ from probe.python import syntax
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement
 from probe.usage.calls.graph import CallGraph
-from probe.usage.cycles import advice, doubts, loops, resets, timeouts, worklists
+from probe.usage.cycles import (
+    advice,
+    doubts,
+    loops,
+    queues,
+    resets,
+    timeouts,
+    unfollowed,
+)
 from probe.usage.cycles.counting import closed_at_last_level, longest_run, most_passes
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import Effects, EffectsReader, tests_its_arguments
@@ -137,6 +145,9 @@ class Judge:
             starts = Starts(cycle, rounds, frame.settings, run)
             ranking = Ranking(starts.possible(rounds), starts.of)
             found = _verdict(cycle, frame, ranking, starts.possible(leaving), starts)
+            hidden = unfollowed.limits(cycle, frame, self.effects)
+            if found.verdict == "uncovered" and (why := next(hidden, None)):
+                return Judgement("unclear", why)
             measured = (starts.of(e) for each in ranking.by.values() for e, _ in each.sum.terms)
             is_relative = cycle.loop and any(each[1:] for each in measured)
             assumes = starts.assumptions(rounds) if found.passes else ()
@@ -171,11 +182,13 @@ def _verdict(
     if not any(each.calls_model for each in unattended):
         if why := next(resets.of_measures(frame, ranking), None):
             return Judgement("unclear", why)
+        if queue := queues.fed_back(cycle.graph, cycle.statements):
+            return Judgement("unclear", f"what it takes from `{queue}` may lead to more in it")
         which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
         passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
         passes = passes or longest_run(_counted(cycle, ranking), exits, from_event=True)
         reason = f"{which} waits for a person or an outside event"
-        if queue := worklists.own_queue(cycle.graph, cycle.statements):
+        if queue := queues.filled_by_maker(cycle.graph, cycle.statements):
             return Judgement("driven", reason, limits=(f"len({queue})",))
         return Judgement("driven", reason, passes=passes, limits=_limits(ranking))
     # A finding must not rest on a doubtful path, not even on its reset of a counter.
@@ -185,7 +198,7 @@ def _verdict(
     sure = ranking.endless([each for each in unattended if not reasons[each]])
     if not (escapes := [each for each in sure if each.calls_model]):
         return Judgement("unclear", min(filter(None, reasons.values())))
-    if why := doubts.of_cycle(cycle, frame):
+    if why := doubts.of_cycle(cycle, frame) or doubts.of_mode(escapes, ranking, starts):
         return Judgement("unclear", why)
     escape = min(escapes, key=lambda each: (len(each.turns), each.turns, len(each.guards)))
     broken = advice.of_broken_limit(escape, sure, ranking, frame, starts)

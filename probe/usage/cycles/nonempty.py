@@ -6,8 +6,8 @@ from probe.python.conditions import conditions
 from probe.python.index import Statement
 from probe.python.syntax import dotted_name, start
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.names import changes, names_in, variable_name
+from probe.usage.libraries import lists
 
 
 def has_items(graph: CallGraph, statement: Statement, items: ast.expr) -> bool:

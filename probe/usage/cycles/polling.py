@@ -8,12 +8,12 @@ from probe.python.index import Scope, Statement
 from probe.python.syntax import For, Loop, dotted_name, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import is_standard, lists
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import EffectsReader
 from probe.usage.cycles.names import changes, names_in, statement_names
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import Judgement
+from probe.usage.libraries import is_standard, lists
 from probe.usage.project.values import At, External
 
 

@@ -4,7 +4,6 @@ import ast
 from itertools import pairwise
 
 from probe.python.index import Statement
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import changes, variable_name
 from probe.usage.cycles.spending import is_unreported
@@ -17,6 +16,7 @@ from probe.usage.cycles.symbols import (
     Variable,
     constant,
 )
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Class, Constant, constants
 

@@ -11,7 +11,6 @@ from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, per_scope
 from probe.python.stores import stores
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.effects import is_constant
 from probe.usage.cycles.names import (
@@ -23,6 +22,7 @@ from probe.usage.cycles.names import (
     variable_name,
 )
 from probe.usage.cycles.symbols import LEVELS
+from probe.usage.libraries import lists
 
 _TAKES = ("pop", "popleft", "get_nowait")
 _JUMPS = (ast.Break, ast.Return, ast.Raise)

@@ -8,8 +8,8 @@ from probe.python.calls import bind
 from probe.python.index import Statement
 from probe.python.syntax import For, dotted_name, spelling
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.names import changes, variable_name
+from probe.usage.libraries import lists
 
 Source = tuple[ast.expr, Statement]
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from probe.python import flow, syntax
 from probe.python.stores import stores
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.expressions import Expressions
@@ -15,6 +14,7 @@ from probe.usage.cycles.names import is_resize
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
+from probe.usage.libraries import lists
 from probe.usage.project.values import At, Class
 
 Edges = Iterator[tuple[flow.Edge, Path]]

@@ -5,9 +5,9 @@ import ast
 from probe.python.index import Scope, Statement
 from probe.python.syntax import With, dotted_name, keyword, last_name
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import exceptions
 from probe.usage.cycles.cycle import Cycle
+from probe.usage.libraries import lists
 from probe.usage.project.values import NONE, At, constants
 
 _BACKSTOP = 600

@@ -8,10 +8,10 @@ import ast
 
 from probe.python.index import Statement
 from probe.python.syntax import last_name, spelling
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.paths import Path
 from probe.usage.cycles.symbols import LEVELS, Sum, Test, Variable
+from probe.usage.libraries import lists
 
 
 def track_levels(

@@ -17,7 +17,6 @@ from probe.python.index import Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import For, dotted_name
 from probe.usage.calls.graph import CallGraph
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import loops, slicing, steps
 from probe.usage.cycles.calling import RESULT, Calls, Summary
 from probe.usage.cycles.effects import Effects, EffectsReader
@@ -30,6 +29,7 @@ from probe.usage.cycles.paths import Path, merged, repeated
 from probe.usage.cycles.polling import Polling
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.symbols import Sum, Variable
+from probe.usage.libraries import lists
 
 Leaving = Iterator[tuple[flow.Node, Path]]
 

@@ -9,11 +9,11 @@ from probe.python.index import Scope, Statement, is_generator
 from probe.python.stores import Store, stores
 from probe.python.syntax import For, Loop, dotted_name, evaluated, last_name
 from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.calls.libraries import lists
 from probe.usage.cycles import escapes
 from probe.usage.cycles.names import names_in, statement_names, variable_name
 from probe.usage.cycles.slicing import Slices
-from probe.usage.project.values import At, Display, External
+from probe.usage.libraries import lists
+from probe.usage.project.values import At, Display
 
 _RESTRAINTS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.In, ast.NotIn)
 
@@ -52,20 +52,6 @@ def _tests_before(slices: Slices, addition: Statement) -> list[ast.expr]:
     is_loop = isinstance(first.node, Loop) and set(slices.statements) <= {first, *first.within()}
     inside = slices.statements[1:] if is_loop else slices.statements
     return [test for at, test, _ in conditions(addition) if at in inside]
-
-
-def own_queue(graph: CallGraph, statements: list[Statement]) -> str | None:
-    """One that it waits on, and that its maker fills with work that no event brought."""
-    for call, at in ((each, At(one)) for one in statements for each in one.calls):
-        if not isinstance(get := call.func, ast.Attribute) or get.attr != "get" or call.args:
-            continue
-        for queue in graph.reader.value(get.value, at):
-            if isinstance(queue, External) and queue.call and lists("waits", f"{queue.name}.get"):
-                maker = queue.call.at.scope
-                is_filled = any(e.at.scope is maker for e in graph.reader.heap.additions(queue))
-                if is_filled and not any(lists("waits", *e.names) for e in graph.sites_in(maker)):
-                    return dotted_name(get.value)
-    return None
 
 
 def is_added_to(graph: CallGraph, loop: Statement) -> bool:

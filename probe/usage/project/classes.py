@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import ast
-import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
@@ -15,6 +12,7 @@ from probe.python import classes
 from probe.python.calls import components
 from probe.python.index import Binding, Scope, per_scope
 from probe.python.syntax import dotted_name, keyword, last_name, spelling
+from probe.usage.libraries import hooks
 from probe.usage.project import by_name, data_files
 from probe.usage.project.annotations import conclusive, hinted
 from probe.usage.project.values import (
@@ -46,10 +44,6 @@ AFTER_INIT = ("__post_init__", "model_post_init")
 _DATACLASSES = {"dataclass", "define", "frozen"}
 _ALIASES = ("validation_alias", "alias")
 _FIELDS = {"Field", "field", "PrivateAttr", "ib", "attrib"}
-_HOOKS: dict[re.Pattern[str], list[str]] = {
-    re.compile(key): names
-    for key, names in tomllib.loads((files(__package__) / "hooks.toml").read_text("utf-8")).items()
-}
 
 
 class Classes:
@@ -174,8 +168,7 @@ class Classes:
 
     def hooks(self, owner: Instance, name: str) -> Values:
         """Its own methods that a library's base runs for one that it inherits."""
-        called = [f"{each.name}.{name}" for each in self.libraries(owner.scope)]
-        own = (e for key, names in _HOOKS.items() if any(map(key.fullmatch, called)) for e in names)
+        own = hooks(*(f"{each.name}.{name}" for each in self.libraries(owner.scope)))
         return union(self.initial(Instance(owner.scope, owner.call), each) for each in own)
 
     def _as_member(self, binding: Binding, owner: Instance | Class) -> Values:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from probe import limits
 from probe.python.index import File
 from probe.python.syntax import keyword, last_name, spelling
+from probe.usage.libraries import lists
 from probe.usage.project import by_name, data_files
 from probe.usage.project.answers import Pending
 from probe.usage.project.reflection import LOADED, NAMED
@@ -73,11 +74,6 @@ _WRAPPERS = {
 }  # fmt: skip
 _LOADS_MODULE = {"importlib.util.module_from_spec", "runpy.run_path", "runpy.run_module"}
 _TAKES = re.compile(r"(collections|queue|asyncio)\.\w*(deque|Queue|[dD]ict)\(\)\.(get|pop)\w*")
-# A framework hands the program's own object back under these names.
-_HANDED_BACK = re.compile(r".*(Context|ContextWrapper|Runtime)\(\)\.(deps|context)")
-_SESSION = re.compile(r"(chainlit|flask)\b.*session\.get")
-# As a parameter's default, each stands for the result of the function that it is given.
-_INJECTS = re.compile(r"fastapi\b.*\.(Depends|Security)")
 _LOADERS = {"yaml.safe_load", "yaml.load", "json.load", "tomllib.load"}
 _ENVIRONMENT = {"os.getenv", "os.environ.get"}
 _ENVIRON = External("os.environ")
@@ -146,11 +142,11 @@ def result(reader: Evaluator, name: str, call: Call) -> Values | None:
         return reader.value(args[-1], at)
     if name in _WRAPPERS:
         return reader.value(args[0], at)
-    if _INJECTS.fullmatch(name):
+    if lists("injectors", name):
         made = Call(call.node, at, NO_ARGUMENTS, is_open=True)
         results = union(reader.result(each, made) for each in reader.value(args[0], at))
         return union(reader.heap.items(e) if isinstance(e, Generator) else (e,) for e in results)
-    if _SESSION.fullmatch(name) and isinstance(key := spelling(args[0]), str) and key:
+    if lists("sessions", name) and isinstance(key := spelling(args[0]), str) and key:
         kept = reader.project.search(key, at.scope.file) if reader.local is not reader else ()
         return (Unknown("it is kept in the session"), *by_name.entries(reader, key, kept))
     if name == "functools.partial":
@@ -199,7 +195,7 @@ def member(reader: Evaluator, owner: External, name: str) -> Values:
     """`math.inf`; or `args.max_steps`, from the `add_argument` in the file that parsed it."""
     if (constant := _NAMED.get(f"{owner.name}.{name}")) is not None:
         return (Constant(constant),)
-    if name in ("deps", "context") and _HANDED_BACK.fullmatch(f"{owner.name}.{name}"):
+    if lists("handed_back", f"{owner.name}.{name}"):
         given = reader.project.search(name) if reader.local is not reader else ()
         return (Unknown(f"it is the run's {name}"), *by_name.keywords(reader, name, given))
     if not (owner.call and owner.name.endswith(".parse_args()")):

@@ -9,7 +9,7 @@ from probe.model.uses import Role, Slot, Use
 from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Comprehension, Definition, Loop, dotted_name, last_name
-from probe.usage.calls.libraries import is_standard, lists, package_of
+from probe.usage.libraries import is_standard, lists, package_of
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,

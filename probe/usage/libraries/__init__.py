@@ -1,4 +1,4 @@
-"""Looks names up in the tables beside it."""
+"""What is known of libraries: the tables in this folder, and look-ups in them."""
 
 import builtins
 import re
@@ -29,6 +29,7 @@ def _read(name: str) -> dict[str, Any]:
 _TABLES: dict[str, list[str]] = _read("libraries.toml") | _read("models.toml")
 _UNWATCHED = [UnwatchedAgent(name, **each) for name, each in _read("unwatched.toml").items()]
 REPEATS = {name: Repeat(**each) for name, each in _read("repeats.toml").items()}
+_HOOKS: dict[str, list[str]] = _read("hooks.toml")
 _SETTINGS = re.compile(r"\.(bind\w*|with_\w+)\(\)")
 
 
@@ -54,6 +55,12 @@ def package_of(name: str) -> str:
 def unwatched_agent(*names: str) -> UnwatchedAgent | None:
     """The library whose agent one of the names runs."""
     return next((e for e in _UNWATCHED for name in names if re.fullmatch(e.runs, name)), None)
+
+
+def hooks(*methods: str) -> list[str]:
+    """The methods of a subclass that a library's class runs for any of its own."""
+    keys = (key for key in _HOOKS if any(re.fullmatch(key, each) for each in methods))
+    return [name for key in keys for name in _HOOKS[key]]
 
 
 def without_settings(name: str) -> str:
