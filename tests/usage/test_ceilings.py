@@ -52,7 +52,7 @@ PLAIN = {
         12,
     ),
     "a loop's else": ("def main():\n for _ in range(3):\n  if ask(): break\n else: ask()", 4),
-    "a call in the test": ("def main():\n n = 0\n while ask() and n < 3: n += 1", 5),
+    "a call in the test": ("def main():\n n = 0\n while ask() and n < 3: n += 1", 4),
     "a list under a name": ("T = ['a', 'b', 'c']\ndef main():\n for t in T: ask(t)", 3),
     "a list that grows": (
         "T = ['a']\ndef more(x): T.append(x)\ndef main():\n for t in T: ask(t)",

@@ -85,6 +85,10 @@ def test_what_may_be_a_limit_makes_a_finding_a_doubt(scan, source, key, endless,
     assert verdicts(scan, source.format(**{key: limited})) == ["unclear"]
 
 
+def test_a_switch_that_leaves_the_limit_on(scan):
+    assert [each.calls for each in scan(HEAD + dedent(MODES.format(mode=False))).entries] == [4]
+
+
 def test_branches_that_decide_nothing_are_not_followed(scan):
     marks = "".join(f"    m{n} = 0\n    if reply.a{n}: m{n} = 1\n" for n in range(30))
     shown = "".join(f"    if m{n}: print()\n" for n in range(30))

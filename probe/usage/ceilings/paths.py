@@ -84,9 +84,9 @@ class Paths:
         def leaving(last: Amount) -> Amount:
             if unrolled:
                 return unrolled
-            if largest([again, last]) == again and not test:
+            if largest([again, last]) == again:
                 return product(passes, again)
-            if passes.number is None or test:
+            if passes.number is None:
                 return total(product(passes, again), last)
             return total(product(amounts.number(passes.number - 1), again), last).assuming(
                 *passes.assumes

@@ -102,7 +102,7 @@ def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None
     """It may leave by what each pass makes from the last, with no part for the model in that."""
     slices = frame.slices
     guarded = {e for path in ranking.rounds for guard in path.guards for e, _ in guard.terms}
-    # A setting may have ruled out every path that tests one.
+    # A switch may have ruled out every path that tests one.
     guarded.update(each for path in ranking.rounds for each, _ in path.store)
     kept = (e for e in guarded if not any(isinstance(p.read(e), Opaque) for p in ranking.rounds))
     followed = {each.names[-1] for each in kept}

@@ -151,6 +151,15 @@ class Slices:
         return self.checked.union(*map(compared, tests))
 
     @cached_property
+    def switches(self) -> set[str]:
+        """What is tested beside a count, on the way out: `strict`, in `if strict and n > 3`."""
+        jumps = (each for each in self.statements if isinstance(each.node, _JUMPS))
+        branches = ([e for e in one.around if isinstance(e.node, ast.If)] for one in jumps)
+        tests = ([test for each in around for test in tests_of(each)] for around in branches)
+        counted = (e for e in tests if any(compared(test) & self.tallies for test in e))
+        return {name for own in counted for test in own for name in operands(test, self.bound)}
+
+    @cached_property
     def sized(self) -> set[str]:
         """The variables whose length a test takes."""
         calls = (call for statement, _ in self.tests for call in statement.calls)

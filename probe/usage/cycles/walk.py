@@ -66,7 +66,7 @@ class Walker:
         # Of a variable that no pass changes, only the tests of a setting are worth a guard.
         own &= own if interest.head else effects.stored | slices.retested | slices.sized
         handed = _counters(slices, effects, interest) | slices.sized
-        settings |= slices.limits
+        settings |= slices.limits | (slices.switches - effects.stored)
         escapes = Escapes(self._graph, slices.statements, handed)
         frame = Frame(scope, slices, effects, interest, own, True, handed, escapes, settings)
         return frame, self._region(frame, flow.graph(scope).heads[loop] if loop else None)
