@@ -173,3 +173,56 @@ def test_stored_tool_calls_are_not_one_replys(scan, record, ceiling):
 )
 def test_a_request_to_an_unknown_library(scan, call, found):
     assert [each.verdict for each in scan(f"import spice\nwhile True: {call}").cycles] == found
+
+
+@pytest.mark.parametrize(
+    ("name", "items"), [("i, line", "enumerate(ask().lines)"), ("i", "range(3)")]
+)
+def test_an_inner_loop_that_takes_the_counters_name_resets_it(scan, name, items):
+    source = f"i = 0\nwhile i < 10:\n    ask()\n    for {name} in {items}: pass\n    i += 1"
+    assert verdicts(scan, source)[0] in ("uncovered", "unclear")
+
+
+def test_a_store_into_a_for_loops_counter_is_undone(scan):
+    source = "for i in itertools.count():\n    ask()\n    if i >= 50: break\n    i += 10"
+    [entry] = scan(f"import itertools\n{HEAD}{source}").entries
+    assert entry.calls in (None, 51)
+
+
+def test_objects_that_another_file_makes_each_others_peers(scan):
+    member = """
+    class Member:
+        def __init__(self): self.peer = None
+        def receive(self, text):
+            if "AGREED" not in ask(text): self.peer.receive(text)
+    """
+    main = "from team import Member\na, b = Member(), Member()\na.peer, b.peer = b, a"
+    found = scan({"team.py": HEAD + dedent(member), "main.py": main})
+    assert [each.kind for each in found.cycles] == ["recursion"]
+    assert found.exit_code
+
+
+@pytest.mark.parametrize(("counts", "calls"), [(True, 10), (False, None)])
+def test_a_count_behind_a_switch_and_a_stop_two_calls_down(scan, counts, calls):
+    source = f"""
+    class Agent:
+        def __init__(self): self.steps, self.running, self.counts = 0, True, {counts}
+        def stop(self): self.running = False
+        def step(self):
+            if self.counts: self.steps += 1
+            if self.steps >= 10: self.stop()
+            ask()
+        def run(self):
+            while self.running: self.step()
+    Agent().run()
+    """
+    [cycle] = scan(HEAD + dedent(source)).cycles
+    assert (cycle.verdict, cycle.calls) == ("covered" if calls else "uncovered", calls)
+
+
+@pytest.mark.parametrize(
+    ("test", "verdict"), [("turn == 5", "uncovered"), ("turn % 5 == 0", "unclear")]
+)
+def test_a_count_whose_test_can_be_skipped(scan, test, verdict):
+    loop = f"while True:\n    turn += 1\n    if ask().tool: pass\n    elif {test}: break"
+    assert verdicts(scan, f"turn = 0\n{loop}") == [verdict]

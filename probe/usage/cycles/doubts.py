@@ -102,8 +102,6 @@ def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None
     """It may leave by what each pass makes from the last, with no part for the model in that."""
     slices = frame.slices
     guarded = {e for path in ranking.rounds for guard in path.guards for e, _ in guard.terms}
-    # A switch may have ruled out every path that tests one.
-    guarded.update(each for path in ranking.rounds for each, _ in path.store)
     kept = (e for e in guarded if not any(isinstance(p.read(e), Opaque) for p in ranking.rounds))
     followed = {each.names[-1] for each in kept}
     changed = {name for each in slices.statements for name, _ in changes(each) if name[0] != "."}
@@ -121,9 +119,21 @@ def of_carried_state(cycle: Cycle, frame: Frame, ranking: Ranking) -> str | None
     handling = (e for e in slices.statements if e.parent and e.parent.field == "handlers")
     tests += ((at, e.slice) for at in handling for e in at.nodes if isinstance(e, ast.Subscript))
     for statement, test in tests:
-        if names := names_in(test) & lost:
+        if names := (names_in(test) & lost) - (_plainly_compared(test) & slices.tallies):
             return f"line {line_of(statement)} may end it by `{min(names)}`, which is not followed"
     return None
+
+
+def _plainly_compared(test: ast.expr) -> set[str]:
+    """`n` of `n > most` or `n == 5`. A walk reads those, even if no path keeps the guard."""
+    match test:
+        case ast.BoolOp(_, parts):
+            return set().union(*map(_plainly_compared, parts))
+        case ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant()]):
+            return {name}
+        case ast.Compare(ast.Name(name), [_]) if compared(test):
+            return {name}
+    return set()
 
 
 def _of_tests(cycle: Cycle, frame: Frame) -> Iterator[str]:

@@ -117,7 +117,8 @@ class EffectsReader:
         fresh = fresh_variables(statements)
         for statement in statements:
             sites = self._graph.sites(statement).values()
-            for kind, name in (*_classify_names(statement, fresh), *_receivers(sites)):
+            named = _classify_names(statement, fresh, calls_a_stop=self._calls_a_stop(statement))
+            for kind, name in (*named, *_receivers(sites)):
                 # A function's own variables end with it.
                 if not function or name[0] == "." or function.home(name) is not function:
                     found[kind].add(name)
@@ -136,6 +137,13 @@ class EffectsReader:
                 if store.kind == "attribute" and store.name is None and not is_initialiser(store):
                     found["dynamic"].update([scope.owner.name] if scope.owner else [])
         return Effects(**{kind: frozenset(names) for kind, names in found.items()})
+
+    def _calls_a_stop(self, branch: Statement) -> bool:
+        """`if n > most: self.stop()`, where that function raises or sets a flag."""
+        is_limit = isinstance(branch.node, ast.If) and compared(branch.node.test)
+        sites = self._graph.sites_of(branch.blocks["body"] if is_limit else ())
+        steps = (each for site in sites for callee in site.callees for each in callee.body)
+        return any(_concludes(each) and not isinstance(each.node, ast.Return) for each in steps)
 
     def _can_always_wait(self, function: Scope) -> bool:
         """Whether every call that returns may have waited, given the right settings.
@@ -201,7 +209,9 @@ def is_timed(wait: ast.Call) -> bool:
     return syntax.last_name(wait) == "wait" and bool(wait.args or wait.keywords)
 
 
-def _classify_names(statement: Statement, fresh: set[str]) -> Iterator[tuple[str, str]]:
+def _classify_names(
+    statement: Statement, fresh: set[str], *, calls_a_stop: bool = False
+) -> Iterator[tuple[str, str]]:
     """Each name, with the field of `Effects` that it belongs in."""
     for name, value in changes(statement):
         yield "stored", name
@@ -219,7 +229,7 @@ def _classify_names(statement: Statement, fresh: set[str]) -> Iterator[tuple[str
             ast.Compare() | ast.BoolOp() | ast.UnaryOp() | ast.BinOp() | ast.Attribute() as result
         ):
             yield from (("tested", name) for name in operands(result, fresh))
-        case ast.If(test, body) if any(map(_concludes, statement.blocks["body"])):
+        case ast.If(test, body) if calls_a_stop or any(map(_concludes, statement.blocks["body"])):
             yield from (("tested", name) for name in operands(test, fresh))
             if not isinstance(body[-1], ast.Return) or len(body) > 1:
                 yield from (("limited", name) for name in compared(test))

@@ -7,13 +7,14 @@ from probe.python.syntax import For, last_name
 from probe.usage.calls.graph import CallGraph
 from probe.usage.calls.implicit import NEXT
 from probe.usage.cycles import iterables, retries, worklists
-from probe.usage.cycles.names import variable_name
+from probe.usage.cycles.names import changes, variable_name
 from probe.usage.cycles.slicing import Slices
 from probe.usage.cycles.verdicts import BEYOND_REACH, Judgement
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import At, Instance, constants
 from probe.usage.sizes import Sizes
 
+_COUNTS = ("count", "range")
 _WRAPPERS = {"enumerate", "tqdm", "reversed", "list", "sorted", "track"}
 
 
@@ -85,10 +86,11 @@ def waits_for_items(reader: Evaluator, loop: Statement) -> bool:
 
 
 def counter_of(loop: Statement) -> ast.expr | None:
-    """The variable that a `for` counts its passes in."""
+    """The variable that a `for` counts its passes in, unless its body stores into that too."""
+    rebound = {name for each in loop.within("body") for name, _ in changes(each)}
     match loop.node:
         case ast.For(ast.Tuple([target, _]), ast.Call(ast.Name("enumerate"))):
-            return target
-        case ast.For(ast.Name() as target, ast.Call(_, [] | [_]) as items):
-            return target if last_name(items) in ("count", "range") else None
+            return None if variable_name(target) in rebound else target
+        case ast.For(ast.Name(name) as target, ast.Call(_, [] | [_]) as items):
+            return target if last_name(items) in _COUNTS and name not in rebound else None
     return None

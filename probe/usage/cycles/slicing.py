@@ -152,12 +152,16 @@ class Slices:
 
     @cached_property
     def switches(self) -> set[str]:
-        """What is tested beside a count, on the way out: `strict`, in `if strict and n > 3`."""
-        jumps = (each for each in self.statements if isinstance(each.node, _JUMPS))
-        branches = ([e for e in one.around if isinstance(e.node, ast.If)] for one in jumps)
-        tests = ([test for each in around for test in tests_of(each)] for around in branches)
-        counted = (e for e in tests if any(compared(test) & self.tallies for test in e))
-        return {name for own in counted for test in own for name in operands(test, self.bound)}
+        """What decides whether a count moves or matters: `strict`, in `if strict and n > 3`."""
+        found: set[str] = set()
+        for statement in self.statements:
+            is_step = isinstance(statement.node, ast.AugAssign)
+            if is_step or isinstance(statement.node, _JUMPS):
+                branches = (each.node for each in statement.around)
+                tests = [each.test for each in branches if isinstance(each, ast.If)]
+                if is_step or any(compared(each) & self.tallies for each in tests):
+                    found.update(name for each in tests for name in operands(each, self.bound))
+        return found
 
     @cached_property
     def sized(self) -> set[str]:

@@ -20,11 +20,8 @@ from probe.usage.project.values import At, Class
 Edges = Iterator[tuple[flow.Edge, Path]]
 
 
-def take(exprs: Expressions, node: flow.Node, path: Path, *, is_judged: bool) -> Edges:
-    """Each edge by which the path may leave the node, with the path as it then is.
-
-    `is_judged` is whether the node belongs to the loop whose passes are counted.
-    """
+def take(exprs: Expressions, node: flow.Node, path: Path) -> Edges:
+    """Each edge by which the path may leave the node, with the path as it then is."""
     statement = exprs.statement
     match node.kind, statement.node:
         case "test", _ if test := next(tests_of(statement), None):
@@ -43,6 +40,8 @@ def take(exprs: Expressions, node: flow.Node, path: Path, *, is_judged: bool) ->
             waits = loops.waits_for_items(exprs.reader, statement)
             yield from (("true", replace(each, waits=True) if waits else each) for each in drawn)
         case "bind", _:
+            # An inner loop starts its count anew, whatever the variable held.
+            is_judged = exprs.frame.is_root and statement is exprs.frame.slices.statements[0]
             counter = loops.counter_of(statement) if is_judged else None
             before, path = counter and exprs.pure_value(path, counter), _bind_unknown(exprs, path)
             if counter and isinstance(before, Sum):

@@ -8,7 +8,7 @@ from probe.python.syntax import dotted_name, last_name
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import EffectsReader
 from probe.usage.cycles.frames import Frame
-from probe.usage.cycles.names import changes, compared, names_in, operands, variable_name
+from probe.usage.cycles.names import changes, compared, names_in, variable_name
 from probe.usage.libraries import lists
 
 
@@ -22,20 +22,16 @@ def limits(cycle: Cycle, frame: Frame, effects: EffectsReader) -> Iterator[str]:
 
 
 def _in_results(cycle: Cycle, frame: Frame, effects: EffectsReader) -> Iterator[str]:
-    """The cycle leaves by a callee's result, which a limit or a person may decide."""
+    """The cycle leaves by a callee's result, which a limit may decide."""
     slices = frame.slices
     tests = [test for at, test in slices.tests if at in slices.deciding]
     asked = {name for test in tests for name in names_in(test)}
-    flags = {name for test in tests for name in operands(test, set())}
     for site in cycle.graph.sites_of(cycle.statements):
         results = dict(changes(site.statement))
         for callee in (e.function.scope for e in site.runs if not asked.isdisjoint(results)):
             tested = [*({each} for each in effects.result_inputs[callee]), *_guards(callee)]
             if any(lists("likely_ceilings", *e) and not any(map(frame.follows, e)) for e in tested):
                 yield f"`{callee.name}` returns at a limit that cannot be followed"
-            is_prompt = effects.summaries[callee].waits and not cycle.graph.site_model_call(site)
-            if is_prompt and not flags.isdisjoint(results):
-                yield f"`{callee.name}` decides whether it goes on, and may ask a person"
 
 
 def _guards(function: Scope) -> Iterator[set[str]]:

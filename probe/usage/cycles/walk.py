@@ -7,7 +7,6 @@ other call is one step, which may call a model and may raise.
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from heapq import heappop, heappush
 
 from probe import limits
@@ -116,6 +115,7 @@ class Walker:
         depending.update(dotted_name(e.holder) for e in stored if f".{e.name}" in interest.names)
         tests = (test for _, test in slices.tests if names_in(test) & depending)
         settings.update(slices.limits & depending, *map(compared, tests))
+        settings |= slices.switches - effects.stored
         is_whole = interest.jumps is not None
         own = (
             slices.in_results | own if is_whole else own & slices.backwards(depending | settings)
@@ -159,12 +159,7 @@ class Walker:
             self._work += len(paths)
             if self._work > limits.SCAN_WORK:
                 raise TooIntricate
-            is_inner = node.is_head and node is not head
-            leave = (
-                self._through_loop
-                if is_inner
-                else partial(self._leave, is_judged=frame.is_root and node.loop is head)
-            )
+            leave = self._through_loop if node.is_head and node is not head else self._leave
             for target, path in leave(frame, node, paths, found):
                 if target is head:
                     found.rounds.append(path)
@@ -189,9 +184,7 @@ class Walker:
 
         return merged(each.keeping(is_live) for each in paths)
 
-    def _leave(
-        self, frame: Frame, node: flow.Node, paths: list[Path], found: Region, *, is_judged: bool
-    ) -> Leaving:
+    def _leave(self, frame: Frame, node: flow.Node, paths: list[Path], found: Region) -> Leaving:
         assert node.statement
         exprs = Expressions(self._graph, frame, node.statement, self._calls.make, found.recursions)
         for unseen in (key for key, site in exprs.sites.items() if site.is_unseen):
@@ -199,7 +192,7 @@ class Walker:
         is_handler = frame.is_root and isinstance(node.statement.node, ast.ExceptHandler)
         is_paced = is_handler and self.polling.is_housekeeping(node.statement)
         for path in paths:
-            for edge, after in steps.take(exprs, node, path, is_judged=is_judged):
+            for edge, after in steps.take(exprs, node, path):
                 if edge in node.successors:
                     waits = is_paced and edge == "true"
                     yield node.successors[edge], replace(after, waits=True) if waits else after

@@ -55,7 +55,11 @@ class StoreSearch:
             found += self._stores_by_holder_name(made, key) if made else ()
         if isinstance(key, str):
             is_far = self._is_exact or isinstance(owner, External)
-            searched = project.having(key, home) if is_far else dict.fromkeys(files)
+            searched = [*(project.having(key, home) if is_far else dict.fromkeys(files))]
+            if not is_far and self._reader.below and isinstance(owner, Instance):
+                # Objects are wired together where they are made: `buyer.peer = seller`.
+                makers = project.having(owner.scope.name, home)
+                searched += (each for each in makers if key in each.may_store)
             found += (each for file in searched for each in self._keyed(key, file))
         if isinstance(owner, Display) and not self._is_exact:
             names = {last_name(each.target) for each in owner.at.statement.bindings}
