@@ -9,7 +9,7 @@ from dataclasses import replace
 from probe.python import flow
 from probe.python.calls import bind
 from probe.python.conditions import conditions
-from probe.python.index import Scope, Statement
+from probe.python.index import Binding, Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name, start
 from probe.usage import amounts
@@ -174,9 +174,11 @@ class Sizes:
         made = stores(statement.scope).get(statement, ())
         if any(last_name(e.holder) == name and e.kind not in ("remove", "attribute") for e in made):
             return True
-        # `items += more` extends the caller's list.
-        grown = (dotted_name(each.target) for each in statement.bindings if each.kind == "augment")
-        is_extended = name in statement.scope.parameters and name in grown
+        # `items += more` extends the caller's list, and after `items = STEPS`, that one.
+        own = statement.scope.bindings
+        aliases = [last_name(e.target) for e in statement.bindings if _is_alias(e, name)]
+        aliases += [name] * (name in statement.scope.parameters)
+        is_extended = any(e.kind == "augment" for each in aliases for e in own.get(each, ()))
         return is_extended or self._may_be_handed(statement, name)
 
     def _may_be_handed(self, statement: Statement, name: str) -> bool:
@@ -275,6 +277,11 @@ def _keys(node: ast.expr) -> list[object]:
         ):
             return [key]
     return []
+
+
+def _is_alias(binding: Binding, name: str) -> bool:
+    is_reference = isinstance(binding.value, ast.Name | ast.Attribute | ast.Subscript)
+    return is_reference and last_name(binding.value) == name
 
 
 def _is_loaded(node: ast.expr, at: At) -> bool:

@@ -10,6 +10,7 @@ from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, keyword, last_name
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.callbacks import parameter_owner
+from probe.usage.project.answers import TOO_FAR
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.heap import FOREIGN
 from probe.usage.project.reflection import LOADED, NAMED
@@ -56,6 +57,8 @@ class Dispatch:
         elif causes and _is_looked_up(func, call.at.statement):
             found = [e for file in (home, *self._project.imports(home)) for e in self._stored(file)]
             found += self._kept(call.at.scope.owner or home.scope)
+            # Where the search gave up, the table may yet hold what is loaded at run time.
+            found += self._plugins() if TOO_FAR.why in causes else ()
         else:
             return
         known = {call.at.scope, *site.namesakes, *(each.function.scope for each in site.runs)}

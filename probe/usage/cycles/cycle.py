@@ -35,6 +35,12 @@ class Cycle:
         found = components(calls, lambda node: (each for each, _ in node.predecessors))
         return {each.statement for group in found for each in group if each.statement}
 
+    def may_run(self, statement: Statement) -> bool:
+        """Whether a pass may: itself, or in a callee."""
+        callees = (each for site in self.graph.sites_of(self.statements) for each in site.callees)
+        reached = components(callees, self.graph.callees)
+        return statement in self.statements or any(statement.scope in each for each in reached)
+
     @property
     def usual(self) -> list[Statement]:
         """Those outside its handlers, where a sleep is only the pause before a retry."""

@@ -52,7 +52,7 @@ class Effects:
     lent: Names = _NONE
     """The objects on which it calls a method that is not resolved."""
     dynamic: Names = _NONE
-    """The classes whose methods set attributes under computed names, or call `self.__init__`."""
+    """The classes whose methods set attributes under computed names, or run `__init__` again."""
 
     @classmethod
     def combine(cls, parts: Iterable["Effects"]) -> "Effects":
@@ -129,10 +129,8 @@ class EffectsReader:
                 )
             for site in filter(self.waits, sites):
                 found["waits"].add(syntax.dotted_name(site.node.func))
-            if scope.owner and any(
-                syntax.dotted_name(e.func) == f"{scope.receiver}.__init__" for e in statement.calls
-            ):
-                found["dynamic"].add(scope.owner.name)
+            for site in (each for each in sites if _runs_constructor_again(each)):
+                found["dynamic"].update(e.owner.name for e in site.callees if e.owner)
             for store in stores(scope).get(statement, ()):
                 if store.kind == "attribute" and store.name is None and not is_initialiser(store):
                     found["dynamic"].update([scope.owner.name] if scope.owner else [])
@@ -188,6 +186,10 @@ class EffectsReader:
         return not any(lists("spawners", syntax.last_name(e)) for e in outer)
 
 
+def _runs_constructor_again(site: CallSite) -> bool:
+    return syntax.last_name(site.node) == "__init__" != site.statement.scope.name
+
+
 def _is_thread(call: ast.Call) -> bool:
     return syntax.last_name(call) in THREADS
 
@@ -216,7 +218,7 @@ def _classify_names(
     for name, value in changes(statement):
         yield "stored", name
         is_cut = isinstance(value, ast.Subscript) and isinstance(value.slice, ast.Slice)
-        if value is None or (is_cut and name in names_in(value)):
+        if value is None or ((is_cut or isinstance(value, ast.List)) and name in names_in(value)):
             yield from (("advanced", name), ("resized", name))
         elif isinstance(value, _CONDITIONS) or is_constant(value):
             yield "flags", name

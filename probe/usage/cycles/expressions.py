@@ -260,6 +260,10 @@ class Expressions:
             case ast.Tuple(parts) if ast.Starred not in map(type, parts):
                 known = self.record(path, {str(at): each for at, each in enumerate(parts)}).fields
                 return Record(known | {(LENGTH, size_of(node))})
+            case ast.List([ast.Starred(whole), *more]) if holder := self.frame.variable(whole):
+                size = self.frame.read(path, holder.inside(LENGTH))
+                if isinstance(size, Sum):
+                    return Record(frozenset([(LENGTH, size.plus(size_of(ast.List(more))))]))
             case ast.List() | ast.Tuple():
                 return Record(frozenset([(LENGTH, size_of(node))]))
             case ast.Subscript(whole, ast.Slice(cut, None, None)) if cut:
@@ -357,12 +361,13 @@ class Expressions:
         return first if isinstance(first, int | float) and not others else None
 
     def _increment(self, node: ast.BinOp, value: Symbolic) -> Sum:
-        """The `x` of `total + x`. A call's cost is above 0, and any other unknown is 0 or more."""
+        """The `x` of `total + x`. A call's cost is above 0, and all but `a - b` is 0 or more."""
         is_total = variable_name(node.left) in dict(changes(self.statement)) and self.is_wanted
         is_number = isinstance(value, Sum) and not value.terms
         if is_total and not is_number and is_cost(self.graph, node.right, self.statement):
             return Sum.between(LEAST, inf)
-        return value if isinstance(value, Sum) else Sum.between(0, inf)
+        is_signed = isinstance(node.right, ast.BinOp) and isinstance(node.right.op, ast.Sub)
+        return value if isinstance(value, Sum) else Sum.between(-inf if is_signed else 0, inf)
 
     def bind(
         self, path: Path, target: ast.expr, value: Symbolic, source: ast.expr | None = None

@@ -2,11 +2,13 @@
 
 import ast
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import inf
 
 from probe.python.index import Scope
 from probe.python.stores import Store
 from probe.python.syntax import last_name
+from probe.usage.cycles import loops
 from probe.usage.cycles.effects import Effects, Names
 from probe.usage.cycles.escapes import Escapes
 from probe.usage.cycles.paths import Path
@@ -57,6 +59,12 @@ class Frame:
     """The names that it or a callee takes for a limit, or for the switch of a wait."""
     unplaced: set[str] = field(default_factory=set)
     """The followed names that it or a callee may reset, in an object that is not known."""
+
+    @cached_property
+    def counter(self) -> ast.expr | None:
+        """That of the `for` which is judged."""
+        is_loop = self.is_root and not self.interest.head
+        return loops.counter_of(self.slices.statements[0]) if is_loop else None
 
     def follows(self, name: str) -> bool:
         return name in self.interest.names or name in self.own

@@ -112,7 +112,9 @@ class Judge:
         )
         # What nothing is seen to store may be a limit that other code advances.
         steady = slices.limits - effects.stored
-        return {e for e in shared if e in effects.advanced or e in effects.flags or e in steady}
+        # Its own variables are all followed, so an inner function's store into one must be too.
+        own = {e for e in below.stored & slices.tested if e[0] != "." and scope.home(e) is scope}
+        return own | steady.union(effects.advanced, effects.flags).intersection(shared)
 
     def _handed_down(self, cycle: Cycle, slices: Slices) -> set[str]:
         """The fields in which a recursion may carry its depth to the next level.

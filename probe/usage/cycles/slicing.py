@@ -153,14 +153,17 @@ class Slices:
     @cached_property
     def switches(self) -> set[str]:
         """What decides whether a count moves or matters: `strict`, in `if strict and n > 3`."""
+        steps = {
+            statement: name
+            for statement in self.statements
+            for name, value in changes(statement)
+            if isinstance(value, ast.BinOp) and _is_step(name, value)
+        }
         found: set[str] = set()
-        for statement in self.statements:
-            is_step = isinstance(statement.node, ast.AugAssign)
-            if is_step or isinstance(statement.node, _JUMPS):
-                branches = (each.node for each in statement.around)
-                tests = [each.test for each in branches if isinstance(each, ast.If)]
-                if is_step or any(compared(each) & self.tallies for each in tests):
-                    found.update(name for each in tests for name in operands(each, self.bound))
+        for statement in (e for e in self.statements if e in steps or isinstance(e.node, _JUMPS)):
+            tests = (e.node.test for e in statement.around if isinstance(e.node, ast.If))
+            names = {name for each in tests for name in operands(each, self.bound)}
+            found |= names if statement in steps or names.intersection(steps.values()) else set()
         return found
 
     @cached_property

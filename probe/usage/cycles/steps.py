@@ -10,7 +10,7 @@ from probe.usage.cycles import exceptions, loops
 from probe.usage.cycles.calling import RESULT
 from probe.usage.cycles.expressions import Expressions
 from probe.usage.cycles.frames import Frame
-from probe.usage.cycles.names import is_resize
+from probe.usage.cycles.names import is_resize, statement_names, variable_name
 from probe.usage.cycles.paths import Path, field_of
 from probe.usage.cycles.slicing import tests_of
 from probe.usage.cycles.symbols import OPAQUE, Record, Sum, Symbolic, Text, Variable
@@ -41,8 +41,8 @@ def take(exprs: Expressions, node: flow.Node, path: Path) -> Edges:
             yield from (("true", replace(each, waits=True) if waits else each) for each in drawn)
         case "bind", _:
             # An inner loop starts its count anew, whatever the variable held.
-            is_judged = exprs.frame.is_root and statement is exprs.frame.slices.statements[0]
-            counter = loops.counter_of(statement) if is_judged else None
+            is_judged = statement is exprs.frame.slices.statements[0]
+            counter = exprs.frame.counter if is_judged else None
             before, path = counter and exprs.pure_value(path, counter), _bind_unknown(exprs, path)
             if counter and isinstance(before, Sum):
                 path = exprs.bind(path, counter, before.plus(Sum.between(1, 1)))
@@ -125,9 +125,11 @@ def _apply_mutations(exprs: Expressions, path: Path) -> Path:
     """Applies the statement's resizes and stores by call: `a.append(x)`, `a.update(n=0)`."""
     frame = exprs.frame
     for store in stores(frame.scope).get(exprs.statement, ()):
-        if is_resize(store):
+        # A key may be new to its table.
+        is_keyed = store.kind != "attribute" and isinstance(store.name, str)
+        if is_resize(store) or (is_keyed and variable_name(store.holder) in frame.effects.resized):
             path = frame.resize(path, store)
-        elif isinstance(store.node, ast.Call) and store.name is not None:
+        if not is_resize(store) and isinstance(store.node, ast.Call) and store.name is not None:
             given = store.value if store.kind != "default" else None
             value = exprs.pure_value(path, given) if given else OPAQUE
             path = frame.write(path, frame.holder(path, store.holder), (str(store.name),), value)
@@ -167,17 +169,23 @@ def _handle(exprs: Expressions, handler: ast.ExceptHandler, path: Path) -> Edges
 def _catches_prompt(exprs: Expressions) -> bool:
     """Whether the handler's `try` prompts a person, with no timeout and no model call.
 
-    Any error in that block then counts as a wait, even one from the code that sets the prompt up.
+    An error in that block then counts as a wait, even one from the code that sets the prompt up,
+    unless that code reads what a model may have sent: `json.loads(reply)` can fail each time.
     """
-    block = exprs.statement.parent.within("body") if exprs.statement.parent else ()
-    sites = list(exprs.graph.sites_of(block))
+    graph, frame = exprs.graph, exprs.frame
+    block = list(exprs.statement.parent.within("body") if exprs.statement.parent else ())
+    sites = list(graph.sites_of(block))
     names = [name for site in sites for name in site.names]
-    only_waits = not (
-        lists("waits_with_timeout", *names) or any(map(exprs.graph.site_model_call, sites))
-    )
-    return only_waits and any(
-        lists("waits", each) and not each.endswith((".get", ".wait")) for each in names
-    )
+    if lists("waits_with_timeout", *names) or any(map(graph.site_model_call, sites)):
+        return False
+    given = () if frame.is_root else frame.scope.parameters.keys() - {frame.scope.receiver}
+    for site in sites:
+        if any(lists("waits", e) and not e.endswith((".get", ".wait")) for e in site.names):
+            return True
+        is_of_reply = statement_names(site.statement) & frame.slices.from_model.union(given)
+        if is_of_reply and not lists("harmless", syntax.dotted_name(site.node.func)):
+            break
+    return False
 
 
 def _note_turn(exprs: Expressions, path: Path, keyword: str) -> Path:

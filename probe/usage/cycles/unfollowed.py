@@ -4,12 +4,13 @@ import ast
 from collections.abc import Iterator
 
 from probe.python.index import Scope
-from probe.python.syntax import dotted_name, last_name
+from probe.python.syntax import dotted_name, evaluated, last_name
 from probe.usage.cycles.cycle import Cycle
 from probe.usage.cycles.effects import EffectsReader
 from probe.usage.cycles.frames import Frame
 from probe.usage.cycles.names import changes, compared, names_in, variable_name
 from probe.usage.libraries import lists
+from probe.usage.project.files import line_of
 
 
 def limits(cycle: Cycle, frame: Frame, effects: EffectsReader) -> Iterator[str]:
@@ -18,6 +19,7 @@ def limits(cycle: Cycle, frame: Frame, effects: EffectsReader) -> Iterator[str]:
     for name in sorted(each for each in counts & frame.unplaced if each[0] != "."):
         yield f"a wrapper or a callback holds `{name}` against a limit"
     yield from _in_hooks(cycle, effects)
+    yield from _in_cells(frame)
     yield from _by_timers(cycle, frame)
 
 
@@ -52,6 +54,17 @@ def _in_hooks(cycle: Cycle, effects: EffectsReader) -> Iterator[str]:
             for hook in map(effects.own, site.callees):
                 if (hook.limited | hook.tested) & (hook.advanced - hook.resized):
                     yield f"one of the functions that `{called}` runs keeps a count"
+
+
+def _in_cells(frame: Frame) -> Iterator[str]:
+    """`count[0] += 1`. A walk knows no item by its position, which the list may change."""
+    for statement, test in frame.slices.tests:
+        compares = (each for each in evaluated(test) if isinstance(each, ast.Compare))
+        for item in (e for each in compares for e in (each.left, *each.comparators)):
+            match item:
+                case ast.Subscript(_, ast.Constant(int(at))) if f".{at}" in frame.effects.stored:
+                    line = line_of(statement)
+                    yield f"line {line} tests `{ast.unparse(item)}`, which may be a count"
 
 
 def _by_timers(cycle: Cycle, frame: Frame) -> Iterator[str]:

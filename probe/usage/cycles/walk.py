@@ -177,6 +177,8 @@ class Walker:
         if len(paths) < 2 or not any(each.store for each in paths):
             return merged(paths)
         scope, live = frame.scope, slicing.live_names(frame.scope)[node]
+        # `for n in count()` binds n anew, but is walked as `n += 1`.
+        live |= {dotted_name(frame.counter)} if frame.counter else set()
 
         def is_live(variable: Variable) -> bool:
             is_local = variable.scope is scope and variable.root not in scope.parameters

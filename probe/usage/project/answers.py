@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from probe import limits
 from probe.usage.project.values import Class, Function, Instance, Unknown, Value, Values, union
 
-_TOO_FAR = Unknown("it leads too far to follow")
+TOO_FAR = Unknown("it leads too far to follow")
 # A question that was cut short is tried again within the first steps of another, a few times.
 _FIRST_STEPS = 40
 _TRIES = 3
@@ -50,7 +50,7 @@ class Answers:
         is_far = depth - self._start > limits.SCAN_NESTING or depth > 4 * limits.SCAN_NESTING
         if is_far or self._steps > limits.SCAN_STEPS:
             self._cuts += 1
-            return (_TOO_FAR,)
+            return (TOO_FAR,)
         self._open.add(key)
         try:
             found = work()

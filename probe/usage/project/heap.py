@@ -106,6 +106,8 @@ class Heap:
                 return (data_files.part(content[key], file) if key in content else MISSING,)
             case Display(ast.Dict() as node, at):
                 return self._written(node, at, key)
+            case Display(ast.List()) if isinstance(key, int) and self.additions(owner):
+                return (*self.items(owner), Unknown("it is in a list that is changed"))
             case Display(ast.List(parts) | ast.Tuple(parts), at) if isinstance(key, int):
                 is_plain = not any(isinstance(each, ast.Starred) for each in parts)
                 if is_plain and -len(parts) <= key < len(parts):
