@@ -46,7 +46,7 @@ def evaluated(root: ast.AST) -> list[ast.AST]:
     """The node and all that runs with it: no block, annotation or lambda's body. Outer first."""
     found = [root]
     for node in found:
-        for name in _RUN_FIELDS[type(node)]:
+        for name in _RUN_FIELDS.get(type(node), ()):
             child = getattr(node, name)
             if type(child) is list:
                 found += filter(None, child)

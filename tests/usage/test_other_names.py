@@ -97,3 +97,39 @@ def test_a_look_up_that_gives_up_may_find_a_plugin(scan, monkeypatch):
     monkeypatch.setattr(limits, "SCAN_NESTING", 1)
     found = scan({"app.py": app, "plugin.py": composed.HEAD}, "app.py")
     assert [each.verdict for each in found.cycles] == ["unclear"]
+
+
+CARRIED = {
+    "a queue": "q = queue.Queue(); q.put(X); x = q.get_nowait()",
+    "a zip": "for _, x in zip([1], [X]): pass",
+    "the least of a list": "x = min([X], key=id)",
+    "a context variable": "v = contextvars.ContextVar('v'); v.set(X); x = v.get()",
+    "an exit stack": "x = contextlib.ExitStack().enter_context(contextlib.nullcontext(X))",
+    "a namespace": "x = types.SimpleNamespace(held=X).held",
+    "a context manager": "with Holder(X) as x: pass",
+}
+HOLDER = """
+import contextlib, contextvars, queue, types
+class Worker:
+    def work(self): return ask()
+class Holder:
+    def __init__(self, held): self.held = held
+    def __enter__(self): return self.held
+def spin(run):
+    while True: run()
+"""
+
+
+@pytest.mark.parametrize("carrier", CARRIED.values(), ids=CARRIED)
+@pytest.mark.parametrize(
+    ("value", "use", "passes"),
+    [
+        ("ask", "while True: x()", False),
+        ("ask", "spin(x)", False),
+        ("Worker()", "while True: x.work()", False),
+        ("print", "while True: x()", True),
+    ],
+)
+def test_code_that_comes_out_of_a_container(scan, carrier, value, use, passes):
+    found = scan(f"{composed.HEAD}{HOLDER}{carrier.replace('X', value)}\n{use}")
+    assert (found.exit_code == 0) == passes

@@ -8,8 +8,10 @@ from probe.python.calls import bind, positional
 from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import FunctionDef, keyword, last_name
+from probe.usage.calls import sources
 from probe.usage.calls.call_site import CallSite
 from probe.usage.calls.callbacks import parameter_owner
+from probe.usage.libraries import lists
 from probe.usage.project.answers import TOO_FAR
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.heap import FOREIGN
@@ -48,7 +50,7 @@ class Dispatch:
         causes = () if site.is_indirect else _untold(callee for callee, _ in site.invocations)
         if LOADED.why in causes:
             found = self._named(last_name(func), home) if is_method else self._plugins()
-        elif _untold(holders) or (site.runs and not is_told):
+        elif _untold(holders) or lists("held", *site.names) or (site.runs and not is_told):
             found = [] if is_told else methods
         elif NAMED.why in causes:
             found = list(self._by_any_name(call.at))
@@ -60,9 +62,12 @@ class Dispatch:
             # Where the search gave up, the table may yet hold what is loaded at run time.
             found += self._plugins() if TOO_FAR.why in causes else ()
         else:
-            return
+            found = []
+        if not (is_told or methods) and (not is_method or lists("held", *site.names)):
+            found = [*found, *sources.functions(self._reader, func, call.at.statement)]
         known = {call.at.scope, *site.namesakes, *(each.function.scope for each in site.runs)}
-        site.suspects = [each for each in found if each not in known and _takes(each, call.given)]
+        others = (each for each in dict.fromkeys(found) if each not in known)
+        site.suspects = [each for each in others if _takes(each, call.given)]
         site.namesakes += site.suspects
 
     def _siblings(self, site: CallSite, call: Call) -> list[Activation]:

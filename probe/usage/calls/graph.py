@@ -202,6 +202,7 @@ class CallGraph:
                 site.names += _library_names(reader, callee)
             site.is_unresolved |= isinstance(callee, Unknown)
             site.is_watched = site.is_watched or self.frameworks.is_run(callee, call)
+        site.is_unresolved |= lists("held", *site.names)
         call = site.invocations[0][1]
         site.is_indirect = parameter_owner(call.given.func, at.scope) is not None
         is_prompt = any(self._is_prompt(each.function.scope) for each in site.runs)

@@ -21,8 +21,10 @@ from probe.usage.project.values import (
     Constant,
     External,
     Function,
+    Instance,
     Module,
     Unknown,
+    Value,
     Values,
     is_told,
     union,
@@ -97,10 +99,20 @@ class Names:
             return self._imported(statement, binding.alias)
         if binding.value is None:
             return (Unknown(f"it is changed at line {statement.line}"),)
-        found = reader.heap.selected(reader.value(binding.value, at), binding.selectors)
+        found = reader.value(binding.value, at)
+        found = union(map(self._entered, found)) if binding.kind == "with" else found
+        found = reader.heap.selected(found, binding.selectors)
         if isinstance(statement.node, ast.AnnAssign) and (NONE in found or not is_told(found)):
             return union([found, hinted(reader, statement.node.annotation, at)])
         return found
+
+    def _entered(self, manager: Value) -> Values:
+        """What `with` gives of it. A library's object is taken to give itself."""
+        if isinstance(manager, Instance):
+            methods = (self._reader.classes.method(manager, e) for e in ("__enter__", "__aenter__"))
+            if own := next(filter(None, methods), None):
+                return self._reader.returned(Activation(Function(own, manager), None))
+        return (manager,)
 
     def _imported(self, statement: Statement, alias: ast.alias) -> Values:
         if isinstance(statement.node, ast.ImportFrom):
