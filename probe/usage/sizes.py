@@ -17,12 +17,14 @@ from probe.usage.amounts import Amount
 from probe.usage.libraries import lists, may_resize
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
+    Activation,
     At,
     Call,
     Class,
     Constant,
     Display,
     External,
+    Generator,
     Loaded,
     Value,
     assumptions,
@@ -138,6 +140,8 @@ class Sizes:
                 return None if self._is_changed(value, use) else self.of(node, at, steps)
             case External("range()", _, Call(node, at)):
                 return self.of(node, at, steps)
+            case Generator(scope, run) if not scope.decorators:
+                return self._of_generator(scope, run, steps)
             case Loaded(list() | dict() as content):
                 return amounts.number(len(content))
             case Constant(None):
@@ -149,6 +153,21 @@ class Sizes:
                     made = (each for own in scope.bindings.values() for each in own)
                     return amounts.number(sum(each.kind == "assign" for each in made)) or None
         return None
+
+    def _of_generator(self, function: Scope, run: Activation | None, steps: int) -> Amount | None:
+        """A number, where each `yield` stands only in loops over what has one."""
+        yields = []
+        for statement in function.statements:
+            at = At(statement, run)
+            for node in (e for e in statement.nodes if isinstance(e, ast.Yield | ast.YieldFrom)):
+                if any(isinstance(each.node, ast.While) for each in statement.around):
+                    return None
+                loops = ((e.node.iter, e) for e in statement.around if isinstance(e.node, For))
+                sizes = [self.of(items, At(loop, run), steps) for items, loop in loops]
+                sizes += [self.of(node.value, at, steps)] if isinstance(node, ast.YieldFrom) else []
+                yields.append(amounts.product(*sizes))
+        found = amounts.total(*yields)
+        return found if found.number else None
 
     def _is_changed(self, value: Display, use: At) -> bool:
         if isinstance(value.node, ast.Tuple):

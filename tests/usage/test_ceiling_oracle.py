@@ -41,6 +41,8 @@ EXACT = {
     "a base case": TREE.format("if depth >= 2: return ask()") + "def main(): tree(0)",
     "one among others": TREE.format("if depth > 1 or not ask(): return") + "def main(): tree(0)",
     "lists that are joined": "def main():\n for _ in [1, 2] + [3] * 2: ask()",
+    "a generator's items": "def items(n):\n yield 0\n for i in range(n): yield from (i, i)\n"
+    "def main():\n for _ in items(3): ask()",
     "the keys of a dict": "L = [1, 2]\ndef main():\n dict.fromkeys(L)\n for _ in L: ask()",
     "a wrapper's inner function": "def twice(f):\n def run():\n  def both(): f(); f()\n  both()\n"
     " return run\n@twice\ndef go(): ask()\ndef main(): go()",

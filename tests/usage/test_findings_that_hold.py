@@ -226,3 +226,15 @@ def test_a_count_behind_a_switch_and_a_stop_two_calls_down(scan, counts, calls):
 def test_a_count_whose_test_can_be_skipped(scan, test, verdict):
     loop = f"while True:\n    turn += 1\n    if ask().tool: pass\n    elif {test}: break"
     assert verdicts(scan, f"turn = 0\n{loop}") == [verdict]
+
+
+def test_the_passes_between_two_prompts(scan):
+    source = """
+    def chat():
+        unasked = 0
+        while True:
+            if unasked == 0: input()
+            unasked = unasked + 1 if ask().more and unasked < 3 else 0
+    """
+    [entry] = scan(HEAD + dedent(source)).entries
+    assert entry.calls == 4

@@ -56,9 +56,8 @@ def of_broken_limit(
 def of_no_limit(path: Path, frame: Frame) -> Advice:
     if any("continue" not in each for each in path.turns):
         return f"{_named(path)} tries again, and nothing counts the tries", _RETRY
-    counters = (
-        (frame.effects.advanced - frame.effects.resized) & frame.slices.bound & frame.slices.limits
-    )
+    counters = frame.effects.advanced & frame.slices.bound & frame.slices.limits
+    counters -= frame.effects.resized | frame.slices.sized
     if counters:
         return f"`{min(counters)}` is advanced, but no test of it ends the cycle", _COUNT
     return _UNCOUNTED, _COUNT

@@ -17,7 +17,7 @@ from probe.usage.cycles.ranking import Ranking, measures_of
 from probe.usage.cycles.symbols import LENGTH, OPAQUE, Sum, Symbolic, Variable, constant
 from probe.usage.cycles.verdicts import Branch
 from probe.usage.project.files import line_of
-from probe.usage.project.values import Unknown, constants
+from probe.usage.project.values import Constant, Unknown, Values, constants
 
 
 def most_passes(ranking: Ranking, exits: list[Path]) -> int | None:
@@ -30,10 +30,13 @@ def most_passes(ranking: Ranking, exits: list[Path]) -> int | None:
     return min((each for each in counts if each is not None), default=None)
 
 
-def longest_run(ranking: Ranking, exits: list[Path], *, from_event: bool = False) -> int | None:
+def longest_run(
+    ranking: Ranking, exits: list[Path], *, from_event: bool = False, is_outermost: bool = False
+) -> int | None:
     """The most passes that call a model: in all, or from one pass that waits to the next."""
     rounds, leaving = ranking.rounds, [each for each in exits if each.calls_model]
-    pending, work = [(each, 0) for each in _first_states(ranking, leaving)], 0
+    firsts = _first_states(ranking, leaving, is_outermost=is_outermost)
+    pending, work = [(each, 0) for each in firsts], 0
     most: dict[Path, int] = {}
     """For each state, the most passes with which it has been reached."""
     longest = 0
@@ -43,7 +46,8 @@ def longest_run(ranking: Ranking, exits: list[Path], *, from_event: bool = False
         most[state], work = passes, work + len(rounds) + 1
         if work > limits.SCAN_COUNTED:
             return None
-        longest = max(longest, passes + any(map(state.then, leaving)))
+        last = (1 if from_event and e.waits else passes + 1 for e in leaving if state.then(e))
+        longest = max(longest, passes, *last)
         for path in rounds:
             if after := state.then(path):
                 before = 0 if from_event and path.waits else passes
@@ -72,11 +76,16 @@ def closed_at_last_level(cycle: Cycle, ranking: Ranking, levels: int | None) -> 
     return next(iter(set.intersection(*branches)), None)
 
 
-def _first_states(ranking: Ranking, leaving: list[Path]) -> list[Path]:
-    """Only what it runs out of gets its value, since only that is checked for unseen resets."""
+def _first_states(ranking: Ranking, leaving: list[Path], *, is_outermost: bool) -> list[Path]:
+    """Only what no unseen store can reset gets its value: a measure, or a function's variable.
+
+    An inner loop may find such a variable as it left it the last time.
+    """
     guards = (each for path in (*ranking.rounds, *leaving) for each in path.guards)
     unknown: dict[Variable, Symbolic] = {e: OPAQUE for guard in guards for e, _ in guard.terms}
-    measured = list({e for measure in ranking.by.values() for e, _ in measure.sum.terms})
+    own = (e for e in unknown if e.scope and e.scope.is_function and not (e.fields or e.expression))
+    flags = (each for each in own if is_outermost and _is_settled(ranking.starts(each)))
+    measured = list({*flags, *(e for measure in ranking.by.values() for e, _ in measure.sum.terms)})
     choices = product(*(_first_values(ranking, each) for each in measured))
     states = []
     for values in islice(choices, limits.SCAN_COUNTED + 1):
@@ -87,6 +96,10 @@ def _first_states(ranking: Ranking, leaving: list[Path]) -> list[Path]:
             state = state.writing(variable, value)
         states.append(state)
     return states
+
+
+def _is_settled(values: Values) -> bool:
+    return len(values) == 1 and isinstance(values[0], Constant) and not values[0].env
 
 
 def _first_values(ranking: Ranking, variable: Variable) -> list[Symbolic]:
