@@ -44,8 +44,9 @@ class TooSlow(WorkerError):
 class Worker:
     """One process, started on first use and again after a job has taken it down."""
 
-    def __init__(self, preload: str) -> None:
-        self._preload = preload
+    def __init__(self, preload: str, *, is_capped: bool = True) -> None:
+        """`is_capped` limits its memory, which only work on the user's own files can do without."""
+        self._preload, self._is_capped = preload, is_capped
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = threading.Event()
         self._deadline = math.inf
@@ -55,7 +56,7 @@ class Worker:
             # The current folder is the user's, and may hold anything: it stays off the path.
             paths = [path for path in sys.path if path and Path(path) != Path.cwd()]
             given = [
-                str(limits.WORKER_BYTES),
+                str(limits.WORKER_BYTES if self._is_capped else 0),
                 self._preload,
                 str(Path(__file__).parents[1]),
                 *paths,
@@ -147,7 +148,7 @@ def _perform(job: Job) -> bytes:
 
 def _cap_memory(size: int) -> None:
     # Where there is no such limit, the size limits and the time limit still hold.
-    if sys.platform != "win32":
+    if size and sys.platform != "win32":
         import resource
 
         with suppress(ValueError, OSError):

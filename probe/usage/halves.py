@@ -46,14 +46,15 @@ def scan(request: Request) -> list[Scan]:
             return [scan_part(request, own, project)]
         sent = replace(request, settings=replace(request.settings, listener=None))
         job = Job(f"{__name__}:scan_part", (sent, other), "the scan", limits.SCAN_HALF_SECONDS)
-        with ThreadPoolExecutor(1) as thread, closing(Worker(__name__)) as worker:
+        worker = Worker(__name__, is_capped=False)
+        with ThreadPoolExecutor(1) as thread, closing(worker):
             worker.start()
             running = thread.submit(worker.run, job)
             first = scan_part(request, own, project)
             try:
                 return [first, running.result()]
             except WorkerError:
-                # A worker's memory is capped, and this process's is not.
+                # The system may end it for lack of memory while both halves are held.
                 return [first, scan_part(request, other, Project(request.files))]
 
 

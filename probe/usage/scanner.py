@@ -205,6 +205,10 @@ class Scanner:
     def _cycles(self, file: ProjectFile) -> Iterator[ModelCycle]:
         for cycle in self._cycle_finder.cycles(file):
             is_counted = cycle.judgement.verdict == "covered" and cycle.judgement.passes
+            # A loop in a recursion would be charged with every level, and its own among them.
+            scope = cycle.statement.scope
+            is_inner = scope.is_function and self._cycle_finder.recursion(scope)
+            is_counted = is_counted and not is_inner
             calls = self._runs.costs.cycle_cost(cycle.statement).number if is_counted else None
             yield self._remarker.cycle(replace(cycle, calls=calls or None))
 

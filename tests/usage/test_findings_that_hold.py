@@ -238,3 +238,42 @@ def test_the_passes_between_two_prompts(scan):
     """
     [entry] = scan(HEAD + dedent(source)).entries
     assert entry.calls == 4
+
+
+BUS = """
+    class Bus:
+        def __init__(self): self.listeners, self.pending = {{}}, ["draft"]
+        def on(self, name, listener): self.listeners.setdefault(name, []).append(listener)
+        def post(self, name): self.pending.append(name)
+        def emit(self, name):
+            for listener in self.listeners[name]: listener()
+        def run(self):
+            while self.pending:
+                for listener in self.listeners[self.pending.pop()]: listener()
+    bus = Bus()
+    bus.on("draft", lambda: {action}(ask()))
+"""
+
+
+@pytest.mark.parametrize(("action", "passes"), [("bus.post", 0), ("bus.emit", 0), ("print", 1)])
+def test_a_listener_that_sends_an_event(scan, action, passes):
+    found = scan(HEAD + dedent(BUS.format(action=action)))
+    assert (found.exit_code == 0) == passes
+
+
+@pytest.mark.parametrize(("most", "found"), [(None, ["unclear"]), (3, [])])
+def test_a_task_with_no_limit_on_its_retries(scan, most, found):
+    source = f"import celery\n@celery.shared_task(max_retries={most})\ndef work(): ask()"
+    assert verdicts(scan, source) == found
+
+
+def test_a_loop_in_a_recursion_states_no_count_above_the_whole(scan):
+    source = """
+    def explore(depth):
+        ask()
+        if depth == 0: return
+        for _ in range(3): explore(depth - 1)
+    explore(2)
+    """
+    found = scan(HEAD + dedent(source))
+    assert {each.calls for each in (*found.entries, *found.cycles)} == {13, None}

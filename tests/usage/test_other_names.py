@@ -133,3 +133,9 @@ def spin(run):
 def test_code_that_comes_out_of_a_container(scan, carrier, value, use, passes):
     found = scan(f"{composed.HEAD}{HOLDER}{carrier.replace('X', value)}\n{use}")
     assert (found.exit_code == 0) == passes
+
+
+def test_a_modules_count_that_the_module_resets(scan):
+    state = "n = 0\ndef reset():\n    global n\n    n = 0"
+    app = f"import state\n{composed.HEAD}while state.n < 5: state.n += 1; ask(); state.reset()"
+    assert scan({"app.py": app, "state.py": state}).exit_code

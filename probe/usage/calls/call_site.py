@@ -35,6 +35,8 @@ class CallSite:
     """
     suspects: list[Scope] = field(default_factory=list)
     """The rest of the namesakes, and what it may run unseen. These can only raise a doubt."""
+    listeners: list[Scope] = field(default_factory=list)
+    """Of the suspects, those that the caller's class or module is seen to be handed and to keep."""
     names: list[str] = field(default_factory=list)
     """Of the libraries' functions that it may call."""
     is_unresolved: bool = False

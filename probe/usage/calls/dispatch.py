@@ -58,7 +58,8 @@ class Dispatch:
             found = self._set_as(last_name(func), home)
         elif causes and _is_looked_up(func, call.at.statement):
             found = [e for file in (home, *self._project.imports(home)) for e in self._stored(file)]
-            found += self._kept(call.at.scope.owner or home.scope)
+            site.listeners = self._kept(call.at.scope.owner or home.scope)
+            found += site.listeners
             # Where the search gave up, the table may yet hold what is loaded at run time.
             found += self._plugins() if TOO_FAR.why in causes else ()
         else:
@@ -68,6 +69,7 @@ class Dispatch:
         known = {call.at.scope, *site.namesakes, *(each.function.scope for each in site.runs)}
         others = (each for each in dict.fromkeys(found) if each not in known)
         site.suspects = [each for each in others if _takes(each, call.given)]
+        site.listeners = [each for each in site.listeners if each in site.suspects]
         site.namesakes += site.suspects
 
     def _siblings(self, site: CallSite, call: Call) -> list[Activation]:

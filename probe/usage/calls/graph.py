@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import Protocol
 
-from probe.python.calls import Summaries
+from probe.python.calls import Summaries, components
 from probe.python.index import File, Scope, Statement
 from probe.python.stores import stores
 from probe.python.syntax import Definition, dotted_name, last_name
@@ -72,6 +72,10 @@ class CallGraph:
     def _callees(self, scope: Scope) -> list[Scope]:
         direct = (each for each in self.sites_in(scope) if not each.is_indirect)
         return list(dict.fromkeys(callee for each in direct for callee in each.callees))
+
+    def reaches(self, sites: Iterable[CallSite], functions: set[Scope]) -> bool:
+        callees = (each for site in sites if functions for each in site.callees)
+        return any(functions.intersection(each) for each in components(callees, self.callees))
 
     def in_context(self, site: CallSite, run: Activation | None) -> CallSite:
         """The site in one call of its function. It is resolved anew where the caller may matter."""

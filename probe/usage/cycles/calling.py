@@ -81,8 +81,12 @@ class Calls:
             path = _may_have_waited(path, dotted_name(site.node.func))
         for callback in site.callbacks:
             path = self._as_one_step(path, callback, exprs)
-        for tool in site.started:
-            path = self._start_tool(path, tool, site, exprs)
+        # What these store is not followed, since they may run at any point, or not at all.
+        unseen = (*site.started, *site.suspects) if frame.interest.names else ()
+        stores = (self._effects.summaries[each].stored for each in unseen)
+        frame.unplaced.update(*(each & frame.interest.names for each in stores))
+        for tool in (each for each in site.started if each in frame.interest.group):
+            self._start_tool(path, tool, site, exprs)
         # A callee's call of its own parameter is counted at the site that passed the function.
         runs = [] if site.is_indirect and not frame.is_root else site.runs
         if frame.interest.group.intersection(site.callees) and _is_one_of_many(site):
@@ -171,22 +175,18 @@ class Calls:
             exprs.recursions.append(lost.doubting("the way back to it could not be followed"))
         return replace(path, calls_model=True) if self._graph.function_model_call(callee) else path
 
-    def _start_tool(self, path: Path, tool: Scope, site: CallSite, exprs: Expressions) -> Path:
-        """Notes what a tool of an agent's run may store, and follows it if it may recurse.
+    def _start_tool(self, path: Path, tool: Scope, site: CallSite, exprs: Expressions) -> None:
+        """Follows a tool of an agent's run, which may recurse.
 
         Its first parameter may be the run's context: `ctx.deps` for `run(deps=...)`.
         """
-        if tool in exprs.frame.interest.group:
-            named = [each for each in site.node.keywords if each.arg]
-            context = ast.Dict([ast.Constant(e.arg) for e in named], [e.value for e in named])
-            given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
-            given.args += [ast.Starred(site.node)]
-            call = Call(site.node, At(site.statement), given)
-            # A tool runs only because a model asked for it.
-            asked = replace(path, calls_model=True)
-            self._enter(asked, Activation(Function(tool), call), site, exprs)
-        exprs.frame.unplaced |= self._effects.summaries[tool].stored & exprs.frame.interest.names
-        return path
+        named = [each for each in site.node.keywords if each.arg]
+        context = ast.Dict([ast.Constant(e.arg) for e in named], [e.value for e in named])
+        given = ast.Call(site.node.func, [ast.copy_location(context, site.node)], [])
+        given.args += [ast.Starred(site.node)]
+        call = Call(site.node, At(site.statement), given)
+        # A tool runs only because a model asked for it.
+        self._enter(replace(path, calls_model=True), Activation(Function(tool), call), site, exprs)
 
     def _enter(self, path: Path, run: Activation, site: CallSite, exprs: Expressions) -> Outcomes:
         """Calls a function of the project: by its summary if it matters, or else as one step."""

@@ -37,9 +37,8 @@ class Cycle:
 
     def may_run(self, statement: Statement) -> bool:
         """Whether a pass may: itself, or in a callee."""
-        callees = (each for site in self.graph.sites_of(self.statements) for each in site.callees)
-        reached = components(callees, self.graph.callees)
-        return statement in self.statements or any(statement.scope in each for each in reached)
+        sites = self.graph.sites_of(self.statements)
+        return statement in self.statements or self.graph.reaches(sites, {statement.scope})
 
     @property
     def usual(self) -> list[Statement]:

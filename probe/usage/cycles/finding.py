@@ -68,6 +68,18 @@ class CycleFinder:
             if self._graph.function_model_call(scope) and (found := self.recursion(scope)):
                 kind: CycleKind = "delegation" if found.is_delegation else "recursion"
                 yield self._found(where, kind, found.judgement, scope.statements)
+            elif site := self._may_lead_back(scope):
+                why = f"`{dotted_name(site.node.func)}` may run a function that leads back to it"
+                yield self._found(where, "recursion", Judgement("unclear", why), [site.statement])
+
+    def _may_lead_back(self, function: Scope) -> CallSite | None:
+        """As a bus's `emit` does, if a listener emits."""
+        graph = self._graph
+        for site in (each for each in graph.sites_in(function) if each.listeners):
+            sites = (e for listener in site.listeners for e in graph.sites_in(listener))
+            if graph.site_model_call(site) and graph.reaches(sites, {function}):
+                return site
+        return None
 
     def _found(
         self, statement: Statement, kind: CycleKind, judgement: Judgement, body: list[Statement]

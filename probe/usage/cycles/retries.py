@@ -106,8 +106,12 @@ def _judge(reader: Evaluator, value: Value) -> Judgement | None:
     name = value.name.removesuffix("()")
     if name.startswith("tenacity.") and name.rpartition(".")[2] in _TENACITY:
         return _tenacity(reader, _option(reader, value, "stop"))
-    retrier = _RETRIERS.get(name)
-    return _by_options(reader, value, retrier) if retrier else None
+    if retrier := _RETRIERS.get(name):
+        return _by_options(reader, value, retrier)
+    # As celery's `@app.task(max_retries=None)`.
+    if value.last_name.endswith("task") and NONE in _option(reader, value, "max_retries"):
+        return Judgement("unclear", "its `max_retries` is None, which may be no limit")
+    return None
 
 
 def _option(reader: Evaluator, made: External, name: str) -> Values:

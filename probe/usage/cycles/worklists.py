@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from probe.python.calls import bind, components
+from probe.python.calls import bind
 from probe.python.conditions import conditions
 from probe.python.index import Scope, Statement, is_generator
 from probe.python.stores import Store, stores
@@ -77,7 +77,7 @@ def is_added_to(graph: CallGraph, loop: Statement) -> bool:
             additions = (e.store for e in graph.reader.heap.additions(made) if _adds(e.store))
             # Another call of the function that made it fills a list of its own.
             adders |= {each.statement.scope for each in additions} - {loop.scope, made.at.scope}
-    return _reach(graph, sites, adders) or any(_grows_field(graph, sites, each) for each in names)
+    return graph.reaches(sites, adders) or any(_grows_field(graph, sites, e) for e in names)
 
 
 def _grows_field(graph: CallGraph, sites: list[CallSite], path: str) -> bool:
@@ -88,12 +88,7 @@ def _grows_field(graph: CallGraph, sites: list[CallSite], path: str) -> bool:
     uses = graph.reader.project.search(field) if holder and handed else ()
     # The object goes by one name there, as `self` or a parameter.
     adders = {e.scope for e in uses if any(one.partition(".")[2] == field for one in _grown_by(e))}
-    return _reach(graph, handed, adders)
-
-
-def _reach(graph: CallGraph, sites: list[CallSite], functions: set[Scope]) -> bool:
-    callees = (each for site in sites if functions for each in site.callees)
-    return any(functions.intersection(each) for each in components(callees, graph.callees))
+    return graph.reaches(handed, adders)
 
 
 def _unwrapped(items: ast.expr) -> ast.expr:
