@@ -3,18 +3,17 @@
 import ast
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from probe.python import flow
 from probe.python.calls import bind
 from probe.python.conditions import conditions
-from probe.python.index import Binding, Scope, Statement
-from probe.python.stores import stores
+from probe.python.index import Scope, Statement
 from probe.python.syntax import Comprehension, For, dotted_name, evaluated, last_name, start
 from probe.usage import amounts
 from probe.usage.amounts import Amount
-from probe.usage.libraries import lists, may_resize
+from probe.usage.growth import Growth
+from probe.usage.libraries import lists
 from probe.usage.project.evaluator import Evaluator
 from probe.usage.project.values import (
     Activation,
@@ -44,7 +43,7 @@ _MOST_STEPS = 8
 class Sizes:
     def __init__(self, reader: Evaluator, tool_calls: int = 1) -> None:
         self._reader, self._tool_calls = reader, amounts.number(tool_calls)
-        self._growing: dict[tuple[str, Scope], bool] = {}
+        self._growth = Growth(reader)
 
     def of_loop(self, at: At, costly: list[Statement]) -> Amount:
         """The passes that reach any of the `costly` statements."""
@@ -103,14 +102,16 @@ class Sizes:
     def _by_value(self, items: ast.expr, at: At, steps: int) -> Amount | None:
         if not _TOOL_CALLS.isdisjoint(_keys(items)) and not _is_loaded(items, at):
             return self._tool_calls
-        if self._may_grow(last_name(items), at):
+        if self._growth.may_grow(last_name(items), at):
             return None
         if origin := _origin(items, at):
             found = self.of(*origin, steps)
             # `len(questions)` reads better than `len(ask(topic).splitlines())`.
             is_opaque = found == _name(*origin, "len") and origin[1].scope is at.scope
             values = self._reader.value(items, at)
-            is_grown = any(isinstance(e, Display) and self._is_changed(e, at) for e in values)
+            is_grown = any(
+                isinstance(e, Display) and self._growth.is_changed(e, at) for e in values
+            )
             return None if is_opaque or is_grown else found
         if returned := self._of_results(items, at, steps):
             return returned
@@ -137,7 +138,7 @@ class Sizes:
                 # It is there to be filled, perhaps by a way that is not followed.
                 return None
             case Display(node, at) if not isinstance(node, ast.BinOp) or type(node.op) is ast.Add:
-                return None if self._is_changed(value, use) else self.of(node, at, steps)
+                return None if self._growth.is_changed(value, use) else self.of(node, at, steps)
             case External("range()", _, Call(node, at)):
                 return self.of(node, at, steps)
             case Generator(scope, run) if not scope.decorators:
@@ -168,57 +169,6 @@ class Sizes:
                 yields.append(amounts.product(*sizes))
         found = amounts.total(*yields)
         return found if found.number else None
-
-    def _is_changed(self, value: Display, use: At) -> bool:
-        if isinstance(value.node, ast.Tuple):
-            return False
-        names = (last_name(each.target) for each in value.at.statement.bindings)
-        changes = self._reader.heap.mutations.changes(value, None, use)
-        return any(e.store.kind != "remove" for e in changes) or any(
-            self._may_grow(name, value.at) for name in names
-        )
-
-    def _may_grow(self, name: str, at: At) -> bool:
-        """By a store into what has that name, or a library that gets it, wherever it is seen."""
-        project, home = self._reader.project, at.scope.home(name)
-        if (name, home) not in self._growing:
-            # A recursion that hands it to itself adds nothing by that.
-            self._growing[name, home] = False
-            inside = (each for scope in home.nested() for each in scope.statements)
-            own = inside if home.is_function else project.search(name, home.file)
-            self._growing[name, home] = any(self._may_add(each, name) for each in own)
-        return self._growing[name, home]
-
-    def _may_add(self, statement: Statement, name: str) -> bool:
-        made = stores(statement.scope).get(statement, ())
-        if any(last_name(e.holder) == name and e.kind not in ("remove", "attribute") for e in made):
-            return True
-        # `items += more` extends the caller's list, and after `items = STEPS`, that one.
-        own = statement.scope.bindings
-        aliases = [last_name(e.target) for e in statement.bindings if _is_alias(e, name)]
-        aliases += [name] * (name in statement.scope.parameters)
-        is_extended = any(e.kind == "augment" for each in aliases for e in own.get(each, ()))
-        return is_extended or self._may_be_handed(statement, name)
-
-    def _may_be_handed(self, statement: Statement, name: str) -> bool:
-        """To code that adds to it."""
-        for call in statement.calls:
-            given = (*call.args, *(each.value for each in call.keywords))
-            if not {name, f"{name}.append"}.isdisjoint(map(dotted_name, given)):
-                callees = self._reader.local.value(call.func, At(statement))
-                if any(isinstance(each, External) and may_resize(each.name) for each in callees):
-                    return True
-                if any(self._may_grow(*each) for each in self._parameters(call, name, statement)):
-                    return True
-        return False
-
-    def _parameters(self, call: ast.Call, name: str, place: Statement) -> Iterator[tuple[str, At]]:
-        """Those of the project's callees that get the variable."""
-        for run in self._reader.local.calls.activations(call, At(place)):
-            scope = run.function.scope
-            given = bind(call, run.positional).named
-            named = (key for key, node in given.items() if dotted_name(node) == name)
-            yield from ((key, At(scope.body[0])) for key in named if key in scope.parameters)
 
     def _first(self, whole: ast.expr, upper: ast.expr | None, at: At, steps: int) -> Amount:
         """Of `whole[:upper]`. A bound that may be negative or None leaves nearly all."""
@@ -296,11 +246,6 @@ def _keys(node: ast.expr) -> list[object]:
         ):
             return [key]
     return []
-
-
-def _is_alias(binding: Binding, name: str) -> bool:
-    is_reference = isinstance(binding.value, ast.Name | ast.Attribute | ast.Subscript)
-    return is_reference and last_name(binding.value) == name
 
 
 def _is_loaded(node: ast.expr, at: At) -> bool:

@@ -9,8 +9,8 @@ from probe.python import syntax
 from probe.python.calls import bind, positional
 from probe.python.index import Scope, Statement
 from probe.python.stores import stores
-from probe.usage.calls.graph import CallGraph, CallSite
-from probe.usage.cycles import trees
+from probe.usage.calls.graph import CallGraph
+from probe.usage.cycles import conversions, trees
 from probe.usage.cycles.exceptions import with_bases
 from probe.usage.cycles.forks import Forks
 from probe.usage.cycles.frames import Frame, size_of
@@ -96,7 +96,7 @@ class Expressions:
             case ast.IfExp(test, body, other):
                 arms = ((one, body if holds else other) for one, holds in self.test(path, test))
                 return [each for one, arm in arms for each in self.value(one, arm)]
-            case ast.Call() if copied := _copied(node, self.sites.get(node)):
+            case ast.Call() if copied := conversions.copied(node, self.sites.get(node)):
                 return self._copy(path, *copied)
             case ast.Dict(keys, values) if all(isinstance(e, ast.Constant | None) for e in keys):
                 names = (str(e.value) if isinstance(e, ast.Constant) else OTHERS for e in keys)
@@ -168,7 +168,10 @@ class Expressions:
             ):
                 has_call = isinstance(inner, ast.BinOp) and any(self._impure_calls(inner))
                 if name in _NUMERIC_CASTS and (has_call or not self._is_invariant(node)):
-                    return [(after, _cast(node, each)) for after, each in self.value(path, inner)]
+                    return [
+                        (after, conversions.cast(node, each))
+                        for after, each in self.value(path, inner)
+                    ]
         return self._run_parts(path, node)
 
     def _impure_calls(self, node: ast.expr, *, properties: bool = True) -> Iterator[ast.expr]:
@@ -439,31 +442,3 @@ class Expressions:
             settled += [each for each in found if each[1] == is_or]
             going = [one for one, holds in found if holds != is_or]
         return [*settled, *((one, not is_or) for one in going)]
-
-
-def _copied(
-    call: ast.Call, site: CallSite | None
-) -> tuple[ast.expr, list[tuple[str, ast.expr]]] | None:
-    """The original and the new fields of `replace(a, n=1)` or `a.model_copy(update={"n": 1})`."""
-    match call:
-        case ast.Call(ast.Attribute(original, "model_copy"), [], [] | [ast.keyword("deep")]):
-            return original, []
-        case ast.Call(ast.Attribute(original, "model_copy"), [], [ast.keyword("update", table)]):
-            if isinstance(table, ast.Dict) and all(type(e) is ast.Constant for e in table.keys):
-                names = (syntax.spelling(each) for each in table.keys if each)
-                return original, [*zip(names, table.values, strict=True)]
-        case ast.Call(_, [original], named) if site and lists("remakers", *site.names):
-            if all(each.arg for each in named) and not site.namesakes:
-                return original, [(str(each.arg), each.value) for each in named]
-    return None
-
-
-def _cast(call: ast.Call, value: Symbolic) -> Symbolic:
-    """`round(n + 0.25)` may be `n` again, so a step is only known between its roundings."""
-    if not isinstance(value, Sum) or syntax.last_name(call) not in ("int", "round"):
-        return value
-    match call.args:
-        case [_, ast.Constant(int(digits))] if 0 < digits < 16:
-            # Money is rounded to so many digits that a reply's cost still shows.
-            return value if LEAST in (value.low, -value.high) else value.rounded(digits)
-    return value.rounded(0)

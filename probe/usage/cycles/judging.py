@@ -188,9 +188,9 @@ def _verdict(
             return Judgement("unclear", f"what it takes from `{queue}` may lead to more in it")
         which = "each pass" if all(e.waits for e in rounds) else "each pass that is not counted"
         passes = 1 if all(each.waits for each in rounds if each.calls_model) else None
-        loops = [each for each in cycle.statements[0].around if isinstance(each.node, syntax.Loop)]
+        nest = [each for each in cycle.statements[0].around if isinstance(each.node, syntax.Loop)]
         passes = passes or longest_run(
-            _counted(cycle, ranking), exits, from_event=True, is_outermost=loops == [cycle.loop]
+            _counted(cycle, ranking), exits, from_event=True, is_outermost=nest == [cycle.loop]
         )
         reason = f"{which} waits for a person or an outside event"
         if queue := queues.filled_by_maker(cycle.graph, cycle.statements):
